@@ -1,0 +1,1 @@
+//! An embeddable ordered key-value engine on a log-structured merge tree.

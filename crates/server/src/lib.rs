@@ -1,0 +1,1 @@
+//! Serves connections and schedules their statements.

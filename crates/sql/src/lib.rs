@@ -1,0 +1,1 @@
+//! Sessions, and the binding, planning and execution of statements.

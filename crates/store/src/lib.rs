@@ -1,0 +1,1 @@
+//! Catalog, tables, indexes, transactions and locks.

@@ -1,0 +1,1 @@
+//! MySQL's values, conversions, collations and errors; key and row encodings.
