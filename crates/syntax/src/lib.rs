@@ -1,1 +1,3 @@
 //! SQL text to syntax tree, and a statement's fingerprint.
+
+pub mod ast;

@@ -1,0 +1,115 @@
+//! Statements that define databases, tables and indexes.
+
+use super::{Bytes, Expr, Name, TableName};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateDatabase<'a> {
+    pub name: Name<'a>,
+    pub if_not_exists: bool,
+    pub charset: Option<Name<'a>>,
+    pub collation: Option<Name<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateTable<'a> {
+    pub name: TableName<'a>,
+    pub if_not_exists: bool,
+    pub columns: Vec<ColumnDef<'a>>,
+    /// In text order, with those that were written as a column's attribute.
+    pub keys: Vec<KeyDef<'a>>,
+    pub options: TableOptions<'a>,
+}
+
+/// SERIAL arrives spelled out, as BIGINT UNSIGNED NOT NULL AUTO_INCREMENT UNIQUE.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ColumnDef<'a> {
+    pub name: Name<'a>,
+    pub data_type: DataType,
+    pub charset: Option<Name<'a>>,
+    pub collation: Option<Name<'a>>,
+    /// The attribute BINARY, which asks for the character set's `_bin` collation.
+    pub binary_collation: bool,
+    /// NULL or NOT NULL, if either was written.
+    pub nullable: Option<bool>,
+    /// A literal of any kind, perhaps negated.
+    pub default: Option<Expr<'a>>,
+    pub auto_increment: bool,
+    pub comment: Option<Bytes<'a>>,
+}
+
+/// Lengths are as written, saturating at `u32::MAX`; nothing has checked their range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataType {
+    /// `bytes` is 1, 2, 3, 4 or 8. BOOL is TINYINT(1).
+    Integer {
+        bytes: u8,
+        unsigned: bool,
+        display_width: Option<u32>,
+    },
+    /// FLOAT or FLOAT(p).
+    Float {
+        precision: Option<u32>,
+    },
+    Double,
+    Decimal {
+        precision: Option<u32>,
+        scale: Option<u32>,
+    },
+    Char(u32),
+    VarChar(u32),
+    Binary(u32),
+    VarBinary(u32),
+    Text(LobSize),
+    Blob(LobSize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LobSize {
+    Tiny,
+    Regular,
+    Medium,
+    Long,
+    /// TEXT(n) or BLOB(n): the smallest size that holds n.
+    Fitting(u32),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyDef<'a> {
+    pub kind: KeyKind,
+    /// The index's name, or failing that its constraint's.
+    pub name: Option<Name<'a>>,
+    pub parts: Vec<KeyPart<'a>>,
+    pub comment: Option<Bytes<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyKind {
+    Primary,
+    Unique,
+    Index,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyPart<'a> {
+    pub column: Name<'a>,
+    pub prefix_length: Option<u32>,
+    pub descending: bool,
+}
+
+/// Options that only tune another engine's storage (ROW_FORMAT, KEY_BLOCK_SIZE, STATS_PERSISTENT
+/// and the like) cannot change a result, and leave no trace here.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TableOptions<'a> {
+    pub engine: Option<Name<'a>>,
+    pub charset: Option<Name<'a>>,
+    pub collation: Option<Name<'a>>,
+    pub auto_increment: Option<u64>,
+    pub comment: Option<Bytes<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maintenance {
+    Optimize,
+    Analyze,
+    Check,
+}

@@ -1,0 +1,104 @@
+//! The syntax tree: plain data that borrows the statement's text.
+//!
+//! The tree says what was written and nothing of what it means: no name is
+//! resolved and no type is checked. The parser bounds its depth, so code that
+//! walks it may recurse.
+
+mod admin;
+mod ddl;
+mod dml;
+mod expr;
+
+use std::borrow::Cow;
+
+pub use admin::*;
+pub use ddl::*;
+pub use dml::*;
+pub use expr::*;
+
+/// An identifier, without its quotes and in the case it was written.
+pub type Name<'a> = Cow<'a, str>;
+
+/// The value of a string literal, in the client's character set.
+pub type Bytes<'a> = Cow<'a, [u8]>;
+
+/// A range of bytes in the text that was parsed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn of(self, sql: &[u8]) -> &[u8] {
+        &sql[self.start as usize..self.end as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableName<'a> {
+    pub database: Option<Name<'a>>,
+    pub name: Name<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Statement<'a> {
+    /// Nothing but comments, which MySQL answers with OK.
+    Empty,
+    Select(Box<Select<'a>>),
+    Insert(Box<Insert<'a>>),
+    Update(Box<Update<'a>>),
+    Delete(Box<Delete<'a>>),
+    Do(Vec<Expr<'a>>),
+    /// EXPLAIN of a SELECT, INSERT, UPDATE or DELETE. `DESCRIBE t` is [`ShowKind::Columns`].
+    Explain(Box<Statement<'a>>),
+
+    CreateDatabase(CreateDatabase<'a>),
+    DropDatabase {
+        name: Name<'a>,
+        if_exists: bool,
+    },
+    CreateTable(Box<CreateTable<'a>>),
+    DropTable {
+        tables: Vec<TableName<'a>>,
+        if_exists: bool,
+    },
+    Truncate(TableName<'a>),
+    CreateIndex {
+        table: TableName<'a>,
+        key: Box<KeyDef<'a>>,
+    },
+    DropIndex {
+        table: TableName<'a>,
+        name: Name<'a>,
+    },
+    Maintain {
+        action: Maintenance,
+        tables: Vec<TableName<'a>>,
+    },
+
+    Begin {
+        access: Option<AccessMode>,
+        consistent_snapshot: bool,
+    },
+    /// `chain` is AND CHAIN.
+    Commit {
+        chain: bool,
+    },
+    Rollback {
+        chain: bool,
+    },
+    Savepoint(Name<'a>),
+    RollbackToSavepoint(Name<'a>),
+    ReleaseSavepoint(Name<'a>),
+
+    Use(Name<'a>),
+    Set(Vec<SetItem<'a>>),
+    SetTransaction(SetTransaction),
+    Show(Box<Show<'a>>),
+    Kill {
+        query_only: bool,
+        id: Expr<'a>,
+    },
+}
