@@ -1,0 +1,159 @@
+//! Values: [`Datum`] borrows and is what rows are made of; [`Value`] owns and is what plans and the
+//! catalog keep.
+//!
+//! A value's variant always follows its static type: `UInt` exactly when the type is an unsigned
+//! integer, `Bytes` for every string. Floating-point values are always finite.
+
+use bumpalo::Bump;
+use serde::{Deserialize, Serialize};
+
+use crate::{Decimal, float};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Datum<'a> {
+    Null,
+    Int(i64),
+    UInt(u64),
+    Float(f32),
+    Double(f64),
+    Decimal(&'a Decimal),
+    Bytes(&'a [u8]),
+}
+
+const _: () = assert!(size_of::<Datum<'_>>() == 24);
+
+impl<'a> Datum<'a> {
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Datum::Null)
+    }
+
+    /// The value of an integer of either signedness.
+    #[inline]
+    pub fn as_integer(&self) -> Option<i128> {
+        match *self {
+            Datum::Int(value) => Some(value.into()),
+            Datum::UInt(value) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    /// The low 64 bits of `value`, as the variant that an integer type of this signedness uses.
+    #[inline]
+    pub fn integer(value: i128, unsigned: bool) -> Self {
+        if unsigned { Datum::UInt(value as u64) } else { Datum::Int(value as i64) }
+    }
+
+    pub fn to_value(&self) -> Value {
+        match *self {
+            Datum::Null => Value::Null,
+            Datum::Int(value) => Value::Int(value),
+            Datum::UInt(value) => Value::UInt(value),
+            Datum::Float(value) => Value::Float(value),
+            Datum::Double(value) => Value::Double(value),
+            Datum::Decimal(value) => Value::Decimal(*value),
+            Datum::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
+        }
+    }
+
+    #[inline]
+    pub fn copy_into<'b>(&self, arena: &'b Bump) -> Datum<'b> {
+        match *self {
+            Datum::Null => Datum::Null,
+            Datum::Int(value) => Datum::Int(value),
+            Datum::UInt(value) => Datum::UInt(value),
+            Datum::Float(value) => Datum::Float(value),
+            Datum::Double(value) => Datum::Double(value),
+            Datum::Decimal(value) => Datum::Decimal(arena.alloc(*value)),
+            Datum::Bytes(bytes) => Datum::Bytes(arena.alloc_slice_copy(bytes)),
+        }
+    }
+
+    /// Appends MySQL's text form; for NULL, the word.
+    #[inline]
+    pub fn write_text(&self, out: &mut Vec<u8>) {
+        self.with_text(|text| out.extend_from_slice(text));
+    }
+
+    /// The text form, borrowed if this is a string and put in the arena if not.
+    #[inline]
+    pub fn text_in(&self, arena: &'a Bump) -> &'a [u8] {
+        match *self {
+            Datum::Bytes(bytes) => bytes,
+            _ => self.with_text(|text| &*arena.alloc_slice_copy(text)),
+        }
+    }
+
+    /// The text form for a message. Bytes that are not UTF-8 are replaced.
+    pub fn to_text(&self) -> String {
+        self.with_text(|text| String::from_utf8_lossy(text).into_owned())
+    }
+
+    /// Lends the text form to `consume`, without allocating.
+    #[inline]
+    pub fn with_text<T>(&self, consume: impl FnOnce(&[u8]) -> T) -> T {
+        match *self {
+            Datum::Null => consume(b"NULL"),
+            Datum::Int(value) => consume(itoa::Buffer::new().format(value).as_bytes()),
+            Datum::UInt(value) => consume(itoa::Buffer::new().format(value).as_bytes()),
+            Datum::Float(value) => consume(&float::float_text(value)),
+            Datum::Double(value) => consume(&float::double_text(value)),
+            Datum::Decimal(value) => consume(&value.text()),
+            Datum::Bytes(bytes) => consume(bytes),
+        }
+    }
+
+    /// Whether the two are the same bit for bit, which is how MySQL decides that a row changed.
+    #[inline]
+    pub fn identical(&self, other: Datum<'_>) -> bool {
+        match (*self, other) {
+            (Datum::Float(a), Datum::Float(b)) => a.to_bits() == b.to_bits(),
+            (Datum::Double(a), Datum::Double(b)) => a.to_bits() == b.to_bits(),
+            (a, b) => a == b,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    Null,
+    Int(i64),
+    UInt(u64),
+    Float(#[serde(with = "as_text")] f32),
+    Double(#[serde(with = "as_text")] f64),
+    Decimal(#[serde(with = "as_text")] Decimal),
+    Bytes(Vec<u8>),
+}
+
+impl Value {
+    #[inline]
+    pub fn as_datum(&self) -> Datum<'_> {
+        match self {
+            Value::Null => Datum::Null,
+            Value::Int(value) => Datum::Int(*value),
+            Value::UInt(value) => Datum::UInt(*value),
+            Value::Float(value) => Datum::Float(*value),
+            Value::Double(value) => Datum::Double(*value),
+            Value::Decimal(value) => Datum::Decimal(value),
+            Value::Bytes(bytes) => Datum::Bytes(bytes),
+        }
+    }
+}
+
+/// Numbers travel as strings, because JSON readers need not give a float back bit for bit.
+mod as_text {
+    use std::fmt::Display;
+    use std::str::FromStr;
+
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(value)
+    }
+
+    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(
+        source: D,
+    ) -> Result<T, D::Error> {
+        String::deserialize(source)?.parse().map_err(D::Error::custom)
+    }
+}
