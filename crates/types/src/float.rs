@@ -17,6 +17,25 @@ pub(crate) fn float_text(value: f32) -> NumberText {
     Digits::of(value.into(), Some(6)).text()
 }
 
+/// The text with the most significant digits that fits `width` characters, if any does.
+pub(crate) fn text_within(value: f64, single: bool, width: usize) -> Option<NumberText> {
+    let all = Digits::of(value, single.then_some(6));
+    if let Some(text) = [all.text(), all.scientific()].into_iter().find(|text| text.len() <= width) {
+        return Some(text);
+    }
+    (1..all.digits.len()).rev().find_map(|significant| {
+        let rounded = Digits::of(value, Some(significant));
+        let (plain, scientific) = (rounded.plain(), rounded.scientific());
+        // MySQL reserves room for the point even when rounding leaves no digit after it.
+        let scientific_width = scientific.len() + usize::from(significant == 1);
+        if plain.len() <= width && rounded.point <= significant as i32 {
+            Some(plain)
+        } else {
+            (scientific_width <= width).then_some(scientific)
+        }
+    })
+}
+
 /// A number as `0.digits × 10^point`, without trailing zeros.
 struct Digits {
     negative: bool,

@@ -1,18 +1,29 @@
 //! MySQL's values, conversions, collations and errors; key and row encodings.
 
+mod assign;
 mod collation;
 mod decimal;
 mod diagnostics;
 mod error;
+mod errors;
 mod float;
+pub mod key;
+mod like;
+mod number_text;
+pub mod row;
 mod sql_mode;
 mod sql_type;
+pub mod utf8;
 mod value;
 
+pub use assign::{Destination, convert_for_column};
 pub use collation::{Charset, Collation};
-pub use decimal::Decimal;
+pub use decimal::{Decimal, Rounding};
 pub use diagnostics::{Diagnostics, Level, Warning};
 pub use error::{Error, Result};
+pub use errors::{out_of_range, truncated_value};
+pub use like::{like, like_interruptible};
+pub use number_text::{NumberPrefix, parse_number_literal};
 pub use sql_mode::SqlMode;
 pub use sql_type::{ColumnMeta, IntWidth, SqlType, TextSize};
 pub use value::{Datum, Value};

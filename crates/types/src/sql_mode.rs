@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::{Error, Result};
+use crate::{Result, errors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SqlMode(u64);
@@ -58,8 +58,7 @@ impl SqlMode {
         let mut mode = Self::EMPTY;
         for name in list.trim_end_matches(' ').split(',').filter(|name| !name.is_empty()) {
             let Some(&(_, flag)) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-                let message = format!("Variable 'sql_mode' can't be set to the value of '{name:.200}'");
-                return Err(Error::new(1231, "42000", message));
+                return Err(errors::unknown_sql_mode(name));
             };
             mode = mode | flag;
         }

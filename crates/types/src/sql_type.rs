@@ -129,13 +129,21 @@ impl SqlType {
         self.collation().is_some()
     }
 
+    /// The width of every value in rows and keys, for the types that have one.
+    #[inline]
+    pub(crate) fn fixed_bytes(&self) -> Option<usize> {
+        match *self {
+            SqlType::Null => Some(0),
+            SqlType::Int { width, .. } => Some(width.bytes()),
+            SqlType::Float => Some(4),
+            SqlType::Double => Some(8),
+            _ => None,
+        }
+    }
+
     /// The most bytes a value takes, as MySQL counts them against its row and key length limits.
     pub fn max_bytes(&self) -> u64 {
         match *self {
-            SqlType::Null => 0,
-            SqlType::Int { width, .. } => width.bytes() as u64,
-            SqlType::Float => 4,
-            SqlType::Double => 8,
             SqlType::Decimal { precision, scale } => {
                 let packed = |digits: u8| u64::from(digits / 9 * 4 + (digits % 9).div_ceil(2));
                 packed(precision.saturating_sub(scale)) + packed(scale)
@@ -144,6 +152,7 @@ impl SqlType {
                 u64::from(chars) * u64::from(collation.charset().max_char_bytes())
             }
             SqlType::Text { size, .. } => size.max_bytes(),
+            _ => self.fixed_bytes().map_or(0, |bytes| bytes as u64),
         }
     }
 

@@ -7,7 +7,7 @@
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decimal, float};
+use crate::{Decimal, SqlType, float};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Datum<'a> {
@@ -42,6 +42,28 @@ impl<'a> Datum<'a> {
     #[inline]
     pub fn integer(value: i128, unsigned: bool) -> Self {
         if unsigned { Datum::UInt(value as u64) } else { Datum::Int(value as i64) }
+    }
+
+    /// A number as the nearest double; `None` for NULL and strings.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Datum::Int(value) => Some(value as f64),
+            Datum::UInt(value) => Some(value as f64),
+            Datum::Float(value) => Some(value.into()),
+            Datum::Double(value) => Some(value),
+            Datum::Decimal(value) => Some(value.to_f64()),
+            Datum::Null | Datum::Bytes(_) => None,
+        }
+    }
+
+    /// An integer or a decimal as a decimal; `None` for all else.
+    #[inline]
+    pub fn as_decimal(&self) -> Option<Decimal> {
+        match *self {
+            Datum::Decimal(value) => Some(*value),
+            _ => self.as_integer().map(Decimal::from),
+        }
     }
 
     pub fn to_value(&self) -> Value {
@@ -112,6 +134,13 @@ impl<'a> Datum<'a> {
             (a, b) => a == b,
         }
     }
+}
+
+/// Stops an encoder that was handed a value of another type. That is a bug in the caller, and
+/// carrying on would store wrong bytes.
+#[cold]
+pub(crate) fn mismatch(ty: &SqlType, value: Datum<'_>) -> ! {
+    panic!("{value:?} is not a value of a {ty} column")
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,19 @@
 //! Character sets and collations: how strings compare, and the sort keys that say the same in bytes.
+//!
+//! Invariant: `compare(a, b)` equals the byte order of the two sort keys, for any bytes at all, and no
+//! sort key is a prefix of another. Sort keys are stored in indexes and may never change.
+
+mod ai_ci;
+mod bytewise;
+mod padded;
+
+use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) use bytewise::unescape;
+
+use crate::utf8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Charset {
@@ -34,6 +47,37 @@ impl Charset {
         match self {
             Charset::Binary => 1,
             Charset::Utf8mb4 => 4,
+        }
+    }
+
+    #[inline]
+    pub fn char_count(self, text: &[u8]) -> usize {
+        match self {
+            Charset::Utf8mb4 if !text.is_ascii() => utf8::chars(text).count(),
+            _ => text.len(),
+        }
+    }
+
+    /// The length in bytes of the first `chars` characters, or of all if there are fewer.
+    #[inline]
+    pub fn prefix_len(self, text: &[u8], chars: usize) -> usize {
+        let bytes = chars.min(text.len());
+        match self {
+            Charset::Utf8mb4 if !text[..bytes].is_ascii() => {
+                utf8::chars(text).take(chars).map(<[u8]>::len).sum()
+            }
+            _ => bytes,
+        }
+    }
+
+    /// The length of the longest prefix that is made of whole, valid characters.
+    #[inline]
+    pub fn valid_len(self, text: &[u8]) -> usize {
+        match self {
+            Charset::Utf8mb4 if !text.is_ascii() => {
+                str::from_utf8(text).map_or_else(|error| error.valid_up_to(), str::len)
+            }
+            _ => text.len(),
         }
     }
 }
@@ -96,5 +140,46 @@ impl Collation {
     /// Whether trailing spaces are insignificant (PAD SPACE).
     pub fn pads_with_spaces(self) -> bool {
         self == Collation::Utf8mb4Bin
+    }
+
+    #[inline]
+    pub fn compare(self, a: &[u8], b: &[u8]) -> Ordering {
+        match self {
+            Collation::Binary | Collation::Utf8mb4NoPadBin => a.cmp(b),
+            Collation::Utf8mb4AiCi => ai_ci::compare(a, b),
+            Collation::Utf8mb4Bin => padded::compare(a, b),
+        }
+    }
+
+    /// Appends the sort key, its terminator included.
+    #[inline]
+    pub fn append_sort_key(self, text: &[u8], out: &mut Vec<u8>) {
+        self.append_sort_key_prefix(text, usize::MAX, out);
+    }
+
+    /// Appends the sort key, but may stop once `limit` bytes are written. True if it did not stop.
+    #[inline]
+    pub(crate) fn append_sort_key_prefix(self, text: &[u8], limit: usize, out: &mut Vec<u8>) -> bool {
+        let complete = match self {
+            Collation::Binary | Collation::Utf8mb4NoPadBin => bytewise::append_key(text, limit, out),
+            Collation::Utf8mb4AiCi => ai_ci::append_key(text, limit, out),
+            Collation::Utf8mb4Bin => padded::append_key(text, limit, out),
+        };
+        if complete {
+            out.push(self.key_terminator());
+        }
+        complete
+    }
+
+    /// The byte that ends a sort key and occurs nowhere else in it.
+    #[inline]
+    pub(crate) fn key_terminator(self) -> u8 {
+        if self.pads_with_spaces() { padded::END } else { 0 }
+    }
+
+    /// Whether strings are equal only if their bytes are, so that the sort key loses nothing.
+    #[inline]
+    pub fn is_bytewise(self) -> bool {
+        matches!(self, Collation::Binary | Collation::Utf8mb4NoPadBin)
     }
 }
