@@ -1,3 +1,19 @@
 //! SQL text to syntax tree, and a statement's fingerprint.
+//!
+//! [`parse`] reads MySQL 8.4's dialect. Text that MySQL would refuse is error
+//! 1064; a construct that MySQL has and Varve lacks is error 1235, by name, and
+//! the text after it goes unread. [`Fingerprint`] lets a plan cache recognise a
+//! statement without parsing it.
 
 pub mod ast;
+mod error;
+mod fingerprint;
+mod keywords;
+mod lexer;
+mod literal;
+mod parser;
+
+pub use error::syntax_error;
+pub use fingerprint::Fingerprint;
+pub use literal::{LiteralClass, LiteralToken, string_value};
+pub use parser::{MAX_DEPTH, Parsed, parse};

@@ -1,0 +1,57 @@
+//! The errors of parsing, with MySQL's numbers.
+
+use std::fmt::Write;
+
+use varve_types::Error;
+
+use crate::lexer::is_trailing;
+
+/// Error 1064, for the token of `sql` that starts at `offset`.
+#[cold]
+pub fn syntax_error(sql: &[u8], offset: usize) -> Error {
+    const NEAR_CHARS: usize = 80;
+    let (before, after) = sql.split_at(offset.min(sql.len()));
+    let line = 1 + memchr::memchr_iter(b'\n', before).count();
+    let length = after.iter().rposition(|&byte| !is_trailing(byte)).map_or(0, |last| last + 1);
+    let near = String::from_utf8_lossy(&after[..length.min(4 * NEAR_CHARS)]);
+    let message = format!(
+        "You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version \
+         for the right syntax to use near '{near:.NEAR_CHARS$}' at line {line}"
+    );
+    Error::new(1064, "42000", message)
+}
+
+pub(crate) fn empty_query() -> Error {
+    Error::new(1065, "42000", "Query was empty")
+}
+
+pub(crate) fn all_and_distinct() -> Error {
+    Error::new(1221, "HY000", "Incorrect usage of ALL and DISTINCT")
+}
+
+pub(crate) fn invalid_name(name: &[u8]) -> Error {
+    let mut shown = String::new();
+    for &byte in name.iter().take(64) {
+        match byte {
+            b' '..=b'~' => shown.push(char::from(byte)),
+            _ => write!(shown, "\\x{byte:02X}").expect("writing to a String cannot fail"),
+        }
+    }
+    Error::new(1300, "HY000", format!("Invalid utf8mb4 character string: '{shown}'"))
+}
+
+pub(crate) fn illegal_double(text: &str) -> Error {
+    Error::new(1367, "22007", format!("Illegal double '{text:.192}' value found during parsing"))
+}
+
+pub(crate) fn too_deep(max_depth: usize) -> Error {
+    let message = format!("Thread stack overrun: an expression is nested more than {max_depth} levels deep");
+    Error::new(1436, "HY000", message)
+}
+
+pub(crate) fn too_large(max_bytes: usize) -> Error {
+    let message = format!(
+        "Memory capacity of {max_bytes} bytes for the syntax tree exceeded. Parser bailed out for this query."
+    );
+    Error::new(3170, "HY000", message)
+}

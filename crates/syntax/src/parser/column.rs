@@ -1,0 +1,202 @@
+//! A column's definition: its type and attributes.
+
+use varve_types::{Error, Result, SqlMode};
+
+use super::Parser;
+use crate::ast::{ColumnDef, DataType, Expr, ExprKind, KeyDef, KeyKind, KeyPart, LobSize, Name, UnaryOp};
+use crate::lexer::{Kind, Token};
+
+impl<'a> Parser<'a> {
+    /// Keys that the column declares go to `keys`.
+    pub(super) fn column_def(&mut self, keys: &mut Vec<KeyDef<'a>>) -> Result<ColumnDef<'a>> {
+        self.charge(size_of::<ColumnDef>() + 2 * size_of::<KeyDef>())?;
+        let name = self.name()?;
+        let mut serial = self.at_word("SERIAL");
+        let national = self.eat_word("NATIONAL") || self.at_any(&["NCHAR", "NVARCHAR"]);
+        let mut column = ColumnDef {
+            name,
+            data_type: self.data_type()?,
+            charset: national.then(|| "utf8mb3".into()),
+            collation: None,
+            binary_collation: false,
+            nullable: serial.then_some(false),
+            default: None,
+            auto_increment: false,
+            comment: None,
+        };
+        if !national
+            && matches!(column.data_type, DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_))
+        {
+            column.binary_collation = self.eat_word("BINARY");
+            column.charset = self.type_charset()?;
+            column.binary_collation |= self.eat_word("BINARY");
+        }
+        let (mut primary, mut unique) = (false, false);
+        loop {
+            if self.eat_phrase(&["PRIMARY", "KEY"])? || self.eat_word("KEY") {
+                primary = true;
+            } else if self.eat_word("UNIQUE") {
+                self.eat_word("KEY");
+                unique = true;
+            } else if self.eat_phrase(&["SERIAL", "DEFAULT", "VALUE"])? {
+                column.nullable = Some(false);
+                serial = true;
+            } else if !self.column_attribute(&mut column)? {
+                break;
+            }
+        }
+        column.auto_increment |= serial;
+        for (declared, kind) in [(primary, KeyKind::Primary), (unique || serial, KeyKind::Unique)] {
+            if declared {
+                let part = KeyPart { column: column.name.clone(), prefix_length: None, descending: false };
+                keys.push(KeyDef { kind, name: None, parts: vec![part], comment: None });
+            }
+        }
+        Ok(column)
+    }
+
+    /// Consumes an attribute, if one is here.
+    fn column_attribute(&mut self, column: &mut ColumnDef<'a>) -> Result<bool> {
+        self.refuse(&["AS", "GENERATED"], "generated columns")?;
+        self.refuse(&["CHECK", "CONSTRAINT"], "CHECK constraints")?;
+        self.refuse(&["REFERENCES"], "foreign keys")?;
+        self.refuse(&["INVISIBLE"], "invisible columns")?;
+        self.refuse(&["ON"], "ON UPDATE")?;
+        if self.eat_phrase(&["NOT", "NULL"])? {
+            column.nullable = Some(false);
+        } else if self.eat_word("NULL") {
+            column.nullable = Some(true);
+        } else if self.eat_word("DEFAULT") {
+            column.default = Some(self.default_value()?);
+        } else if self.eat_word("AUTO_INCREMENT") {
+            column.auto_increment = true;
+        } else if self.eat_word("COMMENT") {
+            column.comment = Some(self.string()?);
+        } else if self.eat_word("COLLATE") {
+            column.collation = Some(self.charset_name()?);
+        } else if self.eat_any(&["COLUMN_FORMAT", "STORAGE"]) {
+            self.expect(Kind::Word)?;
+        } else {
+            return Ok(self.eat_word("VISIBLE"));
+        }
+        Ok(true)
+    }
+
+    fn default_value(&mut self) -> Result<Expr<'a>> {
+        if self.at(Kind::Open) || self.at_any(&["CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"]) {
+            return Err(Error::unsupported("expressions as defaults"));
+        }
+        let start = self.token.span.start;
+        let negative = self.eat(Kind::Minus);
+        let signed = negative || self.eat(Kind::Plus);
+        if signed && !matches!(self.token.kind, Kind::Int | Kind::Unsigned | Kind::Decimal | Kind::Float) {
+            return self.unexpected();
+        }
+        match self.constant()? {
+            Some(value) if negative => self.leaf(ExprKind::Unary(UnaryOp::Negate, Box::new(value)), start),
+            Some(value) => Ok(value),
+            None => self.unexpected(),
+        }
+    }
+
+    /// The character set after a string type, if one is here.
+    pub(super) fn type_charset(&mut self) -> Result<Option<Name<'a>>> {
+        Ok(match self.keyword().as_str() {
+            "ASCII" => self.take(Some("latin1".into())),
+            "UNICODE" => self.take(Some("ucs2".into())),
+            "BYTE" => self.take(Some("binary".into())),
+            _ => self.eat_charset_keyword()?.then(|| self.charset_name()).transpose()?,
+        })
+    }
+
+    fn data_type(&mut self) -> Result<DataType> {
+        let token = self.token;
+        Ok(match self.take(self.keyword()).as_str() {
+            "BOOL" | "BOOLEAN" => DataType::Integer { bytes: 1, unsigned: false, display_width: Some(1) },
+            "SERIAL" => DataType::Integer { bytes: 8, unsigned: true, display_width: None },
+            "TINYINT" | "INT1" => self.integer_type(1)?,
+            "SMALLINT" | "INT2" => self.integer_type(2)?,
+            "MEDIUMINT" | "MIDDLEINT" | "INT3" => self.integer_type(3)?,
+            "INT" | "INTEGER" | "INT4" => self.integer_type(4)?,
+            "BIGINT" | "INT8" => self.integer_type(8)?,
+            "FLOAT" | "FLOAT4" => self.float_type(false)?,
+            "REAL" => self.float_type(!self.mode.contains(SqlMode::REAL_AS_FLOAT))?,
+            "DOUBLE" | "FLOAT8" => {
+                self.eat_word("PRECISION");
+                self.float_type(true)?
+            }
+            "DECIMAL" | "DEC" | "NUMERIC" | "FIXED" => {
+                let (precision, scale) = self.precision_and_scale()?;
+                self.signed_only(DataType::Decimal { precision, scale })?
+            }
+            "CHAR" | "CHARACTER" | "NCHAR" => match self.eat_any(&["VARYING", "VARCHAR"]) {
+                true => DataType::VarChar(self.bracketed(Self::length)?),
+                false => DataType::Char(self.optional_length()?.unwrap_or(1)),
+            },
+            "VARCHAR" | "VARCHARACTER" | "NVARCHAR" => DataType::VarChar(self.bracketed(Self::length)?),
+            "BINARY" => DataType::Binary(self.optional_length()?.unwrap_or(1)),
+            "VARBINARY" => DataType::VarBinary(self.bracketed(Self::length)?),
+            "TINYTEXT" => DataType::Text(LobSize::Tiny),
+            "TEXT" => DataType::Text(self.lob_size()?),
+            "MEDIUMTEXT" => DataType::Text(LobSize::Medium),
+            "LONGTEXT" => DataType::Text(LobSize::Long),
+            "TINYBLOB" => DataType::Blob(LobSize::Tiny),
+            "BLOB" => DataType::Blob(self.lob_size()?),
+            "MEDIUMBLOB" => DataType::Blob(LobSize::Medium),
+            "LONGBLOB" => DataType::Blob(LobSize::Long),
+            "LONG" if self.eat_word("VARBINARY") => DataType::Blob(LobSize::Medium),
+            "LONG" => {
+                self.eat_word("VARCHAR");
+                DataType::Text(LobSize::Medium)
+            }
+            _ => return self.unknown_type(token),
+        })
+    }
+
+    /// The error for a token that names no type of Varve's.
+    pub(super) fn unknown_type<T>(&self, token: Token) -> Result<T> {
+        match self.keyword_of(token).as_str() {
+            name @ ("BIT" | "DATE" | "DATETIME" | "ENUM" | "JSON" | "SET" | "TIME" | "TIMESTAMP" | "YEAR"
+            | "GEOMETRY" | "GEOMCOLLECTION" | "GEOMETRYCOLLECTION" | "LINESTRING"
+            | "MULTILINESTRING" | "MULTIPOINT" | "MULTIPOLYGON" | "POINT" | "POLYGON") => {
+                Err(Error::unsupported(format_args!("the type {name}")))
+            }
+            _ => self.unexpected_at(token),
+        }
+    }
+
+    fn lob_size(&mut self) -> Result<LobSize> {
+        Ok(self.optional_length()?.filter(|&length| length > 0).map_or(LobSize::Regular, LobSize::Fitting))
+    }
+
+    fn integer_type(&mut self, bytes: u8) -> Result<DataType> {
+        Ok(DataType::Integer { bytes, display_width: self.optional_length()?, unsigned: self.unsigned()? })
+    }
+
+    fn float_type(&mut self, double: bool) -> Result<DataType> {
+        match self.precision_and_scale()? {
+            (_, Some(_)) => Err(Error::unsupported("FLOAT(M,D) and DOUBLE(M,D)")),
+            (Some(_), _) if double => self.unexpected(),
+            _ if double => self.signed_only(DataType::Double),
+            (precision, _) => self.signed_only(DataType::Float { precision }),
+        }
+    }
+
+    fn signed_only(&mut self, data_type: DataType) -> Result<DataType> {
+        if self.unsigned()? {
+            Err(Error::unsupported("UNSIGNED on a type with fractions"))
+        } else {
+            Ok(data_type)
+        }
+    }
+
+    fn unsigned(&mut self) -> Result<bool> {
+        let mut unsigned = false;
+        while self.at_any(&["SIGNED", "UNSIGNED"]) {
+            unsigned |= self.at_word("UNSIGNED");
+            self.advance();
+        }
+        self.refuse(&["ZEROFILL"], "ZEROFILL")?;
+        Ok(unsigned)
+    }
+}

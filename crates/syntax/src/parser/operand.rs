@@ -1,0 +1,333 @@
+//! What operators work on: literals, names, variables, CASE and calls.
+
+use std::borrow::Cow;
+
+use varve_types::{Error, Result};
+
+use super::expr::{Level, plain_call};
+use super::{Parser, name_from};
+use crate::ast::{
+    BinaryOp, Bytes, Call, Case, CastType, ColumnName, Expr, ExprKind, Name, SystemVariable, Text, TextForm,
+    Trim, TrimSide,
+};
+use crate::keywords::introduced_charset;
+use crate::lexer::Kind;
+use crate::literal::{LiteralToken, binary_value, string_value, unquote};
+
+impl<'a> Parser<'a> {
+    pub(super) fn operand(&mut self) -> Result<Expr<'a>> {
+        let start = self.token.span.start;
+        if let Some(constant) = self.constant()? {
+            return Ok(constant);
+        }
+        match self.token.kind {
+            Kind::Open => {
+                self.advance();
+                self.refuse_subquery()?;
+                let inner = self.expr()?;
+                if self.at(Kind::Comma) {
+                    return Err(Error::unsupported("row constructors"));
+                }
+                self.expect(Kind::Close)?;
+                Ok(inner)
+            }
+            Kind::Question => self.placeholder(),
+            Kind::AtAt => {
+                let variable = self.system_variable()?;
+                self.leaf(ExprKind::SystemVariable(Box::new(variable)), start)
+            }
+            Kind::UserVariable => {
+                let name = Box::new(self.user_variable()?);
+                if !self.eat(Kind::Assign) {
+                    return self.leaf(ExprKind::UserVariable(name), start);
+                }
+                let value = Box::new(self.expr()?);
+                self.node(ExprKind::AssignUserVariable(name, value), start)
+            }
+            Kind::OpenBrace => Err(Error::unsupported("ODBC escapes")),
+            Kind::Word => match self.keyword_operand()? {
+                Some(kind) => self.node(kind, start),
+                None => self.column(),
+            },
+            _ => self.column(),
+        }
+    }
+
+    pub(super) fn placeholder(&mut self) -> Result<Expr<'a>> {
+        let span = self.token.span;
+        self.expect(Kind::Question)?;
+        self.placeholders += 1;
+        Ok(Expr { kind: ExprKind::Placeholder(self.placeholders - 1), span })
+    }
+
+    /// A literal of any kind, if one is here.
+    pub(super) fn constant(&mut self) -> Result<Option<Expr<'a>>> {
+        let token = self.token;
+        let kind = match (token.kind, LiteralToken::of(token)) {
+            (Kind::String, _) if self.peek().kind == Kind::String => self.text(None)?,
+            (_, Some(literal)) => self.take(ExprKind::Literal(literal.value(self.sql, self.mode)?)),
+            (Kind::Hex | Kind::Bits, _) => self.text(None)?,
+            (Kind::National, _) => self.text(Some("utf8mb3"))?,
+            _ if self.eat_word("NULL") => ExprKind::Null,
+            _ if self.eat_word("TRUE") => ExprKind::Bool(true),
+            _ if self.eat_word("FALSE") => ExprKind::Bool(false),
+            (Kind::Word, _) => match introduced_charset(token.span.of(self.sql)) {
+                Some(charset) => {
+                    self.advance();
+                    self.text(Some(charset))?
+                }
+                None => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        self.leaf(kind, token.span.start).map(Some)
+    }
+
+    fn text(&mut self, charset: Option<&'static str>) -> Result<ExprKind<'a>> {
+        let (form, mut bytes): (_, Bytes) = match self.token.kind {
+            Kind::Hex => (TextForm::Hex, binary_value(self.advance(), 4).into()),
+            Kind::Bits => (TextForm::Bits, binary_value(self.advance(), 1).into()),
+            Kind::National => (TextForm::Quoted, string_value(&self.advance()[1..], self.mode)),
+            _ => (TextForm::Quoted, self.string()?),
+        };
+        while form == TextForm::Quoted && self.at(Kind::String) {
+            bytes.to_mut().extend_from_slice(&self.string()?);
+        }
+        Ok(ExprKind::Text(Box::new(Text { bytes, form, charset })))
+    }
+
+    pub(super) fn user_variable(&mut self) -> Result<Name<'a>> {
+        let raw = &self.advance()[1..];
+        name_from(match raw.first() {
+            Some(b'`') => unquote(raw, false),
+            Some(b'\'' | b'"') => string_value(raw, self.mode),
+            _ => Cow::Borrowed(raw),
+        })
+    }
+
+    /// `@@name` or `@@scope.name`
+    pub(super) fn system_variable(&mut self) -> Result<SystemVariable<'a>> {
+        self.expect(Kind::AtAt)?;
+        let scope = if self.peek().kind == Kind::Dot { self.scope() } else { None };
+        if scope.is_some() {
+            self.advance();
+        }
+        Ok(SystemVariable { scope, name: self.variable_name()? })
+    }
+
+    /// A system variable's name, which may have a component's before it.
+    pub(super) fn variable_name(&mut self) -> Result<Name<'a>> {
+        let name = self.any_name()?;
+        Ok(if self.eat(Kind::Dot) { format!("{name}.{}", self.any_name()?).into() } else { name })
+    }
+
+    pub(super) fn column_name(&mut self) -> Result<ColumnName<'a>> {
+        let mut column = ColumnName { database: None, table: None, name: self.name()? };
+        while column.database.is_none() && self.eat(Kind::Dot) {
+            column = ColumnName { database: column.table, table: Some(column.name), name: self.name()? };
+        }
+        Ok(column)
+    }
+
+    fn column(&mut self) -> Result<Expr<'a>> {
+        let start = self.token.span.start;
+        let column = self.column_name()?;
+        match self.token.kind {
+            Kind::Arrow => Err(Error::unsupported("JSON path operators")),
+            Kind::Open if column.table.is_some() => Err(Error::unsupported("stored functions")),
+            Kind::Open => {
+                let call = self.call(column.name)?;
+                self.node(call, start)
+            }
+            _ => self.leaf(ExprKind::Column(Box::new(column)), start),
+        }
+    }
+
+    /// An operand with a syntax of its own, if the word at the cursor begins one.
+    fn keyword_operand(&mut self) -> Result<Option<ExprKind<'a>>> {
+        let next = self.peek().kind;
+        let keyword = self.keyword();
+        let arguments: fn(&mut Self) -> Result<ExprKind<'a>> = match keyword.as_str() {
+            "CASE" => return self.case().map(Some),
+            "INTERVAL" if next != Kind::Open => return self.refuse_word(""),
+            "DATE" | "TIME" | "TIMESTAMP" if next == Kind::String => {
+                return Err(Error::unsupported("date and time literals"));
+            }
+            "CURRENT_USER" | "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "LOCALTIME"
+            | "LOCALTIMESTAMP" | "UTC_DATE" | "UTC_TIME" | "UTC_TIMESTAMP" => {
+                let name = self.any_name()?;
+                let bare = |name| {
+                    ExprKind::Call(Box::new(Call { name, args: vec![], distinct: false, star: false }))
+                };
+                return Ok(Some(if next == Kind::Open { self.call(name)? } else { bare(name) }));
+            }
+            _ if next != Kind::Open => return Ok(None),
+
+            // Reserved words that name functions too.
+            "CHAR" | "DATABASE" | "IF" | "INSERT" | "INTERVAL" | "LEFT" | "REPEAT" | "REPLACE" | "RIGHT"
+            | "SCHEMA" => {
+                let name = self.any_name()?;
+                return self.call(name).map(Some);
+            }
+            "EXISTS" => return Err(Error::unsupported("subqueries")),
+            "ROW" => return Err(Error::unsupported("row constructors")),
+            "CUME_DIST" | "DENSE_RANK" | "FIRST_VALUE" | "LAG" | "LAST_VALUE" | "LEAD" | "NTH_VALUE"
+            | "NTILE" | "PERCENT_RANK" | "RANK" | "ROW_NUMBER" => {
+                return Err(Error::unsupported("window functions"));
+            }
+            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "GROUPING" | "GROUP_CONCAT" | "JSON_VALUE" | "MATCH"
+            | "TIMESTAMPADD" | "TIMESTAMPDIFF" | "VALUES" | "WEIGHT_STRING" => {
+                return self.refuse_word("the function");
+            }
+            "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
+            | "STDDEV_POP" | "STDDEV_SAMP" | "SUM" | "VARIANCE" | "VAR_POP" | "VAR_SAMP" => {
+                return self.aggregate().map(Some);
+            }
+            "CAST" => Self::cast_arguments,
+            "CONVERT" => Self::convert_arguments,
+            "MOD" => Self::mod_arguments,
+            "POSITION" => Self::position_arguments,
+            "SUBSTRING" | "SUBSTR" | "MID" => Self::substring_arguments,
+            "TRIM" => Self::trim_arguments,
+            _ => return Ok(None),
+        };
+        self.advance();
+        self.bracketed(arguments).map(Some)
+    }
+
+    fn call(&mut self, name: Name<'a>) -> Result<ExprKind<'a>> {
+        self.expect(Kind::Open)?;
+        let args = self.list_or_empty(Self::expr)?;
+        if name.eq_ignore_ascii_case("CHAR") {
+            self.refuse(&["USING"], "CHAR(... USING)")?;
+        }
+        self.finish_call(Call { name, args, distinct: false, star: false })
+    }
+
+    fn aggregate(&mut self) -> Result<ExprKind<'a>> {
+        let is_count = self.at_word("COUNT");
+        let name = self.any_name()?;
+        self.expect(Kind::Open)?;
+        let distinct = !self.eat_word("ALL") && self.eat_word("DISTINCT");
+        let star = is_count && !distinct && self.eat(Kind::Star);
+        let args = match (star, is_count && distinct) {
+            (true, _) => Vec::new(),
+            (_, true) => self.list(Self::expr)?,
+            _ => vec![self.expr()?],
+        };
+        self.finish_call(Call { name, args, distinct, star })
+    }
+
+    fn finish_call(&mut self, call: Call<'a>) -> Result<ExprKind<'a>> {
+        self.expect(Kind::Close)?;
+        self.refuse(&["OVER"], "window functions")?;
+        Ok(ExprKind::Call(Box::new(call)))
+    }
+
+    fn case(&mut self) -> Result<ExprKind<'a>> {
+        self.advance();
+        let operand = (!self.at_word("WHEN")).then(|| self.expr()).transpose()?;
+        let mut branches = Vec::new();
+        while branches.is_empty() || self.at_word("WHEN") {
+            self.expect_word("WHEN")?;
+            let condition = self.expr()?;
+            self.expect_word("THEN")?;
+            self.charge(2 * size_of::<Expr>())?;
+            branches.push((condition, self.expr()?));
+        }
+        let otherwise = self.clause(&["ELSE"], Self::expr)?;
+        self.expect_word("END")?;
+        Ok(ExprKind::Case(Box::new(Case { operand, branches, otherwise })))
+    }
+
+    fn cast_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let operand = Box::new(self.expr()?);
+        self.refuse(&["AT"], "CAST(... AT TIME ZONE)")?;
+        self.expect_word("AS")?;
+        let target = Box::new(self.cast_type()?);
+        self.refuse(&["ARRAY"], "CAST(... ARRAY)")?;
+        Ok(ExprKind::Cast(operand, target))
+    }
+
+    fn convert_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let operand = Box::new(self.expr()?);
+        let target = if self.eat_word("USING") {
+            CastType::Char { length: None, charset: Some(self.charset_name()?) }
+        } else {
+            self.expect(Kind::Comma)?;
+            self.cast_type()?
+        };
+        Ok(ExprKind::Cast(operand, Box::new(target)))
+    }
+
+    fn cast_type(&mut self) -> Result<CastType<'a>> {
+        let token = self.token;
+        let keyword = self.keyword();
+        self.advance();
+        Ok(match keyword.as_str() {
+            sign @ ("SIGNED" | "UNSIGNED") => {
+                self.eat_any(&["INT", "INTEGER"]);
+                if sign == "SIGNED" { CastType::Signed } else { CastType::Unsigned }
+            }
+            "DECIMAL" | "DEC" => {
+                let (precision, scale) = self.precision_and_scale()?;
+                CastType::Decimal { precision, scale }
+            }
+            "FLOAT" => CastType::Float { precision: self.optional_length()? },
+            "DOUBLE" | "REAL" => {
+                self.eat_word("PRECISION");
+                CastType::Double
+            }
+            "BINARY" => CastType::Binary { length: self.optional_length()? },
+            "NCHAR" => CastType::Char { length: self.optional_length()?, charset: Some("utf8mb3".into()) },
+            "CHAR" | "CHARACTER" => {
+                CastType::Char { length: self.optional_length()?, charset: self.type_charset()? }
+            }
+            _ => return self.unknown_type(token),
+        })
+    }
+
+    fn mod_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let dividend = Box::new(self.expr()?);
+        self.expect(Kind::Comma)?;
+        Ok(ExprKind::Binary(BinaryOp::Modulo, dividend, Box::new(self.expr()?)))
+    }
+
+    fn position_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let needle = self.expr_at(Level::BitOr)?;
+        self.expect_word("IN")?;
+        Ok(plain_call("LOCATE", vec![needle, self.expr()?]))
+    }
+
+    fn substring_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let mut args = vec![self.expr()?];
+        let in_words = self.eat_word("FROM");
+        if !in_words {
+            self.expect(Kind::Comma)?;
+        }
+        args.push(self.expr()?);
+        let has_length = if in_words { self.eat_word("FOR") } else { self.eat(Kind::Comma) };
+        if has_length {
+            args.push(self.expr()?);
+        }
+        Ok(plain_call("SUBSTRING", args))
+    }
+
+    fn trim_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let side = match self.keyword().as_str() {
+            "BOTH" => self.take(Some(TrimSide::Both)),
+            "LEADING" => self.take(Some(TrimSide::Leading)),
+            "TRAILING" => self.take(Some(TrimSide::Trailing)),
+            _ => None,
+        };
+        let first = if side.is_some() && self.at_word("FROM") { None } else { Some(self.expr()?) };
+        let (remove, operand) = match first {
+            Some(operand) if side.is_none() && !self.at_word("FROM") => (None, operand),
+            remove => {
+                self.expect_word("FROM")?;
+                (remove, self.expr()?)
+            }
+        };
+        Ok(ExprKind::Trim(Box::new(Trim { side: side.unwrap_or(TrimSide::Both), remove, operand })))
+    }
+}

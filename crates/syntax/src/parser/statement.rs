@@ -1,0 +1,153 @@
+//! Tells statements apart by their first words, and parses the short ones.
+
+use varve_types::{Error, Result};
+
+use super::Parser;
+use crate::ast::{AccessMode, Statement};
+use crate::lexer::Kind;
+
+impl<'a> Parser<'a> {
+    pub(super) fn statement(&mut self) -> Result<Statement<'a>> {
+        if let Some(statement) = self.explainable()? {
+            return Ok(statement);
+        }
+        let rest: fn(&mut Self) -> Result<Statement<'a>> = match self.keyword().as_str() {
+            "BEGIN" => Self::begin,
+            "COMMIT" => Self::commit,
+            "ROLLBACK" => Self::rollback,
+            "START" => Self::start,
+            "SAVEPOINT" => |p| Ok(Statement::Savepoint(p.name()?)),
+            "RELEASE" => Self::release,
+            "SET" => Self::set,
+            "SHOW" => Self::show,
+            "USE" => |p| Ok(Statement::Use(p.name()?)),
+            "DO" => |p| Ok(Statement::Do(p.list(Self::expr)?)),
+            "KILL" => Self::kill,
+            "EXPLAIN" | "DESCRIBE" | "DESC" => Self::explain,
+            "CREATE" => Self::create,
+            "DROP" => Self::drop,
+            "TRUNCATE" => Self::truncate,
+            "OPTIMIZE" | "ANALYZE" | "CHECK" => return self.maintain(),
+            "ALTER" | "CACHE" | "CHANGE" | "CHECKSUM" | "DEALLOCATE" | "GET" | "IMPORT" | "INSTALL"
+            | "LOAD" | "LOCK" | "PURGE" | "RENAME" | "REPAIR" | "RESET" | "STOP" | "UNINSTALL" | "UNLOCK"
+            | "XA" => {
+                let verb = self.take(self.keyword());
+                return if self.at(Kind::Word) { self.refuse_word(verb.as_str()) } else { self.unexpected() };
+            }
+            "BINLOG" | "CALL" | "CLONE" | "EXECUTE" | "FLUSH" | "GRANT" | "HANDLER" | "HELP" | "PREPARE"
+            | "RESIGNAL" | "RESTART" | "REVOKE" | "SHUTDOWN" | "SIGNAL" => return self.refuse_word(""),
+            _ if self.at(Kind::End) => return Ok(Statement::Empty),
+            _ => return self.unexpected(),
+        };
+        self.advance();
+        rest(self)
+    }
+
+    /// A statement that has a plan, if one begins here.
+    fn explainable(&mut self) -> Result<Option<Statement<'a>>> {
+        Ok(Some(match self.keyword().as_str() {
+            "SELECT" => Statement::Select(Box::new(self.select()?)),
+            "INSERT" => Statement::Insert(Box::new(self.insert()?)),
+            "UPDATE" => Statement::Update(Box::new(self.update()?)),
+            "DELETE" => Statement::Delete(Box::new(self.delete()?)),
+            "WITH" => return Err(Error::unsupported("common table expressions")),
+            "REPLACE" | "TABLE" | "VALUES" => return self.refuse_word("the statement"),
+            _ if self.at(Kind::Open) => {
+                while self.eat(Kind::Open) {}
+                self.refuse(&["SELECT", "WITH", "TABLE", "VALUES"], "queries in brackets")?;
+                return self.unexpected();
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn explain(&mut self) -> Result<Statement<'a>> {
+        if self.at_word("FORMAT") && self.peek().kind == Kind::Eq {
+            self.advance();
+            self.advance();
+            let format = self.name_or_string()?;
+            if !format.eq_ignore_ascii_case("TRADITIONAL") {
+                return Err(Error::unsupported(format_args!("EXPLAIN FORMAT={format:.64}")));
+            }
+        }
+        self.refuse(&["FOR"], "EXPLAIN FOR")?;
+        self.refuse(&["ANALYZE"], "EXPLAIN ANALYZE")?;
+        match self.explainable()? {
+            Some(statement) => Ok(Statement::Explain(Box::new(statement))),
+            None => self.describe(),
+        }
+    }
+
+    fn kill(&mut self) -> Result<Statement<'a>> {
+        let query_only = !self.eat_word("CONNECTION") && self.eat_word("QUERY");
+        Ok(Statement::Kill { query_only, id: self.expr()? })
+    }
+
+    fn begin(&mut self) -> Result<Statement<'a>> {
+        self.eat_word("WORK");
+        Ok(Statement::Begin { access: None, consistent_snapshot: false })
+    }
+
+    fn start(&mut self) -> Result<Statement<'a>> {
+        if self.at_any(&["REPLICA", "GROUP_REPLICATION"]) {
+            return self.refuse_word("START");
+        }
+        self.expect_word("TRANSACTION")?;
+        let (mut access, mut consistent_snapshot) = (None, false);
+        if self.at(Kind::Word) {
+            self.list(|p| {
+                if p.eat_phrase(&["WITH", "CONSISTENT", "SNAPSHOT"])? {
+                    consistent_snapshot = true;
+                    return Ok(());
+                }
+                let mode = p.access_mode()?;
+                if access.replace(mode).is_some_and(|earlier| earlier != mode) {
+                    p.unexpected()
+                } else {
+                    Ok(())
+                }
+            })?;
+        }
+        Ok(Statement::Begin { access, consistent_snapshot })
+    }
+
+    pub(super) fn access_mode(&mut self) -> Result<AccessMode> {
+        self.expect_word("READ")?;
+        if self.eat_word("ONLY") {
+            return Ok(AccessMode::ReadOnly);
+        }
+        self.expect_word("WRITE")?;
+        Ok(AccessMode::ReadWrite)
+    }
+
+    fn commit(&mut self) -> Result<Statement<'a>> {
+        self.eat_word("WORK");
+        Ok(Statement::Commit { chain: self.completion()? })
+    }
+
+    fn rollback(&mut self) -> Result<Statement<'a>> {
+        self.eat_word("WORK");
+        if !self.eat_word("TO") {
+            return Ok(Statement::Rollback { chain: self.completion()? });
+        }
+        self.eat_word("SAVEPOINT");
+        Ok(Statement::RollbackToSavepoint(self.name()?))
+    }
+
+    /// `[AND [NO] CHAIN] [[NO] RELEASE]`. Gives whether to chain.
+    fn completion(&mut self) -> Result<bool> {
+        let mut chain = false;
+        if self.eat_word("AND") {
+            chain = !self.eat_word("NO");
+            self.expect_word("CHAIN")?;
+        }
+        self.refuse(&["RELEASE"], "RELEASE after COMMIT or ROLLBACK")?;
+        self.eat_phrase(&["NO", "RELEASE"])?;
+        Ok(chain)
+    }
+
+    fn release(&mut self) -> Result<Statement<'a>> {
+        self.expect_word("SAVEPOINT")?;
+        Ok(Statement::ReleaseSavepoint(self.name()?))
+    }
+}
