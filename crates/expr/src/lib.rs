@@ -1,1 +1,41 @@
 //! Typed expressions and the function library.
+//!
+//! The free functions of this crate build an [`Expr`], giving it MySQL's result type, nullability and
+//! collation, or MySQL's error. [`Expr::eval`] then computes it for a row.
+//!
+//! One expression serves every execution of a cached plan, in which literals have become parameters. So
+//! no value depends on the precision or length in a parameter's type. Values do depend on its kind,
+//! signedness, collation and decimal scale, and on the literals that [`shapes_result`] names.
+
+mod aggregate;
+mod arithmetic;
+mod build;
+mod cast;
+mod compare;
+mod context;
+mod convert;
+mod derivation;
+mod errors;
+mod eval;
+mod expr;
+mod functions;
+mod pattern;
+mod specialize;
+mod typing;
+mod value_set;
+
+pub use aggregate::{Accumulator, Aggregate, AggregateFunction};
+pub use arithmetic::{ArithmeticOp, BitOp, arithmetic, bit_not, bitwise, negate};
+pub use build::{
+    and, assign_user_variable, between, case, column, compare, constant, hex_literal, in_list, is_null,
+    is_truth, like, not, or, param, string, variable, xor,
+};
+pub use cast::{CastTo, cast, collate};
+pub use compare::CompareOp;
+pub use context::{Context, SessionInfo, Settings, Variable};
+pub use derivation::Coercibility;
+pub use expr::{Expr, Kind};
+pub use functions::{Function, call, shapes_result};
+pub use pattern::Pattern;
+pub use typing::type_of;
+pub use value_set::ValueSet;

@@ -1,0 +1,292 @@
+//! Aggregate functions. An [`Aggregate`] belongs to a plan, and an [`Accumulator`] to one group.
+
+use bumpalo::Bump;
+use varve_types::key::KeyPart;
+use varve_types::{Collation, Datum, Decimal, Error, Result, SqlType, Value};
+
+use crate::arithmetic::is_bit_string;
+use crate::compare::order_alike;
+use crate::typing::{decimal_type, exact_digits, string_type};
+use crate::{BitOp, Context, Expr, convert, errors};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AggregateFunction {
+    Count,
+    Sum,
+    Avg,
+    Min,
+    Max,
+    /// BIT_AND, BIT_OR or BIT_XOR.
+    Bits(BitOp),
+}
+
+/// All of MySQL's aggregates; `None` for those that Varve refuses.
+const AGGREGATES: &[(&str, Option<AggregateFunction>)] = &[
+    ("avg", Some(AggregateFunction::Avg)),
+    ("bit_and", Some(AggregateFunction::Bits(BitOp::And))),
+    ("bit_or", Some(AggregateFunction::Bits(BitOp::Or))),
+    ("bit_xor", Some(AggregateFunction::Bits(BitOp::Xor))),
+    ("count", Some(AggregateFunction::Count)),
+    ("group_concat", None),
+    ("json_arrayagg", None),
+    ("json_objectagg", None),
+    ("max", Some(AggregateFunction::Max)),
+    ("min", Some(AggregateFunction::Min)),
+    ("std", None),
+    ("stddev", None),
+    ("stddev_pop", None),
+    ("stddev_samp", None),
+    ("sum", Some(AggregateFunction::Sum)),
+    ("var_pop", None),
+    ("var_samp", None),
+    ("variance", None),
+];
+
+/// The digits that a sum may have beyond those of what it adds.
+const SUM_DIGITS: u8 = 22;
+/// The longest string that a bit aggregate takes.
+const MAX_BIT_STRING_BYTES: u64 = 511;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aggregate {
+    pub function: AggregateFunction,
+    /// None for `COUNT(*)`, and more than one only for `COUNT(DISTINCT …)`.
+    pub args: Vec<Expr>,
+    pub distinct: bool,
+    pub ty: SqlType,
+    pub nullable: bool,
+}
+
+/// What an aggregate has gathered from the rows of one group.
+#[derive(Debug)]
+pub struct Accumulator {
+    /// The rows that counted: those without a NULL argument, and under DISTINCT without a repeat.
+    rows: u64,
+    state: State,
+    seen: Option<Box<Seen>>,
+}
+
+#[derive(Debug)]
+enum State {
+    Count,
+    /// No number of 64-bit terms that `rows` can count overflows this.
+    IntegerSum(i128),
+    DecimalSum(Decimal),
+    DoubleSum(f64),
+    Least(Value),
+    Greatest(Value),
+    Bits(BitOp, u64),
+    BitString(BitOp, Vec<u8>),
+}
+
+/// The arguments met so far under DISTINCT.
+#[derive(Debug, Default)]
+struct Seen {
+    integers: foldhash::HashSet<u64>,
+    keys: foldhash::HashSet<Box<[u8]>>,
+    scratch: Vec<u8>,
+}
+
+impl Aggregate {
+    pub fn is_aggregate(name: &str) -> bool {
+        AGGREGATES.iter().any(|(known, _)| known.eq_ignore_ascii_case(name))
+    }
+
+    /// `COUNT(*)` has no arguments.
+    pub fn new(name: &str, mut args: Vec<Expr>, distinct: bool) -> Result<Aggregate> {
+        use AggregateFunction::*;
+        let found = AGGREGATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let Some(&(_, Some(function))) = found else {
+            return Err(Error::unsupported(format_args!("function {}", name.to_ascii_uppercase())));
+        };
+        if let Sum | Avg | Bits(_) = function {
+            args = args.into_iter().map(Expr::numeric).collect();
+        }
+        let ty = match (function, &args[..], distinct) {
+            (Count, [], false) | (Count, [_], _) | (Count, [_, ..], true) => SqlType::BIGINT,
+            (Sum, [arg], _) => exact_digits(arg)
+                .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole + SUM_DIGITS, scale)),
+            (Avg, [arg], _) => exact_digits(arg).map_or(SqlType::Double, |(whole, scale)| {
+                decimal_type(whole, scale + Decimal::DIVISION_DIGITS)
+            }),
+            (Min | Max, [arg], _) => arg.ty,
+            (Bits(_), [arg], _) if !is_bit_string(arg) => SqlType::UBIGINT,
+            (Bits(_), [arg], _) if arg.ty.max_bytes() <= MAX_BIT_STRING_BYTES => {
+                string_type(arg.ty.max_bytes(), Collation::Binary)
+            }
+            (Bits(_), [_], _) => {
+                let message = "Aggregate bitwise functions cannot accept arguments longer than 511 bytes; \
+                               consider using the SUBSTRING() function";
+                return Err(Error::new(3514, "HY000", message));
+            }
+            _ => return Err(errors::wrong_argument_count(name)),
+        };
+        let distinct = distinct && !matches!(function, Min | Max);
+        Ok(Aggregate { function, args, distinct, ty, nullable: !matches!(function, Count | Bits(_)) })
+    }
+
+    /// An accumulator that has seen no rows.
+    pub fn start(&self) -> Accumulator {
+        let state = match self.function {
+            AggregateFunction::Count => State::Count,
+            AggregateFunction::Sum | AggregateFunction::Avg => match self.args[0].ty {
+                SqlType::Int { .. } => State::IntegerSum(0),
+                SqlType::Decimal { .. } => State::DecimalSum(Decimal::ZERO),
+                _ => State::DoubleSum(0.0),
+            },
+            AggregateFunction::Min => State::Least(Value::Null),
+            AggregateFunction::Max => State::Greatest(Value::Null),
+            AggregateFunction::Bits(op) if self.ty.is_string() => State::BitString(op, Vec::new()),
+            AggregateFunction::Bits(op) => State::Bits(op, identity(op)),
+        };
+        Accumulator { rows: 0, state, seen: None }
+    }
+
+    /// Adds a row, and returns how many more bytes of heap the accumulator now holds.
+    #[inline]
+    pub fn update(
+        &self,
+        accumulator: &mut Accumulator,
+        row: &[Datum<'_>],
+        cx: &Context<'_>,
+    ) -> Result<usize> {
+        let value = match &self.args[..] {
+            _ if self.distinct => return self.update_distinct(accumulator, row, cx),
+            [arg, ..] => arg.eval(row, cx)?,
+            [] => Datum::Int(1),
+        };
+        match (&mut accumulator.state, value) {
+            (_, Datum::Null) => return Ok(0),
+            (State::Count, _) => {}
+            (State::IntegerSum(sum), Datum::Int(value)) => *sum += i128::from(value),
+            _ => return self.add(accumulator, value, cx),
+        }
+        accumulator.rows += 1;
+        Ok(0)
+    }
+
+    fn add(&self, accumulator: &mut Accumulator, value: Datum<'_>, cx: &Context<'_>) -> Result<usize> {
+        let first = accumulator.rows == 0;
+        accumulator.rows += 1;
+        let order = |kept: &Value| order_alike(value, kept.as_datum(), self.ty.collation());
+        match &mut accumulator.state {
+            State::Count => {}
+            State::IntegerSum(sum) => *sum += convert::to_integer(value, cx)?,
+            State::DecimalSum(sum) => {
+                *sum = sum.checked_add(&convert::to_decimal(value, cx)?).ok_or_else(|| self.overflow())?;
+            }
+            State::DoubleSum(sum) => *sum += convert::to_f64(value, cx)?,
+            State::Least(kept) if first || order(kept).is_lt() => return Ok(replace(kept, value)),
+            State::Greatest(kept) if first || order(kept).is_gt() => return Ok(replace(kept, value)),
+            State::Least(_) | State::Greatest(_) => {}
+            State::Bits(op, bits) => *bits = op.on_numbers(*bits, convert::to_bits(value, cx)?),
+            State::BitString(_, bytes) if first => {
+                value.write_text(bytes);
+                return Ok(bytes.capacity());
+            }
+            State::BitString(op, bytes) => op.combine(bytes, value.text_in(cx.arena))?,
+        }
+        Ok(0)
+    }
+
+    fn update_distinct(
+        &self,
+        accumulator: &mut Accumulator,
+        row: &[Datum<'_>],
+        cx: &Context<'_>,
+    ) -> Result<usize> {
+        let held_before = accumulator.seen.as_ref().map_or(0, |seen| seen.table_bytes());
+        let seen = accumulator.seen.get_or_insert_default();
+        let Some((value, key_bytes)) = self.first_sight(seen, row, cx)? else {
+            return Ok(seen.table_bytes().saturating_sub(held_before));
+        };
+        let grown = (seen.table_bytes() + key_bytes).saturating_sub(held_before);
+        Ok(grown + self.add(accumulator, value, cx)?)
+    }
+
+    /// Records the row's arguments. If they are new and not NULL, gives the last and the size of their key.
+    fn first_sight<'a>(
+        &'a self,
+        seen: &mut Seen,
+        row: &[Datum<'a>],
+        cx: &Context<'a>,
+    ) -> Result<Option<(Datum<'a>, usize)>> {
+        seen.scratch.clear();
+        let mut value = Datum::Null;
+        for arg in &self.args {
+            value = arg.eval(row, cx)?;
+            let mut ty = arg.ty;
+            match value.as_integer() {
+                Some(integer) if self.args.len() == 1 => {
+                    return Ok(seen.integers.insert(integer as u64).then_some((value, 0)));
+                }
+                _ if value.is_null() => return Ok(None),
+                // Strings are summed as numbers, so '1' repeats '1.0'.
+                _ if self.ty == SqlType::Double => {
+                    (value, ty) = (Datum::Double(convert::to_f64(value, cx)?), self.ty)
+                }
+                _ => {}
+            }
+            KeyPart { ty, nullable: false, descending: false }.encode(value, &mut seen.scratch);
+        }
+        let key = &seen.scratch[..];
+        Ok((!seen.keys.contains(key) && seen.keys.insert(key.into())).then_some((value, key.len())))
+    }
+
+    /// The result for the rows so far.
+    pub fn finish<'a>(&self, accumulator: &Accumulator, arena: &'a Bump) -> Result<Datum<'a>> {
+        let rows = accumulator.rows;
+        let averaged = self.function == AggregateFunction::Avg;
+        let exact = |sum: Decimal| {
+            let result = if averaged { sum.checked_div(&i128::from(rows).into()) } else { Some(sum) };
+            result.map(|result| Datum::Decimal(arena.alloc(result))).ok_or_else(|| self.overflow())
+        };
+        match accumulator.state {
+            _ if rows == 0 && self.nullable => Ok(Datum::Null),
+            State::Count => Ok(Datum::Int(rows as i64)),
+            State::IntegerSum(sum) => exact(sum.into()),
+            State::DecimalSum(sum) => exact(sum),
+            State::DoubleSum(sum) if !sum.is_finite() => Err(self.overflow()),
+            State::DoubleSum(sum) => Ok(Datum::Double(if averaged { sum / rows as f64 } else { sum })),
+            State::Least(ref kept) | State::Greatest(ref kept) => Ok(kept.as_datum().copy_into(arena)),
+            State::Bits(_, bits) => Ok(Datum::UInt(bits)),
+            State::BitString(op, _) if rows == 0 => Ok(Datum::Bytes(
+                arena.alloc_slice_fill_copy(self.ty.max_bytes() as usize, identity(op) as u8),
+            )),
+            State::BitString(_, ref bytes) => Ok(Datum::Bytes(arena.alloc_slice_copy(bytes))),
+        }
+    }
+
+    fn overflow(&self) -> Error {
+        errors::overflow(&self.ty, if self.function == AggregateFunction::Avg { "avg()" } else { "sum()" })
+    }
+}
+
+impl Seen {
+    /// All that it holds but the keys themselves. A table has a control byte for each slot.
+    fn table_bytes(&self) -> usize {
+        size_of::<Seen>()
+            + self.integers.capacity() * (size_of::<u64>() + 1)
+            + self.keys.capacity() * (size_of::<Box<[u8]>>() + 1)
+            + self.scratch.capacity()
+    }
+}
+
+fn identity(op: BitOp) -> u64 {
+    if op == BitOp::And { u64::MAX } else { 0 }
+}
+
+/// Overwrites `kept`, reusing a string's buffer, and returns how much that buffer grew.
+fn replace(kept: &mut Value, value: Datum<'_>) -> usize {
+    match (kept, value) {
+        (Value::Bytes(buffer), Datum::Bytes(bytes)) => {
+            let before = buffer.capacity();
+            bytes.clone_into(buffer);
+            buffer.capacity() - before
+        }
+        (kept, _) => {
+            *kept = value.to_value();
+            if let Datum::Bytes(bytes) = value { bytes.len() } else { 0 }
+        }
+    }
+}

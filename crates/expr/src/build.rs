@@ -1,0 +1,190 @@
+//! Building leaves, logic, predicates and CASE.
+
+use varve_types::{Collation, Result, SqlMode, SqlType, Value};
+
+use crate::{Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, type_of, typing};
+
+pub fn column(slot: usize, ty: SqlType, nullable: bool) -> Expr {
+    Expr::new(Kind::Column(slot), ty, nullable).claiming(Coercibility::Implicit)
+}
+
+/// A placeholder, or a literal that was cut out of its statement.
+pub fn param(index: usize, ty: SqlType, nullable: bool) -> Expr {
+    Expr::new(Kind::Param(index), ty, nullable || ty == SqlType::Null)
+}
+
+pub fn constant(value: Value) -> Expr {
+    let ty = type_of(value.as_datum());
+    Expr::new(Kind::Const(value), ty, ty == SqlType::Null)
+}
+
+pub fn string(text: Vec<u8>, collation: Collation) -> Expr {
+    let ty = typing::literal_type(&text, collation);
+    Expr::new(Kind::Const(Value::Bytes(text)), ty, false)
+}
+
+/// `X'41'` or `B'1'`.
+pub fn hex_literal(bytes: Vec<u8>) -> Expr {
+    let ty = typing::literal_type(&bytes, Collation::Binary);
+    Expr::new(Kind::Hex(bytes), ty, false)
+}
+
+/// A variable that is read through the session, as a value of type `ty`.
+pub fn variable(variable: Variable, ty: SqlType) -> Expr {
+    let coercibility = match variable {
+        Variable::User { .. } => Coercibility::Implicit,
+        Variable::System { .. } => Coercibility::SystemConstant,
+    };
+    Expr::new(Kind::Variable(variable), ty, true).claiming(coercibility)
+}
+
+/// `@name := value`
+pub fn assign_user_variable(name: String, value: Expr) -> Expr {
+    let (ty, nullable) = (value.ty, value.nullable);
+    Expr::new(Kind::AssignUserVariable { name, value: value.into() }, ty, nullable)
+        .claiming(Coercibility::Implicit)
+}
+
+/// A truth value that is NULL only if an operand is.
+fn predicate(kind: Kind) -> Expr {
+    let mut expr = Expr::new(kind, SqlType::BIGINT, false);
+    let mut nullable = false;
+    expr.for_each_operand(|operand| nullable |= operand.nullable);
+    expr.nullable = nullable;
+    expr
+}
+
+/// True if there are no operands.
+pub fn and(operands: Vec<Expr>) -> Expr {
+    let flattened = operands.into_iter().flat_map(|operand| match operand.kind {
+        Kind::And(inner) => inner,
+        _ => vec![operand],
+    });
+    predicate(Kind::And(flattened.collect()))
+}
+
+/// False if there are no operands.
+pub fn or(operands: Vec<Expr>) -> Expr {
+    let flattened = operands.into_iter().flat_map(|operand| match operand.kind {
+        Kind::Or(inner) => inner,
+        _ => vec![operand],
+    });
+    predicate(Kind::Or(flattened.collect()))
+}
+
+pub fn xor(left: Expr, right: Expr) -> Expr {
+    predicate(Kind::Xor(left.into(), right.into()))
+}
+
+/// A predicate that has an opposite becomes that, so that an index can answer it.
+pub fn not(mut operand: Expr) -> Expr {
+    match &mut operand.kind {
+        Kind::Compare { op, .. } if let Some(opposite) = op.opposite() => *op = opposite,
+        Kind::Between { negated, .. }
+        | Kind::In { negated, .. }
+        | Kind::IsNull { negated, .. }
+        | Kind::IsTruth { negated, .. }
+        | Kind::Like { negated, .. } => *negated = !*negated,
+        _ => return predicate(Kind::Not(operand.into())),
+    }
+    operand
+}
+
+fn is_number(expr: &Expr) -> bool {
+    !expr.ty.is_string() && expr.ty != SqlType::Null
+}
+
+/// The collation for operands that compare as strings unless any of them is a number.
+pub(crate) fn joint_collation(operation: &str, operands: &[&Expr]) -> Result<Option<Collation>> {
+    if operands.iter().any(|operand| is_number(operand)) {
+        return Ok(None);
+    }
+    derivation::for_comparison(operation, operands)
+}
+
+/// The collation for comparing `operand` with each of `others`, as strings where both are.
+fn pairwise_collation<'e>(
+    operation: &str,
+    operand: &'e Expr,
+    others: impl Iterator<Item = &'e Expr>,
+) -> Result<Option<Collation>> {
+    let strings: Vec<_> = [operand].into_iter().chain(others.filter(|other| other.ty.is_string())).collect();
+    if strings.len() == 1 { Ok(None) } else { joint_collation(operation, &strings) }
+}
+
+fn compared_in(collation: Option<Collation>, operand: Expr) -> Expr {
+    if collation.is_some() { operand } else { operand.numeric() }
+}
+
+pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
+    let collation = joint_collation(op.symbol(), &[&left, &right])?;
+    let [left, right] = [left, right].map(|operand| compared_in(collation, operand).into());
+    let mut comparison = predicate(Kind::Compare { op, left, right, collation });
+    comparison.nullable &= op != CompareOp::NullSafeEq;
+    Ok(comparison)
+}
+
+pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Expr> {
+    let collation = joint_collation("between", &[&operand, &low, &high])?;
+    let [operand, low, high] = [operand, low, high].map(|operand| compared_in(collation, operand).into());
+    Ok(predicate(Kind::Between { operand, low, high, negated, collation }))
+}
+
+/// A list of one becomes a comparison.
+pub fn in_list(operand: Expr, list: Vec<Expr>, negated: bool) -> Result<Expr> {
+    let list = match <[Expr; 1]>::try_from(list) {
+        Ok([only]) => return compare(if negated { CompareOp::Ne } else { CompareOp::Eq }, operand, only),
+        Err(list) => list,
+    };
+    let collation = pairwise_collation(" IN ", &operand, list.iter())?;
+    let list = list.into_iter().map(|item| compared_in(collation, item)).collect();
+    Ok(predicate(Kind::In { operand: compared_in(collation, operand).into(), list, negated, collation }))
+}
+
+pub fn is_null(operand: Expr, negated: bool) -> Expr {
+    Expr::new(Kind::IsNull { operand: operand.into(), negated }, SqlType::BIGINT, false)
+}
+
+/// `operand IS [NOT] TRUE` or `FALSE`.
+pub fn is_truth(operand: Expr, truth: bool, negated: bool) -> Expr {
+    Expr::new(Kind::IsTruth { operand: operand.into(), truth, negated }, SqlType::BIGINT, false)
+}
+
+pub fn like(
+    operand: Expr,
+    pattern: Expr,
+    escape: Option<Expr>,
+    negated: bool,
+    settings: Settings,
+) -> Result<Expr> {
+    let collation = derivation::for_comparison("like", &[&operand, &pattern])?.unwrap_or(settings.collation);
+    let escape = escape.unwrap_or_else(|| {
+        let backslash = !settings.sql_mode.contains(SqlMode::NO_BACKSLASH_ESCAPES);
+        string(if backslash { b"\\".to_vec() } else { Vec::new() }, collation)
+    });
+    if !escape.is_constant() {
+        return Err(errors::wrong_arguments("ESCAPE"));
+    }
+    let [operand, pattern, escape] = [operand, pattern, escape].map(Box::new);
+    Ok(predicate(Kind::Like { operand, pattern, escape, negated, collation }))
+}
+
+/// Each branch is a WHEN with its THEN.
+pub fn case(
+    operand: Option<Expr>,
+    branches: Vec<(Expr, Expr)>,
+    otherwise: Option<Expr>,
+    settings: Settings,
+) -> Result<Expr> {
+    let otherwise = Box::new(otherwise.unwrap_or_else(|| constant(Value::Null)));
+    let results: Vec<_> = branches.iter().map(|(_, then)| then).chain([&*otherwise]).collect();
+    let (ty, coercibility) = typing::common_type("case", &results, settings)?;
+    let nullable = results.iter().any(|result| result.nullable);
+    let collation = match &operand {
+        Some(operand) => pairwise_collation("case", operand, branches.iter().map(|(when, _)| when))?,
+        None => None,
+    };
+    let operand = operand.map(|operand| compared_in(collation, operand).into());
+    let branches = branches.into_iter().map(|(when, then)| (compared_in(collation, when), then)).collect();
+    Ok(Expr::new(Kind::Case { operand, branches, otherwise, collation }, ty, nullable).claiming(coercibility))
+}

@@ -1,0 +1,132 @@
+//! Comparing two values: strings by collation, exact numbers exactly, and any other pair as doubles.
+
+use std::cmp::Ordering;
+
+use varve_types::{Collation, Datum, Decimal, Result};
+
+use crate::{Context, Expr, Kind, convert};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    Eq,
+    /// `<=>`
+    NullSafeEq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl CompareOp {
+    /// The operator that says the same with its operands swapped.
+    pub fn mirrored(self) -> CompareOp {
+        match self {
+            CompareOp::Lt => CompareOp::Gt,
+            CompareOp::Le => CompareOp::Ge,
+            CompareOp::Gt => CompareOp::Lt,
+            CompareOp::Ge => CompareOp::Le,
+            symmetric => symmetric,
+        }
+    }
+
+    pub(crate) fn opposite(self) -> Option<CompareOp> {
+        Some(match self {
+            CompareOp::Eq => CompareOp::Ne,
+            CompareOp::NullSafeEq => return None,
+            CompareOp::Ne => CompareOp::Eq,
+            CompareOp::Lt => CompareOp::Ge,
+            CompareOp::Le => CompareOp::Gt,
+            CompareOp::Gt => CompareOp::Le,
+            CompareOp::Ge => CompareOp::Lt,
+        })
+    }
+
+    pub(crate) fn symbol(self) -> &'static str {
+        match self {
+            CompareOp::Eq => "=",
+            CompareOp::NullSafeEq => "<=>",
+            CompareOp::Ne => "<>",
+            CompareOp::Lt => "<",
+            CompareOp::Le => "<=",
+            CompareOp::Gt => ">",
+            CompareOp::Ge => ">=",
+        }
+    }
+
+    #[inline]
+    pub(crate) fn accepts(self, order: Ordering) -> bool {
+        // One bit each for less, equal and greater: a table look-up instead of a jump.
+        let accepted: u8 = match self {
+            CompareOp::Lt => 0b001,
+            CompareOp::Eq | CompareOp::NullSafeEq => 0b010,
+            CompareOp::Le => 0b011,
+            CompareOp::Gt => 0b100,
+            CompareOp::Ne => 0b101,
+            CompareOp::Ge => 0b110,
+        };
+        accepted >> (order as i8 + 1) & 1 != 0
+    }
+}
+
+/// A value, and the expression that it came from.
+pub(crate) type Operand<'a> = (&'a Expr, Datum<'a>);
+
+/// `None` if either is NULL.
+#[inline(always)]
+pub(crate) fn order(
+    left: Operand<'_>,
+    right: Operand<'_>,
+    collation: Option<Collation>,
+    cx: &Context<'_>,
+) -> Result<Option<Ordering>> {
+    match (left.1, right.1) {
+        (Datum::Int(a), Datum::Int(b)) => Ok(Some(a.cmp(&b))),
+        _ => order_of_others(left, right, collation, cx),
+    }
+}
+
+fn order_of_others(
+    left: Operand<'_>,
+    right: Operand<'_>,
+    collation: Option<Collation>,
+    cx: &Context<'_>,
+) -> Result<Option<Ordering>> {
+    let (a, b) = (left.1, right.1);
+    if let (Some(a), Some(b)) = (a.as_integer(), b.as_integer()) {
+        return Ok(Some(a.cmp(&b)));
+    }
+    match (a, b, collation) {
+        (Datum::Null, _, _) | (_, Datum::Null, _) => Ok(None),
+        (Datum::Bytes(a), Datum::Bytes(b), Some(collation)) => Ok(Some(collation.compare(a, b))),
+        _ => match (exact(left, right), exact(right, left)) {
+            (Some(a), Some(b)) => Ok(Some(a.compare(&b))),
+            _ => Ok(convert::to_f64(a, cx)?.partial_cmp(&convert::to_f64(b, cx)?)),
+        },
+    }
+}
+
+/// A constant string counts as an exact number beside a column of them, which is also how an index on
+/// that column is probed.
+fn exact((expr, value): Operand<'_>, (other, other_value): Operand<'_>) -> Option<Decimal> {
+    match (value, &other.kind, other_value) {
+        (Datum::Bytes(text), Kind::Column(_), Datum::Int(_) | Datum::UInt(_) | Datum::Decimal(_))
+            if expr.is_constant() =>
+        {
+            Decimal::parse_exact(text)
+        }
+        _ => value.as_decimal(),
+    }
+}
+
+/// The order of two values of one type, neither of them NULL.
+#[inline]
+pub(crate) fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> Ordering {
+    match (a, b) {
+        (Datum::Int(a), Datum::Int(b)) => a.cmp(&b),
+        (Datum::UInt(a), Datum::UInt(b)) => a.cmp(&b),
+        (Datum::Bytes(a), Datum::Bytes(b)) => collation.unwrap_or(Collation::Binary).compare(a, b),
+        (Datum::Decimal(a), Datum::Decimal(b)) => a.compare(b),
+        _ => a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(Ordering::Equal),
+    }
+}

@@ -1,0 +1,69 @@
+//! What an expression needs from outside itself, when it is built and when it is evaluated.
+
+use std::time::Duration;
+
+use bumpalo::Bump;
+use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
+
+/// The session's settings that decide an expression's type. A cached plan is valid only under the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub sql_mode: SqlMode,
+    /// The connection's collation, which a number takes when it becomes a string.
+    pub collation: Collation,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { sql_mode: SqlMode::DEFAULT, collation: Collation::DEFAULT }
+    }
+}
+
+/// One execution of a statement. It is cheap to make anew, as after resetting the arena.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// Each is NULL or a value of the type that its parameter was built with.
+    pub params: &'a [Datum<'a>],
+    /// Holds computed strings and decimals.
+    pub arena: &'a Bump,
+    pub diagnostics: &'a Diagnostics,
+    pub session: &'a dyn SessionInfo,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Variable {
+    /// `assigned` says that the statement also sets the variable, so that it can change from row to row.
+    User {
+        name: String,
+        assigned: bool,
+    },
+    System {
+        name: String,
+        global: bool,
+    },
+}
+
+/// The connection, as expressions see it.
+pub trait SessionInfo {
+    fn database(&self) -> Option<&str>;
+    /// `name@host` as the client logged in.
+    fn user(&self) -> String;
+    /// `name@host` of the account that the login matched.
+    fn current_user(&self) -> String;
+    fn version(&self) -> &str;
+    fn connection_id(&self) -> u64;
+    fn last_insert_id(&self) -> u64;
+    /// For `LAST_INSERT_ID(value)`.
+    fn set_last_insert_id(&self, id: u64);
+    fn row_count(&self) -> i64;
+    fn found_rows(&self) -> u64;
+    fn sql_mode(&self) -> SqlMode;
+    fn max_allowed_packet(&self) -> usize;
+    /// The present value, which the caller converts to the type that the expression was built with.
+    fn variable(&self, variable: &Variable) -> Result<Value>;
+    fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()>;
+    /// Fails if the statement was killed or has run out of time.
+    fn check_interrupt(&self) -> Result<()>;
+    /// Waits, and returns false if interrupted before the time was up.
+    fn sleep(&self, duration: Duration) -> Result<bool>;
+}

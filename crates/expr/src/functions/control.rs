@@ -1,0 +1,106 @@
+//! Functions that choose among their arguments.
+
+use std::cmp::Ordering;
+
+use varve_types::{Datum, Result, SqlType};
+
+use super::arguments::{Arguments, Outcome, Stop, optional};
+use super::binding::Binding;
+use super::{ANY, Function, function};
+use crate::build::joint_collation;
+use crate::compare::{order, order_alike};
+use crate::{convert, typing};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("coalesce", 1..=ANY, first_present_type, first_present),
+    function("greatest", 2..=ANY, extreme_type, |a| extreme(a, Ordering::Greater)),
+    function("if", 3..=3, if_type, choose),
+    function("ifnull", 2..=2, first_present_type, first_present),
+    function("interval", 2..=ANY, |b| b.never_null(SqlType::BIGINT), interval),
+    function(
+        "isnull",
+        1..=1,
+        |b| b.never_null(SqlType::BIGINT),
+        |a| Ok(Datum::Int(a.value(0)?.is_null().into())),
+    ),
+    function("least", 2..=ANY, extreme_type, |a| extreme(a, Ordering::Less)),
+    function("nullif", 2..=2, nullif_type, nullif),
+];
+
+/// The type that holds any argument from `first` on.
+fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
+    let choices: Vec<_> = call.args[first..].iter().collect();
+    let (ty, coercibility) = typing::common_type(call.name, &choices, call.settings)?;
+    call.coercibility = coercibility;
+    Ok(ty)
+}
+
+fn if_type(call: &mut Binding) -> Result<SqlType> {
+    call.nullable = call.args[1..].iter().any(|arg| arg.nullable);
+    common_type(call, 1)
+}
+
+fn choose<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let chosen = if args.exprs[0].is_true(args.row, args.cx)? { 1 } else { 2 };
+    Ok(convert::to_type(args.value(chosen)?, args.ty, args.cx)?)
+}
+
+fn first_present_type(call: &mut Binding) -> Result<SqlType> {
+    call.nullable = call.args.iter().all(|arg| arg.nullable);
+    common_type(call, 0)
+}
+
+fn first_present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    for index in 0..args.count() {
+        let value = args.value(index)?;
+        if !value.is_null() {
+            return Ok(convert::to_type_and_scale(value, args.ty, args.cx)?);
+        }
+    }
+    Err(Stop::Null)
+}
+
+fn extreme_type(call: &mut Binding) -> Result<SqlType> {
+    crate::derivation::for_comparison(call.name, &call.args.iter().collect::<Vec<_>>())?;
+    common_type(call, 0)
+}
+
+fn extreme<'a>(args: &Arguments<'_, 'a>, wanted: Ordering) -> Outcome<Datum<'a>> {
+    let converted = |index| match args.value(index)? {
+        Datum::Null => Err(Stop::Null),
+        value => Ok(convert::to_type_and_scale(value, args.ty, args.cx)?),
+    };
+    let mut best = converted(0)?;
+    for index in 1..args.count() {
+        let value = converted(index)?;
+        if order_alike(value, best, args.ty.collation()) == wanted {
+            best = value;
+        }
+    }
+    Ok(best)
+}
+
+fn nullif_type(call: &mut Binding) -> Result<SqlType> {
+    let (first, second) = (&call.args[0], &call.args[1]);
+    (call.collation, call.coercibility) = (joint_collation(call.name, &[first, second])?, first.coercibility);
+    call.maybe_null(call.args[0].ty)
+}
+
+fn nullif<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let (first, second) = (args.value(0)?, args.value(1)?);
+    let order = order((&args.exprs[0], first), (&args.exprs[1], second), args.collation, args.cx)?;
+    Ok(if order == Some(Ordering::Equal) { Datum::Null } else { first })
+}
+
+/// How many of the later arguments come before the first that exceeds argument zero.
+fn interval<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let Some(value) = optional(args.number(0))? else { return Ok(Datum::Int(-1)) };
+    for index in 1..args.count() {
+        let bound = optional(args.number(index))?.unwrap_or(Datum::Null);
+        if order((&args.exprs[0], value), (&args.exprs[index], bound), None, args.cx)? == Some(Ordering::Less)
+        {
+            return Ok(Datum::Int(index as i64 - 1));
+        }
+    }
+    Ok(Datum::Int(args.count() as i64 - 1))
+}

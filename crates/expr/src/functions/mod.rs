@@ -1,0 +1,125 @@
+//! The function library. A function is one entry in its family's table: its names, how many arguments it
+//! takes, how its type follows from theirs, and how to compute it.
+
+mod arguments;
+mod binding;
+mod control;
+mod information;
+mod missing;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use varve_types::{Collation, Datum, Error, Result, SqlType};
+
+use arguments::{Arguments, Outcome};
+use binding::Binding;
+
+use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
+
+const FAMILIES: &[&[Function]] = &[control::FUNCTIONS, information::FUNCTIONS];
+
+/// No limit to the number of arguments.
+const ANY: usize = usize::MAX;
+
+static BY_NAME: LazyLock<foldhash::HashMap<&str, &Function>> = LazyLock::new(|| {
+    let functions = FAMILIES.iter().copied().flatten();
+    functions.flat_map(|function| function.names.split(' ').map(move |name| (name, function))).collect()
+});
+
+type Resolve = fn(&mut Binding) -> Result<SqlType>;
+type Evaluate = for<'a> fn(&Arguments<'_, 'a>) -> Outcome<Datum<'a>>;
+
+pub struct Function {
+    /// In lower case, with a space before each synonym.
+    names: &'static str,
+    arity: RangeInclusive<usize>,
+    resolve: Resolve,
+    evaluate: Evaluate,
+    /// With this many arguments or more, a call has an effect or need not give the same value twice.
+    volatile_from: usize,
+    /// The argument whose value, if it is a literal, decides the result's type.
+    shaped_by: Option<usize>,
+}
+
+const fn function(
+    names: &'static str,
+    arity: RangeInclusive<usize>,
+    resolve: Resolve,
+    evaluate: Evaluate,
+) -> Function {
+    Function { names, arity, resolve, evaluate, volatile_from: usize::MAX, shaped_by: None }
+}
+
+impl Function {
+    const fn volatile_from(self, arguments: usize) -> Function {
+        Function { volatile_from: arguments, ..self }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.names.split_once(' ').map_or(self.names, |(first, _)| first)
+    }
+
+    pub(crate) fn is_volatile(&self, arguments: usize) -> bool {
+        arguments >= self.volatile_from
+    }
+
+    #[inline]
+    pub(crate) fn eval<'a>(
+        &'static self,
+        exprs: &'a [Expr],
+        ty: &SqlType,
+        collation: Option<Collation>,
+        row: &[Datum<'a>],
+        cx: &Context<'a>,
+    ) -> Result<Datum<'a>> {
+        (self.evaluate)(&Arguments { function: self, exprs, ty, collation, row, cx })
+            .or_else(|stop| stop.into_result())
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Function) -> bool {
+        self.names == other.names
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+fn find(name: &str) -> Option<&'static Function> {
+    BY_NAME.get(name.to_ascii_lowercase().as_str()).copied()
+}
+
+/// Whether a literal at this position must be built as a constant and not as a parameter, because the
+/// result's type depends on its value. The digits of `ROUND(x, 2)` are one.
+pub fn shapes_result(name: &str, position: usize) -> bool {
+    find(name).is_some_and(|function| function.shaped_by == Some(position))
+}
+
+/// A call of a function that is not an aggregate. The forms of TRIM are `trim_both`, `trim_leading` and
+/// `trim_trailing`, which take the string and then, if it is not a space, what to remove.
+pub fn call(name: &str, args: Vec<Expr>, settings: Settings) -> Result<Expr> {
+    let function = find(name).ok_or_else(|| not_found(name))?;
+    if !function.arity.contains(&args.len()) {
+        return Err(errors::wrong_argument_count(name));
+    }
+    let mut binding = Binding::new(function.name(), args, settings);
+    let ty = (function.resolve)(&mut binding)?;
+    let Binding { args, collation, nullable, coercibility, .. } = binding;
+    Ok(Expr::new(Kind::Call { function, args, collation }, ty, nullable).claiming(coercibility))
+}
+
+fn not_found(name: &str) -> Error {
+    if Aggregate::is_aggregate(name) {
+        Error::new(1111, "HY000", "Invalid use of group function")
+    } else if missing::mysql_has(name) {
+        Error::unsupported(format_args!("function {}", name.to_ascii_uppercase()))
+    } else {
+        Error::new(1305, "42000", format!("FUNCTION {name} does not exist"))
+    }
+}

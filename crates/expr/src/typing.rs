@@ -1,0 +1,113 @@
+//! MySQL's rules for the type of a value, and for one type that holds the values of several.
+
+use varve_types::{Collation, Datum, Decimal, IntWidth, Result, SqlType, TextSize};
+
+use crate::derivation::{self, Derivation};
+use crate::{Coercibility, Expr, Kind, Settings};
+
+/// The longest VARCHAR, in bytes.
+const MAX_VARCHAR_BYTES: u64 = 65_535;
+
+/// The type of a literal with this value. A string gets the default collation.
+pub fn type_of(value: Datum<'_>) -> SqlType {
+    match value {
+        Datum::Null => SqlType::Null,
+        Datum::Int(_) => SqlType::BIGINT,
+        Datum::UInt(_) => SqlType::UBIGINT,
+        Datum::Float(_) => SqlType::Float,
+        Datum::Double(_) => SqlType::Double,
+        Datum::Decimal(value) => decimal_type(value.whole_digits().max(1), value.shown_scale()),
+        Datum::Bytes(text) => literal_type(text, Collation::DEFAULT),
+    }
+}
+
+pub(crate) fn literal_type(text: &[u8], collation: Collation) -> SqlType {
+    string_type(collation.charset().char_count(text) as u64, collation)
+}
+
+/// VARCHAR if that can hold so many characters, and otherwise TEXT.
+pub(crate) fn string_type(chars: u64, collation: Collation) -> SqlType {
+    match chars.saturating_mul(collation.charset().max_char_bytes().into()) {
+        ..=MAX_VARCHAR_BYTES => SqlType::VarChar { chars: chars as u32, collation },
+        bytes => SqlType::Text { size: TextSize::holding(bytes), collation },
+    }
+}
+
+pub(crate) fn decimal_type(whole_digits: u8, scale: u8) -> SqlType {
+    let scale = scale.min(Decimal::MAX_SCALE);
+    SqlType::Decimal { precision: whole_digits.saturating_add(scale).clamp(1, Decimal::MAX_PRECISION), scale }
+}
+
+pub(crate) fn bigint(unsigned: bool) -> SqlType {
+    SqlType::Int { width: IntWidth::Big, unsigned }
+}
+
+/// The digits before and after the point of an integer or decimal expression; `None` for any other.
+pub(crate) fn exact_digits(expr: &Expr) -> Option<(u8, u8)> {
+    let digits = |integer: i128| integer.unsigned_abs().max(1).ilog10() as u8 + 1;
+    match (expr.ty, &expr.kind) {
+        (_, Kind::Const(value)) if let Some(integer) = value.as_datum().as_integer() => {
+            Some((digits(integer), 0))
+        }
+        (SqlType::Int { width, unsigned }, _) => Some((digits(width.range(unsigned).1), 0)),
+        (SqlType::Decimal { precision, scale }, _) => Some((precision.saturating_sub(scale), scale)),
+        _ => None,
+    }
+}
+
+/// The most characters in the expression's text, when that is read in `collation`.
+pub(crate) fn max_chars(expr: &Expr, collation: Collation) -> u64 {
+    match &expr.kind {
+        _ if expr.ty.is_string() && collation == Collation::Binary => expr.ty.max_bytes(),
+        Kind::Const(value) if expr.ty.is_integer() => value.as_datum().with_text(<[u8]>::len) as u64 + 1,
+        _ => expr.ty.max_chars(),
+    }
+}
+
+/// The type of an `operation` whose result is any one of `choices`, and its claim to a collation.
+pub(crate) fn common_type(
+    operation: &str,
+    choices: &[&Expr],
+    settings: Settings,
+) -> Result<(SqlType, Coercibility)> {
+    if choices.iter().any(|choice| choice.ty.is_string()) {
+        let Derivation { collation, coercibility } = derivation::for_result(operation, choices, settings)?;
+        let chars = choices.iter().map(|choice| max_chars(choice, collation)).max().unwrap_or(0);
+        return Ok((string_type(chars, collation), coercibility));
+    }
+    let numbers = choices.iter().filter(|choice| choice.ty != SqlType::Null);
+    let ty = match numbers.clone().map(|number| number.ty).reduce(common_number_type) {
+        Some(SqlType::Decimal { .. }) => {
+            let digits = numbers.filter_map(|number| exact_digits(number));
+            let (whole, scale) = digits.fold((0, 0), |most, next| (most.0.max(next.0), most.1.max(next.1)));
+            decimal_type(whole, scale)
+        }
+        other => other.unwrap_or(SqlType::Null),
+    };
+    Ok((ty, Coercibility::Numeric))
+}
+
+/// The caller works out a decimal's digits.
+fn common_number_type(a: SqlType, b: SqlType) -> SqlType {
+    match (a, b) {
+        _ if a == b => a,
+        (SqlType::Int { width, unsigned }, SqlType::Int { width: other, .. }) => {
+            let ((a_least, a_greatest), (b_least, b_greatest)) =
+                (width.range(unsigned), other.range(b.is_unsigned()));
+            let unsigned = a_least.min(b_least) == 0;
+            let holds_both = |width: &IntWidth| width.range(unsigned).1 >= a_greatest.max(b_greatest);
+            let widths = [IntWidth::Tiny, IntWidth::Small, IntWidth::Medium, IntWidth::Int, IntWidth::Big];
+            widths
+                .into_iter()
+                .find(holds_both)
+                .map_or(decimal_type(0, 0), |width| SqlType::Int { width, unsigned })
+        }
+        (SqlType::Float, SqlType::Int { width, .. }) | (SqlType::Int { width, .. }, SqlType::Float)
+            if width != IntWidth::Int =>
+        {
+            SqlType::Float
+        }
+        (SqlType::Float | SqlType::Double, _) | (_, SqlType::Float | SqlType::Double) => SqlType::Double,
+        _ => decimal_type(0, 0),
+    }
+}
