@@ -222,7 +222,9 @@ impl<'a> Parser<'a> {
             self.refuse(&["ROW"], "row constructors")?;
             self.rows(columns.len())?
         };
-        self.refuse(&["AS", "ON"], "ON DUPLICATE KEY UPDATE")?;
+        if self.at_word("AS") || self.eat_phrase(&["ON", "DUPLICATE"])? {
+            return Err(Error::unsupported("ON DUPLICATE KEY UPDATE"));
+        }
         Ok(Insert { table, ignore, columns, source: InsertSource::Values(rows) })
     }
 
