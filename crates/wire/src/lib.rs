@@ -1,1 +1,28 @@
-//! MySQL's client/server protocol.
+//! MySQL's client/server protocol, with no knowledge of SQL.
+//!
+//! Bytes from a [`Socket`] gather in an [`Inbox`], which cuts them into messages. Replies are
+//! encoded into an [`Outbox`] and sent together. Only [`Client`] ever blocks, and every decoder
+//! treats its input as untrusted: a malformed message is an error, never a panic.
+
+mod client;
+mod column;
+mod command;
+mod encoding;
+pub mod errors;
+mod flags;
+mod frame;
+mod handshake;
+mod params;
+pub mod reply;
+mod row;
+mod socket;
+
+pub use client::{Client, ClientError, Response, Statement};
+pub use column::Column;
+pub use command::Command;
+pub use flags::{Capabilities, ServerStatus};
+pub use frame::{Inbox, Message, Outbox, Received};
+pub use handshake::{Credentials, Handshake};
+pub use params::Bindings;
+pub use row::RowFormat;
+pub use socket::Socket;

@@ -1,0 +1,294 @@
+//! A blocking client that holds whole results in memory. It logs in without a password.
+
+use std::io;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
+
+use bumpalo::Bump;
+use varve_types::{Collation, Datum, Value};
+
+use crate::column::type_code;
+use crate::command::code;
+use crate::encoding::{NULL_MARK, Reader, put_counted, put_terminated};
+use crate::handshake::{AUTH_SWITCH, CACHING_SHA2, PROTOCOL_VERSION};
+use crate::params::{UNSIGNED, read_value};
+use crate::reply::{END, ERROR, OK, Summary};
+use crate::row::NULL_BITS_OFFSET;
+use crate::{Capabilities, Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket, errors};
+
+/// The most that `max_allowed_packet` can be.
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("ERROR {code} ({sql_state}): {message}")]
+    Server { code: u16, sql_state: String, message: String },
+    #[error("the server broke the protocol: {0}")]
+    Protocol(#[from] varve_types::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl ClientError {
+    /// The server's number for the error, if the server sent one.
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            ClientError::Server { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+}
+
+type Result<T> = std::result::Result<T, ClientError>;
+
+/// The answer to one statement. A query's values are all strings; a prepared statement's are typed.
+#[derive(Debug, Default)]
+pub struct Response {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Value>>,
+    pub summary: Summary,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub id: u32,
+    pub params: u16,
+    pub columns: Vec<Column>,
+}
+
+pub struct Client {
+    socket: Socket,
+    inbox: Inbox,
+    outbox: Outbox,
+    connection_id: u32,
+    timeout: Option<Duration>,
+}
+
+impl Client {
+    pub fn connect(address: impl ToSocketAddrs, user: &str, database: Option<&str>) -> Result<Client> {
+        Client::log_in(Socket::tcp(TcpStream::connect(address)?)?, user, database)
+    }
+
+    pub fn connect_unix(path: &Path, user: &str, database: Option<&str>) -> Result<Client> {
+        Client::log_in(Socket::unix(UnixStream::connect(path)?), user, database)
+    }
+
+    fn log_in(socket: Socket, user: &str, database: Option<&str>) -> Result<Client> {
+        let (inbox, outbox) = Default::default();
+        let mut client = Client { socket, inbox, outbox, connection_id: 0, timeout: None };
+        let greeting = client.receive()?;
+        let mut reader = Reader(&greeting);
+        if reader.u8()? != PROTOCOL_VERSION {
+            return Err(errors::bad_handshake().into());
+        }
+        let _version = reader.terminated();
+        client.connection_id = reader.u32()?;
+
+        let capabilities = Capabilities::SUPPORTED.with(Capabilities::FOUND_ROWS, false);
+        client.outbox.message(|out| {
+            out.extend_from_slice(&capabilities.0.to_le_bytes());
+            out.extend_from_slice(&(MAX_MESSAGE_BYTES as u32).to_le_bytes());
+            out.push(Collation::DEFAULT.id() as u8);
+            out.extend_from_slice(&[0; 23]);
+            put_terminated(out, user.as_bytes());
+            put_counted(out, b"");
+            put_terminated(out, database.unwrap_or_default().as_bytes());
+            put_terminated(out, CACHING_SHA2);
+            // No connection attributes.
+            out.push(0);
+        });
+        loop {
+            client.flush()?;
+            match client.receive()?.first() {
+                Some(&OK) => return Ok(client),
+                Some(&AUTH_SWITCH) => client.outbox.message(|_no_password| ()),
+                _ => return Err(errors::bad_handshake().into()),
+            }
+        }
+    }
+
+    pub fn connection_id(&self) -> u32 {
+        self.connection_id
+    }
+
+    /// Bounds each wait for the server.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.timeout = Some(timeout);
+    }
+
+    /// Runs one statement or several, and gives the response to the last.
+    pub fn query(&mut self, sql: impl AsRef<[u8]>) -> Result<Response> {
+        self.send_query(sql)?;
+        loop {
+            let response = self.response()?;
+            if !response.summary.status.has(ServerStatus::MORE_RESULTS) {
+                return Ok(response);
+            }
+        }
+    }
+
+    /// Sends a query without waiting. [`Client::response`] reads the answer to each statement.
+    pub fn send_query(&mut self, sql: impl AsRef<[u8]>) -> Result<()> {
+        self.send_command(code::QUERY, sql.as_ref())
+    }
+
+    pub fn response(&mut self) -> Result<Response> {
+        self.read_response(RowFormat::Text)
+    }
+
+    pub fn prepare(&mut self, sql: impl AsRef<[u8]>) -> Result<Statement> {
+        self.send_command(code::STMT_PREPARE, sql.as_ref())?;
+        let header = self.receive()?;
+        let mut reader = Reader(&header);
+        let (_ok, id, columns, params) = (reader.u8()?, reader.u32()?, reader.u16()?, reader.u16()?);
+        self.read_columns(params.into())?;
+        Ok(Statement { id, params, columns: self.read_columns(columns.into())? })
+    }
+
+    pub fn execute(&mut self, statement: &Statement, params: &[Datum<'_>]) -> Result<Response> {
+        let mut body = statement.id.to_le_bytes().to_vec();
+        // No cursor, and one iteration.
+        body.extend_from_slice(&[0, 1, 0, 0, 0]);
+        if !params.is_empty() {
+            write_params(&mut body, params);
+        }
+        self.send_command(code::STMT_EXECUTE, &body)?;
+        self.read_response(RowFormat::Binary)
+    }
+
+    pub fn close(&mut self, statement: Statement) -> Result<()> {
+        self.send_command(code::STMT_CLOSE, &statement.id.to_le_bytes())
+    }
+
+    /// Sends any command, without waiting for an answer.
+    pub fn send_command(&mut self, code: u8, body: &[u8]) -> Result<()> {
+        self.outbox.sequence = 0;
+        self.outbox.message(|out| {
+            out.push(code);
+            out.extend_from_slice(body);
+        });
+        self.flush()
+    }
+
+    /// The server's next message, unless that is an error.
+    pub fn receive(&mut self) -> Result<Vec<u8>> {
+        loop {
+            if let Some(message) = self.inbox.next(self.outbox.sequence, MAX_MESSAGE_BYTES) {
+                self.outbox.sequence = message.next_sequence;
+                return match message.payload? {
+                    [ERROR, details @ ..] => Err(server_error(details)?),
+                    payload => Ok(payload.to_vec()),
+                };
+            }
+            if !self.socket.wait_readable(self.timeout)? {
+                return Err(io::Error::from(io::ErrorKind::TimedOut).into());
+            }
+            if self.inbox.receive(&self.socket)? == Received::End {
+                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up").into());
+            }
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let mut unsent = self.outbox.bytes();
+        loop {
+            unsent = &unsent[self.socket.send(unsent)?..];
+            if unsent.is_empty() {
+                self.outbox.clear();
+                return Ok(());
+            }
+            if !self.socket.wait_writable(self.timeout)? {
+                return Err(io::Error::from(io::ErrorKind::TimedOut).into());
+            }
+        }
+    }
+
+    fn read_columns(&mut self, count: u64) -> Result<Vec<Column>> {
+        (0..count).map(|_| Ok(Column::parse(&self.receive()?)?)).collect()
+    }
+
+    fn read_response(&mut self, format: RowFormat) -> Result<Response> {
+        let first = self.receive()?;
+        if let [OK, summary @ ..] = &first[..] {
+            return Ok(Response { summary: parse_summary(summary)?, ..Response::default() });
+        }
+        let columns = self.read_columns(Reader(&first).varint()?)?;
+        let mut rows = Vec::new();
+        loop {
+            match &self.receive()?[..] {
+                // A row can begin with the same byte, but only if it is 16 MB long.
+                [END, summary @ ..] if summary.len() < 1 << 24 => {
+                    return Ok(Response { columns, rows, summary: parse_summary(summary)? });
+                }
+                row if format == RowFormat::Text => rows.push(parse_text_row(row, columns.len())?),
+                row => rows.push(parse_binary_row(row, &columns)?),
+            }
+        }
+    }
+}
+
+fn server_error(details: &[u8]) -> Result<ClientError> {
+    let mut reader = Reader(details);
+    let code = reader.u16()?;
+    let sql_state = if reader.0.starts_with(b"#") { &reader.take(6)?[1..] } else { b"HY000" };
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Ok(ClientError::Server { code, sql_state: text(sql_state), message: text(reader.0) })
+}
+
+fn parse_summary(bytes: &[u8]) -> Result<Summary> {
+    let mut reader = Reader(bytes);
+    Ok(Summary {
+        affected_rows: reader.varint()?,
+        last_insert_id: reader.varint()?,
+        status: ServerStatus(reader.u16()?),
+        warnings: reader.u16()?,
+    })
+}
+
+fn parse_text_row(row: &[u8], width: usize) -> Result<Vec<Value>> {
+    let mut reader = Reader(row);
+    let value = |_| match reader.0 {
+        [NULL_MARK, ..] => Ok(reader.u8().map(|_| Value::Null)?),
+        _ => Ok(Value::Bytes(reader.counted()?.to_vec())),
+    };
+    (0..width).map(value).collect()
+}
+
+fn parse_binary_row(row: &[u8], columns: &[Column]) -> Result<Vec<Value>> {
+    let arena = Bump::new();
+    let mut reader = Reader(row);
+    let (_header, nulls) = (reader.u8()?, reader.take((columns.len() + NULL_BITS_OFFSET).div_ceil(8))?);
+    let value = |(bit, column): (usize, &Column)| match nulls[bit / 8] >> (bit % 8) & 1 {
+        1 => Ok(Value::Null),
+        _ => Ok(read_value(&mut reader, column.type_code, column.is_unsigned(), &arena)?.to_value()),
+    };
+    (NULL_BITS_OFFSET..).zip(columns).map(value).collect()
+}
+
+fn write_params(out: &mut Vec<u8>, params: &[Datum<'_>]) {
+    let null_bits = |eight: &[Datum<'_>]| eight.iter().rfold(0, |bits, p| bits << 1 | u8::from(p.is_null()));
+    out.extend(params.chunks(8).map(null_bits));
+    // The types follow.
+    out.push(1);
+    out.extend(params.iter().flat_map(|param| match param {
+        Datum::Null => [type_code::NULL, 0],
+        Datum::Int(_) => [type_code::LONGLONG, 0],
+        Datum::UInt(_) => [type_code::LONGLONG, UNSIGNED],
+        Datum::Float(_) => [type_code::FLOAT, 0],
+        Datum::Double(_) => [type_code::DOUBLE, 0],
+        Datum::Decimal(_) => [type_code::NEW_DECIMAL, 0],
+        Datum::Bytes(_) => [type_code::VAR_STRING, 0],
+    }));
+    for param in params {
+        match param {
+            Datum::Null => {}
+            Datum::Int(value) => out.extend_from_slice(&value.to_le_bytes()),
+            Datum::UInt(value) => out.extend_from_slice(&value.to_le_bytes()),
+            Datum::Float(value) => out.extend_from_slice(&value.to_le_bytes()),
+            Datum::Double(value) => out.extend_from_slice(&value.to_le_bytes()),
+            Datum::Decimal(_) | Datum::Bytes(_) => param.with_text(|text| put_counted(out, text)),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The two sets of bits that both sides exchange.
+
+/// What one side of a connection can do. After the handshake: what both can.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities(pub(crate) u32);
+
+impl Capabilities {
+    const LONG_PASSWORD: Self = Self(1);
+    pub const FOUND_ROWS: Self = Self(1 << 1);
+    const LONG_FLAG: Self = Self(1 << 2);
+    pub(crate) const CONNECT_WITH_DB: Self = Self(1 << 3);
+    pub(crate) const PROTOCOL_41: Self = Self(1 << 9);
+    const INTERACTIVE: Self = Self(1 << 10);
+    const TRANSACTIONS: Self = Self(1 << 13);
+    pub(crate) const SECURE_CONNECTION: Self = Self(1 << 15);
+    pub const MULTI_STATEMENTS: Self = Self(1 << 16);
+    const MULTI_RESULTS: Self = Self(1 << 17);
+    const PS_MULTI_RESULTS: Self = Self(1 << 18);
+    pub(crate) const PLUGIN_AUTH: Self = Self(1 << 19);
+    const CONNECT_ATTRS: Self = Self(1 << 20);
+    pub(crate) const LONG_AUTH_RESPONSE: Self = Self(1 << 21);
+    /// A result ends in an OK packet, and nothing separates its columns from its rows.
+    pub const DEPRECATE_EOF: Self = Self(1 << 24);
+
+    pub(crate) const SUPPORTED: Self = Self(
+        Self::LONG_PASSWORD.0
+            | Self::FOUND_ROWS.0
+            | Self::LONG_FLAG.0
+            | Self::CONNECT_WITH_DB.0
+            | Self::PROTOCOL_41.0
+            | Self::INTERACTIVE.0
+            | Self::TRANSACTIONS.0
+            | Self::SECURE_CONNECTION.0
+            | Self::MULTI_STATEMENTS.0
+            | Self::MULTI_RESULTS.0
+            | Self::PS_MULTI_RESULTS.0
+            | Self::PLUGIN_AUTH.0
+            | Self::CONNECT_ATTRS.0
+            | Self::LONG_AUTH_RESPONSE.0
+            | Self::DEPRECATE_EOF.0,
+    );
+
+    #[inline]
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 == flag.0
+    }
+
+    #[must_use]
+    pub fn with(self, flag: Self, on: bool) -> Self {
+        Self(if on { self.0 | flag.0 } else { self.0 & !flag.0 })
+    }
+}
+
+/// The state of a connection, as every reply reports it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ServerStatus(pub(crate) u16);
+
+impl ServerStatus {
+    pub const IN_TRANSACTION: Self = Self(1);
+    pub const AUTOCOMMIT: Self = Self(1 << 1);
+    pub const MORE_RESULTS: Self = Self(1 << 3);
+    pub const NO_BACKSLASH_ESCAPES: Self = Self(1 << 9);
+    pub const READ_ONLY_TRANSACTION: Self = Self(1 << 13);
+
+    #[inline]
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 == flag.0
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn with(self, flag: Self, on: bool) -> Self {
+        Self(if on { self.0 | flag.0 } else { self.0 & !flag.0 })
+    }
+}
