@@ -234,6 +234,7 @@ pub(crate) fn eval_bit_not<'a>(value: Datum<'_>, ty: &SqlType, cx: &Context<'a>)
     Ok(match value {
         Datum::Null => Datum::Null,
         Datum::Bytes(bytes) if ty.is_string() => {
+            cx.admit(bytes.len())?;
             Datum::Bytes(cx.arena.alloc_slice_fill_iter(bytes.iter().map(|byte| !byte)))
         }
         _ => Datum::UInt(!convert::to_bits(value, cx)?),
@@ -250,7 +251,9 @@ impl BitOp {
     ) -> Result<Datum<'a>> {
         let bytes = match (a, b) {
             (Datum::Null, _) | (_, Datum::Null) => return Ok(Datum::Null),
-            (Datum::Bytes(bytes), _) if ty.is_string() => cx.arena.alloc_slice_copy(bytes),
+            (Datum::Bytes(bytes), _) if ty.is_string() => {
+                cx.admit(bytes.len()).map(|()| cx.arena.alloc_slice_copy(bytes))?
+            }
             _ => return Ok(Datum::UInt(self.on_numbers(convert::to_bits(a, cx)?, convert::to_bits(b, cx)?))),
         };
         match self {

@@ -160,6 +160,7 @@ fn to_string<'a>(
         let type_name = format!("{}({})", if binary { "BINARY" } else { "CHAR" }, kept.len());
         cx.diagnostics.warn(truncated_value(&type_name, text))?;
     } else if binary && kept.len() < length {
+        cx.admit(length)?;
         let padded = cx.arena.alloc_slice_fill_copy(length, 0);
         padded[..kept.len()].copy_from_slice(kept);
         return Ok(Datum::Bytes(padded));

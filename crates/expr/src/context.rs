@@ -5,6 +5,8 @@ use std::time::Duration;
 use bumpalo::Bump;
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
+use crate::errors;
+
 /// The session's settings that decide an expression's type. A cached plan is valid only under the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Settings {
@@ -28,6 +30,25 @@ pub struct Context<'a> {
     pub arena: &'a Bump,
     pub diagnostics: &'a Diagnostics,
     pub session: &'a dyn SessionInfo,
+}
+
+impl Context<'_> {
+    /// Called before a string of `bytes` is computed. Each is within `max_allowed_packet`, but a short
+    /// statement can ask for thousands, so this bounds their sum and gives KILL its chance.
+    #[inline]
+    pub(crate) fn admit(&self, bytes: usize) -> Result<()> {
+        const NEGLIGIBLE_BYTES: usize = 1 << 10;
+        const PACKETS_IN_ARENA: usize = 16;
+        const LEAST_CAPACITY: usize = 256 << 20;
+        if bytes <= NEGLIGIBLE_BYTES {
+            return Ok(());
+        }
+        let capacity = self.session.max_allowed_packet().saturating_mul(PACKETS_IN_ARENA).max(LEAST_CAPACITY);
+        if self.arena.allocated_bytes() + bytes > capacity {
+            return Err(errors::out_of_memory(capacity));
+        }
+        self.session.check_interrupt()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -45,7 +45,9 @@ impl Expr {
             | Kind::Arithmetic { .. } => self.eval(row, cx),
             Kind::Hex(bytes) => Ok(Datum::Bytes(bytes)),
             Kind::Variable(variable) => {
-                convert::to_type(cx.session.variable(variable)?.as_datum().copy_into(cx.arena), &self.ty, cx)
+                let value = cx.session.variable(variable)?;
+                cx.admit(value.as_datum().with_text(<[u8]>::len))?;
+                convert::to_type(value.as_datum().copy_into(cx.arena), &self.ty, cx)
             }
             Kind::AssignUserVariable { name, value } => {
                 let value = value.eval(row, cx)?;

@@ -3,10 +3,11 @@
 //! Most functions give NULL if an argument is NULL. So reading a NULL as a number or a string stops the
 //! function as an error does, and `?` passes on both.
 
-use varve_types::{Collation, Datum, Error, Result, SqlType};
+use bumpalo::collections::Vec;
+use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
 
 use super::Function;
-use crate::{Context, Expr, convert};
+use crate::{Context, Expr, convert, errors};
 
 pub(super) type Outcome<T> = Result<T, Stop>;
 
@@ -66,6 +67,67 @@ impl<'a> Arguments<'_, 'a> {
 
     pub fn double(&self, index: usize) -> Outcome<f64> {
         Ok(convert::to_f64(self.number(index)?, self.cx)?)
+    }
+
+    /// A number of characters or of repeats. A negative one is zero.
+    pub fn length(&self, index: usize) -> Outcome<usize> {
+        Ok(self.integer(index)?.clamp(0, usize::MAX as i128) as usize)
+    }
+
+    #[inline]
+    pub fn text(&self, index: usize) -> Outcome<&'a [u8]> {
+        match self.value(index)? {
+            Datum::Bytes(text) => Ok(text),
+            Datum::Null => Err(Stop::Null),
+            number => Ok(number.text_in(self.cx.arena)),
+        }
+    }
+
+    #[inline]
+    pub fn charset(&self) -> Charset {
+        self.collation.map_or(Charset::Binary, Collation::charset)
+    }
+
+    /// Splits after so many characters, or at the end.
+    #[inline]
+    pub fn split<'t>(&self, text: &'t [u8], chars: usize) -> (&'t [u8], &'t [u8]) {
+        text.split_at(self.charset().prefix_len(text, chars))
+    }
+
+    /// A result longer than `max_allowed_packet` is NULL, with a warning.
+    pub fn check_size(&self, bytes: usize) -> Outcome<()> {
+        let limit = self.cx.session.max_allowed_packet();
+        if bytes > limit {
+            self.cx.diagnostics.warn(errors::result_too_long(self.function.name(), limit))?;
+            return Err(Stop::Null);
+        }
+        Ok(())
+    }
+
+    /// Room for a result. Every computed string of any size is made through this.
+    pub fn buffer(&self, bytes: usize) -> Outcome<Vec<'a, u8>> {
+        self.check_size(bytes)?;
+        self.cx.admit(bytes)?;
+        Ok(Vec::with_capacity_in(bytes, self.cx.arena))
+    }
+
+    pub fn joined<'t>(&self, parts: impl Iterator<Item = &'t [u8]> + Clone) -> Outcome<Datum<'a>> {
+        let mut out = self.buffer(parts.clone().map(<[u8]>::len).sum())?;
+        parts.for_each(|part| out.extend_from_slice_copy(part));
+        Ok(Datum::Bytes(out.into_bump_slice()))
+    }
+
+    pub fn collected(&self, bytes: impl ExactSizeIterator<Item = u8>) -> Outcome<Datum<'a>> {
+        let mut out = self.buffer(bytes.len())?;
+        out.extend(bytes);
+        Ok(Datum::Bytes(out.into_bump_slice()))
+    }
+
+    pub fn repeated(&self, text: &[u8], times: usize) -> Outcome<&'a [u8]> {
+        let bytes = text.len().saturating_mul(times);
+        let mut out = self.buffer(bytes)?;
+        out.extend(text.iter().cycle().take(bytes));
+        Ok(out.into_bump_slice())
     }
 
     pub fn string(&self, text: &str) -> Outcome<Datum<'a>> {

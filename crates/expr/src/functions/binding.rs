@@ -2,7 +2,9 @@
 
 use varve_types::{Collation, Result, SqlType};
 
-use crate::{Coercibility, Expr, Settings};
+use crate::derivation::{self, Derivation};
+use crate::typing::{max_chars, string_type};
+use crate::{Coercibility, Expr, Kind, Settings};
 
 pub(super) struct Binding {
     pub name: &'static str,
@@ -29,6 +31,66 @@ impl Binding {
     pub fn maybe_null(&mut self, ty: SqlType) -> Result<SqlType> {
         self.nullable = true;
         Ok(ty)
+    }
+
+    pub fn integer(&mut self) -> Result<SqlType> {
+        Ok(SqlType::BIGINT)
+    }
+
+    /// An integer that depends on the characters of the first argument.
+    pub fn measure(&mut self) -> Result<SqlType> {
+        self.collation = self.args[0].ty.collation();
+        self.integer()
+    }
+
+    /// Turns hexadecimal literals into numbers.
+    pub fn take_numbers(&mut self) {
+        self.args = self.args.drain(..).map(Expr::numeric).collect();
+    }
+
+    /// The argument's value, if it is an integer that is known before execution.
+    pub fn known_integer(&self, index: usize) -> Option<i128> {
+        if let Kind::Const(value) = &self.args[index].kind { value.as_datum().as_integer() } else { None }
+    }
+
+    /// The most that an argument can count to.
+    pub fn known_count(&self, index: usize) -> u64 {
+        self.known_integer(index).map_or(u64::MAX, |count| count.max(0) as u64)
+    }
+
+    /// Positions may run on past the last argument.
+    fn at(&self, positions: impl IntoIterator<Item = usize>) -> Vec<&Expr> {
+        positions.into_iter().map_while(|position| self.args.get(position)).collect()
+    }
+
+    /// The most characters in these arguments together.
+    pub fn chars(&self, positions: impl IntoIterator<Item = usize>) -> u64 {
+        let args = self.at(positions);
+        // Among bytes, a character may count as several.
+        let binary = args.iter().any(|arg| arg.ty.collation() == Some(Collation::Binary));
+        let collation = if binary { Collation::Binary } else { Collation::DEFAULT };
+        args.iter().map(|arg| max_chars(arg, collation)).sum()
+    }
+
+    /// A string whose collation derives from these arguments. As in MySQL, any computed string may be NULL.
+    pub fn string(&mut self, sources: impl IntoIterator<Item = usize>, chars: u64) -> Result<SqlType> {
+        let Derivation { collation, coercibility } =
+            derivation::for_result(self.name, &self.at(sources), self.settings)?;
+        (self.collation, self.coercibility) = (Some(collation), coercibility);
+        self.maybe_null(string_type(chars, collation))
+    }
+
+    pub fn part_of_first(&mut self) -> Result<SqlType> {
+        self.string([0], self.chars([0]))
+    }
+
+    /// Text in the connection's collation.
+    pub fn ascii(&mut self, chars: u64) -> Result<SqlType> {
+        self.string([], chars)
+    }
+
+    pub fn binary(&mut self, bytes: u64) -> Result<SqlType> {
+        self.maybe_null(string_type(bytes, Collation::Binary))
     }
 
     /// A string that the server supplies.

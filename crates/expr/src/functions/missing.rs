@@ -8,7 +8,7 @@ const NAMES: &str = "
     adddate addtime aes_decrypt aes_encrypt benchmark bin_to_uuid compress convert_tz cume_dist curdate
     current_date current_role current_time current_timestamp curtime date date_add date_format date_sub
     datediff day dayname dayofmonth dayofweek dayofyear default dense_rank export_set extract extractvalue
-    first_value format_bytes format_pico_time from_base64 from_days from_unixtime geomcollection
+    first_value format format_bytes format_pico_time from_base64 from_days from_unixtime geomcollection
     geometrycollection get_format get_lock grouping gtid_subset gtid_subtract hour icu_version inet6_aton
     inet6_ntoa inet_aton inet_ntoa is_free_lock is_ipv4 is_ipv4_compat is_ipv4_mapped is_ipv6 is_used_lock
     is_uuid lag last_day last_value lead linestring load_file localtime localtimestamp make_set makedate
@@ -19,7 +19,7 @@ const NAMES: &str = "
     time_format time_to_sec timediff timestamp timestampadd timestampdiff to_base64 to_days to_seconds
     uncompress uncompressed_length unix_timestamp updatexml utc_date utc_time utc_timestamp uuid uuid_short
     uuid_to_bin validate_password_strength values wait_for_executed_gtid_set week weekday weekofyear
-    weight_string year yearweek crc32 format";
+    weight_string year yearweek";
 
 pub(super) fn mysql_has(name: &str) -> bool {
     let name = name.to_ascii_lowercase();

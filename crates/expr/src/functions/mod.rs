@@ -4,8 +4,12 @@
 mod arguments;
 mod binding;
 mod control;
+mod encoding;
 mod information;
 mod missing;
+mod numeric;
+mod search;
+mod string;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -18,7 +22,14 @@ use binding::Binding;
 
 use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
 
-const FAMILIES: &[&[Function]] = &[control::FUNCTIONS, information::FUNCTIONS];
+const FAMILIES: &[&[Function]] = &[
+    control::FUNCTIONS,
+    encoding::FUNCTIONS,
+    information::FUNCTIONS,
+    numeric::FUNCTIONS,
+    search::FUNCTIONS,
+    string::FUNCTIONS,
+];
 
 /// No limit to the number of arguments.
 const ANY: usize = usize::MAX;
@@ -55,6 +66,10 @@ const fn function(
 impl Function {
     const fn volatile_from(self, arguments: usize) -> Function {
         Function { volatile_from: arguments, ..self }
+    }
+
+    const fn shaped_by(self, argument: usize) -> Function {
+        Function { shaped_by: Some(argument), ..self }
     }
 
     pub fn name(&self) -> &'static str {

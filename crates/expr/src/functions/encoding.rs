@@ -1,0 +1,147 @@
+//! Functions that turn bytes into numbers or digits, and back.
+
+use varve_types::{Collation, Datum, Error, Result, SqlType, truncated_value};
+
+use super::arguments::{Arguments, Outcome, Stop, optional};
+use super::binding::Binding;
+use super::{ANY, Function, function};
+use crate::{Kind, convert};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("ascii", 1..=1, Binding::integer, |a| {
+        Ok(Datum::Int(a.text(0)?.first().map_or(0, |&byte| byte.into())))
+    }),
+    function("bin", 1..=1, |b| b.ascii(65), |a| change_base(a, 10, 2)),
+    function("char", 1..=ANY, |b| b.binary(4 * b.args.len() as u64), from_codes),
+    function("conv", 3..=3, |b| b.ascii(65), |a| change_base(a, a.integer(1)?, a.integer(2)?)),
+    function(
+        "crc32",
+        1..=1,
+        |_| Ok(SqlType::UBIGINT),
+        |a| Ok(Datum::UInt(crc32fast::hash(a.text(0)?).into())),
+    ),
+    function("hex", 1..=1, hex_type, hex),
+    function("oct", 1..=1, |b| b.ascii(65), |a| change_base(a, 10, 8)),
+    function("ord", 1..=1, Binding::measure, |a| {
+        Ok(Datum::Int(convert::hex_number(a.split(a.text(0)?, 1).0) as i64))
+    }),
+    function("quote", 1..=1, quoted_type, quote),
+    function("unhex", 1..=1, |b| b.binary(b.chars([0]).div_ceil(2)), unhex),
+];
+
+const DIGITS: &[u8; 36] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+fn digits<'a>(args: &Arguments<'_, 'a>, negative: bool, magnitude: u64, base: u64) -> Datum<'a> {
+    let rests = std::iter::successors(Some(magnitude), |rest| Some(rest / base).filter(|&rest| rest > 0));
+    let low_first = rests.map(|rest| DIGITS[(rest % base) as usize]).chain(negative.then_some(b'-'));
+    let mut text = bumpalo::collections::Vec::from_iter_in(low_first, args.cx.arena);
+    text.reverse();
+    Datum::Bytes(text.into_bump_slice())
+}
+
+/// A negative base says that the number on that side is signed.
+fn change_base<'a>(args: &Arguments<'_, 'a>, from: i128, to: i128) -> Outcome<Datum<'a>> {
+    let text = args.text(0)?;
+    if text.is_empty() || [from, to].iter().any(|base| !(2..=36).contains(&base.abs())) {
+        return Err(Stop::Null);
+    }
+    let bits = match args.exprs[0].kind {
+        Kind::Hex(_) => convert::hex_number(text),
+        _ => read_in_base(args, text, from)?,
+    };
+    let negative = to < 0 && (bits as i64) < 0;
+    Ok(digits(args, negative, if negative { bits.wrapping_neg() } else { bits }, to.unsigned_abs() as u64))
+}
+
+fn read_in_base(args: &Arguments<'_, '_>, text: &[u8], base: i128) -> Result<u64> {
+    let (negative, unsigned) = match text.trim_ascii_start() {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] | rest => (false, rest),
+    };
+    let values = unsigned.iter().map_while(|&digit| char::from(digit).to_digit(base.unsigned_abs() as u32));
+    let magnitude =
+        values.map(i128::from).reduce(|sum, digit| sum.saturating_mul(base.abs()).saturating_add(digit));
+    let exact = magnitude.map(|magnitude| if negative { -magnitude } else { magnitude });
+    let kept = match exact.unwrap_or(0) {
+        exact if base < 0 => exact.clamp(i64::MIN.into(), i64::MAX.into()),
+        exact if exact.abs() > u64::MAX.into() => u64::MAX.into(),
+        exact => exact,
+    };
+    if exact != Some(kept) {
+        args.cx.diagnostics.warn(truncated_value("DECIMAL", text))?;
+    }
+    Ok(kept as u64)
+}
+
+/// Each argument gives the bytes of a 32-bit number, without leading zeros.
+fn from_codes<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let mut out = args.buffer(4 * args.count())?;
+    for index in 0..args.count() {
+        if let Some(code) = optional(args.integer(index))?.map(|code| code as u32) {
+            out.extend_from_slice_copy(&code.to_be_bytes()[(code | 1).leading_zeros() as usize / 8..]);
+        }
+    }
+    Ok(Datum::Bytes(out.into_bump_slice()))
+}
+
+fn hex_type(call: &mut Binding) -> Result<SqlType> {
+    let ty = call.args[0].ty;
+    call.ascii(if ty.is_string() { ty.max_bytes() * 2 } else { 16 })
+}
+
+fn hex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let bits = match args.value(0)? {
+        Datum::Null => return Err(Stop::Null),
+        Datum::Bytes(bytes) => {
+            let mut out = args.buffer(bytes.len() * 2)?;
+            out.extend(
+                bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]).map(|digit| DIGITS[usize::from(digit)]),
+            );
+            return Ok(Datum::Bytes(out.into_bump_slice()));
+        }
+        number @ (Datum::Float(_) | Datum::Double(_)) => match convert::to_f64(number, args.cx)?.round() {
+            whole if whole <= i64::MIN as f64 => u64::MAX,
+            whole if whole < 0.0 => whole as i64 as u64,
+            whole => whole as u64,
+        },
+        number => convert::to_bits(number, args.cx)?,
+    };
+    Ok(digits(args, false, bits, 16))
+}
+
+fn unhex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let text = args.text(0)?;
+    if !text.iter().all(u8::is_ascii_hexdigit) {
+        let message =
+            format!("Incorrect string value: ''{:.126}'' for function unhex", Datum::Bytes(text).to_text());
+        args.cx.diagnostics.warn(Error::new(1411, "HY000", message))?;
+        return Err(Stop::Null);
+    }
+    let byte = |pair: &[u8]| {
+        pair.iter()
+            .filter_map(|&digit| char::from(digit).to_digit(16))
+            .fold(0, |high, low| high << 4 | low as u8)
+    };
+    args.collected(text.rchunks(2).rev().map(byte))
+}
+
+fn quoted_type(call: &mut Binding) -> Result<SqlType> {
+    let chars = (call.chars([0]) * 2 + 2).max(4);
+    if call.args[0].ty.collation() == Some(Collation::Binary) {
+        call.ascii(chars)
+    } else {
+        call.string([0], chars)
+    }
+}
+
+fn quote<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let Some(text) = optional(args.text(0))? else { return args.string("NULL") };
+    let escaped = text.iter().map(|byte| match byte {
+        0 => b"\\0",
+        0x1A => b"\\Z",
+        b'\'' => b"\\'",
+        b'\\' => b"\\\\",
+        _ => std::slice::from_ref(byte),
+    });
+    args.joined([&b"'"[..]].into_iter().chain(escaped).chain([&b"'"[..]]))
+}
