@@ -1,1 +1,73 @@
 //! An embeddable ordered key-value engine on a log-structured merge tree.
+//!
+//! A [`Db`] is a folder holding any number of [`Keyspace`]s under one log and one sequence. Writes are
+//! atomic [`Batch`]es. Reads go through a [`View`], which never changes once made.
+//!
+//! ```
+//! use varve_lsm::{Batch, Db, Direction, KeyspaceOptions, Options};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let db = Db::open(folder.path(), Options::default())?;
+//! let fruit = db.keyspace("fruit", KeyspaceOptions::default())?;
+//!
+//! let mut batch = Batch::new();
+//! batch.put(fruit.id(), b"apple", b"green");
+//! batch.put(fruit.id(), b"pear", b"ripe");
+//! db.write(&batch)?;
+//!
+//! let view = fruit.view();
+//! assert_eq!(view.get(b"pear")?.as_deref(), Some(&b"ripe"[..]));
+//! let mut rows = view.iter(b"", None, Direction::Forward);
+//! assert_eq!(rows.next()?, Some((&b"apple"[..], &b"green"[..])));
+//! # Ok::<(), varve_lsm::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod background;
+mod batch;
+mod cache;
+mod coding;
+mod commit;
+mod compaction;
+mod compress;
+mod db;
+mod engine;
+mod error;
+mod flush;
+mod frame;
+pub mod fs;
+mod iter;
+mod key;
+mod log;
+mod manifest;
+mod memtable;
+mod options;
+mod platform;
+mod read_waste;
+mod recovery;
+mod run;
+mod snapshot;
+mod stats;
+mod table;
+mod throttle;
+mod tombstones;
+mod tree;
+mod version;
+mod view;
+mod write;
+
+pub use batch::{Batch, KeyspaceId, Mark, Op};
+pub use commit::{Commit, Gate, GateTicket, PendingCommit};
+pub use db::{Db, Keyspace};
+pub use error::{Error, Result};
+pub use iter::{Direction, Iter};
+pub use log::{LogReader, LogRecord};
+pub use options::{Compression, Durability, KeyspaceOptions, Options, PrefixLen, Strategy, Tuning};
+pub use snapshot::Snapshot;
+pub use stats::{KeyspaceStats, RunStats, Stats};
+pub use view::{Estimate, View};
+
+/// The place of an operation in the database's one order. Each operation takes the next number, from 1;
+/// a commit is known by the number of its last operation, and an empty commit takes one number.
+pub type SeqNo = u64;

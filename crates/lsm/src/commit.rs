@@ -1,0 +1,225 @@
+//! The second half of a commit: once it is in the log and the memtables, it is synced, passes the gate, and is
+//! published.
+//!
+//! Each stage is one sequence number, so commits go through in order and in groups, and a group can wait at the
+//! gate while later ones are written. Always `published <= durable <= submitted`.
+//!
+//! Once the pipeline has halted nothing more is published, and every commit still in it gets the error.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Release;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::SeqNo;
+use crate::error::{Error, Result};
+use crate::snapshot::Timeline;
+
+type Callback = Box<dyn FnOnce(Result<SeqNo>) + Send>;
+
+/// Holds durable commits back from readers, for instance until a replica has them.
+pub trait Gate: Send + Sync {
+    /// Takes the ticket of a group of commits that a [`LogReader`](crate::LogReader) can now read.
+    ///
+    /// It must not block. It may be called from several threads, and so with tickets out of order.
+    fn arrive(&self, ticket: GateTicket);
+}
+
+/// The right to let commits through a [`Gate`]. If it is dropped, they wait for a later ticket.
+pub struct GateTicket {
+    pipeline: Arc<Pipeline>,
+    seq: SeqNo,
+}
+
+impl GateTicket {
+    /// The number of the group's last commit.
+    pub fn seq(&self) -> SeqNo {
+        self.seq
+    }
+
+    /// Publishes every commit up to [`Self::seq`], and runs their callbacks on this thread.
+    pub fn pass(self) {
+        self.pipeline.publish(self.pipeline.stages.lock(), self.seq);
+    }
+}
+
+/// What [`Db::submit`](crate::Db::submit) gives.
+#[must_use = "a pending commit may still fail"]
+#[derive(Debug)]
+pub enum Commit {
+    /// The commit is as durable as the database promises, and visible.
+    Published(SeqNo),
+    /// The commit has its place in the log, and waits for a sync or at the gate.
+    Pending(PendingCommit),
+}
+
+impl Commit {
+    /// Blocks until the commit is published, and gives its number.
+    #[inline]
+    pub fn wait(self) -> Result<SeqNo> {
+        match self {
+            Self::Published(seq) => Ok(seq),
+            Self::Pending(pending) => pending.wait(),
+        }
+    }
+}
+
+/// A commit on its way to being published. Dropping this does not stop it.
+///
+/// If it fails, the database has stopped taking writes, and the commit may or may not be there after reopening.
+pub struct PendingCommit {
+    pipeline: Arc<Pipeline>,
+    seq: SeqNo,
+}
+
+impl PendingCommit {
+    /// The number that the commit will be published under.
+    pub fn seq(&self) -> SeqNo {
+        self.seq
+    }
+
+    /// Blocks until the commit is published, and gives its number.
+    pub fn wait(self) -> Result<SeqNo> {
+        self.pipeline.wait_for(self.seq)
+    }
+
+    /// Calls `done` once the commit is published or has failed: at once if it has, and otherwise on the thread
+    /// that finishes it. `done` must be quick, and must not wait for a commit or a flush.
+    pub fn on_done(self, done: Box<dyn FnOnce(Result<SeqNo>) + Send>) {
+        let mut stages = self.pipeline.stages.lock();
+        if let Some(outcome) = self.pipeline.outcome(self.seq) {
+            drop(stages);
+            return done(outcome);
+        }
+        let at = stages.callbacks.partition_point(|(seq, _)| *seq < self.seq);
+        stages.callbacks.insert(at, (self.seq, done));
+    }
+}
+
+impl std::fmt::Debug for PendingCommit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("PendingCommit").field(&self.seq).finish()
+    }
+}
+
+pub(crate) struct Pipeline {
+    timeline: Arc<Timeline>,
+    stages: Mutex<Stages>,
+    advanced: Condvar,
+    /// Set under the lock.
+    halted: OnceLock<Error>,
+}
+
+struct Stages {
+    /// In the log and the memtables.
+    submitted: SeqNo,
+    /// As durable as the database promises.
+    durable: SeqNo,
+    gate: Option<Arc<dyn Gate>>,
+    /// Ascending.
+    callbacks: VecDeque<(SeqNo, Callback)>,
+}
+
+impl Pipeline {
+    pub fn new(timeline: Arc<Timeline>, last_seq: SeqNo) -> Self {
+        timeline.published.store(last_seq, Release);
+        let stages =
+            Stages { submitted: last_seq, durable: last_seq, gate: None, callbacks: VecDeque::new() };
+        Self { timeline, stages: Mutex::new(stages), advanced: Condvar::new(), halted: OnceLock::new() }
+    }
+
+    /// Gives the error that halted the pipeline, if one has.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        self.halted.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+
+    /// Takes in the commits up to `seq`, which must all be in the log and the memtables.
+    #[inline]
+    pub fn submit(self: &Arc<Self>, seq: SeqNo, is_durable: bool) -> Commit {
+        let mut stages = self.stages.lock();
+        stages.submitted = stages.submitted.max(seq);
+        if is_durable {
+            self.go_to_gate(stages, seq);
+        } else {
+            drop(stages);
+        }
+        if self.timeline.published() >= seq {
+            Commit::Published(seq)
+        } else {
+            Commit::Pending(PendingCommit { pipeline: self.clone(), seq })
+        }
+    }
+
+    pub fn submitted(&self) -> SeqNo {
+        self.stages.lock().submitted
+    }
+
+    /// Moves on the commits up to `seq`, which have been submitted and then synced.
+    pub fn synced(self: &Arc<Self>, seq: SeqNo) {
+        self.go_to_gate(self.stages.lock(), seq);
+    }
+
+    #[inline]
+    fn go_to_gate(self: &Arc<Self>, mut stages: MutexGuard<Stages>, seq: SeqNo) {
+        if seq <= stages.durable {
+            return;
+        }
+        stages.durable = seq;
+        match stages.gate.clone() {
+            None => self.publish(stages, seq),
+            Some(gate) => {
+                drop(stages);
+                gate.arrive(GateTicket { pipeline: self.clone(), seq });
+            }
+        }
+    }
+
+    /// Commits that wait at the old gate go to the new one, or are published if there is none.
+    pub fn set_gate(self: &Arc<Self>, gate: Option<Arc<dyn Gate>>) {
+        let mut stages = self.stages.lock();
+        let _old = std::mem::replace(&mut stages.gate, gate);
+        let durable = std::mem::replace(&mut stages.durable, self.timeline.published());
+        self.go_to_gate(stages, durable);
+    }
+
+    #[inline]
+    fn publish(&self, mut stages: MutexGuard<Stages>, seq: SeqNo) {
+        if self.halted.get().is_some() || seq <= self.timeline.published() {
+            return;
+        }
+        self.timeline.published.store(seq, Release);
+        let ready = stages.callbacks.partition_point(|(waiting, _)| *waiting <= seq);
+        let ready: Vec<_> = if ready == 0 { Vec::new() } else { stages.callbacks.drain(..ready).collect() };
+        drop(stages);
+        self.advanced.notify_all();
+        ready.into_iter().for_each(|(seq, done)| done(Ok(seq)));
+    }
+
+    /// The first error stays. Callbacks run here, so the caller must hold no lock.
+    pub fn halt(&self, error: Error) {
+        let mut stages = self.stages.lock();
+        let error = self.halted.get_or_init(|| error);
+        // A gate that holds tickets would otherwise keep itself alive through them.
+        let (callbacks, _gate) = (std::mem::take(&mut stages.callbacks), stages.gate.take());
+        drop(stages);
+        self.advanced.notify_all();
+        callbacks.into_iter().for_each(|(_, done)| done(Err(error.clone())));
+    }
+
+    /// The lock must be held.
+    fn outcome(&self, seq: SeqNo) -> Option<Result<SeqNo>> {
+        if self.timeline.published() >= seq { Some(Ok(seq)) } else { self.halted.get().cloned().map(Err) }
+    }
+
+    pub fn wait_for(&self, seq: SeqNo) -> Result<SeqNo> {
+        let mut stages = self.stages.lock();
+        loop {
+            match self.outcome(seq) {
+                Some(outcome) => return outcome,
+                None => self.advanced.wait(&mut stages),
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Compression of blocks and log records, skipped for data that has lately refused to shrink.
+//!
+//! A packed string is a codec byte, then either the plain bytes, or their length and compressed form.
+
+use std::cell::RefCell;
+
+use crate::coding::{Decoder, put_varint};
+use crate::options::Compression;
+
+const ZSTD_LEVEL: i32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Codec {
+    Plain = 0,
+    Lz4 = 1,
+    Zstd = 2,
+}
+
+impl Codec {
+    pub fn choose(compression: Compression, last_level: bool) -> Self {
+        match compression {
+            Compression::None => Self::Plain,
+            Compression::Auto if last_level => Self::Zstd,
+            Compression::Auto | Compression::Lz4 => Self::Lz4,
+            Compression::Zstd => Self::Zstd,
+        }
+    }
+
+    pub fn from_byte(byte: u8) -> Option<Self> {
+        [Self::Plain, Self::Lz4, Self::Zstd].get(usize::from(byte)).copied()
+    }
+}
+
+pub(crate) struct Packer {
+    codec: Codec,
+    zstd: Option<zstd::bulk::Compressor<'static>>,
+    /// Inputs to store plain before trying again.
+    skip: u32,
+    /// What `skip` becomes after the next failure.
+    backoff: u32,
+}
+
+impl Packer {
+    pub fn new(codec: Codec) -> Self {
+        Self { codec, zstd: None, skip: 0, backoff: 0 }
+    }
+
+    /// Says whether the next input is to be stored plain, and if so counts it as done.
+    pub fn skips(&mut self) -> bool {
+        let skips = self.skip > 0;
+        self.skip -= u32::from(skips);
+        skips
+    }
+
+    /// Appends the packed form of `plain`.
+    pub fn pack(&mut self, plain: &[u8], out: &mut Vec<u8>) {
+        if self.codec != Codec::Plain && !self.skips() {
+            let start = out.len();
+            if self.compress(plain, out).is_some() && out.len() - start <= plain.len() - plain.len() / 8 {
+                self.backoff = 0;
+                return;
+            }
+            out.truncate(start);
+            self.skip = self.backoff;
+            self.backoff = (self.backoff * 2 + 1).min(31);
+        }
+        out.push(Codec::Plain as u8);
+        out.extend_from_slice(plain);
+    }
+
+    fn compress(&mut self, plain: &[u8], out: &mut Vec<u8>) -> Option<()> {
+        out.push(self.codec as u8);
+        put_varint(out, plain.len() as u64);
+        let start = out.len();
+        // This bound is above zstd's too, for any input that can shrink.
+        out.resize(start + lz4_flex::block::get_maximum_output_size(plain.len()), 0);
+        let len = if self.codec == Codec::Lz4 {
+            lz4_flex::block::compress_into(plain, &mut out[start..]).ok()?
+        } else {
+            let zstd = match &mut self.zstd {
+                Some(zstd) => zstd,
+                none => none.insert(zstd::bulk::Compressor::new(ZSTD_LEVEL).ok()?),
+            };
+            zstd.compress_to_buffer(plain, &mut out[start..]).ok()?
+        };
+        out.truncate(start + len);
+        Some(())
+    }
+}
+
+/// The plain form of `packed`, which must have passed its checksum. It is in `scratch` if it was compressed.
+pub(crate) fn unpack<'a>(packed: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+    thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
+
+    let mut input = Decoder(packed);
+    let codec = Codec::from_byte(input.u8()?)?;
+    if codec == Codec::Plain {
+        return Some(input.0);
+    }
+    let len = u32::try_from(input.varint()?).ok()? as usize;
+    scratch.resize(len, 0);
+    let produced = if codec == Codec::Lz4 {
+        lz4_flex::block::decompress_into(input.0, scratch).ok()?
+    } else {
+        ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(input.0, &mut scratch[..])).ok()?
+    };
+    (produced == len).then_some(scratch)
+}

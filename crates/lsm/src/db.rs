@@ -1,0 +1,221 @@
+//! The handles that users hold: a database and its keyspaces.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use parking_lot::Mutex;
+
+use crate::batch::{Batch, KeyspaceId};
+use crate::commit::{Commit, Gate};
+use crate::compaction::Effort;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::log::LogReader;
+use crate::options::{KeyspaceOptions, Options};
+use crate::recovery::{self, FolderLock};
+use crate::snapshot::Snapshot;
+use crate::stats::Stats;
+use crate::tree::Tree;
+use crate::view::View;
+use crate::{SeqNo, background};
+
+/// An open database. Share it between threads by reference or in an [`Arc`]. Dropping it closes it.
+pub struct Db {
+    engine: Arc<Engine>,
+    /// Absent once closed.
+    running: Mutex<Option<(Vec<JoinHandle<()>>, FolderLock)>>,
+}
+
+impl Db {
+    /// Opens the database in the folder `path`, or creates one if the folder is missing or empty.
+    ///
+    /// After a crash the database holds a prefix of its commits, with every one that was synced.
+    ///
+    /// # Errors
+    /// [`Error::Locked`], [`Error::Foreign`], [`Error::NewerFormat`] and [`Error::Corruption`] leave the folder as
+    /// it was.
+    pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
+        let (engine, lock) = recovery::open(path.as_ref(), options)?;
+        let (engine, mut threads) = (Arc::new(engine), Vec::new());
+        let started = background::start(&engine, &mut threads);
+        let db = Self { engine, running: Mutex::new(Some((threads, lock))) };
+        started.map(|()| db)
+    }
+
+    /// Opens a keyspace, or durably creates it. `options` replace any that it had.
+    pub fn keyspace(&self, name: &str, options: KeyspaceOptions) -> Result<Keyspace> {
+        Ok(Keyspace { tree: self.engine.tree(name, options)?, engine: self.engine.clone() })
+    }
+
+    /// Commits `batch`, waits until it is published, and gives its number.
+    #[inline]
+    pub fn write(&self, batch: &Batch) -> Result<SeqNo> {
+        self.submit(batch, &[])?.wait()
+    }
+
+    /// Gives `batch` its place in the log, without waiting for a sync or the gate. The opaque `note` is logged
+    /// with it, for [`LogReader`]s. The call is slowed if flushes or compactions are behind.
+    ///
+    /// # Errors
+    /// The commit did not happen, and later ones may work: after [`Error::DiskFull`], as soon as there is space.
+    /// The exception is a failure to sync the log. That leaves the commit in doubt, and every later one gets the
+    /// same error until the database is reopened.
+    #[inline]
+    pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
+        self.engine.submit(batch, note)
+    }
+
+    /// The number of the last commit that readers see.
+    #[inline]
+    pub fn published(&self) -> SeqNo {
+        self.engine.timeline.published()
+    }
+
+    /// Keeps the database as it is now readable, through [`Keyspace::view_at`].
+    #[inline]
+    pub fn snapshot(&self) -> Snapshot {
+        self.engine.timeline.snapshot()
+    }
+
+    /// Makes every commit submitted so far survive a power cut.
+    pub fn sync(&self) -> Result<()> {
+        self.engine.pipeline.check()?;
+        self.engine.sync_log()
+    }
+
+    /// Moves every commit submitted so far into tables, first waiting for any that are at the gate.
+    pub fn flush(&self) -> Result<()> {
+        self.engine.flush()
+    }
+
+    /// Sets or removes the gate. Commits that wait at the old one go to the new one, or are published.
+    pub fn set_gate(&self, gate: Option<Arc<dyn Gate>>) {
+        self.engine.pipeline.set_gate(gate);
+    }
+
+    /// Follows the log from the commit that holds the sequence number `from`, which may be in the future.
+    pub fn read_log(&self, from: SeqNo) -> LogReader {
+        LogReader::new(self.engine.log.clone(), from)
+    }
+
+    /// Keeps the log from the sequence number `from` on, even once it is flushed. With `None`, keeps only what
+    /// recovery needs. The setting is not stored: see [`Options::retain_log_from`].
+    pub fn retain_log(&self, from: Option<SeqNo>) {
+        self.engine.log.retain_from(from);
+    }
+
+    /// Sizes now, and counts since the database was opened.
+    pub fn stats(&self) -> Stats {
+        self.engine.stats()
+    }
+
+    /// Syncs the log, stops the background work and unlocks the folder. Commits still at the gate fail with
+    /// [`Error::Closed`], though they are in the log. Closing again does nothing.
+    ///
+    /// # Errors
+    /// Recent commits may not be durable. The database is closed all the same.
+    pub fn close(&self) -> Result<()> {
+        let mut running = self.running.lock();
+        let Some((threads, _folder_lock)) = running.take() else { return Ok(()) };
+        let engine = &self.engine;
+        let mut writer = engine.writer.lock();
+        writer.is_closed = true;
+        let seq = writer.log.last_seq();
+        let synced = engine.log.sync();
+        // Without this last record the commits are as safe, but damage to them would pass for a torn tail.
+        if synced.is_ok()
+            && let Err(error) = writer.log.state_synced().and_then(|()| engine.log.sync())
+        {
+            tracing::warn!("cannot mark the end of the log: {error}");
+        }
+        drop(writer);
+        if synced.is_ok() {
+            engine.pipeline.synced(seq);
+        }
+        engine.halt(synced.clone().err().unwrap_or(Error::Closed));
+
+        // A commit's callback may drop the last handle on one of these threads.
+        for thread in threads.into_iter().filter(|thread| thread.thread().id() != std::thread::current().id())
+        {
+            thread.join().map_err(|_| Error::Panicked("background"))?;
+        }
+        engine.wait_for_callers();
+        engine.log.close();
+        synced
+    }
+}
+
+impl Drop for Db {
+    fn drop(&mut self) {
+        if let Err(error) = self.close() {
+            tracing::error!("the database did not close cleanly: {error}");
+        }
+    }
+}
+
+impl std::fmt::Debug for Db {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Db").field("published", &self.published()).finish_non_exhaustive()
+    }
+}
+
+/// One ordered map of byte strings within a database. Clones are handles to the same one.
+#[derive(Clone)]
+pub struct Keyspace {
+    engine: Arc<Engine>,
+    tree: Arc<Tree>,
+}
+
+impl Keyspace {
+    /// What a [`Batch`] calls this keyspace.
+    #[inline]
+    pub fn id(&self) -> KeyspaceId {
+        self.tree.id
+    }
+
+    /// The name that it was created under.
+    pub fn name(&self) -> &str {
+        &self.tree.name
+    }
+
+    /// The keyspace as of the last published commit. This takes no lock.
+    #[inline]
+    pub fn view(&self) -> View {
+        self.tree.view(&self.engine.timeline)
+    }
+
+    /// The keyspace as of `snapshot`. The view stays valid after the snapshot is dropped.
+    ///
+    /// # Panics
+    /// If the snapshot is of another database.
+    #[inline]
+    pub fn view_at(&self, snapshot: &Snapshot) -> View {
+        assert!(
+            Arc::ptr_eq(&snapshot.timeline, &self.engine.timeline),
+            "the snapshot is of another database"
+        );
+        View { contents: self.tree.contents(), seq: snapshot.seq() }
+    }
+
+    /// Flushes, then merges everything from `lower` up to but not including `upper` into the last level, dropping
+    /// what no snapshot needs. It runs on the calling thread, while reads and writes go on.
+    pub fn compact(&self, lower: &[u8], upper: Option<&[u8]>) -> Result<()> {
+        self.engine.flush()?;
+        let _turn = self.tree.compaction_turn.lock();
+        self.engine.compact_range(&self.tree, lower, upper)
+    }
+
+    /// Runs the compactions that are due, on the calling thread, until none is.
+    pub fn settle(&self) -> Result<()> {
+        let _turn = self.tree.compaction_turn.lock();
+        while self.engine.compact_once(&self.tree, Effort::Needed)? {}
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Keyspace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Keyspace").field(&self.tree.name).finish()
+    }
+}

@@ -1,0 +1,194 @@
+//! The state that a database's handles and threads share, and the one way in which its trees change on disk.
+//!
+//! Locks are taken in this order: a tree's compaction turn, the manifest, the writer, then any other.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::{Condvar, Mutex, RwLock};
+
+use crate::SeqNo;
+use crate::background::Alarms;
+use crate::batch::KeyspaceId;
+use crate::commit::Pipeline;
+use crate::error::{AtPath, Error, Result};
+use crate::log::Log;
+use crate::manifest::{Change, Manifest, TablePlace};
+use crate::memtable::MemtableWriter;
+use crate::options::{KeyspaceOptions, Options};
+use crate::run::RunId;
+use crate::snapshot::Timeline;
+use crate::table::{Table, TableFolder};
+use crate::tree::Tree;
+use crate::version::{Version, VersionEdit};
+use crate::write::Writer;
+
+pub(crate) struct Engine {
+    pub folder: Arc<TableFolder>,
+    pub log: Arc<Log>,
+    pub timeline: Arc<Timeline>,
+    pub pipeline: Arc<Pipeline>,
+    pub writer: Mutex<Writer>,
+    /// Goes with `writer`.
+    pub flush_ended: Condvar,
+    pub alarms: Alarms,
+    /// The most level-0 runs in any tree.
+    pub level0_runs: AtomicUsize,
+    /// Whether nothing has been written for a while.
+    pub is_idle: AtomicBool,
+    /// Why the last compaction failed, until one succeeds.
+    pub compaction_failure: Mutex<Option<Error>>,
+    manifest: Mutex<Manifest>,
+    /// By id.
+    trees: RwLock<Vec<Arc<Tree>>>,
+}
+
+impl Engine {
+    pub fn new(folder: Arc<TableFolder>, log: Arc<Log>, manifest: Manifest, writer: Writer) -> Self {
+        let timeline = Arc::<Timeline>::default();
+        let engine = Self {
+            pipeline: Arc::new(Pipeline::new(timeline.clone(), writer.log.last_seq())),
+            trees: RwLock::new(writer.active.memtables.iter().map(|(tree, _)| tree.clone()).collect()),
+            alarms: Alarms::new(folder.options.tuning.compaction_threads),
+            folder,
+            log,
+            timeline,
+            writer: Mutex::new(writer),
+            flush_ended: Condvar::new(),
+            level0_runs: AtomicUsize::new(0),
+            is_idle: AtomicBool::new(false),
+            compaction_failure: Mutex::default(),
+            manifest: Mutex::new(manifest),
+        };
+        engine.count_level0_runs();
+        engine
+    }
+
+    #[inline]
+    pub fn options(&self) -> &Options {
+        &self.folder.options
+    }
+
+    pub fn trees(&self) -> Vec<Arc<Tree>> {
+        self.trees.read().clone()
+    }
+
+    /// Opens or creates a keyspace, and stores its options.
+    pub fn tree(&self, name: &str, options: KeyspaceOptions) -> Result<Arc<Tree>> {
+        let mut manifest = self.manifest.lock();
+        self.pipeline.check()?;
+        let trees = self.trees();
+        if let Some(tree) = trees.iter().find(|tree| tree.name == name) {
+            if *tree.options.lock() != options {
+                manifest.commit(&[Change::Keyspace(tree.id.0, name.into(), options)], &[])?;
+                *tree.options.lock() = options;
+            }
+            return Ok(tree.clone());
+        }
+        let id = KeyspaceId(trees.len() as u32);
+        manifest.commit(&[Change::Keyspace(id.0, name.into(), options)], &[])?;
+        let memtable = MemtableWriter::new(&self.folder.cache);
+        let (version, prefix_len) = (Version::default(), self.options().prefix_len);
+        let tree =
+            Arc::new(Tree::new(id, name.into(), options, memtable.memtable.clone(), version, prefix_len));
+        self.trees.write().push(tree.clone());
+        self.writer.lock().active.memtables.push((tree.clone(), memtable));
+        Ok(tree)
+    }
+
+    /// Stops all writing for good. The caller must hold no lock.
+    pub fn halt(&self, error: Error) {
+        if self.pipeline.check().is_ok() && !matches!(error, Error::Closed) {
+            tracing::error!("the database takes no more writes until it is reopened: {error}");
+        }
+        self.pipeline.halt(error);
+        // A waiter has either seen the halt, or let go of the lock by waiting.
+        drop(self.writer.lock());
+        self.flush_ended.notify_all();
+        self.alarms.ring_all();
+    }
+
+    pub fn halt_if_log_failed(&self) {
+        if let Err(error) = self.log.check() {
+            self.halt(error);
+        }
+    }
+
+    pub fn sync_log(&self) -> Result<()> {
+        self.log.sync().inspect_err(|_| self.halt_if_log_failed())
+    }
+
+    /// After a halt, waits for the callers that were already changing files.
+    pub fn wait_for_callers(&self) {
+        self.trees().iter().for_each(|tree| drop(tree.compaction_turn.lock()));
+        drop(self.manifest.lock());
+    }
+
+    /// Comes before writing tables, so that failures cannot pile up files that are in doubt.
+    pub fn repair_manifest(&self) -> Result<()> {
+        let mut manifest = self.manifest.lock();
+        self.pipeline.check()?;
+        manifest.repair()
+    }
+
+    /// Makes the edits durable and then visible, all or none. For a flush, `flushed_seq` is its last commit, and
+    /// each edited tree also loses its frozen memtable.
+    pub fn install(&self, edits: &[(&Tree, VersionEdit)], flushed_seq: Option<SeqNo>) -> Result<()> {
+        let only_in = |these: &[(RunId, Arc<Table>)], those: &[(RunId, Arc<Table>)]| -> Vec<Arc<Table>> {
+            let moved: HashSet<u64> = those.iter().map(|(_, table)| table.file.number).collect();
+            these
+                .iter()
+                .map(|(_, table)| table)
+                .filter(|table| !moved.contains(&table.file.number))
+                .cloned()
+                .collect()
+        };
+        let new: Vec<_> = edits.iter().flat_map(|(_, edit)| only_in(&edit.added, &edit.removed)).collect();
+        if !new.is_empty() {
+            self.options().fs.sync_dir(&self.folder.dir).at(&self.folder.dir)?;
+        }
+
+        let mut manifest = self.manifest.lock();
+        self.pipeline.check()?;
+        let mut changes = vec![Change::Progress {
+            flushed_seq: flushed_seq.unwrap_or(manifest.state.flushed_seq),
+            next_table: self.folder.next_number.load(Relaxed),
+        }];
+        let mut versions = Vec::new();
+        for (tree, edit) in edits {
+            let (id, (version, spent)) = (tree.id.0, tree.version().apply(edit));
+            changes.extend(edit.removed.iter().map(|(_, table)| Change::RemoveTable(id, table.file.number)));
+            changes.extend(edit.added.iter().map(|(run, table)| {
+                Change::AddTable(id, table.file.number, TablePlace { run: *run, size: table.size })
+            }));
+            changes
+                .extend(edit.tombstones.iter().map(|tombstone| Change::AddTombstone(id, tombstone.clone())));
+            changes.extend(spent.iter().map(|tombstone| Change::RemoveTombstone(id, tombstone.seq)));
+            versions.push(version);
+        }
+        manifest.commit(&changes, &new)?;
+
+        let mut replaced = Vec::new();
+        for ((tree, edit), version) in edits.iter().zip(versions) {
+            only_in(&edit.removed, &edit.added).iter().for_each(|table| table.file.set_keep(false));
+            replaced.push(tree.update(|contents| {
+                contents.version = version;
+                if flushed_seq.is_some() {
+                    contents.memtables.pop();
+                }
+            }));
+        }
+        self.count_level0_runs();
+        drop(manifest);
+        drop(replaced);
+        Ok(())
+    }
+
+    fn count_level0_runs(&self) {
+        let runs =
+            |tree: &Arc<Tree>| tree.contents().version.runs.iter().filter(|run| run.id.level == 0).count();
+        self.level0_runs.store(self.trees.read().iter().map(runs).max().unwrap_or(0), Relaxed);
+    }
+}

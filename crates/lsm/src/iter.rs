@@ -1,0 +1,399 @@
+//! The iterator: a merge of a view's memtables and runs.
+//!
+//! Sources are numbered newest first, and kept sorted by their current key, then by number. The first is
+//! the *winner*; any others on the same key hold older versions, and step past it. When the winner is a
+//! run, one search of its block for the runner-up's key finds the whole *stretch* that it wins, and those
+//! rows are then handed out with no comparisons.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::SeqNo;
+use crate::error::{Error, Result};
+use crate::key::{self, Tag};
+use crate::memtable::MemtableCursor;
+use crate::platform::prefetch;
+use crate::read_waste;
+use crate::run::RunCursor;
+use crate::table::OwnedBlock;
+use crate::tree::Contents;
+
+/// How far ahead of the current row a stretch is prefetched.
+const LOOKAHEAD_BYTES: usize = 1536;
+
+/// The order in which an [`Iter`] yields keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Ascending.
+    Forward,
+    /// Descending.
+    Backward,
+}
+
+impl Direction {
+    /// Stepping below zero wraps, to a position that is past every end.
+    #[inline]
+    pub(crate) fn step(self, at: usize, steps: usize) -> usize {
+        if self == Self::Forward { at.wrapping_add(steps) } else { at.wrapping_sub(steps) }
+    }
+
+    pub(crate) fn first_of(self, len: usize) -> usize {
+        if self == Self::Forward { 0 } else { len - 1 }
+    }
+}
+
+type Bound = SmallVec<[u8; 32]>;
+
+/// What an iterator was asked for.
+pub(crate) struct Scan {
+    pub lower: Bound,
+    upper: Option<Bound>,
+    pub direction: Direction,
+    pub seq: SeqNo,
+    /// Set if every key in the range has the same prefix.
+    pub prefix_hash: Option<u64>,
+}
+
+impl Scan {
+    #[inline]
+    pub fn upper(&self) -> Option<&[u8]> {
+        self.upper.as_deref()
+    }
+
+    /// The bound that the scan moves towards.
+    #[inline]
+    fn far_end(&self) -> Option<&[u8]> {
+        if self.direction == Direction::Forward { self.upper() } else { Some(&self.lower) }
+    }
+}
+
+/// Whether every key from one that starts with `prefix` up to `upper` starts with `prefix`.
+fn ends_within(prefix: &[u8], upper: &[u8]) -> bool {
+    let stem = &prefix[..prefix.iter().rposition(|byte| *byte != 0xff).map_or(0, |last| last + 1)];
+    let is_successor = matches!((stem.split_last(), upper.split_last()), (Some((a, x)), Some((b, y))) if x == y && a + 1 == *b);
+    is_successor || upper.starts_with(prefix)
+}
+
+enum Source {
+    Memtable(MemtableCursor),
+    /// With the run's position in the version.
+    Run(RunCursor, usize),
+}
+
+impl Source {
+    #[inline]
+    fn key(&self) -> &[u8] {
+        match self {
+            Self::Memtable(cursor) => cursor.key(),
+            Self::Run(cursor, _) => cursor.owned_block().get().key(cursor.position()),
+        }
+    }
+
+    #[inline]
+    fn tag(&self) -> Tag {
+        match self {
+            Self::Memtable(cursor) => cursor.version().0,
+            Self::Run(cursor, _) => cursor.owned_block().get().tag(cursor.position()),
+        }
+    }
+}
+
+/// A source that is on a key within the bounds.
+#[derive(Clone, Copy)]
+struct Contender {
+    head: u128,
+    source: usize,
+}
+
+enum State {
+    /// The sources are still to be positioned, at this key or else at the start.
+    Seek(Option<Bound>),
+    /// The winner is on the last row that was or is being handed out.
+    Running,
+    Failed(Error),
+}
+
+/// The keys of a range with their values, in one direction. Made by [`View::iter`](crate::View::iter).
+///
+/// It holds no lock, so it may be kept for long, but it pins the view's memtables and files.
+pub struct Iter {
+    /// The stretch: `left` entries of `block`, from `at`.
+    block: Option<OwnedBlock>,
+    at: usize,
+    left: usize,
+    scan: Scan,
+    /// The wide head of the scan's far end.
+    far_head: u128,
+    state: State,
+    sources: SmallVec<[Source; 3]>,
+    order: SmallVec<[Contender; 6]>,
+    has_range_tombstones: bool,
+    /// See [`read_waste`].
+    wasted_in_memtables: u64,
+    wasted_in_runs: u64,
+    contents: Arc<Contents>,
+}
+
+impl Drop for Iter {
+    fn drop(&mut self) {
+        self.contents.read_waste.add(self.wasted_in_memtables, self.wasted_in_runs);
+    }
+}
+
+impl Iter {
+    pub(crate) fn new(
+        contents: Arc<Contents>,
+        seq: SeqNo,
+        lower: &[u8],
+        upper: Option<&[u8]>,
+        direction: Direction,
+    ) -> Self {
+        let prefix = upper.and_then(|upper| {
+            lower.get(..contents.prefix_len?(lower)?).filter(|prefix| ends_within(prefix, upper))
+        });
+        let (lower_bound, upper_bound) = (Bound::from_slice(lower), upper.map(Bound::from_slice));
+        let scan = Scan {
+            lower: lower_bound,
+            upper: upper_bound,
+            direction,
+            seq,
+            prefix_hash: prefix.map(key::hash),
+        };
+        let mut sources = SmallVec::new();
+        for memtable in contents.memtables.iter().filter(|memtable| memtable.has_keys()) {
+            sources.push(Source::Memtable(MemtableCursor::new(memtable.clone(), seq, direction)));
+        }
+        for (index, _) in contents.version.runs.iter().enumerate().filter(|(_, run)| run.min_seq <= seq) {
+            sources.push(Source::Run(RunCursor::default(), index));
+        }
+        Self {
+            block: None,
+            at: 0,
+            left: 0,
+            far_head: scan.far_end().map_or(u128::MAX, key::wide_head),
+            scan,
+            state: State::Seek(None),
+            sources,
+            order: SmallVec::new(),
+            has_range_tombstones: contents.tombstones.first_in(lower, upper).is_some(),
+            wasted_in_memtables: 0,
+            wasted_in_runs: 0,
+            contents,
+        }
+    }
+
+    /// The next key and its value. After an error, every later call gives that error.
+    #[inline]
+    #[expect(clippy::should_implement_trait, reason = "the rows borrow from the iterator")]
+    pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
+        if self.left == 0 {
+            return self.next_from_merge();
+        }
+        Ok(self.next_from_stretch())
+    }
+
+    /// Makes the next row the first at or after `key` going forward, and the last at or before it going
+    /// backward. The key may be behind the iterator, and the bounds still hold.
+    pub fn seek(&mut self, key: &[u8]) {
+        self.left = 0;
+        if !matches!(self.state, State::Failed(_)) {
+            self.state = State::Seek(Some(Bound::from_slice(key)));
+        }
+    }
+
+    #[inline]
+    fn next_from_stretch(&mut self) -> Option<(&[u8], &[u8])> {
+        let (key, value) = self.block.as_ref()?.get().entry(self.at);
+        prefetch(key.as_ptr().with_addr(self.scan.direction.step(key.as_ptr().addr(), LOOKAHEAD_BYTES)), 1);
+        self.at = self.scan.direction.step(self.at, 1);
+        self.left -= 1;
+        Some((key, value))
+    }
+
+    #[inline(never)]
+    fn next_from_merge(&mut self) -> Result<Option<(&[u8], &[u8])>> {
+        if let Err(error) = self.find_winner() {
+            self.state = State::Failed(error.clone());
+            return Err(error);
+        }
+        let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(None) };
+        if matches!(self.sources[winner], Source::Run(..)) {
+            self.start_stretch(winner);
+            return Ok(self.next_from_stretch());
+        }
+        Ok(match &self.sources[winner] {
+            Source::Memtable(cursor) => Some((cursor.key(), cursor.version().1)),
+            Source::Run(..) => None,
+        })
+    }
+
+    /// Leaves the winner on the next live row, or no contenders.
+    #[inline]
+    fn find_winner(&mut self) -> Result<()> {
+        match &mut self.state {
+            State::Running if self.order.is_empty() => {}
+            State::Running => self.advance(0)?,
+            State::Seek(target) => {
+                let target = target.take();
+                self.state = State::Running;
+                self.seek_all(target)?;
+            }
+            State::Failed(error) => return Err(error.clone()),
+        }
+        while let Some(&winner) = self.order.first() {
+            while self.order.get(1).is_some_and(|rival| self.compare(winner, *rival).is_eq()) {
+                self.advance(1)?;
+            }
+            let tag = self.sources[winner.source].tag();
+            if self.has_range_tombstones && self.skip_hidden(winner.source, tag)? {
+                continue;
+            }
+            if !tag.is_delete() {
+                break;
+            }
+            self.advance(0)?;
+        }
+        Ok(())
+    }
+
+    fn seek_all(&mut self, mut target: Option<Bound>) -> Result<()> {
+        self.order.clear();
+        if let (Some(key), Direction::Backward) = (&mut target, self.scan.direction) {
+            // The least key above the target, as an exclusive bound.
+            key.push(0);
+        }
+        (0..self.sources.len()).try_for_each(|source| self.seek_source(source, target.as_deref()))?;
+        let is_in_a_run = |source: &&Source| matches!(source, Source::Run(cursor, _) if cursor.has_block());
+        self.wasted_in_runs +=
+            read_waste::SEEK * self.sources.iter().filter(is_in_a_run).skip(1).count() as u64;
+        Ok(())
+    }
+
+    /// Enters a source that is not a contender. `near_end` narrows the scan's range from where it starts.
+    fn seek_source(&mut self, source: usize, near_end: Option<&[u8]>) -> Result<()> {
+        let scan = &self.scan;
+        let (mut lower, mut upper) = (&scan.lower[..], scan.upper());
+        match (near_end, scan.direction) {
+            (Some(key), Direction::Forward) => lower = lower.max(key),
+            (Some(key), Direction::Backward) if key::is_below(key, upper) => upper = Some(key),
+            _ => {}
+        }
+        let found = key::is_below(lower, upper)
+            && match &mut self.sources[source] {
+                Source::Memtable(cursor) => cursor.seek(lower, upper),
+                Source::Run(cursor, run) => {
+                    cursor.seek(&self.contents.version.runs[*run], scan, lower, upper)?
+                }
+            };
+        if found && let Some(contender) = self.contender(source) {
+            self.order.insert(0, contender);
+            self.sink(0);
+        }
+        Ok(())
+    }
+
+    /// Steps the contender at `rank` to its next key.
+    #[inline]
+    fn advance(&mut self, rank: usize) -> Result<()> {
+        let source = self.order[rank].source;
+        let found = match &mut self.sources[source] {
+            Source::Memtable(cursor) => {
+                self.wasted_in_memtables += read_waste::STEP;
+                cursor.advance(&self.scan.lower, self.scan.upper())
+            }
+            Source::Run(cursor, run) => {
+                let runs = &self.contents.version.runs;
+                if *run + 1 < runs.len() || cursor.owned_block().get().tag(cursor.position()).is_delete() {
+                    self.wasted_in_runs += read_waste::STEP;
+                }
+                cursor.advance(&runs[*run], &self.scan)?
+            }
+        };
+        if found && let Some(contender) = self.contender(source) {
+            self.order[rank] = contender;
+            self.sink(rank);
+        } else {
+            self.order.remove(rank);
+        }
+        Ok(())
+    }
+
+    /// The source as a contender, unless it has passed the far end.
+    #[inline]
+    fn contender(&self, source: usize) -> Option<Contender> {
+        let key = self.sources[source].key();
+        let head = key::wide_head(key);
+        let is_under = head < self.far_head
+            || (head == self.far_head
+                && self.scan.far_end().is_none_or(|end| key::compare_tails(key, end).is_lt()));
+        (is_under == (self.scan.direction == Direction::Forward)).then_some(Contender { head, source })
+    }
+
+    /// Moves the contender at `rank` back to its place.
+    #[inline]
+    fn sink(&mut self, mut rank: usize) {
+        let sinking = self.order[rank];
+        while let Some(&next) = self.order.get(rank + 1)
+            && self.compare(next, sinking).then(next.source.cmp(&sinking.source)).is_lt()
+        {
+            self.order[rank] = next;
+            rank += 1;
+        }
+        self.order[rank] = sinking;
+    }
+
+    /// The order of two contenders' keys in the scan's direction.
+    #[inline]
+    fn compare(&self, a: Contender, b: Contender) -> Ordering {
+        let order = a.head.cmp(&b.head);
+        let order = order
+            .then_with(|| key::compare_tails(self.sources[a.source].key(), self.sources[b.source].key()));
+        if self.scan.direction == Direction::Forward { order } else { order.reverse() }
+    }
+
+    /// If a range tombstone hides the winner's row, moves the winner on and says so.
+    fn skip_hidden(&mut self, winner: usize, tag: Tag) -> Result<bool> {
+        let Some(fragment) = self.contents.tombstones.over(self.sources[winner].key()) else {
+            return Ok(false);
+        };
+        let deleted_at = fragment.newest_at(self.scan.seq);
+        if deleted_at <= tag.seq() {
+            return Ok(false);
+        }
+        match self.sources[winner] {
+            Source::Run(_, run) if self.contents.version.runs[run].max_seq < deleted_at => {
+                let end =
+                    if self.scan.direction == Direction::Forward { &fragment.upper } else { &fragment.lower };
+                let end = Bound::from_slice(end);
+                self.order.remove(0);
+                self.seek_source(winner, Some(&end))?;
+            }
+            _ => self.advance(0)?,
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn start_stretch(&mut self, winner: usize) {
+        let (winner, rival) = match self.order.get(1) {
+            Some(rival) => {
+                let [winner, rival] =
+                    self.sources.get_disjoint_mut([winner, rival.source]).expect("two sources");
+                (winner, Some(rival.key()))
+            }
+            None => (&mut self.sources[winner], None),
+        };
+        let Source::Run(cursor, _) = winner else { return };
+        let block = cursor.owned_block();
+        if !self.block.as_ref().is_some_and(|held| Arc::ptr_eq(held.bytes(), block.bytes())) {
+            self.block = Some(block.clone());
+        }
+        self.at = cursor.position();
+        self.left = 1;
+        if !self.has_range_tombstones {
+            self.left += cursor.take_stretch(&self.scan, rival.or(self.scan.far_end()), rival.is_some());
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! The manifest: which keyspaces, tables and range tombstones make up the database.
+//!
+//! It is one file of records, each a list of changes that take effect together. The first record is the whole
+//! state. When the file has grown, or a write to it has failed, a new one is renamed over it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::SeqNo;
+use crate::coding::{Decoder, put_bytes, put_varint};
+use crate::error::{AtPath, Error, Result};
+use crate::frame::{FILE_HEADER_BYTES, Format, Identity, RecordReader, start_record};
+use crate::fs::File;
+use crate::options::{Compression, KeyspaceOptions, Options, Strategy};
+use crate::run::RunId;
+use crate::table::Table;
+use crate::tombstones::RangeTombstone;
+
+pub(crate) const NAME: &str = "MANIFEST";
+pub(crate) const NEXT_NAME: &str = "MANIFEST.next";
+const FORMAT: Format = Format { magic: b"VarveMan", version: 1 };
+
+/// A setting is stored as its position here.
+const STRATEGIES: [Strategy; 1] = [Strategy::Leveled];
+const COMPRESSIONS: [Compression; 4] =
+    [Compression::Auto, Compression::None, Compression::Lz4, Compression::Zstd];
+
+/// The first field of most is a keyspace's id.
+#[derive(Clone)]
+pub(crate) enum Change {
+    Progress { flushed_seq: SeqNo, next_table: u64 },
+    Keyspace(u32, String, KeyspaceOptions),
+    AddTable(u32, u64, TablePlace),
+    RemoveTable(u32, u64),
+    AddTombstone(u32, RangeTombstone),
+    RemoveTombstone(u32, SeqNo),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TablePlace {
+    pub run: RunId,
+    pub size: u64,
+}
+
+impl Change {
+    fn encode(&self, out: &mut Vec<u8>) {
+        let mut put = |fields: &[u64]| fields.iter().for_each(|field| put_varint(out, *field));
+        match *self {
+            Self::Progress { flushed_seq, next_table } => put(&[1, flushed_seq, next_table]),
+            Self::Keyspace(id, ref name, options) => {
+                put(&[2, id.into(), options.strategy as u64, options.compression as u64]);
+                put_bytes(out, name.as_bytes());
+            }
+            Self::AddTable(id, number, TablePlace { run, size }) => {
+                put(&[3, id.into(), number, run.level.into(), run.age.0, size]);
+            }
+            Self::RemoveTable(id, number) => put(&[4, id.into(), number]),
+            Self::AddTombstone(id, ref tombstone) => {
+                put(&[5, id.into(), tombstone.seq]);
+                put_bytes(out, &tombstone.lower);
+                put_bytes(out, &tombstone.upper);
+            }
+            Self::RemoveTombstone(id, seq) => put(&[6, id.into(), seq]),
+        }
+    }
+
+    fn decode(input: &mut Decoder) -> Option<Self> {
+        let kind = input.varint()?;
+        if kind == 1 {
+            return Some(Self::Progress { flushed_seq: input.varint()?, next_table: input.varint()? });
+        }
+        let id = input.varint()?.try_into().ok()?;
+        Some(match kind {
+            2 => {
+                let (strategy, compression) =
+                    (*STRATEGIES.get(input.size()?)?, *COMPRESSIONS.get(input.size()?)?);
+                let name = String::from_utf8(input.bytes()?.into()).ok()?;
+                Self::Keyspace(id, name, KeyspaceOptions { strategy, compression })
+            }
+            3 => {
+                let number = input.varint()?;
+                let run = RunId { level: input.varint()?.try_into().ok()?, age: Reverse(input.varint()?) };
+                Self::AddTable(id, number, TablePlace { run, size: input.varint()? })
+            }
+            4 => Self::RemoveTable(id, input.varint()?),
+            5 => {
+                let (seq, lower, upper) = (input.varint()?, input.bytes()?.into(), input.bytes()?.into());
+                Self::AddTombstone(id, RangeTombstone { lower, upper, seq })
+            }
+            6 => Self::RemoveTombstone(id, input.varint()?),
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct State {
+    /// The tables hold every commit up to this.
+    pub flushed_seq: SeqNo,
+    pub next_table: u64,
+    /// By id.
+    pub keyspaces: Vec<KeyspaceState>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct KeyspaceState {
+    pub name: String,
+    pub options: KeyspaceOptions,
+    pub tables: BTreeMap<u64, TablePlace>,
+    pub tombstones: BTreeMap<SeqNo, RangeTombstone>,
+}
+
+impl State {
+    /// Gives `None` if the change does not fit.
+    fn apply(&mut self, change: Change) -> Option<()> {
+        if matches!(change, Change::Keyspace(id, ..) if id as usize == self.keyspaces.len()) {
+            self.keyspaces.push(KeyspaceState::default());
+        }
+        let keyspaces = &mut self.keyspaces;
+        match change {
+            Change::Progress { flushed_seq, next_table } => {
+                (self.flushed_seq, self.next_table) = (flushed_seq, next_table);
+            }
+            Change::Keyspace(id, name, options) => {
+                let keyspace = keyspaces.get_mut(id as usize)?;
+                (keyspace.name, keyspace.options) = (name, options);
+            }
+            Change::AddTable(id, number, place) => {
+                _ = keyspaces.get_mut(id as usize)?.tables.insert(number, place)
+            }
+            Change::RemoveTable(id, number) => _ = keyspaces.get_mut(id as usize)?.tables.remove(&number)?,
+            Change::AddTombstone(id, tombstone) => {
+                keyspaces.get_mut(id as usize)?.tombstones.insert(tombstone.seq, tombstone);
+            }
+            Change::RemoveTombstone(id, seq) => {
+                _ = keyspaces.get_mut(id as usize)?.tombstones.remove(&seq)?
+            }
+        }
+        Some(())
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) {
+        Change::Progress { flushed_seq: self.flushed_seq, next_table: self.next_table }.encode(out);
+        for (id, keyspace) in (0..).zip(&self.keyspaces) {
+            Change::Keyspace(id, keyspace.name.clone(), keyspace.options).encode(out);
+            keyspace
+                .tables
+                .iter()
+                .for_each(|(number, place)| Change::AddTable(id, *number, *place).encode(out));
+            keyspace.tombstones.values().for_each(|each| Change::AddTombstone(id, each.clone()).encode(out));
+        }
+    }
+
+    fn apply_encoded(&mut self, body: &[u8]) -> Option<()> {
+        let mut input = Decoder(body);
+        while !input.is_empty() {
+            self.apply(Change::decode(&mut input)?)?;
+        }
+        Some(())
+    }
+}
+
+pub(crate) struct Manifest {
+    pub state: State,
+    options: Options,
+    dir: PathBuf,
+    identity: Identity,
+    /// Absent after a failure, when the file may or may not hold the last record.
+    file: Option<Arc<dyn File>>,
+    end: u64,
+    first_record_end: u64,
+    /// New tables that a failed record named. Their files stay until no manifest can name them.
+    in_doubt: Vec<Arc<Table>>,
+}
+
+/// The work that makes a manifest durable as it was read. It waits until the database has proved sound.
+pub(crate) struct Tail {
+    reader: RecordReader,
+    synced: u64,
+    end: u64,
+}
+
+impl Tail {
+    pub fn make_durable(mut self) -> Result<()> {
+        self.reader.make_durable(self.synced, self.end)
+    }
+}
+
+impl Manifest {
+    fn new(options: &Options, dir: &Path, identity: Identity) -> Self {
+        let (options, dir, state) = (options.clone(), dir.into(), State::default());
+        Self { state, options, dir, identity, file: None, end: 0, first_record_end: 0, in_doubt: Vec::new() }
+    }
+
+    pub fn create(options: &Options, dir: &Path, salt: u64) -> Result<()> {
+        Self::new(options, dir, Identity { salt, number: 0 }).rewrite().map(drop)
+    }
+
+    pub fn read(options: &Options, dir: &Path) -> Result<(Self, Tail)> {
+        let path = dir.join(NAME);
+        let file = options.fs.open(&path).at(&path)?;
+        let mut reader = RecordReader::open(file.clone(), &path, &FORMAT, file.size().at(&path)?)?;
+        let mut manifest = Self::new(options, dir, reader.identity);
+        let first = reader.read(FILE_HEADER_BYTES)?.ok_or_else(|| reader.damage_at(FILE_HEADER_BYTES))?;
+        manifest.first_record_end = first.end;
+        let (mut next, mut synced) = (Some(first), 0);
+        while let Some(record) = next {
+            let applied = manifest.state.apply_encoded(reader.body(&record));
+            applied.ok_or_else(|| Error::corruption(&path, record.offset, "a record is malformed"))?;
+            (manifest.end, synced) = (record.end, record.synced.max(manifest.first_record_end));
+            next = reader.read(record.end)?;
+        }
+        reader.check_tail(manifest.end)?;
+        manifest.file = Some(file);
+        let end = manifest.end;
+        Ok((manifest, Tail { reader, synced, end }))
+    }
+
+    /// The random number that tells this database's files from any other's.
+    pub fn salt(&self) -> u64 {
+        self.identity.salt
+    }
+
+    /// Makes `changes` durable. After an error the state is as it was, but a crash may yet bring them about, so
+    /// `new_tables` are kept.
+    pub fn commit(&mut self, changes: &[Change], new_tables: &[Arc<Table>]) -> Result<()> {
+        let grown = self.end - self.first_record_end;
+        let file = match self.file.take() {
+            Some(file) if grown < self.options.tuning.manifest_bytes.max(self.first_record_end) => file,
+            _ => self.rewrite()?,
+        };
+        let mut record = Vec::new();
+        start_record(&mut record);
+        changes.iter().for_each(|change| change.encode(&mut record));
+        self.identity.seal_record(&mut record, self.end, self.end);
+        new_tables.iter().for_each(|table| table.file.set_keep(true));
+        if let Err(error) = file.write_at(&record, self.end).and_then(|()| file.sync()) {
+            self.in_doubt.extend_from_slice(new_tables);
+            return Err(error).at(&self.dir.join(NAME));
+        }
+        self.file = Some(file);
+        self.end += record.len() as u64;
+        for change in changes {
+            self.state.apply(change.clone()).expect("the change was made from this state");
+        }
+        Ok(())
+    }
+
+    /// Settles what a failure left in doubt, which frees those tables' space.
+    pub fn repair(&mut self) -> Result<()> {
+        if self.file.is_none() {
+            self.file = Some(self.rewrite()?);
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self) -> Result<Arc<dyn File>> {
+        let (fs, path) = (&self.options.fs, self.dir.join(NEXT_NAME));
+        self.identity.number += 1;
+        let mut record = Vec::new();
+        start_record(&mut record);
+        self.state.encode(&mut record);
+        self.identity.seal_record(&mut record, FILE_HEADER_BYTES, 0);
+        let contents = [self.identity.file_header(&FORMAT), record].concat();
+
+        let file = fs.create(&path).at(&path)?;
+        file.write_at(&contents, 0).at(&path)?;
+        file.sync().at(&path)?;
+        fs.rename(&path, &self.dir.join(NAME)).at(&path)?;
+        fs.sync_dir(&self.dir).at(&self.dir)?;
+        (self.end, self.first_record_end) = (contents.len() as u64, contents.len() as u64);
+        self.in_doubt.drain(..).for_each(|table| table.file.set_keep(false));
+        Ok(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fs::MemFs;
+
+    #[test]
+    fn every_field_survives_appending_and_rewriting() {
+        let (options, dir) = (Options { fs: Arc::new(MemFs::new()), ..Options::default() }, Path::new("/"));
+        Manifest::create(&options, dir, 7).unwrap();
+        let mut manifest = Manifest::read(&options, dir).unwrap().0;
+        let mut changes = vec![Change::Progress { flushed_seq: 90, next_table: 12 }];
+        for (id, compression) in (0..).zip(COMPRESSIONS) {
+            let tombstone = |seq| RangeTombstone { lower: b"a".into(), upper: b"b".into(), seq };
+            changes.extend([
+                Change::Keyspace(id, format!("k{id}"), KeyspaceOptions { compression, ..Default::default() }),
+                Change::AddTable(id, 3, TablePlace { run: RunId::flushed_at(80), size: 500 }),
+                Change::AddTable(id, 4, TablePlace { run: RunId::level(6), size: 600 }),
+                Change::AddTable(id, 5, TablePlace { run: RunId::level(2), size: 700 }),
+                Change::RemoveTable(id, 4),
+                Change::AddTombstone(id, tombstone(20)),
+                Change::AddTombstone(id, tombstone(21)),
+                Change::RemoveTombstone(id, 20),
+            ]);
+        }
+        manifest.commit(&changes, &[]).unwrap();
+        assert_eq!(manifest.state.keyspaces[3].tables.len(), 2);
+        assert_eq!(Manifest::read(&options, dir).unwrap().0.state, manifest.state);
+        manifest.rewrite().unwrap();
+        assert_eq!(Manifest::read(&options, dir).unwrap().0.state, manifest.state);
+    }
+}

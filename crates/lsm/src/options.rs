@@ -1,0 +1,180 @@
+//! What a user chooses when opening a database or a keyspace.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::SeqNo;
+use crate::fs::{FileSystem, OsFs};
+
+/// When a commit is acknowledged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Durability {
+    /// After the log is synced: the commit survives a power cut.
+    #[default]
+    Fsync,
+    /// After the log is written: the commit survives a killed process. The log is synced once a second.
+    Write,
+}
+
+/// Says how many leading bytes of a key are its prefix, if it has one.
+///
+/// If it returns `Some(n)` for a key, it must return `Some(n)` for every key that starts with those `n`
+/// bytes.
+pub type PrefixLen = fn(&[u8]) -> Option<usize>;
+
+/// Settings for [`Db::open`](crate::Db::open).
+#[derive(Clone)]
+pub struct Options {
+    /// Where the files live.
+    pub fs: Arc<dyn FileSystem>,
+    /// One budget for the block cache, the memtables, and the tables' indexes and filters.
+    pub memory_bytes: usize,
+    /// When a commit is acknowledged.
+    pub durability: Durability,
+    /// Chooses the prefixes that go into filters, so that a scan within one prefix skips files.
+    pub prefix_len: Option<PrefixLen>,
+    /// The name of `prefix_len`. Change it whenever that function changes: prefix filters made under
+    /// another name, or under an empty one, are ignored.
+    pub prefix_name: &'static str,
+    /// The first setting of [`Db::retain_log`](crate::Db::retain_log), in force before anything is deleted.
+    pub retain_log_from: Option<SeqNo>,
+    /// Internal thresholds.
+    pub tuning: Tuning,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            fs: Arc::new(OsFs),
+            memory_bytes: 256 << 20,
+            durability: Durability::default(),
+            prefix_len: None,
+            prefix_name: "",
+            retain_log_from: None,
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The size at which the memtables are frozen. Two sets exist while one is being flushed.
+    pub(crate) fn memtable_bytes(&self) -> usize {
+        (self.memory_bytes / 8).max(64 << 10).min(self.tuning.max_memtable_bytes).clamp(1, 1 << 30)
+    }
+
+    /// About how much level 0 holds when it is compacted.
+    pub(crate) fn level0_bytes(&self) -> u64 {
+        (self.memtable_bytes() as u64).saturating_mul(self.tuning.level0_runs as u64)
+    }
+
+    pub(crate) fn prefix_of<'k>(&self, key: &'k [u8]) -> Option<&'k [u8]> {
+        key.get(..self.prefix_len?(key)?)
+    }
+}
+
+/// Internal thresholds. They change speed and space, never an answer, and all work when tiny.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    /// The memtables are frozen at this size or at an eighth of the memory budget, whichever is less.
+    pub max_memtable_bytes: usize,
+    /// The memtables are also frozen once they hold this many range deletes.
+    pub max_memtable_range_deletes: usize,
+    /// The size of a table's block before compression.
+    pub block_bytes: usize,
+    /// The size of a table file before compression.
+    pub file_bytes: u64,
+    /// Bloom filter bits for each key and prefix.
+    pub filter_bits_per_key: usize,
+    /// The number of level-0 runs that starts a compaction. Writes slow down from twice this.
+    pub level0_runs: usize,
+    /// How many times larger each level is than the one above.
+    pub level_ratio: u64,
+    /// The size at which the log moves to a new segment.
+    pub segment_bytes: u64,
+    /// Smaller log records are never compressed.
+    pub log_compress_bytes: usize,
+    /// The manifest is rewritten once it has grown by this much and has doubled.
+    pub manifest_bytes: u64,
+    /// The most table files kept open.
+    pub open_files: usize,
+    /// Compaction threads; each works on a different keyspace. With none, only
+    /// [`Keyspace::compact`](crate::Keyspace::compact) and [`Keyspace::settle`](crate::Keyspace::settle) compact.
+    pub compaction_threads: usize,
+    /// How often the log is synced under [`Durability::Write`], and housekeeping runs.
+    pub tick: Duration,
+    /// After this many ticks without a commit the database is idle, and tidies itself.
+    pub idle_ticks: u32,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            max_memtable_bytes: 256 << 20,
+            max_memtable_range_deletes: 256,
+            block_bytes: 16 << 10,
+            file_bytes: 64 << 20,
+            filter_bits_per_key: 10,
+            level0_runs: 4,
+            level_ratio: 10,
+            segment_bytes: 64 << 20,
+            log_compress_bytes: 1024,
+            manifest_bytes: 1 << 20,
+            open_files: 512,
+            compaction_threads: 2,
+            tick: Duration::from_secs(1),
+            idle_ticks: 10,
+        }
+    }
+}
+
+impl Tuning {
+    /// Sizes for tests: a few thousand writes reach deep levels and rotate the log and the manifest.
+    pub fn tiny() -> Self {
+        Self {
+            max_memtable_bytes: 8 << 10,
+            max_memtable_range_deletes: 8,
+            block_bytes: 256,
+            file_bytes: 2 << 10,
+            level0_runs: 2,
+            level_ratio: 3,
+            segment_bytes: 4 << 10,
+            log_compress_bytes: 64,
+            manifest_bytes: 512,
+            open_files: 8,
+            ..Self::default()
+        }
+    }
+}
+
+/// How a keyspace arranges its runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// One run for each level, with the levels' sizes derived from the last.
+    #[default]
+    Leveled,
+}
+
+/// How a keyspace compresses its blocks. A block that would shrink by under an eighth is stored plain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// LZ4 in the upper levels and zstd in the last.
+    #[default]
+    Auto,
+    /// No compression.
+    None,
+    /// LZ4 in every level.
+    Lz4,
+    /// zstd in every level.
+    Zstd,
+}
+
+/// Settings for [`Db::keyspace`](crate::Db::keyspace). They are stored with the keyspace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KeyspaceOptions {
+    /// The compaction strategy.
+    pub strategy: Strategy,
+    /// The compression of new files.
+    pub compression: Compression,
+}

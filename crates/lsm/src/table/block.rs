@@ -1,0 +1,296 @@
+//! A block of entries in its two forms: prefix-compressed on disk, and flat in memory.
+//!
+//! Entries are sorted by key, and the versions of one key, which never span blocks, come newest first.
+//!
+//! The flat form is one allocation, in native byte order:
+//!
+//! | Part | Contents |
+//! |---|---|
+//! | header | total length, entries, prefix length, whether irregular (`u32` each); highest sequence number |
+//! | prefix | the bytes that all keys begin with, padded to a multiple of 8 |
+//! | heads | for each key, its 8 bytes after the prefix |
+//! | spans | for each entry, where its key and its value start; then where the last value ends |
+//! | tags | each entry's tag, with [`OLDER`] set on all but a key's newest version |
+//! | data | whole keys, each followed by its value |
+
+use std::sync::Arc;
+
+use crate::SeqNo;
+use crate::coding::{Decoder, put_bytes, put_varint};
+use crate::key::{self, Tag};
+use crate::platform::prefetch;
+
+const HEADER: usize = 24;
+const OLDER: u64 = 1 << 63;
+
+/// Builds the disk form. Lengths, key suffixes and values are kept apart because they compress better so.
+#[derive(Default)]
+pub(super) struct BlockBuilder {
+    lengths: Vec<u8>,
+    suffixes: Vec<u8>,
+    values: Vec<u8>,
+    entries: usize,
+    key_bytes: usize,
+    prefix_len: usize,
+}
+
+impl BlockBuilder {
+    /// `shared` is how many leading bytes `key` has in common with the key before.
+    #[inline]
+    pub fn add(&mut self, key: &[u8], shared: usize, tag: Tag, value: &[u8]) {
+        let shared = if self.entries == 0 { 0 } else { shared };
+        self.prefix_len = if self.entries == 0 { key.len() } else { self.prefix_len.min(shared) };
+        for field in [shared as u64, (key.len() - shared) as u64, value.len() as u64, tag.0] {
+            put_varint(&mut self.lengths, field);
+        }
+        self.suffixes.extend_from_slice(&key[shared..]);
+        self.values.extend_from_slice(value);
+        self.entries += 1;
+        self.key_bytes += key.len();
+    }
+
+    pub fn entries(&self) -> usize {
+        self.entries
+    }
+
+    /// The size with whole keys, which bounds both forms.
+    #[inline]
+    pub fn size_bytes(&self) -> usize {
+        self.lengths.len() + self.key_bytes + self.values.len()
+    }
+
+    /// Replaces `out` with the block, and starts a new one.
+    pub fn finish(&mut self, out: &mut Vec<u8>) {
+        out.clear();
+        for field in [self.entries, self.key_bytes, self.prefix_len] {
+            put_varint(out, field as u64);
+        }
+        put_bytes(out, &self.lengths);
+        put_bytes(out, &self.suffixes);
+        out.extend_from_slice(&self.values);
+        self.lengths.clear();
+        self.suffixes.clear();
+        self.values.clear();
+        (self.entries, self.key_bytes) = (0, 0);
+    }
+}
+
+/// A flat block that is kept alive by reference count.
+#[derive(Clone)]
+pub(crate) struct OwnedBlock {
+    bytes: Arc<[u8]>,
+    layout: Layout,
+}
+
+impl OwnedBlock {
+    /// Expands the disk form, unless it is malformed.
+    pub fn decode(encoded: &[u8]) -> Option<Self> {
+        let mut input = Decoder(encoded);
+        let (entries, key_bytes, prefix_len) = (input.size()?, input.size()?, input.size()?);
+        let (mut lengths, mut suffixes) = (Decoder(input.bytes()?), Decoder(input.bytes()?));
+        let mut values = input;
+        if entries == 0 || entries > lengths.0.len() || prefix_len > suffixes.0.len() {
+            return None;
+        }
+        let layout = Layout::new(entries, prefix_len);
+        let data = layout.tags() + entries * 8;
+        let total = u32::try_from(data.checked_add(key_bytes)?.checked_add(values.0.len())?).ok()?;
+
+        let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, total as usize).collect();
+        let flat = Arc::get_mut(&mut bytes)?;
+        put(flat, HEADER, &suffixes.0[..prefix_len])?;
+        let (mut previous, mut end) = (data..data, data);
+        let (mut max_seq, mut irregular) = (0, false);
+        for at in 0..entries {
+            let (shared, suffix) = (lengths.size()?, suffixes.take(lengths.size()?)?);
+            let (value, tag) = (values.take(lengths.size()?)?, Tag(lengths.varint()?));
+            let key = end..end.checked_add(shared)?.checked_add(suffix.len())?;
+            if shared > previous.len() || key.end > flat.len() || tag.0 & OLDER != 0 {
+                return None;
+            }
+            flat.copy_within(previous.start..previous.start + shared, key.start);
+            put(flat, key.start + shared, suffix)?;
+            put(flat, key.end, value)?;
+            let older = at > 0 && suffix.is_empty();
+            let head = key::head(flat[key.clone()].get(prefix_len..)?);
+            put(flat, layout.heads + at * 8, &head.to_ne_bytes())?;
+            put(
+                flat,
+                layout.spans() + at * 8,
+                [key.start as u32, key.end as u32].map(u32::to_ne_bytes).as_flattened(),
+            )?;
+            put(flat, layout.tags() + at * 8, &(tag.0 | if older { OLDER } else { 0 }).to_ne_bytes())?;
+            max_seq = max_seq.max(tag.seq());
+            irregular |= older || tag.is_delete();
+            end = key.end + value.len();
+            previous = key;
+        }
+        put(flat, layout.spans() + entries * 8, &total.to_ne_bytes())?;
+        let header = [total, entries as u32, prefix_len as u32, u32::from(irregular)];
+        put(flat, 0, header.map(u32::to_ne_bytes).as_flattened())?;
+        put(flat, 16, &max_seq.to_ne_bytes())?;
+        (end == total as usize).then_some(Self { bytes, layout })
+    }
+
+    /// `bytes` must have come from [`Self::bytes`].
+    #[inline]
+    pub fn from_bytes(bytes: Arc<[u8]>) -> Self {
+        Self { layout: Block::new(&bytes).layout, bytes }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &Arc<[u8]> {
+        &self.bytes
+    }
+
+    #[inline]
+    pub fn get(&self) -> Block<'_> {
+        Block { bytes: &self.bytes, layout: self.layout }
+    }
+}
+
+#[inline]
+fn put(flat: &mut [u8], at: usize, bytes: &[u8]) -> Option<()> {
+    flat.get_mut(at..at + bytes.len())?.copy_from_slice(bytes);
+    Some(())
+}
+
+#[inline]
+fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    bytes[at..at + N].try_into().expect("the slice has the array's length")
+}
+
+#[inline]
+fn size_at(bytes: &[u8], at: usize) -> usize {
+    u32::from_ne_bytes(array(bytes, at)) as usize
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
+    entries: usize,
+    heads: usize,
+}
+
+impl Layout {
+    #[inline]
+    fn new(entries: usize, prefix_len: usize) -> Self {
+        Self { entries, heads: HEADER + prefix_len.next_multiple_of(8) }
+    }
+
+    #[inline]
+    fn spans(self) -> usize {
+        self.heads + self.entries * 8
+    }
+
+    #[inline]
+    fn tags(self) -> usize {
+        self.spans() + self.entries * 8 + 8
+    }
+}
+
+/// A borrowed flat block.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    bytes: &'a [u8],
+    layout: Layout,
+}
+
+impl<'a> Block<'a> {
+    /// The header and heads of a block of 200-byte rows.
+    pub const SEARCH_BYTES: usize = 704;
+
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, layout: Layout::new(size_at(bytes, 4), size_at(bytes, 8)) }
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.layout.entries
+    }
+
+    /// Whether every entry is a value, is its key's only version, and is visible at `seq`.
+    #[inline]
+    pub fn is_plain_at(self, seq: SeqNo) -> bool {
+        size_at(self.bytes, 12) == 0 && u64::from_ne_bytes(array(self.bytes, 16)) <= seq
+    }
+
+    #[inline]
+    pub fn entry(self, at: usize) -> (&'a [u8], &'a [u8]) {
+        let span: [u8; 12] = array(self.bytes, self.layout.spans() + at * 8);
+        let (key, value, end) = (size_at(&span, 0), size_at(&span, 4), size_at(&span, 8));
+        self.bytes[key..end].split_at(value - key)
+    }
+
+    #[inline]
+    pub fn key(self, at: usize) -> &'a [u8] {
+        self.entry(at).0
+    }
+
+    #[inline]
+    fn marked_tag(self, at: usize) -> u64 {
+        u64::from_ne_bytes(array(self.bytes, self.layout.tags() + at * 8))
+    }
+
+    #[inline]
+    pub fn tag(self, at: usize) -> Tag {
+        Tag(self.marked_tag(at) & !OLDER)
+    }
+
+    /// Whether there is an entry at `at` with the same key as the one before it.
+    #[inline]
+    pub fn is_older(self, at: usize) -> bool {
+        at < self.len() && size_at(self.bytes, 12) != 0 && self.marked_tag(at) & OLDER != 0
+    }
+
+    /// Whether the entry is a value, is its key's newest version, and is visible at `seq`.
+    #[inline]
+    pub fn is_newest_value_at(self, at: usize, seq: SeqNo) -> bool {
+        let tag = self.marked_tag(at);
+        tag & (OLDER | 1) == 0 && Tag(tag).seq() <= seq
+    }
+
+    /// The version visible at `seq` of the key whose newest version is at `at`.
+    #[inline]
+    pub fn visible(self, mut at: usize, seq: SeqNo) -> Option<usize> {
+        while self.tag(at).seq() > seq {
+            at += 1;
+            if !self.is_older(at) {
+                return None;
+            }
+        }
+        Some(at)
+    }
+
+    /// The first entry whose key is at least `key`.
+    #[inline]
+    pub fn search(self, key: &[u8]) -> usize {
+        let prefix = &self.bytes[HEADER..HEADER + size_at(self.bytes, 8)];
+        let heads = self.bytes[self.layout.heads..self.layout.spans()].as_chunks().0;
+        key::search(prefix, heads, |at| self.key(at), key)
+    }
+
+    /// Given the result of [`Self::search`], the version of `key` that is visible at `seq`.
+    #[inline]
+    pub fn version(self, at: usize, key: &[u8], seq: SeqNo) -> Option<(Tag, &'a [u8])> {
+        if at == self.len() || key::compare(self.key(at), key).is_ne() {
+            return None;
+        }
+        let at = self.visible(at, seq)?;
+        Some((self.tag(at), self.entry(at).1))
+    }
+
+    #[inline]
+    pub fn prefetch_span(self, at: usize) {
+        prefetch(self.bytes.as_ptr().wrapping_add(self.layout.spans() + at * 8), 1);
+        prefetch(self.bytes.as_ptr().wrapping_add(self.layout.tags() + at * 8), 1);
+    }
+
+    #[inline]
+    pub fn prefetch_entry(self, at: usize) {
+        if at < self.len() {
+            let (key, value) = self.entry(at);
+            prefetch(key.as_ptr(), (key.len() + value.len() + 63).min(320));
+        }
+    }
+}
