@@ -13,7 +13,7 @@ import struct
 from itertools import accumulate
 from pathlib import Path
 
-import pymysql  # type: ignore[import-untyped]
+import pymysql
 
 COLLATION = "utf8mb4_0900_ai_ci"
 OUTPUT = Path(__file__).parent.parent / f"crates/types/src/collation/{COLLATION}.bin"

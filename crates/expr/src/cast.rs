@@ -78,8 +78,8 @@ pub fn collate(operand: Expr, collation: Collation) -> Result<Expr> {
             format!("COLLATION '{}' is not valid for CHARACTER SET '{}'", collation.name(), charset.name());
         return Err(Error::new(1253, "42000", message));
     }
-    let (ty, nullable) = (string_type(max_chars(&operand, collation), collation), operand.nullable);
-    Ok(Expr::new(Kind::Collate(operand.into()), ty, nullable).claiming(Coercibility::Explicit))
+    let ty = string_type(max_chars(&operand, collation), collation);
+    Ok(Expr::new(Kind::Collate(operand.into()), ty, true).claiming(Coercibility::Explicit))
 }
 
 pub(crate) fn eval<'a>(

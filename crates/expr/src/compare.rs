@@ -106,14 +106,19 @@ fn order_of_others(
     }
 }
 
-/// A constant string counts as an exact number beside a column of them, which is also how an index on
-/// that column is probed.
+/// A constant string or whole double counts as an exact number beside a column of them, which is also how
+/// an index on that column is probed.
 fn exact((expr, value): Operand<'_>, (other, other_value): Operand<'_>) -> Option<Decimal> {
     match (value, &other.kind, other_value) {
         (Datum::Bytes(text), Kind::Column(_), Datum::Int(_) | Datum::UInt(_) | Datum::Decimal(_))
             if expr.is_constant() =>
         {
             Decimal::parse_exact(text)
+        }
+        (Datum::Double(double), Kind::Column(_), Datum::Int(_) | Datum::UInt(_))
+            if double.fract() == 0.0 && expr.is_constant() =>
+        {
+            Some((double as i128).into())
         }
         _ => value.as_decimal(),
     }

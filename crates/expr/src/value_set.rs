@@ -1,6 +1,6 @@
 //! A constant IN list, sorted so that a row costs one search.
 
-use varve_types::{Collation, Datum, Decimal, NumberPrefix, SqlType, Value};
+use varve_types::{Collation, Datum, Decimal, NumberPrefix, Rounding, SqlType, Value};
 
 use crate::compare::order_alike;
 use crate::{Expr, Kind};
@@ -37,7 +37,7 @@ impl ValueSet {
                 let mut integers = foldhash::HashSet::default();
                 for value in &values {
                     let exact = exact(value)?;
-                    let integer = exact.to_integer(varve_types::Rounding::TowardZero);
+                    let integer = exact.to_integer(Rounding::TowardZero);
                     let bits = integer as u64;
                     if exact.compare(&integer.into()).is_eq()
                         && Datum::integer(integer, unsigned).as_integer() == Some(integer)

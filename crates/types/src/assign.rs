@@ -171,13 +171,14 @@ impl<'a> Assignment<'_, 'a> {
         Ok(kept)
     }
 
-    /// A floating-point number gives up digits to fit a narrow column.
+    /// A floating-point number gives up digits to fit a narrow column. A decimal gives all that it holds.
     #[inline]
     fn text_within(&self, value: Datum<'a>, width: usize) -> &'a [u8] {
         let shortened = match value {
             Datum::Bytes(text) => return text,
             Datum::Float(single) => float::text_within(single.into(), true, width),
             Datum::Double(double) => float::text_within(double, false, width),
+            Datum::Decimal(decimal) => Some(decimal.full_text()),
             _ => None,
         };
         shortened.map_or_else(|| value.text_in(self.arena), |text| self.arena.alloc_slice_copy(&text))

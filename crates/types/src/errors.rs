@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Destination, Error};
+use crate::{Charset, Destination, Error};
 
 /// As much of a value as MySQL quotes in a message.
 fn excerpt(text: &[u8]) -> Cow<'_, str> {
@@ -32,6 +32,16 @@ pub(crate) fn incorrect_value(type_name: &str, text: &[u8], at: &Destination<'_>
 
 /// `rest` starts at the first byte that is not valid in the column's character set.
 pub(crate) fn incorrect_string(rest: &[u8], at: &Destination<'_>) -> Error {
+    incorrect_value("string", escaped_start(rest).as_bytes(), at)
+}
+
+/// A binary string was used as text, and is not valid as such.
+pub fn cannot_convert(bytes: &[u8], to: Charset) -> Error {
+    let message = format!("Cannot convert string '{}' from binary to {}", escaped_start(bytes), to.name());
+    Error::new(3854, "HY000", message)
+}
+
+fn escaped_start(rest: &[u8]) -> String {
     const QUOTED_BYTES: usize = 6;
     let quote = |&byte: &u8| match byte {
         b' '..=b'~' => char::from(byte).to_string(),
@@ -41,7 +51,7 @@ pub(crate) fn incorrect_string(rest: &[u8], at: &Destination<'_>) -> Error {
     if rest.len() > QUOTED_BYTES {
         quoted.push_str("...");
     }
-    incorrect_value("string", quoted.as_bytes(), at)
+    quoted
 }
 
 pub(crate) fn illegal_literal(type_name: &str, text: &[u8]) -> Error {

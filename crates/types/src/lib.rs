@@ -21,7 +21,7 @@ pub use collation::{Charset, Collation};
 pub use decimal::{Decimal, Rounding};
 pub use diagnostics::{Diagnostics, Level, Warning};
 pub use error::{Error, Result};
-pub use errors::{out_of_range, truncated_value};
+pub use errors::{cannot_convert, out_of_range, truncated_value};
 pub use like::{like, like_interruptible};
 pub use number_text::{NumberPrefix, parse_number_literal};
 pub use sql_mode::SqlMode;

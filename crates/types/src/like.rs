@@ -64,8 +64,8 @@ enum Token<'a> {
 #[inline]
 fn next_token<'a>(pattern: &mut &'a [u8], escape: Option<&[u8]>, charset: Charset) -> Option<Token<'a>> {
     Some(match next_char(pattern, charset)? {
-        character if Some(character) == escape && !pattern.is_empty() => {
-            Token::Literal(next_char(pattern, charset)?)
+        character if Some(character) == escape => {
+            Token::Literal(next_char(pattern, charset).unwrap_or(character))
         }
         b"%" => Token::AnyRun,
         b"_" => Token::AnyOne,

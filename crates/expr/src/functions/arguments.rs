@@ -4,7 +4,7 @@
 //! function as an error does, and `?` passes on both.
 
 use bumpalo::collections::Vec;
-use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
+use varve_types::{Charset, Collation, Datum, Error, Result, SqlType, cannot_convert};
 
 use super::Function;
 use crate::{Context, Expr, convert, errors};
@@ -74,13 +74,26 @@ impl<'a> Arguments<'_, 'a> {
         Ok(self.integer(index)?.clamp(0, usize::MAX as i128) as usize)
     }
 
+    /// The argument as a string in the function's character set.
     #[inline]
     pub fn text(&self, index: usize) -> Outcome<&'a [u8]> {
         match self.value(index)? {
-            Datum::Bytes(text) => Ok(text),
-            Datum::Null => Err(Stop::Null),
-            number => Ok(number.text_in(self.cx.arena)),
+            Datum::Bytes(text) if self.collation.is_none() => Ok(text),
+            other => self.converted_text(index, other),
         }
+    }
+
+    fn converted_text(&self, index: usize, value: Datum<'a>) -> Outcome<&'a [u8]> {
+        if value.is_null() {
+            return Err(Stop::Null);
+        }
+        let text = value.text_in(self.cx.arena);
+        if self.exprs[index].ty.collation() == Some(Collation::Binary)
+            && self.charset().valid_len(text) < text.len()
+        {
+            return Err(cannot_convert(text, self.charset()).into());
+        }
+        Ok(text)
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! A call while its type is being worked out.
 
-use varve_types::{Collation, Result, SqlType};
+use varve_types::{Collation, Datum, Result, Rounding, SqlType};
 
 use crate::derivation::{self, Derivation};
 use crate::typing::{max_chars, string_type};
@@ -48,9 +48,13 @@ impl Binding {
         self.args = self.args.drain(..).map(Expr::numeric).collect();
     }
 
-    /// The argument's value, if it is an integer that is known before execution.
+    /// The argument as an integer, if it is an exact number that is known before execution. NULL is zero.
     pub fn known_integer(&self, index: usize) -> Option<i128> {
-        if let Kind::Const(value) = &self.args[index].kind { value.as_datum().as_integer() } else { None }
+        let Kind::Const(value) = &self.args[index].kind else { return None };
+        match value.as_datum() {
+            Datum::Null => Some(0),
+            value => Some(value.as_decimal()?.to_integer(Rounding::HalfAwayFromZero)),
+        }
     }
 
     /// The most that an argument can count to.

@@ -13,7 +13,7 @@ use crate::{convert, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("coalesce", 1..=ANY, first_present_type, first_present),
-    function("greatest", 2..=ANY, extreme_type, |a| extreme(a, Ordering::Greater)),
+    function("greatest", 2..=ANY, |b| common_type(b, 0), |a| extreme(a, Ordering::is_ge)),
     function("if", 3..=3, if_type, choose),
     function("ifnull", 2..=2, first_present_type, first_present),
     function("interval", 2..=ANY, |b| b.never_null(SqlType::BIGINT), interval),
@@ -23,7 +23,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |b| b.never_null(SqlType::BIGINT),
         |a| Ok(Datum::Int(a.value(0)?.is_null().into())),
     ),
-    function("least", 2..=ANY, extreme_type, |a| extreme(a, Ordering::Less)),
+    function("least", 2..=ANY, |b| common_type(b, 0), |a| extreme(a, Ordering::is_lt)),
     function("nullif", 2..=2, nullif_type, nullif),
 ];
 
@@ -60,12 +60,8 @@ fn first_present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     Err(Stop::Null)
 }
 
-fn extreme_type(call: &mut Binding) -> Result<SqlType> {
-    crate::derivation::for_comparison(call.name, &call.args.iter().collect::<Vec<_>>())?;
-    common_type(call, 0)
-}
-
-fn extreme<'a>(args: &Arguments<'_, 'a>, wanted: Ordering) -> Outcome<Datum<'a>> {
+/// `replaces` says, from how a later argument compares with the best so far, whether it takes over.
+fn extreme<'a>(args: &Arguments<'_, 'a>, replaces: fn(Ordering) -> bool) -> Outcome<Datum<'a>> {
     let converted = |index| match args.value(index)? {
         Datum::Null => Err(Stop::Null),
         value => Ok(convert::to_type_and_scale(value, args.ty, args.cx)?),
@@ -73,7 +69,7 @@ fn extreme<'a>(args: &Arguments<'_, 'a>, wanted: Ordering) -> Outcome<Datum<'a>>
     let mut best = converted(0)?;
     for index in 1..args.count() {
         let value = converted(index)?;
-        if order_alike(value, best, args.ty.collation()) == wanted {
+        if replaces(order_alike(value, best, args.ty.collation())) {
             best = value;
         }
     }

@@ -99,11 +99,6 @@ fn hex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
             );
             return Ok(Datum::Bytes(out.into_bump_slice()));
         }
-        number @ (Datum::Float(_) | Datum::Double(_)) => match convert::to_f64(number, args.cx)?.round() {
-            whole if whole <= i64::MIN as f64 => u64::MAX,
-            whole if whole < 0.0 => whole as i64 as u64,
-            whole => whole as u64,
-        },
         number => convert::to_bits(number, args.cx)?,
     };
     Ok(digits(args, false, bits, 16))

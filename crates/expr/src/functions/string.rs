@@ -24,13 +24,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("length octet_length", 1..=1, Binding::integer, |a| count(a.text(0)?.len())),
     function("lower lcase", 1..=1, Binding::part_of_first, |a| change_case(a, u8::to_ascii_lowercase, lower)),
     function("lpad", 3..=3, padded_type, |a| pad(a, Side::Left)),
-    function("ltrim trim_leading", 1..=2, Binding::part_of_first, |a| trim(a, &[Side::Left])),
+    function("ltrim", 1..=1, Binding::part_of_first, |a| trim(a, &[Side::Left])),
     function("repeat", 2..=2, |b| b.string([0], b.chars([0]).saturating_mul(b.known_count(1))), repeat),
     function("replace", 3..=3, |b| b.string([0], b.chars([0]).saturating_mul(b.chars([2]).max(1))), replace),
     function("reverse", 1..=1, Binding::part_of_first, reverse),
     function("right", 2..=2, Binding::part_of_first, right),
     function("rpad", 3..=3, padded_type, |a| pad(a, Side::Right)),
-    function("rtrim trim_trailing", 1..=2, Binding::part_of_first, |a| trim(a, &[Side::Right])),
+    function("rtrim", 1..=1, Binding::part_of_first, |a| trim(a, &[Side::Right])),
     function(
         "space",
         1..=1,
@@ -40,6 +40,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("substr substring mid", 2..=3, Binding::part_of_first, substring),
     function("substring_index", 3..=3, Binding::part_of_first, substring_index),
     function("trim_both", 1..=2, Binding::part_of_first, |a| trim(a, &[Side::Left, Side::Right])),
+    function("trim_leading", 1..=2, Binding::part_of_first, |a| trim(a, &[Side::Left])),
+    function("trim_trailing", 1..=2, Binding::part_of_first, |a| trim(a, &[Side::Right])),
     function("upper ucase", 1..=1, Binding::part_of_first, |a| change_case(a, u8::to_ascii_uppercase, upper)),
 ];
 

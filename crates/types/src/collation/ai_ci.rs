@@ -95,7 +95,24 @@ fn append_mixed(mut text: &[u8], stop: usize, out: &mut Vec<u8>) -> bool {
     text.is_empty()
 }
 
+/// How many leading bytes are the same ASCII in both, and so weigh the same. It may count too few.
+#[inline]
+fn same_ascii_len(a: &[u8], b: &[u8]) -> usize {
+    const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+    let mut len = 0;
+    for (x, y) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+        let (x, y) = (u64::from_le_bytes(*x), u64::from_le_bytes(*y));
+        match (x ^ y) | (x & HIGH_BITS) {
+            0 => len += 8,
+            unlike => return len + unlike.trailing_zeros() as usize / 8,
+        }
+    }
+    len
+}
+
 pub(super) fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    let same = same_ascii_len(a, b);
+    let (a, b) = (&a[same..], &b[same..]);
     for (at, (&x, &y)) in a.iter().zip(b).enumerate() {
         let (x, y) = (SIMPLE[usize::from(x)], SIMPLE[usize::from(y)]);
         if x == 0 || y == 0 {

@@ -200,7 +200,7 @@ impl Decimal {
         self.as_shown().full_text()
     }
 
-    fn full_text(&self) -> NumberText {
+    pub(crate) fn full_text(&self) -> NumberText {
         let (digits, scale) = (self.coefficient.digits(), usize::from(self.scale));
         let mut out = NumberText::from_slice(if self.sign().is_lt() { b"-" } else { b"" });
         out.resize(out.len() + (scale + 1).saturating_sub(digits.len()), b'0');
