@@ -42,6 +42,8 @@ pub(crate) fn open(dir: &Path, options: Options) -> Result<(Engine, FolderLock)>
     let is_new = state.keyspaces.is_empty() && state.flushed_seq == 0;
     let (log_dir, table_dir) = (dir.join(LOG_DIR), dir.join(TABLE_DIR));
     for name in [LOG_DIR, TABLE_DIR].into_iter().filter(|name| is_new && !has(name)) {
+        // Without the manifest beside it, this would make the folder look foreign.
+        fs.sync_dir(dir).at(dir)?;
         fs.create_dir(&dir.join(name)).at(&dir.join(name))?;
     }
 
@@ -97,7 +99,7 @@ fn claim(dir: &Path, options: &Options) -> Result<(FolderLock, Vec<String>)> {
         if names.iter().any(|name| name != manifest::NEXT_NAME && name != "lost+found") {
             return Err(Error::Foreign { path: dir.into() });
         }
-        sync_parent(fs, dir)?;
+        sync_ancestors(fs, dir)?;
         Manifest::create(options, dir, RandomState::new().hash_one(dir))?;
     }
     Ok((lock, names))
@@ -109,7 +111,6 @@ fn create_dirs(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
         (outcome.as_ref().map_err(std::io::Error::kind), dir.parent())
     {
         create_dirs(fs, parent)?;
-        sync_parent(fs, parent)?;
         outcome = fs.create_dir(dir);
     }
     match outcome {
@@ -118,13 +119,18 @@ fn create_dirs(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
     }
 }
 
-fn sync_parent(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
-    let parent = dir.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    match fs.sync_dir(parent) {
-        // Then an administrator made the folder for us, and its entry is not ours to sync.
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
-        other => other.at(parent),
+/// Any folder on the way to `dir` may be new: made just now, by an attempt that failed, or by the user.
+fn sync_ancestors(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
+    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem};
+    for ancestor in dir.ancestors().skip(1) {
+        let ancestor = if ancestor == Path::new("") { Path::new(".") } else { ancestor };
+        match fs.sync_dir(ancestor) {
+            // We cannot have added anything to such a folder.
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | InvalidInput) => {}
+            other => other.at(ancestor)?,
+        }
     }
+    Ok(())
 }
 
 fn open_version(folder: &Arc<TableFolder>, keyspace: &KeyspaceState, flushed_seq: SeqNo) -> Result<Version> {

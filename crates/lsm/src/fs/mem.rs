@@ -1,6 +1,6 @@
 //! A file system in memory that can lose power and fail chosen calls.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -90,7 +90,7 @@ enum Node {
     File(Arc<Mutex<Contents>>),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Contents {
     current: Vec<u8>,
     synced: Vec<u8>,
@@ -142,9 +142,22 @@ impl MemFs {
         self.copy(|| false)
     }
 
-    /// A copy as a killed process would leave it: everything written survives.
+    /// A copy as a killed process would leave it: everything written survives, and what was unsynced still is.
     pub fn kill(&self) -> Self {
-        self.copy(|| true)
+        let disk = self.0.lock();
+        let mut copies = HashMap::new();
+        let mut copy = |(path, node): (&PathBuf, &Node)| match node {
+            Node::Folder => (path.clone(), Node::Folder),
+            Node::File(contents) => {
+                let copy = copies
+                    .entry(Arc::as_ptr(contents))
+                    .or_insert_with(|| Arc::new(contents.lock().clone().into()));
+                (path.clone(), Node::File(Arc::clone(copy)))
+            }
+        };
+        let entries = disk.entries.iter().map(&mut copy).collect();
+        let synced_entries = disk.synced_entries.iter().map(&mut copy).collect();
+        Self(Arc::new(Disk { entries, synced_entries, ..Disk::default() }.into()))
     }
 
     /// A copy as a power cut would leave it, with a random part of the unsynced sectors, lengths and folder

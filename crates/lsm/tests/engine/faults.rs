@@ -1,0 +1,190 @@
+//! File operations that fail: each in turn, for want of space, and in the places known to be treacherous.
+
+use std::io::ErrorKind;
+
+use fastrand::Rng;
+use varve_lsm::fs::{Call, Fault, MemFs};
+use varve_lsm::{Direction, Durability, Error, Options};
+
+use crate::support::{Store, eventually, files, lively, manual, quiet};
+use crate::workload::{Model, Pair};
+
+fn on(path_contains: &'static str, fault: Fault) -> Option<Fault> {
+    Some(Fault { path_contains, ..fault })
+}
+
+/// Works on through every error. Returns the contents that the database may have afterwards.
+fn work_through_faults(fs: &MemFs) -> Vec<Model> {
+    let (mut model, rng) = (Model::default(), &mut Rng::with_seed(5));
+    for _ in 0..2 {
+        let Ok(pair) = Pair::open(Options { memory_bytes: 1, ..quiet(fs) }) else { continue };
+        for step in 1..=24 {
+            let (batch, mut next) = (pair.random_batch(rng, 300), model.clone());
+            pair.apply(&batch, &mut next);
+            match pair.db.write(&batch) {
+                Ok(_) => model = next,
+                Err(_) if pair.db.sync().is_err() => return vec![model, next],
+                Err(_) => {}
+            }
+            let outcome = match step % 12 {
+                0 => pair.keyspaces[0].compact(b"", None),
+                4 | 8 => pair.db.flush().and_then(|()| pair.keyspaces[0].settle()),
+                9 => pair.contents().map(|found| assert!(found == model)),
+                _ => Ok(()),
+            };
+            assert!(
+                matches!(outcome, Ok(()) | Err(Error::Io { .. } | Error::DiskFull { .. })),
+                "{outcome:?}"
+            );
+        }
+    }
+    vec![model]
+}
+
+fn sweep(fault: impl Fn(u64) -> Fault) {
+    for skip in 0.. {
+        let fs = MemFs::new();
+        fs.set_fault(Some(fault(skip)));
+        let possible = work_through_faults(&fs);
+        if fs.failures() == 0 {
+            return assert!(skip > 100);
+        }
+        for image in [fs.crash(), fs.crash_torn(skip), fs.kill()] {
+            let found = Pair::open(quiet(&image)).and_then(|pair| pair.contents());
+            let found = found.unwrap_or_else(|error| panic!("after failing call {skip}: {error}"));
+            assert!(possible.contains(&found), "wrong contents after failing call {skip}");
+        }
+    }
+}
+
+#[test]
+fn any_one_call_may_fail() {
+    sweep(Fault::nth);
+}
+
+#[test]
+fn every_call_from_any_one_on_may_fail() {
+    sweep(|skip| Fault { times: u64::MAX, ..Fault::nth(skip) });
+}
+
+#[test]
+fn the_disk_may_be_full_for_a_while_at_any_point() {
+    sweep(|skip| Fault { skip, times: 4, ..Fault::disk_full() });
+}
+
+#[test]
+fn a_failed_sync_is_never_forgotten() {
+    for durability in [Durability::Fsync, Durability::Write] {
+        let fs = MemFs::new();
+        let store = Store::open(Options { durability, ..manual(&fs) });
+        store.put(1, "kept").unwrap();
+        store.db.sync().unwrap();
+        fs.set_fault(on(
+            ".log",
+            Fault { times: 1, error: ErrorKind::StorageFull, ..Fault::every(Call::Sync) },
+        ));
+        assert!(matches!(store.put(2, "in doubt").and_then(|_| store.db.sync()), Err(Error::Io { .. })));
+        assert_eq!(store.get(2).is_some(), durability == Durability::Write);
+
+        assert!(matches!(store.put(3, "refused"), Err(Error::Io { .. })));
+        assert!(store.db.sync().is_err() && store.db.flush().is_err());
+        assert!(store.db.stats().background_error.is_some());
+        assert_eq!(store.get(1).as_deref(), Some("kept"));
+        assert!(store.db.close().is_err());
+
+        let store = Store::open(manual(&fs));
+        assert_eq!((store.get(1).as_deref(), store.get(3)), (Some("kept"), None));
+        store.put(3, "taken").unwrap();
+    }
+}
+
+#[test]
+fn writes_resume_by_themselves_once_there_is_space() {
+    for place in ["", ".log", ".table", "MANIFEST"] {
+        let fs = MemFs::new();
+        let store = Store::open(lively(&fs));
+        store.fill(0..200, "before");
+        fs.set_fault(on(place, Fault::disk_full()));
+        let (refused, error) = (200..9999).find_map(|n| Some((n, store.put(n, "during").err()?))).unwrap();
+        assert!(
+            matches!(&error, Error::DiskFull { path } if path.to_string_lossy().contains(place)),
+            "{error}"
+        );
+        assert!(error.to_string().contains("the disk is full"));
+        assert_eq!(store.count(), refused as usize);
+        assert_eq!(Store::open(quiet(&fs.crash())).count(), refused as usize);
+
+        fs.set_fault(None);
+        store.put(refused, "after").unwrap();
+        store.compact();
+        eventually(|| files(&fs, "tables").len() == store.runs().iter().map(|run| run.files).sum::<usize>());
+        assert_eq!(Store::open(quiet(&fs.crash())).count(), refused as usize + 1);
+    }
+}
+
+#[test]
+fn a_failed_manifest_sync_keeps_the_files_of_both_outcomes() {
+    let fs = MemFs::new();
+    let mut options = manual(&fs);
+    options.tuning.manifest_bytes = u64::MAX;
+    let store = Store::open(options);
+    for value in ["old", "new"] {
+        store.fill(0..50, value);
+        store.flush();
+    }
+    fs.set_fault(on("MANIFEST", Fault::every(Call::Sync)));
+    assert!(store.data.compact(b"", None).is_err());
+    let outcomes = [fs.crash(), fs.kill()].map(|image| Store::open(manual(&image)));
+    assert_eq!(outcomes.each_ref().map(Store::entries), [100, 50]);
+    assert!(outcomes.iter().all(|store| store.get(7).as_deref() == Some("new")));
+
+    fs.set_fault(None);
+    store.compact();
+    assert_eq!(files(&fs, "tables").len(), store.runs()[0].files);
+}
+
+#[test]
+fn a_read_error_fails_a_compaction_and_installs_nothing() {
+    let fs = MemFs::new();
+    let store = Store::open(Options { memory_bytes: 1, ..manual(&fs) });
+    for value in ["old", "new"] {
+        store.fill(0..100, value);
+        store.flush();
+    }
+    let before = files(&fs, "tables");
+    fs.set_fault(Some(Fault {
+        skip: 6,
+        times: 1,
+        error: ErrorKind::UnexpectedEof,
+        ..Fault::every(Call::Read)
+    }));
+    assert!(matches!(store.data.compact(b"", None), Err(Error::Io { .. })));
+    assert_eq!((store.entries(), files(&fs, "tables")), (200, before));
+}
+
+#[test]
+fn a_failed_iterator_keeps_failing() {
+    let fs = MemFs::new();
+    let store = Store::open(Options { memory_bytes: 1, ..manual(&fs) });
+    store.fill(0..100, "value");
+    store.flush();
+    let mut iter = store.data.view().iter(b"", None, Direction::Forward);
+    fs.set_fault(Some(Fault { skip: 1, times: 1, ..Fault::every(Call::Read) }));
+    while let Ok(row) = iter.next() {
+        assert!(row.is_some());
+    }
+    assert!(iter.next().is_err());
+    iter.seek(b"");
+    assert!(iter.next().is_err());
+}
+
+#[test]
+fn a_panic_in_the_background_stops_writes() {
+    let fs = MemFs::new();
+    let store = Store::open(Options { prefix_len: Some(|_| panic!("a faulty prefix rule")), ..manual(&fs) });
+    store.put(1, "kept").unwrap();
+    assert!(matches!(store.db.flush(), Err(Error::Panicked("flush"))));
+    assert!(matches!(store.put(2, "refused"), Err(Error::Panicked("flush"))));
+    drop(store);
+    assert_eq!(Store::open(manual(&fs)).count(), 1);
+}

@@ -1,0 +1,110 @@
+//! What reads cost, as the counters show it, and what they estimate.
+
+use varve_lsm::fs::MemFs;
+use varve_lsm::{Batch, Direction, Options};
+
+use crate::support::{Store, key, manual, scan};
+
+fn blocks_touched(store: &Store, read: impl FnOnce()) -> (u64, u64) {
+    let before = store.db.stats();
+    read();
+    let after = store.db.stats();
+    (after.cache_hits - before.cache_hits, after.cache_misses - before.cache_misses)
+}
+
+#[test]
+fn filters_spare_the_runs_that_lack_a_key_or_a_prefix() {
+    let mut options = Options { memory_bytes: 1, prefix_name: "eight", ..manual(&MemFs::new()) };
+    options.prefix_len = Some(|key: &[u8]| (key.len() >= 8).then_some(8));
+    let store = Store::open(options);
+    for run in 0..8 {
+        store.fill((0..800).filter(|n| n / 10 % 8 == run), "value");
+        store.flush();
+    }
+    let (_, by_gets) = blocks_touched(&store, || (0..800).for_each(|n| assert!(store.get(n).is_some())));
+    assert!(by_gets < 880, "{by_gets}");
+    let scan_prefix = |n: u32| {
+        let prefix = &key(n * 10)[..8];
+        let upper = [prefix, b"z"].concat();
+        assert_eq!(scan(&store.data.view(), prefix, Some(&upper), Direction::Forward).unwrap().len(), 10);
+    };
+    let (_, by_scans) = blocks_touched(&store, || (0..80).for_each(scan_prefix));
+    assert!(by_scans < 180, "{by_scans}");
+}
+
+#[test]
+fn flushes_and_compactions_leave_the_cache_warm() {
+    let store = Store::open(manual(&MemFs::new()));
+    for value in ["old", "new"] {
+        store.fill(0..1000, value);
+        store.flush();
+    }
+    assert_eq!(blocks_touched(&store, || assert_eq!(store.count(), 1000)).1, 0);
+    store.compact();
+    assert_eq!(blocks_touched(&store, || assert_eq!(store.count(), 1000)).1, 0);
+}
+
+#[test]
+fn a_scan_leaves_the_hot_set_cached_and_memory_in_budget() {
+    let mut options = Options { memory_bytes: 1 << 20, ..manual(&MemFs::new()) };
+    (options.tuning.block_bytes, options.tuning.file_bytes) = (4096, 1 << 20);
+    let store = Store::open(options.clone());
+    store.fill(0..20_000, &"v".repeat(200));
+    store.compact();
+    drop(store);
+
+    let store = Store::open(options);
+    let read_hot_set = || (0..1000).for_each(|n| assert!(store.get(n).is_some()));
+    read_hot_set();
+    assert_eq!(store.count(), 20_000);
+    assert_eq!(blocks_touched(&store, read_hot_set), (1000, 0));
+    let stats = store.db.stats();
+    assert!(stats.cache_bytes + stats.reserved_bytes <= 1 << 20);
+}
+
+#[test]
+fn every_snapshot_finds_its_version_of_a_hot_key() {
+    let store = Store::open(Options { durability: varve_lsm::Durability::Write, ..manual(&MemFs::new()) });
+    let before = store.db.snapshot();
+    let write = |n: u32| store.put(0, &n.to_string()).map(|_| store.db.snapshot()).unwrap();
+    let snapshots: Vec<_> = (0..3000).map(write).collect();
+    for _ in 0..2 {
+        for (n, snapshot) in snapshots.iter().enumerate() {
+            assert_eq!(store.data.view_at(snapshot).get(&key(0)).unwrap().unwrap(), n.to_string().as_bytes());
+        }
+        assert_eq!(store.data.view_at(&before).get(&key(0)).unwrap(), None);
+        store.flush();
+    }
+}
+
+#[test]
+fn estimates_are_near_the_truth_in_memory_and_on_disk() {
+    let store = Store::open(manual(&MemFs::new()));
+    let mut keys: Vec<u32> = (0..10_000).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut keys);
+    store.fill(keys, &"v".repeat(41));
+    for _ in 0..2 {
+        for (lower, upper) in [(0, 10_000), (2000, 7000), (500, 800), (40, 50)] {
+            let (estimate, rows) =
+                (store.data.view().estimate(&key(lower), Some(&key(upper))), u64::from(upper - lower));
+            assert!((rows * 2 / 3..rows * 3 / 2).contains(&estimate.entries), "{estimate:?} for {rows}");
+            assert!((rows * 30..rows * 80).contains(&estimate.bytes), "{estimate:?} for {rows}");
+        }
+        store.flush();
+    }
+}
+
+#[test]
+fn keys_and_values_may_be_larger_than_blocks_memtables_and_the_cache() {
+    let fs = MemFs::new();
+    let (large_key, large_value) = (vec![7; 300_000], vec![9; 6 << 20]);
+    for _ in 0..2 {
+        let store = Store::open(manual(&fs));
+        let mut batch = Batch::new();
+        batch.put(store.data.id(), &large_key, &large_value);
+        store.db.write(&batch).unwrap();
+        assert!(store.data.view().get(&large_key).unwrap().unwrap() == large_value);
+        store.compact();
+        assert!(store.data.view().get(&large_key).unwrap().unwrap() == large_value);
+    }
+}

@@ -1,0 +1,133 @@
+//! A file system that shows a test each call that changes something, just before it happens.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex};
+
+use varve_lsm::fs::{Call, File, FileSystem, MemFs};
+
+type Watcher = dyn Fn(Call, &Path) -> bool + Send + Sync;
+
+#[derive(Clone)]
+pub struct Spy {
+    fs: MemFs,
+    watcher: Arc<Watcher>,
+}
+
+impl Spy {
+    /// If `watcher` gives `false` for a sync, that reports success and does nothing.
+    pub fn new(fs: &MemFs, watcher: impl Fn(Call, &Path) -> bool + Send + Sync + 'static) -> Self {
+        Self { fs: fs.clone(), watcher: Arc::new(watcher) }
+    }
+
+    /// Makes one kind of call on files with one extension wait while the valve is shut.
+    pub fn with_valve(fs: &MemFs, held: Call, extension: &'static str) -> (Self, Valve) {
+        let valve = Valve::default();
+        let shared = valve.clone();
+        let watcher = move |call, path: &Path| {
+            if call == held && path.extension().is_some_and(|found| found == extension) {
+                shared.go_through();
+            }
+            true
+        };
+        (Self::new(fs, watcher), valve)
+    }
+
+    fn wrap(&self, path: &Path, file: Arc<dyn File>) -> Arc<dyn File> {
+        Arc::new(SpiedFile { file, path: path.into(), watcher: self.watcher.clone() })
+    }
+}
+
+impl FileSystem for Spy {
+    fn create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
+        (self.watcher)(Call::Create, path);
+        Ok(self.wrap(path, self.fs.create(path)?))
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
+        Ok(self.wrap(path, self.fs.open(path)?))
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        (self.watcher)(Call::Remove, path);
+        self.fs.remove(path)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        (self.watcher)(Call::Rename, from);
+        self.fs.rename(from, to)
+    }
+
+    fn create_dir(&self, path: &Path) -> io::Result<()> {
+        (self.watcher)(Call::Create, path);
+        self.fs.create_dir(path)
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<String>> {
+        self.fs.list(path)
+    }
+
+    fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        if (self.watcher)(Call::Sync, path) { self.fs.sync_dir(path) } else { Ok(()) }
+    }
+
+    fn lock(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
+        self.fs.lock(path)
+    }
+}
+
+struct SpiedFile {
+    file: Arc<dyn File>,
+    path: PathBuf,
+    watcher: Arc<Watcher>,
+}
+
+impl File for SpiedFile {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.file.read_at(buffer, offset)
+    }
+
+    fn write_at(&self, data: &[u8], offset: u64) -> io::Result<()> {
+        (self.watcher)(Call::Write, &self.path);
+        self.file.write_at(data, offset)
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        self.file.size()
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        (self.watcher)(Call::Truncate, &self.path);
+        self.file.truncate(size)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        if (self.watcher)(Call::Sync, &self.path) { self.file.sync() } else { Ok(()) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Valve(Arc<(Mutex<ValveState>, Condvar)>);
+
+#[derive(Default)]
+struct ValveState {
+    is_shut: bool,
+    waiting: usize,
+}
+
+impl Valve {
+    pub fn set_shut(&self, is_shut: bool) {
+        self.0.0.lock().unwrap().is_shut = is_shut;
+        self.0.1.notify_all();
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.0.0.lock().unwrap().waiting > 0
+    }
+
+    fn go_through(&self) {
+        let mut state = self.0.0.lock().unwrap();
+        state.waiting += 1;
+        self.0.1.wait_while(state, |state| state.is_shut).unwrap().waiting -= 1;
+    }
+}
