@@ -61,20 +61,25 @@ impl ArithmeticOp {
         cx: &Context<'a>,
     ) -> Result<Datum<'a>> {
         let (a, b) = (left.eval(row, cx)?, right.eval(row, cx)?);
-        if let (Datum::Int(a), Datum::Int(b)) = (a, b) {
-            let result = match self {
-                ArithmeticOp::Add => a.checked_add(b),
-                ArithmeticOp::Subtract => a.checked_sub(b),
-                ArithmeticOp::Multiply => a.checked_mul(b),
-                ArithmeticOp::Divide => None,
-                ArithmeticOp::IntDivide => a.checked_div(b),
-                ArithmeticOp::Modulo => a.checked_rem(b),
-            };
-            if let Some(result) = result {
-                return Ok(Datum::Int(result));
+        match (a, b) {
+            (Datum::Int(a), Datum::Int(b)) if let Some(result) = self.on_signed(a, b) => {
+                Ok(Datum::Int(result))
             }
+            _ => self.apply(a, b, ty, cx),
         }
-        self.apply(a, b, ty, cx)
+    }
+
+    /// `None` unless the result is a BIGINT too.
+    #[inline]
+    pub(crate) fn on_signed(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            ArithmeticOp::Add => a.checked_add(b),
+            ArithmeticOp::Subtract => a.checked_sub(b),
+            ArithmeticOp::Multiply => a.checked_mul(b),
+            ArithmeticOp::Divide => None,
+            ArithmeticOp::IntDivide => a.checked_div(b),
+            ArithmeticOp::Modulo => a.checked_rem(b),
+        }
     }
 
     #[inline(never)]

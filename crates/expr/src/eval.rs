@@ -16,6 +16,7 @@ impl Expr {
             Kind::Column(slot) => Ok(row[*slot]),
             Kind::Param(index) => Ok(cx.params[*index]),
             Kind::Const(value) => Ok(value.as_datum()),
+            _ if let Some(integer) = self.computed_integer(row, cx) => Ok(Datum::Int(integer)),
             _ => self.compute(row, cx),
         }
     }
@@ -86,7 +87,16 @@ impl Expr {
         Ok((self, self.eval(row, cx)?))
     }
 
+    #[inline]
     pub(crate) fn truth(&self, row: &[Datum<'_>], cx: &Context<'_>) -> Truth {
+        match self.simple_truth(row, cx) {
+            Some(truth) => Ok(Some(truth)),
+            None => self.any_truth(row, cx),
+        }
+    }
+
+    #[inline(never)]
+    fn any_truth(&self, row: &[Datum<'_>], cx: &Context<'_>) -> Truth {
         match &self.kind {
             Kind::Compare { op, left, right, collation } => {
                 let (left, right) = (left.operand(row, cx)?, right.operand(row, cx)?);

@@ -20,6 +20,7 @@ mod eval;
 mod expr;
 mod functions;
 mod pattern;
+mod shortcut;
 mod specialize;
 mod typing;
 mod value_set;

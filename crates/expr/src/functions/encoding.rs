@@ -4,13 +4,11 @@ use varve_types::{Collation, Datum, Error, Result, SqlType, truncated_value};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
-use super::{ANY, Function, function};
+use super::{ANY, Function, function, measuring};
 use crate::{Kind, convert};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("ascii", 1..=1, Binding::integer, |a| {
-        Ok(Datum::Int(a.text(0)?.first().map_or(0, |&byte| byte.into())))
-    }),
+    measuring("ascii", |text, _| text.first().map_or(0, |&byte| byte.into())),
     function("bin", 1..=1, |b| b.ascii(65), |a| change_base(a, 10, 2)),
     function("char", 1..=ANY, |b| b.binary(4 * b.args.len() as u64), from_codes),
     function("conv", 3..=3, |b| b.ascii(65), |a| change_base(a, a.integer(1)?, a.integer(2)?)),
@@ -22,9 +20,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     function("hex", 1..=1, hex_type, hex),
     function("oct", 1..=1, |b| b.ascii(65), |a| change_base(a, 10, 8)),
-    function("ord", 1..=1, Binding::measure, |a| {
-        Ok(Datum::Int(convert::hex_number(a.split(a.text(0)?, 1).0) as i64))
-    }),
+    measuring("ord", |text, charset| convert::hex_number(&text[..charset.prefix_len(text, 1)]) as usize),
     function("quote", 1..=1, quoted_type, quote),
     function("unhex", 1..=1, |b| b.binary(b.chars([0]).div_ceil(2)), unhex),
 ];

@@ -15,7 +15,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use varve_types::{Collation, Datum, Error, Result, SqlType};
+use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
 
 use arguments::{Arguments, Outcome};
 use binding::Binding;
@@ -40,6 +40,7 @@ static BY_NAME: LazyLock<foldhash::HashMap<&str, &Function>> = LazyLock::new(|| 
 });
 
 type Resolve = fn(&mut Binding) -> Result<SqlType>;
+type Measure = fn(&[u8], Charset) -> usize;
 type Evaluate = for<'a> fn(&Arguments<'_, 'a>) -> Outcome<Datum<'a>>;
 
 pub struct Function {
@@ -48,6 +49,8 @@ pub struct Function {
     arity: RangeInclusive<usize>,
     resolve: Resolve,
     evaluate: Evaluate,
+    /// For a function that only measures one string, that measure, which filters can take directly.
+    measure: Option<Measure>,
     /// With this many arguments or more, a call has an effect or need not give the same value twice.
     volatile_from: usize,
     /// The argument whose value, if it is a literal, decides the result's type.
@@ -60,7 +63,14 @@ const fn function(
     resolve: Resolve,
     evaluate: Evaluate,
 ) -> Function {
-    Function { names, arity, resolve, evaluate, volatile_from: usize::MAX, shaped_by: None }
+    Function { names, arity, resolve, evaluate, measure: None, volatile_from: usize::MAX, shaped_by: None }
+}
+
+/// A function of one string that gives a number and cannot fail.
+const fn measuring(names: &'static str, measure: Measure) -> Function {
+    let evaluate: Evaluate =
+        |args| Ok(args.function.measure(args.text(0)?, args.collation).map_or(Datum::Null, Datum::Int));
+    Function { measure: Some(measure), ..function(names, 1..=1, Binding::measure, evaluate) }
 }
 
 impl Function {
@@ -74,6 +84,11 @@ impl Function {
 
     pub fn name(&self) -> &'static str {
         self.names.split_once(' ').map_or(self.names, |(first, _)| first)
+    }
+
+    #[inline]
+    pub(crate) fn measure(&self, text: &[u8], collation: Option<Collation>) -> Option<i64> {
+        Some(self.measure?(text, collation.map_or(Charset::Binary, Collation::charset)) as i64)
     }
 
     pub(crate) fn is_volatile(&self, arguments: usize) -> bool {

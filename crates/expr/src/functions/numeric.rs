@@ -139,10 +139,11 @@ fn log<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     Ok(Datum::Double(logarithm_operand(args, 1, |operand| operand > 0.0)?.ln() / base.ln()))
 }
 
-/// A decimal that is sure to fit becomes a BIGINT. A parameter's digits are not sure.
+/// A decimal that is sure to fit becomes a BIGINT. A decimal parameter's digits are not sure.
 fn whole_type(call: &mut Binding) -> Result<SqlType> {
     const DIGITS_IN_BIGINT: u8 = 18;
-    let sure = !call.args[0].any(&|expr| matches!(expr.kind, Kind::Param(_)));
+    let sure =
+        !call.args[0].any(&|expr| matches!((&expr.kind, expr.ty), (Kind::Param(_), SqlType::Decimal { .. })));
     Ok(match number_type(call) {
         SqlType::Decimal { precision, scale } => {
             match precision.saturating_sub(scale) + u8::from(scale > 0) {

@@ -6,7 +6,6 @@ use varve_types::{Collation, Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, optional};
 use super::binding::Binding;
-use super::string::count;
 use super::{ANY, Function, function};
 use crate::build::joint_collation;
 use crate::compare::order;
@@ -24,6 +23,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// A search compares about this many bytes between checks for KILL.
 const BYTES_BETWEEN_CHECKS: usize = 1 << 20;
+
+fn count(count: usize) -> Outcome<Datum<'static>> {
+    Ok(Datum::Int(count as i64))
+}
 
 fn collation(args: &Arguments<'_, '_>) -> Collation {
     args.collation.unwrap_or(Collation::Binary)

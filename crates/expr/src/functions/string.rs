@@ -4,13 +4,11 @@ use varve_types::{Charset, Datum, Result, SqlType, utf8};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
-use super::{ANY, Function, function};
+use super::{ANY, Function, function, measuring};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("bit_length", 1..=1, Binding::integer, |a| count(a.text(0)?.len() * 8)),
-    function("char_length character_length", 1..=1, Binding::measure, |a| {
-        count(a.charset().char_count(a.text(0)?))
-    }),
+    measuring("bit_length", |text, _| text.len() * 8),
+    measuring("char_length character_length", |text, charset| charset.char_count(text)),
     function("concat", 1..=ANY, joined_type, concat),
     function(
         "concat_ws",
@@ -21,7 +19,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("elt", 2..=ANY, |b| b.string(1.., b.chars(1..)), elt),
     function("insert", 4..=4, |b| b.string([0, 3], b.chars([0, 3])), insert),
     function("left", 2..=2, Binding::part_of_first, left),
-    function("length octet_length", 1..=1, Binding::integer, |a| count(a.text(0)?.len())),
+    measuring("length octet_length", |text, _| text.len()),
     function("lower lcase", 1..=1, Binding::part_of_first, |a| change_case(a, u8::to_ascii_lowercase, lower)),
     function("lpad", 3..=3, padded_type, |a| pad(a, Side::Left)),
     function("ltrim", 1..=1, Binding::part_of_first, |a| trim(a, &[Side::Left])),
@@ -49,11 +47,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
 enum Side {
     Left,
     Right,
-}
-
-#[inline]
-pub(super) fn count(count: usize) -> Outcome<Datum<'static>> {
-    Ok(Datum::Int(count as i64))
 }
 
 fn joined_type(call: &mut Binding) -> Result<SqlType> {
