@@ -1,1 +1,49 @@
-//! Catalog, tables, indexes, transactions and locks.
+//! Tables on the key-value engine: the catalog, indexes, transactions and locks.
+//!
+//! [`Store`] opens a data folder and changes its schema. A [`Transaction`] reads and writes rows
+//! with InnoDB's rules: plain reads see a snapshot, while writes and locking reads see the newest
+//! committed row. Nothing here knows of statements.
+
+mod auto_increment;
+mod catalog;
+pub mod changes;
+mod check;
+mod ddl;
+mod errors;
+mod index;
+mod index_build;
+mod keys;
+mod locking_read;
+mod locks;
+mod memory;
+mod overlay;
+mod pending;
+mod reads;
+mod scan;
+mod schema;
+mod signal;
+mod store;
+mod table;
+mod transaction;
+mod write;
+
+pub use auto_increment::{AutoIncrement, Stride};
+pub use catalog::{Catalog, Database};
+pub use ddl::Ddl;
+pub use errors::{
+    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, NO_DATABASE_TO_DROP, TABLE_EXISTS, unknown_database,
+    unknown_table,
+};
+pub use index::{ColumnReader, Index, IndexPart};
+pub use keys::{KeyRange, successor_in};
+pub use locking_read::{LockingRead, OnConflict, RowVisitor};
+pub use locks::LockMode;
+pub use memory::{MemoryPool, Reservation};
+pub use reads::Reads;
+pub use scan::{Scan, ScanSpec};
+pub use schema::{ColumnDef, DatabaseDef, IndexDef, IndexKind, KeyColumn, TableDef, same_name};
+pub use signal::{Interruption, Signal, WaitObserver};
+pub use store::{Store, StoreOptions};
+pub use table::{StoredRow, Table};
+pub use transaction::{Isolation, LockTimeouts, PendingCommit, Savepoint, Transaction};
+pub use varve_lsm::{Direction, Durability, Estimate};

@@ -1,0 +1,123 @@
+//! AUTO_INCREMENT counters that never go back, at no cost to inserts.
+//!
+//! After a restart a counter resumes from the higher of the table's highest value and a saved
+//! floor. So the floor needs saving only when a value above it stops being in the table: before
+//! its row is deleted, or when the insert that drew it is rolled back.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use varve_types::{Datum, Result};
+
+use crate::store::Store;
+
+/// Generated values are `offset + n * increment`.
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    pub increment: u64,
+    pub offset: u64,
+}
+
+impl Stride {
+    fn first_above(self, last: u64) -> u64 {
+        // MySQL ignores an offset that is greater than the increment.
+        let offset = if self.offset > self.increment { self.increment } else { self.offset };
+        match last.checked_sub(offset) {
+            Some(past) => (past / self.increment)
+                .saturating_add(1)
+                .saturating_mul(self.increment)
+                .saturating_add(offset),
+            None => offset,
+        }
+    }
+}
+
+pub struct AutoIncrement {
+    table_id: u32,
+    last: AtomicU64,
+    saved_floor: AtomicU64,
+    /// Keeps floors in rising order in the log.
+    saving: Mutex<()>,
+}
+
+impl AutoIncrement {
+    pub(crate) fn new(table_id: u32, saved_floor: u64) -> Self {
+        Self { table_id, last: saved_floor.into(), saved_floor: saved_floor.into(), saving: Mutex::new(()) }
+    }
+
+    /// The highest value drawn or stored so far.
+    pub fn last(&self) -> u64 {
+        self.last.load(Ordering::Relaxed)
+    }
+
+    /// Draws `count` consecutive values and returns the first. Values stop rising at `max`, where
+    /// the insert then fails as a duplicate.
+    pub fn draw(&self, count: u64, stride: Stride, max: u64) -> u64 {
+        let first = |last| stride.first_above(last).min(max);
+        let span = count.saturating_sub(1).saturating_mul(stride.increment);
+        let advance = |last: u64| Some(first(last).saturating_add(span).min(max).max(last));
+        let (Ok(before) | Err(before)) =
+            self.last.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance);
+        first(before)
+    }
+
+    /// Makes sure that a value which a client chose is never generated.
+    #[inline]
+    pub fn observe(&self, value: Datum<'_>) {
+        let value = counted(value);
+        if value > self.last() {
+            self.last.fetch_max(value, Ordering::Relaxed);
+        }
+    }
+
+    pub(crate) fn before_removing(&self, value: Datum<'_>, store: &Store) -> Result<()> {
+        self.save_through(counted(value), store)
+    }
+
+    pub(crate) fn save(&self, store: &Store) -> Result<()> {
+        self.save_through(self.last(), store)
+    }
+
+    fn save_through(&self, value: u64, store: &Store) -> Result<()> {
+        let is_saved = || value <= self.saved_floor.load(Ordering::Acquire);
+        if is_saved() {
+            return Ok(());
+        }
+        let _saving = self.saving.lock();
+        if !is_saved() {
+            let floor = self.last().max(value);
+            let mut edit = store.edit_catalog();
+            edit.put_auto_increment(self.table_id, floor);
+            edit.commit(&[])?;
+            self.saved_floor.store(floor, Ordering::Release);
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn counted(value: Datum<'_>) -> u64 {
+    match value {
+        Datum::Int(value) => u64::try_from(value).unwrap_or(0),
+        Datum::UInt(value) => value,
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_follow_the_stride_and_stop_at_the_maximum() {
+        let counter = AutoIncrement::new(1, 0);
+        let stride = Stride { increment: 10, offset: 5 };
+        assert_eq!(counter.draw(2, stride, 127), 5);
+        assert_eq!(counter.draw(1, stride, 127), 25);
+        counter.observe(Datum::Int(-4));
+        counter.observe(Datum::Int(115));
+        assert_eq!(counter.draw(1, stride, 127), 125);
+        assert_eq!(counter.draw(3, stride, 127), 127);
+        assert_eq!(counter.draw(1, stride, 127), 127);
+    }
+}

@@ -1,0 +1,194 @@
+//! The databases and tables that exist: an immutable picture in memory, and its records on disk.
+//!
+//! The records are in a keyspace of their own, and share the log with the rows, so a schema change
+//! and the removal of its data are one atomic batch. `docs/formats-tables.md` lists them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use varve_lsm::{Batch, Direction, SeqNo};
+use varve_types::Result;
+
+use crate::errors;
+use crate::keys;
+use crate::schema::{DatabaseDef, TableDef};
+use crate::store::Store;
+use crate::table::Table;
+
+const FORMAT_VERSION: u64 = 1;
+
+// The first byte of a record's key. They are read in this order.
+const FORMAT: u8 = b'#';
+const AUTO_INCREMENT: u8 = b'a';
+const UNFINISHED_INDEX: u8 = b'b';
+const DATABASE: u8 = b'd';
+const LAST_ID: u8 = b'n';
+const TABLE: u8 = b't';
+
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub(crate) databases: BTreeMap<String, Arc<Database>>,
+    /// Tables and indexes are numbered from one counter, and no number is used twice.
+    pub(crate) last_id: u32,
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pub def: DatabaseDef,
+    pub tables: BTreeMap<String, Arc<Table>>,
+}
+
+impl Catalog {
+    pub fn databases(&self) -> impl Iterator<Item = &Database> {
+        self.databases.values().map(Arc::as_ref)
+    }
+
+    pub fn database(&self, name: &str) -> Option<&Arc<Database>> {
+        self.databases.get(name)
+    }
+
+    pub fn table(&self, database: &str, name: &str) -> Option<&Arc<Table>> {
+        self.database(database)?.tables.get(name)
+    }
+
+    pub(crate) fn tables_mut(&mut self, database: &str) -> Result<&mut BTreeMap<String, Arc<Table>>> {
+        let found = self.databases.get_mut(database).ok_or_else(|| errors::unknown_database(database))?;
+        Ok(&mut Arc::make_mut(found).tables)
+    }
+
+    pub(crate) fn add_database(&mut self, def: DatabaseDef) {
+        self.databases.insert(def.name.clone(), Arc::new(Database { def, tables: BTreeMap::new() }));
+    }
+
+    pub(crate) fn next_id(&mut self) -> Result<u32> {
+        self.last_id =
+            self.last_id.checked_add(1).filter(|&id| id < u32::MAX).ok_or_else(errors::ids_exhausted)?;
+        Ok(self.last_id)
+    }
+
+    /// Reads the catalog, and removes the entries of any index whose build was cut short.
+    pub(crate) fn load(store: &Store) -> Result<Self> {
+        let (mut catalog, mut repairs) = (Self::default(), store.edit_catalog());
+        let mut floors = BTreeMap::new();
+        let mut has_format = false;
+        let data = store.data.view();
+        let mut records = store.schema.view().iter(&[], None, Direction::Forward);
+        while let Some((key, value)) = records.next().map_err(errors::engine)? {
+            match key {
+                [FORMAT] => match parse(value)? {
+                    FORMAT_VERSION => has_format = true,
+                    version => return Err(errors::newer_format("the catalog", version, FORMAT_VERSION)),
+                },
+                [AUTO_INCREMENT, id @ ..] => _ = floors.insert(parse_id(id)?, parse(value)?),
+                [UNFINISHED_INDEX, id @ ..] => {
+                    repairs.drop_index_data(parse_id(id)?).end_index_build(parse_id(id)?)
+                }
+                [DATABASE, ..] => catalog.add_database(parse(value)?),
+                [LAST_ID] => catalog.last_id = parse(value)?,
+                [TABLE, ..] => {
+                    let def: TableDef = parse(value)?;
+                    let floor = floors.get(&def.id).copied().unwrap_or(0);
+                    let table = Table::new(def, floor, 0);
+                    table.recover_counters(&data)?;
+                    catalog
+                        .tables_mut(&table.def().database)?
+                        .insert(table.def().name.clone(), Arc::new(table));
+                }
+                _ => return Err(errors::damaged("the catalog has a record of an unknown kind")),
+            }
+        }
+        if !has_format {
+            repairs.put(&[FORMAT], &FORMAT_VERSION);
+        }
+        if !repairs.batch.is_empty() {
+            repairs.commit(&[])?;
+        }
+        Ok(catalog)
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(value: &[u8]) -> Result<T> {
+    serde_json::from_slice(value).map_err(|error| errors::damaged(format_args!("a catalog record: {error}")))
+}
+
+fn parse_id(bytes: &[u8]) -> Result<u32> {
+    bytes
+        .try_into()
+        .map(u32::from_be_bytes)
+        .map_err(|_| errors::damaged("a catalog key has the wrong length"))
+}
+
+fn id_key(kind: u8, id: u32) -> Vec<u8> {
+    [&[kind], &id.to_be_bytes()[..]].concat()
+}
+
+fn database_key(name: &str) -> Vec<u8> {
+    [&[DATABASE], name.as_bytes()].concat()
+}
+
+/// Changes to the stored catalog, which commit together.
+pub(crate) struct CatalogEdit<'a> {
+    store: &'a Store,
+    batch: Batch,
+}
+
+impl<'a> CatalogEdit<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, batch: Batch::new() }
+    }
+
+    fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
+        let json = serde_json::to_vec(value).expect("definitions are plain data");
+        self.batch.put(self.store.schema.id(), key, &json);
+    }
+
+    fn delete(&mut self, key: &[u8]) {
+        self.batch.delete(self.store.schema.id(), key);
+    }
+
+    pub fn put_last_id(&mut self, id: u32) {
+        self.put(&[LAST_ID], &id);
+    }
+
+    pub fn put_database(&mut self, def: &DatabaseDef) {
+        self.put(&database_key(&def.name), def);
+    }
+
+    pub fn drop_database(&mut self, name: &str) {
+        self.delete(&database_key(name));
+    }
+
+    pub fn put_table(&mut self, def: &TableDef) {
+        self.put(&id_key(TABLE, def.id), def);
+    }
+
+    pub fn drop_table(&mut self, table: &Table) {
+        self.delete(&id_key(TABLE, table.def().id));
+        self.delete(&id_key(AUTO_INCREMENT, table.def().id));
+        for index in table.indexes() {
+            self.drop_index_data(index.id());
+        }
+    }
+
+    pub fn put_auto_increment(&mut self, table_id: u32, floor: u64) {
+        self.put(&id_key(AUTO_INCREMENT, table_id), &floor);
+    }
+
+    pub fn begin_index_build(&mut self, index_id: u32) {
+        self.put(&id_key(UNFINISHED_INDEX, index_id), &());
+    }
+
+    pub fn end_index_build(&mut self, index_id: u32) {
+        self.delete(&id_key(UNFINISHED_INDEX, index_id));
+    }
+
+    pub fn drop_index_data(&mut self, index_id: u32) -> &mut Self {
+        let (lower, upper) = keys::index_bounds(index_id);
+        self.batch.delete_range(self.store.data.id(), &lower, &upper);
+        self
+    }
+
+    pub fn commit(self, note: &[u8]) -> Result<SeqNo> {
+        self.store.db.submit(&self.batch, note).and_then(|commit| commit.wait()).map_err(errors::engine)
+    }
+}

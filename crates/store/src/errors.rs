@@ -1,0 +1,95 @@
+//! The errors of this layer, under MySQL's numbers.
+
+use varve_types::Error;
+
+/// The number of the error after which the whole transaction must be rolled back.
+pub const DEADLOCK: u16 = 1213;
+/// The number of the error that `INSERT IGNORE` turns into a warning.
+pub const DUPLICATE_ENTRY: u16 = 1062;
+// The errors that IF EXISTS and IF NOT EXISTS excuse.
+pub const DATABASE_EXISTS: u16 = 1007;
+pub const NO_DATABASE_TO_DROP: u16 = 1008;
+pub const TABLE_EXISTS: u16 = 1050;
+
+pub(crate) fn engine(error: varve_lsm::Error) -> Error {
+    let code = match error {
+        varve_lsm::Error::DiskFull { .. } => 1021,
+        _ => 1030,
+    };
+    Error::new(code, "HY000", error.to_string())
+}
+
+pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
+    Error::new(1030, "HY000", format!("The stored data is damaged: {what}"))
+}
+
+pub(crate) fn newer_format(what: &str, found: u64, known: u64) -> Error {
+    let message = format!(
+        "Format version {found} of {what} is newer than the {known} that this Varve knows: upgrade Varve"
+    );
+    Error::new(1030, "HY000", message)
+}
+
+pub(crate) fn deadlock() -> Error {
+    Error::new(DEADLOCK, "40001", "Deadlock found when trying to get lock; try restarting transaction")
+}
+
+pub(crate) fn lock_wait_timeout() -> Error {
+    Error::new(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
+}
+
+pub(crate) fn lock_nowait() -> Error {
+    let message = "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.";
+    Error::new(3572, "HY000", message)
+}
+
+pub(crate) fn duplicate_entry(value: &str, table: &str, index: &str) -> Error {
+    let value: String = value.chars().take(64).collect();
+    Error::new(DUPLICATE_ENTRY, "23000", format!("Duplicate entry '{value}' for key '{table}.{index}'"))
+}
+
+pub(crate) fn definition_changed() -> Error {
+    Error::new(1412, "HY000", "Table definition has changed, please retry transaction")
+}
+
+pub(crate) fn memory_exhausted(capacity_bytes: usize) -> Error {
+    let message = format!(
+        "Memory capacity of {capacity_bytes} bytes for statements and transactions exceeded. \
+         Work in smaller pieces, or start the server with a larger --memory."
+    );
+    Error::new(3170, "HY000", message)
+}
+
+pub(crate) fn database_exists(name: &str) -> Error {
+    Error::new(DATABASE_EXISTS, "HY000", format!("Can't create database '{name}'; database exists"))
+}
+
+pub(crate) fn no_database_to_drop(name: &str) -> Error {
+    Error::new(NO_DATABASE_TO_DROP, "HY000", format!("Can't drop database '{name}'; database doesn't exist"))
+}
+
+/// Error 1049.
+pub fn unknown_database(name: &str) -> Error {
+    Error::new(1049, "42000", format!("Unknown database '{name}'"))
+}
+
+/// Error 1146.
+pub fn unknown_table(database: &str, name: &str) -> Error {
+    Error::new(1146, "42S02", format!("Table '{database}.{name}' doesn't exist"))
+}
+
+pub(crate) fn table_exists(name: &str) -> Error {
+    Error::new(TABLE_EXISTS, "42S01", format!("Table '{name}' already exists"))
+}
+
+pub(crate) fn ids_exhausted() -> Error {
+    Error::new(1030, "HY000", "Every table and index number has been used; dump and reload the data")
+}
+
+pub(crate) fn query_interrupted() -> Error {
+    Error::new(1317, "70100", "Query execution was interrupted")
+}
+
+pub(crate) fn shutting_down() -> Error {
+    Error::new(1053, "08S01", "Server shutdown in progress")
+}

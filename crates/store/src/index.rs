@@ -1,0 +1,267 @@
+//! An index's entries: made from a row, and read back into columns.
+//!
+//! | Index | Key, after the index prefix | Value |
+//! |---|---|---|
+//! | clustered | the primary key, or a hidden row number | every column that the key does not restore |
+//! | secondary | its columns, then the clustered key | those key columns that the key does not restore |
+//!
+//! A key restores integers but not text, whose sort key has lost case and accents.
+
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use varve_lsm::SeqNo;
+use varve_types::key::KeyPart;
+use varve_types::row::RowLayout;
+use varve_types::{Datum, Error, Result};
+
+use crate::errors;
+use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
+use crate::locks::LockSpace;
+use crate::schema::{IndexDef, IndexKind, KeyColumn, TableDef};
+
+/// How much of a leading column of varying width the prefix filters cover.
+const FILTERED_STRING_BYTES: u8 = 12;
+
+/// One column of a key.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexPart {
+    /// The column's place in its table.
+    pub column: usize,
+    pub encoding: KeyPart,
+}
+
+pub struct Index {
+    id: u32,
+    name: String,
+    kind: IndexKind,
+    prefix: [u8; INDEX_PREFIX_BYTES],
+    end: [u8; 4],
+    parts: Vec<IndexPart>,
+    declared_parts: usize,
+    value_columns: Vec<usize>,
+    value_layout: Arc<RowLayout>,
+    /// Snapshots older than this were taken before the index was filled.
+    pub(crate) complete_since: SeqNo,
+    pub(crate) locks: Arc<LockSpace>,
+}
+
+impl Index {
+    pub(crate) fn clustered(table: &TableDef, complete_since: SeqNo) -> Self {
+        let hidden = IndexDef {
+            id: table.id,
+            name: "GEN_CLUST_INDEX".to_owned(),
+            kind: IndexKind::Primary,
+            columns: Vec::new(),
+            comment: String::new(),
+        };
+        Self::new(table, table.primary_key().unwrap_or(&hidden), complete_since)
+    }
+
+    pub(crate) fn new(table: &TableDef, def: &IndexDef, complete_since: SeqNo) -> Self {
+        let is_clustered = def.kind == IndexKind::Primary;
+        let suffix = table.primary_key().filter(|_| !is_clustered).map_or(&[][..], |key| &key.columns);
+        let part = |key: &KeyColumn| {
+            let column = &table.columns[key.position];
+            let encoding = KeyPart { ty: column.ty, nullable: column.nullable, descending: key.descending };
+            IndexPart { column: key.position, encoding }
+        };
+        let parts: Vec<IndexPart> = def.columns.iter().chain(suffix).map(part).collect();
+
+        let belongs_in_value = |column: &usize| match parts.iter().find(|part| part.column == *column) {
+            Some(part) => !part.encoding.is_decodable(),
+            None => is_clustered,
+        };
+        let value_columns: Vec<usize> = (0..table.columns.len()).filter(belongs_in_value).collect();
+        let value_types: Vec<_> =
+            value_columns.iter().map(|&at| (table.columns[at].ty, table.columns[at].nullable)).collect();
+
+        let filtered_bytes = match parts.first() {
+            // The filter on whole keys already answers for a primary key of one column.
+            Some(first) if !is_clustered || parts.len() > 1 => first
+                .encoding
+                .fixed_width()
+                .and_then(|width| u8::try_from(width).ok())
+                .unwrap_or(FILTERED_STRING_BYTES),
+            _ => 0,
+        };
+        Self {
+            id: def.id,
+            name: def.name.clone(),
+            kind: def.kind,
+            prefix: keys::index_prefix(def.id, filtered_bytes),
+            end: keys::index_bounds(def.id).1,
+            parts,
+            declared_parts: def.columns.len(),
+            value_columns,
+            value_layout: Arc::new(RowLayout::new(table.layout_version, &value_types)),
+            complete_since,
+            locks: Arc::default(),
+        }
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_clustered(&self) -> bool {
+        self.kind == IndexKind::Primary
+    }
+
+    pub fn is_unique(&self) -> bool {
+        self.kind != IndexKind::Plain
+    }
+
+    /// The columns that order the entries: those declared, then the primary key's.
+    pub fn parts(&self) -> &[IndexPart] {
+        &self.parts
+    }
+
+    pub fn declared_parts(&self) -> &[IndexPart] {
+        &self.parts[..self.declared_parts]
+    }
+
+    /// The bytes with which each of its keys starts.
+    pub fn prefix(&self) -> &[u8] {
+        &self.prefix
+    }
+
+    pub fn whole_range(&self) -> KeyRange<'_> {
+        KeyRange::new(&self.prefix, &self.end)
+    }
+
+    /// Whether an entry holds `column`, so that its row need not be fetched.
+    pub fn covers(&self, column: usize) -> bool {
+        self.is_clustered() || self.parts.iter().any(|part| part.column == column)
+    }
+
+    /// Whether the two rows have the same bytes in every column of the key.
+    pub(crate) fn same_columns(&self, a: &[Datum<'_>], b: &[Datum<'_>]) -> bool {
+        self.parts.iter().all(|part| a[part.column].identical(b[part.column]))
+    }
+
+    /// Whether no other row may share the declared columns of `row`. NULL equals nothing.
+    pub(crate) fn requires_unique(&self, row: &[Datum<'_>]) -> bool {
+        self.is_unique() && self.declared_parts().iter().all(|part| !row[part.column].is_null())
+    }
+
+    /// Appends the prefix and the declared columns: all of a clustered key.
+    pub(crate) fn encode_declared(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.prefix);
+        for part in self.declared_parts() {
+            part.encoding.encode(row[part.column], out);
+        }
+    }
+
+    /// Appends a secondary key, and tells how long its declared columns made `out`.
+    pub(crate) fn encode_secondary_key(&self, row: &[Datum<'_>], row_key: &[u8], out: &mut Vec<u8>) -> usize {
+        self.encode_declared(row, out);
+        let declared_end = out.len();
+        out.extend_from_slice(&row_key[INDEX_PREFIX_BYTES..]);
+        declared_end
+    }
+
+    pub(crate) fn encode_value(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
+        if self.is_clustered() || !self.value_columns.is_empty() {
+            self.value_layout.encode(self.value_columns.iter().map(|&column| row[column]), out);
+        }
+    }
+
+    /// Splits a secondary key after its declared columns.
+    #[inline]
+    pub(crate) fn split_key<'k>(&self, key: &'k [u8]) -> Result<(&'k [u8], &'k [u8])> {
+        let mut rest = after_prefix(key)?;
+        for part in self.declared_parts() {
+            part.encoding.skip(&mut rest)?;
+        }
+        Ok(key.split_at(key.len() - rest.len()))
+    }
+
+    pub(crate) fn duplicate_error(&self, table: &TableDef, row: &[Datum<'_>]) -> Error {
+        let values: Vec<String> =
+            self.declared_parts().iter().map(|part| row[part.column].to_text()).collect();
+        errors::duplicate_entry(&values.join("-"), &table.name, &self.name)
+    }
+
+    /// Plans the reading of `(column, slot)` pairs, each of a different column that the index covers.
+    pub fn reader(&self, wanted: impl IntoIterator<Item = (usize, usize)>) -> ColumnReader {
+        let mut from_key: Vec<(KeyPart, Option<usize>)> = Vec::new();
+        let mut from_value = Vec::new();
+        for (column, slot) in wanted {
+            if let Some(field) = self.value_columns.iter().position(|&stored| stored == column) {
+                from_value.push((field, slot));
+                continue;
+            }
+            let at = self
+                .parts
+                .iter()
+                .position(|part| part.column == column)
+                .expect("the index covers the column");
+            from_key.extend(
+                self.parts.iter().take(at + 1).skip(from_key.len()).map(|part| (part.encoding, None)),
+            );
+            from_key[at].1 = Some(slot);
+        }
+        ColumnReader { from_key, from_value, layout: Arc::clone(&self.value_layout) }
+    }
+}
+
+#[inline]
+fn after_prefix(key: &[u8]) -> Result<&[u8]> {
+    key.get(INDEX_PREFIX_BYTES..).ok_or_else(|| errors::damaged("a key is shorter than an index prefix"))
+}
+
+/// Decodes chosen columns of an index's entries, and no others.
+pub struct ColumnReader {
+    /// The key's parts up to the last one wanted, and the slot of each that is.
+    from_key: Vec<(KeyPart, Option<usize>)>,
+    from_value: Vec<(usize, usize)>,
+    layout: Arc<RowLayout>,
+}
+
+impl ColumnReader {
+    /// Fills the reader's slots of `row`. Strings borrow from the entry.
+    #[inline]
+    pub fn read<'a>(
+        &self,
+        key: &'a [u8],
+        value: &'a [u8],
+        row: &mut [Datum<'a>],
+        arena: &'a Bump,
+    ) -> Result<()> {
+        self.decode(key, value, arena, |slot, datum| row[slot] = datum)
+    }
+
+    /// As [`Self::read`], but strings are copied into `arena` and so outlive the entry.
+    #[inline]
+    pub fn copy<'a>(&self, key: &[u8], value: &[u8], row: &mut [Datum<'a>], arena: &'a Bump) -> Result<()> {
+        self.decode(key, value, arena, |slot, datum| row[slot] = datum.copy_into(arena))
+    }
+
+    #[inline]
+    fn decode<'a>(
+        &self,
+        key: &'a [u8],
+        value: &'a [u8],
+        arena: &'a Bump,
+        mut put: impl FnMut(usize, Datum<'a>),
+    ) -> Result<()> {
+        if !self.from_key.is_empty() {
+            let mut rest = after_prefix(key)?;
+            for (encoding, slot) in &self.from_key {
+                match slot {
+                    Some(slot) => put(*slot, encoding.decode(&mut rest, arena)?),
+                    None => encoding.skip(&mut rest)?,
+                }
+            }
+        }
+        for &(field, slot) in &self.from_value {
+            put(slot, self.layout.column(value, field, arena)?);
+        }
+        Ok(())
+    }
+}

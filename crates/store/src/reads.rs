@@ -1,0 +1,74 @@
+//! The reading phase of one statement.
+//!
+//! Any number of scans can be open at once, and all see the same moment. The transaction cannot
+//! write meanwhile, so a statement never meets a row that it has itself moved.
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+use varve_lsm::{Snapshot, View};
+use varve_types::Result;
+
+use crate::errors;
+use crate::locking_read::{Locking, LockingRead, RowVisitor};
+use crate::pending::IndexedWrites;
+use crate::scan::{Scan, ScanSpec};
+use crate::store::Store;
+use crate::transaction::Transaction;
+
+pub struct Reads<'t> {
+    store: &'t Store,
+    /// Where the transaction keeps its snapshot, if it needs one. The first plain read fills it.
+    snapshot: Cell<Option<&'t mut Option<Snapshot>>>,
+    view: OnceCell<View>,
+    writes: IndexedWrites<'t>,
+    locking: RefCell<Locking<'t>>,
+}
+
+impl Transaction {
+    #[inline]
+    pub fn reads(&mut self) -> Reads<'_> {
+        let needs_snapshot = self.needs_snapshot();
+        let locking = Locking {
+            locks_gaps: self.isolation.locks_gaps(),
+            timeout: self.timeouts.row,
+            other_bytes: self.pending.size_bytes() + self.changes.size_bytes(),
+            locker: &mut self.locker,
+            latest: &mut self.latest,
+            memory: &mut self.memory,
+        };
+        Reads {
+            store: &self.store,
+            snapshot: Cell::new(needs_snapshot.then_some(&mut self.snapshot)),
+            view: OnceCell::new(),
+            writes: self.pending.index(),
+            locking: RefCell::new(locking),
+        }
+    }
+}
+
+impl Reads<'_> {
+    /// A plain read. It yields the entries of `spec`'s index, or with `fetch_rows` their rows.
+    #[inline]
+    pub fn scan<'a>(&'a self, spec: ScanSpec<'a>, fetch_rows: bool) -> Result<Scan<'a>> {
+        let Store { data, db, .. } = self.store;
+        let view = self.view.get_or_init(|| match self.snapshot.take() {
+            Some(snapshot) => data.view_at(snapshot.get_or_insert_with(|| db.snapshot())),
+            None => data.view(),
+        });
+        if view.seq() < spec.index.complete_since {
+            return Err(errors::definition_changed());
+        }
+        Ok(Scan::new(view, self.writes, spec, fetch_rows))
+    }
+
+    /// Locks the rows that `spec` leads to and shows them to `visitor`, which must not lock others.
+    #[inline]
+    pub fn lock_rows(
+        &self,
+        spec: ScanSpec<'_>,
+        request: LockingRead,
+        visitor: &mut dyn RowVisitor,
+    ) -> Result<()> {
+        self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor)
+    }
+}

@@ -1,0 +1,93 @@
+//! Definitions of databases and tables, as the catalog stores them.
+//!
+//! These are written to disk as JSON: a field that is added later needs a default.
+
+use serde::{Deserialize, Serialize};
+use varve_types::{Collation, SqlType, Value};
+
+/// Whether two column or index names are the same. Unlike table names, they ignore case.
+pub fn same_name(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        return a.eq_ignore_ascii_case(b);
+    }
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DatabaseDef {
+    pub name: String,
+    pub collation: Collation,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TableDef {
+    /// Given by the store, like the numbers of indexes. The rows are kept under this number.
+    pub id: u32,
+    pub database: String,
+    pub name: String,
+    pub columns: Vec<ColumnDef>,
+    /// The primary key comes first. A table without one orders its rows by a hidden counter.
+    pub indexes: Vec<IndexDef>,
+    pub collation: Collation,
+    pub comment: String,
+    /// Written into each row.
+    pub layout_version: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ColumnDef {
+    /// Never reused within a table.
+    pub id: u32,
+    pub name: String,
+    pub ty: SqlType,
+    pub nullable: bool,
+    /// `None` when an INSERT must give a value.
+    pub default: Option<Value>,
+    pub auto_increment: bool,
+    /// Declared as BOOL or TINYINT(1), which drivers map to a boolean.
+    pub is_boolean: bool,
+    /// The definition named a character set or a collation, so it is shown with them.
+    pub names_collation: bool,
+    pub comment: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IndexDef {
+    pub id: u32,
+    pub name: String,
+    pub kind: IndexKind,
+    pub columns: Vec<KeyColumn>,
+    pub comment: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum IndexKind {
+    Primary,
+    Unique,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyColumn {
+    /// The column's place in [`TableDef::columns`].
+    pub position: usize,
+    pub descending: bool,
+}
+
+impl TableDef {
+    pub fn column_position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| same_name(&column.name, name))
+    }
+
+    pub fn index(&self, name: &str) -> Option<&IndexDef> {
+        self.indexes.iter().find(|index| same_name(&index.name, name))
+    }
+
+    pub fn primary_key(&self) -> Option<&IndexDef> {
+        self.indexes.first().filter(|index| index.kind == IndexKind::Primary)
+    }
+
+    pub fn auto_increment_position(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.auto_increment)
+    }
+}

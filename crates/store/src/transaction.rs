@@ -1,0 +1,278 @@
+//! A transaction's life: its snapshot, savepoints, commit and rollback.
+//!
+//! One `Transaction` value serves a connection's transactions in turn, and keeps its buffers
+//! between them. Reads are in `reads`, and writes in `write`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use varve_lsm::{Commit, Mark, SeqNo, Snapshot, View};
+use varve_types::Result;
+
+use crate::changes::{ChangeLog, ChangeMark};
+use crate::errors;
+use crate::locks::{HeldLocks, LockMode, Locker};
+use crate::memory::Reservation;
+use crate::pending::PendingWrites;
+use crate::signal::Signal;
+use crate::store::Store;
+use crate::table::Table;
+use crate::write::WriteBuffers;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    ReadCommitted,
+    RepeatableRead,
+    /// As `RepeatableRead` here. It is for the caller to make plain reads locking ones.
+    Serializable,
+}
+
+impl Isolation {
+    pub(crate) fn locks_gaps(self) -> bool {
+        self != Self::ReadCommitted
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LockTimeouts {
+    pub row: Duration,
+    pub metadata: Duration,
+}
+
+impl Default for LockTimeouts {
+    fn default() -> Self {
+        Self { row: Duration::from_secs(50), metadata: Duration::from_secs(365 * 24 * 3600) }
+    }
+}
+
+/// A moment in a transaction to which it can be rolled back.
+#[derive(Clone, Copy)]
+pub struct Savepoint {
+    writes: Mark,
+    changes: ChangeMark,
+    locks: usize,
+}
+
+/// A view of the newest committed data, renewed only when something has been committed since.
+pub(crate) struct Latest {
+    store: Arc<Store>,
+    view: Option<View>,
+}
+
+impl Latest {
+    #[inline]
+    pub fn published(&self) -> SeqNo {
+        self.store.db.published()
+    }
+
+    #[inline]
+    pub fn view(&mut self) -> &View {
+        let published = self.published();
+        self.view.take_if(|view| view.seq() != published);
+        self.view.get_or_insert_with(|| self.store.data.view())
+    }
+
+    /// Lets go of the memtables and files that the view pins.
+    pub fn release(&mut self) {
+        self.view = None;
+    }
+}
+
+pub struct Transaction {
+    pub(crate) store: Arc<Store>,
+    pub timeouts: LockTimeouts,
+    pub(crate) isolation: Isolation,
+    /// A lone statement reads once, and so needs no snapshot to come back to.
+    is_single_statement: bool,
+    pub(crate) snapshot: Option<Snapshot>,
+    pub(crate) latest: Latest,
+    pub(crate) locker: Locker,
+    /// The tables whose metadata locks are held.
+    tables: Vec<Arc<Table>>,
+    /// Those of `tables` that an insert has been tried on, and whose counters may have moved.
+    counted_tables: Vec<Arc<Table>>,
+    pub(crate) pending: PendingWrites,
+    pub(crate) changes: ChangeLog,
+    pub(crate) memory: Reservation,
+    pub(crate) buffers: WriteBuffers,
+}
+
+impl Transaction {
+    pub fn new(store: &Arc<Store>, signal: Arc<Signal>) -> Self {
+        Self {
+            store: Arc::clone(store),
+            timeouts: LockTimeouts::default(),
+            isolation: Isolation::RepeatableRead,
+            is_single_statement: false,
+            snapshot: None,
+            latest: Latest { store: Arc::clone(store), view: None },
+            locker: Locker::new(Arc::clone(&store.waits), signal),
+            tables: Vec::new(),
+            counted_tables: Vec::new(),
+            pending: PendingWrites::new(store.data.id()),
+            changes: ChangeLog::default(),
+            memory: Reservation::new(store.memory()),
+            buffers: WriteBuffers::default(),
+        }
+    }
+
+    /// Sets up the next transaction. The last one must have ended.
+    pub fn begin(&mut self, isolation: Isolation, is_single_statement: bool) {
+        self.isolation = isolation;
+        self.is_single_statement = is_single_statement;
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        self.isolation
+    }
+
+    /// Whether all of the transaction's plain reads must see one moment.
+    #[inline]
+    pub(crate) fn needs_snapshot(&self) -> bool {
+        self.isolation != Isolation::ReadCommitted && !self.is_single_statement
+    }
+
+    /// Fixes what plain reads will see. Otherwise the first of them does.
+    pub fn take_snapshot(&mut self) {
+        if self.snapshot.is_none() && self.needs_snapshot() {
+            self.snapshot = Some(self.store.db.snapshot());
+        }
+    }
+
+    /// Keeps schema changes away from `table` until the transaction ends; this comes before any
+    /// read or write of it. Returns false if one got there first: look the table up again.
+    #[inline]
+    pub fn use_table(&mut self, table: &Arc<Table>) -> Result<bool> {
+        if self.tables.iter().any(|used| Arc::ptr_eq(used, table)) {
+            return Ok(true);
+        }
+        let lock = &table.shared.metadata_lock;
+        let previous = self.locker.lock(lock, &[], LockMode::Shared, self.timeouts.metadata)?;
+        if table.is_retired() {
+            self.locker.lower(lock, &[], previous);
+            return Ok(false);
+        }
+        self.tables.push(Arc::clone(table));
+        Ok(true)
+    }
+
+    /// Says that the table's AUTO_INCREMENT counter is about to move, so that a rollback saves it.
+    pub fn use_counter(&mut self, table: &Arc<Table>) {
+        if !self.counted_tables.iter().any(|used| Arc::ptr_eq(used, table)) {
+            self.counted_tables.push(Arc::clone(table));
+        }
+    }
+
+    /// Frees what only a running statement needs.
+    #[inline]
+    pub fn end_statement(&mut self) {
+        self.latest.release();
+        self.buffers.trim();
+    }
+
+    #[inline]
+    pub fn savepoint(&self) -> Savepoint {
+        Savepoint {
+            writes: self.pending.batch().mark(),
+            changes: self.changes.mark(),
+            locks: self.locker.mark(),
+        }
+    }
+
+    pub fn rollback_to(&mut self, savepoint: Savepoint) {
+        self.pending.truncate(savepoint.writes);
+        self.changes.truncate(savepoint.changes);
+        self.locker.release_inserts_since(savepoint.locks);
+        self.save_counters();
+    }
+
+    pub fn rollback(&mut self) {
+        self.save_counters();
+        self.reset();
+        self.locker.release_all();
+    }
+
+    /// Commits, or fails having rolled back. A returned [`PendingCommit`] is not yet durable, and
+    /// holds the transaction's locks until it is.
+    #[inline]
+    pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
+        let submitted = match self.pending.batch().is_empty() {
+            true => None,
+            false => Some(self.store.db.submit(self.pending.batch(), self.changes.note())),
+        };
+        let outcome = match submitted {
+            None | Some(Ok(Commit::Published(_))) => Ok(None),
+            Some(Ok(Commit::Pending(commit))) => {
+                Ok(Some(PendingCommit(Some((commit, self.locker.detach())))))
+            }
+            Some(Err(error)) => Err(errors::engine(error)),
+        };
+        self.locker.release_all();
+        self.reset();
+        outcome
+    }
+
+    fn save_counters(&mut self) {
+        for table in &self.counted_tables {
+            // A rollback cannot fail, and the values at stake were never committed.
+            if let Err(error) = table.auto_increment().save(&self.store) {
+                tracing::warn!(
+                    "could not save the AUTO_INCREMENT counter of '{}': {error}",
+                    table.def().name
+                );
+            }
+        }
+    }
+
+    #[inline]
+    fn reset(&mut self) {
+        self.end_statement();
+        self.snapshot = None;
+        self.tables.clear();
+        self.counted_tables.clear();
+        self.pending.clear();
+        self.changes.clear();
+        self.memory.release();
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        self.rollback();
+    }
+}
+
+/// A commit that has its place in the log, and waits for the disk or for replicas.
+pub struct PendingCommit(Option<(varve_lsm::PendingCommit, HeldLocks)>);
+
+impl PendingCommit {
+    pub fn wait(mut self) -> Result<()> {
+        let Some((commit, _locks)) = self.0.take() else { return Ok(()) };
+        commit.wait().map(drop).map_err(errors::engine)
+    }
+
+    /// Calls `done`, which must be quick, on the thread that finishes the commit.
+    pub fn on_done(mut self, done: Box<dyn FnOnce(Result<()>) + Send>) {
+        self.finish_with(done);
+    }
+
+    fn finish_with(&mut self, done: Box<dyn FnOnce(Result<()>) + Send>) {
+        if let Some((commit, locks)) = self.0.take() {
+            commit.on_done(Box::new(move |result| {
+                drop(locks);
+                done(result.map(drop).map_err(errors::engine));
+            }));
+        }
+    }
+}
+
+impl Drop for PendingCommit {
+    /// The commit goes on, so its locks must outlive this handle.
+    fn drop(&mut self) {
+        self.finish_with(Box::new(|result| {
+            if let Err(error) = result {
+                tracing::warn!("a commit failed after its client had gone: {error}");
+            }
+        }));
+    }
+}
