@@ -55,7 +55,7 @@ impl CompareOp {
     }
 
     #[inline]
-    pub(crate) fn accepts(self, order: Ordering) -> bool {
+    pub fn accepts(self, order: Ordering) -> bool {
         // One bit each for less, equal and greater: a table look-up instead of a jump.
         let accepted: u8 = match self {
             CompareOp::Lt => 0b001,
@@ -126,7 +126,7 @@ fn exact((expr, value): Operand<'_>, (other, other_value): Operand<'_>) -> Optio
 
 /// The order of two values of one type, neither of them NULL.
 #[inline]
-pub(crate) fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> Ordering {
+pub fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> Ordering {
     match (a, b) {
         (Datum::Int(a), Datum::Int(b)) => a.cmp(&b),
         (Datum::UInt(a), Datum::UInt(b)) => a.cmp(&b),

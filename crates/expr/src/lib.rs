@@ -32,7 +32,7 @@ pub use build::{
     is_truth, like, not, or, param, string, variable, xor,
 };
 pub use cast::{CastTo, cast, collate};
-pub use compare::CompareOp;
+pub use compare::{CompareOp, order_alike};
 pub use context::{Context, SessionInfo, Settings, Variable};
 pub use derivation::Coercibility;
 pub use expr::{Expr, Kind};

@@ -1,1 +1,35 @@
 //! Sessions, and the binding, planning and execution of statements.
+//!
+//! An [`Instance`] is an open data folder, and a [`Session`] one client's state in it. A statement
+//! that reads or changes rows passes through three folders with plain data between them: `bind`
+//! resolves names and types, `plan` chooses how to read the tables, and `exec` runs the plan.
+//! Nothing here knows of sockets.
+
+mod arena;
+mod bind;
+mod charsets;
+mod connection;
+mod ddl;
+mod errors;
+mod exec;
+mod explain;
+mod instance;
+mod listing;
+mod maintenance;
+mod outcome;
+mod parameters;
+mod plan;
+mod plan_cache;
+mod session;
+mod show;
+mod variables;
+
+pub use connection::Peer;
+pub use instance::{Config, Instance};
+pub use outcome::{Info, Outcome, RowSink};
+pub use parameters::Param;
+pub use session::{Login, Prepared, Session, Status};
+pub use varve_store::{Durability, PendingCommit, StoreOptions, WaitObserver};
+
+/// The MySQL release whose behaviour Varve has, as clients are told.
+pub const SERVER_VERSION: &str = "8.4.2-Varve";

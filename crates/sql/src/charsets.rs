@@ -1,0 +1,39 @@
+//! Finding character sets and collations by name. One that only MySQL has is refused, not unknown.
+
+use varve_types::{Charset, Collation, Error, Result};
+
+use crate::errors;
+
+const MYSQL_CHARSETS: &str = "armscii8 ascii big5 cp1250 cp1251 cp1256 cp1257 cp850 cp852 cp866 cp932 dec8 eucjpms \
+    euckr gb18030 gb2312 gbk geostd8 greek hebrew hp8 keybcs2 koi8r koi8u latin1 latin2 latin5 latin7 macce macroman \
+    sjis swe7 tis620 ucs2 ujis utf16 utf16le utf32 utf8 utf8mb3 utf8mb4";
+
+fn is_mysql_charset(name: &str) -> bool {
+    MYSQL_CHARSETS.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(crate) fn charset_named(name: &str) -> Result<Charset> {
+    Charset::from_name(name).ok_or_else(|| match is_mysql_charset(name) {
+        true => Error::unsupported(format_args!("character set {name}")),
+        false => errors::unknown_charset(name),
+    })
+}
+
+pub(crate) fn collation_named(name: &str) -> Result<Collation> {
+    Collation::from_name(name).ok_or_else(|| match name.split_once('_') {
+        Some((charset, _)) if is_mysql_charset(charset) => {
+            Error::unsupported(format_args!("collation {name:.64}"))
+        }
+        _ => errors::unknown_collation(name),
+    })
+}
+
+/// What a pair of CHARACTER SET and COLLATE clauses asks for, if either is there.
+pub(crate) fn chosen_collation(charset: Option<&str>, collation: Option<&str>) -> Result<Option<Collation>> {
+    match (charset.map(charset_named).transpose()?, collation.map(collation_named).transpose()?) {
+        (Some(charset), Some(collation)) if collation.charset() != charset => {
+            Err(errors::collation_mismatch(collation.name(), charset.name()))
+        }
+        (charset, collation) => Ok(collation.or(charset.map(Charset::default_collation))),
+    }
+}

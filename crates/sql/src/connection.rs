@@ -1,0 +1,125 @@
+//! What other threads can see of a session, and do to it: its activity, its counters and KILL.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use varve_store::{Interruption, Signal};
+
+/// How much of a running statement the process list can show.
+const SHOWN_STATEMENT_BYTES: usize = 1024;
+
+/// Where a client connects from.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub host: String,
+    /// Zero on a Unix socket.
+    pub port: u16,
+    pub is_local: bool,
+}
+
+pub(crate) struct Connection {
+    pub id: u32,
+    pub peer: Peer,
+    pub signal: Arc<Signal>,
+    pub counters: Counters,
+    pub activity: Mutex<Activity>,
+    hang_up: Box<dyn Fn() + Send + Sync>,
+}
+
+pub(crate) struct Activity {
+    /// Absent until login.
+    pub user: Option<String>,
+    pub database: Option<String>,
+    /// Empty while idle.
+    pub statement: Vec<u8>,
+    /// When the last statement started.
+    pub since: Instant,
+}
+
+impl Connection {
+    pub fn new(id: u32, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Self {
+        let activity = Activity { user: None, database: None, statement: Vec::new(), since: Instant::now() };
+        Self {
+            id,
+            peer,
+            signal: Arc::default(),
+            counters: Counters::default(),
+            activity: activity.into(),
+            hang_up,
+        }
+    }
+
+    /// The host as accounts name it.
+    pub fn host(&self) -> &str {
+        if self.peer.is_local { "localhost" } else { &self.peer.host }
+    }
+
+    #[inline]
+    pub fn begin_statement(&self, sql: &[u8]) {
+        self.signal.begin_statement();
+        self.counters.add(Counter::Questions);
+        let mut activity = self.activity.lock();
+        activity.statement.extend_from_slice(&sql[..sql.len().min(SHOWN_STATEMENT_BYTES)]);
+        activity.since = Instant::now();
+    }
+
+    #[inline]
+    pub fn end_statement(&self) {
+        self.activity.lock().statement.clear();
+    }
+
+    pub fn kill(&self, reason: Interruption) {
+        self.signal.interrupt(reason);
+        if reason == Interruption::Connection {
+            (self.hang_up)();
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Counter {
+    Begin,
+    Commit,
+    Delete,
+    Insert,
+    Rollback,
+    Select,
+    Update,
+    Questions,
+    PlansBuilt,
+}
+
+/// Each [`Counter`]'s name in SHOW STATUS.
+pub(crate) const COUNTER_NAMES: [&str; 9] = [
+    "Com_begin",
+    "Com_commit",
+    "Com_delete",
+    "Com_insert",
+    "Com_rollback",
+    "Com_select",
+    "Com_update",
+    "Questions",
+    "Varve_plans_built",
+];
+
+pub(crate) type Counts = [u64; COUNTER_NAMES.len()];
+
+/// Written only by the thread that runs the session.
+#[derive(Default)]
+pub(crate) struct Counters([AtomicU64; COUNTER_NAMES.len()]);
+
+impl Counters {
+    #[inline]
+    pub fn add(&self, counter: Counter) {
+        let count = &self.0[counter as usize];
+        count.store(count.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+    }
+
+    pub fn add_to(&self, totals: &mut Counts) {
+        for (total, count) in totals.iter_mut().zip(&self.0) {
+            *total += count.load(Ordering::Relaxed);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Checks a column's definition and works out its type and default.
+
+use bumpalo::Bump;
+use varve_store::ColumnDef;
+use varve_syntax::ast::{self, DataType, LobSize};
+use varve_types::{
+    Collation, Decimal, Destination, Diagnostics, IntWidth, Level, Result, SqlType, TextSize, Value,
+    convert_for_column,
+};
+
+use super::{check_name, comment};
+use crate::charsets::{chosen_collation, collation_named};
+use crate::errors;
+use crate::session::State;
+
+const MAX_CHAR_CHARS: u32 = 255;
+const MAX_VARCHAR_BYTES: u32 = 65_535;
+const MAX_DISPLAY_WIDTH: u32 = 255;
+const MAX_COMMENT_CHARS: usize = 1024;
+/// The bits of precision in a FLOAT and in a DOUBLE.
+const FLOAT_BITS: u32 = 24;
+const DOUBLE_BITS: u32 = 53;
+
+pub(super) fn define(
+    column: &ast::ColumnDef<'_>,
+    id: u32,
+    table_collation: Collation,
+    in_primary_key: bool,
+    state: &State,
+) -> Result<ColumnDef> {
+    let name = &*column.name;
+    check_name(name, errors::wrong_column_name)?;
+    if in_primary_key && column.nullable == Some(true) {
+        return Err(errors::nullable_primary_key());
+    }
+    let named = chosen_collation(column.charset.as_deref(), column.collation.as_deref())?;
+    let mut collation = named.unwrap_or(table_collation);
+    if column.binary_collation && collation != Collation::Binary {
+        collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
+    }
+    let ty = sql_type(name, column.data_type, collation)?;
+    if column.auto_increment && !ty.is_integer() {
+        return Err(errors::wrong_column_specifier(name));
+    }
+    let is_boolean =
+        matches!(column.data_type, DataType::Integer { bytes: 1, unsigned: false, display_width: Some(1) });
+    if !is_boolean && matches!(column.data_type, DataType::Integer { display_width: Some(_), .. }) {
+        state.diagnostics.push(Level::Warning, errors::display_width_deprecated());
+    }
+    let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
+    let default = match column.default.as_ref().map(|default| state.evaluate(default, &[])).transpose()? {
+        Some(Value::Null) if column.nullable == Some(false) => return Err(errors::invalid_default(name)),
+        None | Some(Value::Null) => nullable.then_some(Value::Null),
+        Some(_) if column.auto_increment => return Err(errors::invalid_default(name)),
+        Some(value) => Some(stored_default(name, &ty, &value)?),
+    };
+    Ok(ColumnDef {
+        id,
+        name: name.to_owned(),
+        ty,
+        nullable,
+        default,
+        auto_increment: column.auto_increment,
+        is_boolean,
+        names_collation: named.is_some() || column.binary_collation,
+        comment: comment(column.comment.as_deref(), MAX_COMMENT_CHARS)
+            .ok_or_else(|| errors::column_comment_too_long(name, MAX_COMMENT_CHARS))?,
+    })
+}
+
+fn stored_default(name: &str, ty: &SqlType, value: &Value) -> Result<Value> {
+    if matches!(ty, SqlType::Text { .. }) {
+        return Err(errors::default_of_blob(name));
+    }
+    let (strict, arena) = (Diagnostics::default(), Bump::new());
+    strict.set_strict(true);
+    let stored =
+        convert_for_column(value.as_datum(), ty, &Destination { column: name, row: 1 }, &strict, &arena);
+    stored.map(|stored| stored.to_value()).map_err(|_| errors::invalid_default(name))
+}
+
+fn sql_type(name: &str, data_type: DataType, collation: Collation) -> Result<SqlType> {
+    let within = |chars: u32, limit: u32| match chars <= limit {
+        true => Ok(chars),
+        false => Err(errors::column_too_long(name, limit)),
+    };
+    let varying = |chars, collation: Collation| {
+        let limit = MAX_VARCHAR_BYTES / collation.charset().max_char_bytes();
+        Result::<_>::Ok(SqlType::VarChar { chars: within(chars, limit)?, collation })
+    };
+    Ok(match data_type {
+        DataType::Integer { display_width: Some(width), .. } if width > MAX_DISPLAY_WIDTH => {
+            return Err(errors::display_width_too_big(name, MAX_DISPLAY_WIDTH));
+        }
+        DataType::Integer { bytes, unsigned, .. } => {
+            let widths = [IntWidth::Tiny, IntWidth::Small, IntWidth::Medium, IntWidth::Int];
+            let width = widths.into_iter().find(|width| width.bytes() == usize::from(bytes));
+            SqlType::Int { width: width.unwrap_or(IntWidth::Big), unsigned }
+        }
+        DataType::Float { precision: None | Some(..=FLOAT_BITS) } => SqlType::Float,
+        DataType::Float { precision: Some(bits) } if bits > DOUBLE_BITS => {
+            return Err(errors::wrong_column_specifier(name));
+        }
+        DataType::Float { .. } | DataType::Double => SqlType::Double,
+        DataType::Decimal { precision, scale } => decimal_type(name, precision, scale)?,
+        DataType::Char(chars) => SqlType::Char { chars: within(chars, MAX_CHAR_CHARS)?, collation },
+        DataType::Binary(bytes) => {
+            SqlType::Char { chars: within(bytes, MAX_CHAR_CHARS)?, collation: Collation::Binary }
+        }
+        DataType::VarChar(chars) => varying(chars, collation)?,
+        DataType::VarBinary(bytes) => varying(bytes, Collation::Binary)?,
+        DataType::Text(size) => text_type(size, collation),
+        DataType::Blob(size) => text_type(size, Collation::Binary),
+    })
+}
+
+fn decimal_type(name: &str, precision: Option<u32>, scale: Option<u32>) -> Result<SqlType> {
+    let scale = scale.unwrap_or(0);
+    let precision = precision.filter(|&digits| digits > 0 || scale > 0).unwrap_or(10);
+    if scale > Decimal::MAX_SCALE.into() {
+        return Err(errors::scale_too_big(scale, name, Decimal::MAX_SCALE));
+    }
+    if precision > Decimal::MAX_PRECISION.into() {
+        return Err(errors::precision_too_big(precision, name, Decimal::MAX_PRECISION));
+    }
+    if scale > precision {
+        return Err(errors::scale_above_precision(name));
+    }
+    Ok(SqlType::Decimal { precision: precision as u8, scale: scale as u8 })
+}
+
+fn text_type(size: LobSize, collation: Collation) -> SqlType {
+    let size = match size {
+        LobSize::Tiny => TextSize::Tiny,
+        LobSize::Regular | LobSize::Fitting(0) => TextSize::Regular,
+        LobSize::Medium => TextSize::Medium,
+        LobSize::Long => TextSize::Long,
+        LobSize::Fitting(chars) => {
+            TextSize::holding(u64::from(chars) * u64::from(collation.charset().max_char_bytes()))
+        }
+    };
+    SqlType::Text { size, collation }
+}

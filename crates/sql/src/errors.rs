@@ -1,0 +1,138 @@
+//! The errors of this layer, with MySQL's numbers, SQL states and wording.
+
+use std::fmt::Display;
+
+use varve_types::Error;
+
+macro_rules! errors {
+    ($($name:ident($($argument:ident),*) = $code:literal, $state:literal, $message:literal;)*) => {$(
+        #[cold]
+        pub(crate) fn $name($($argument: impl Display),*) -> Error {
+            Error::new($code, $state, format!($message))
+        }
+    )*};
+}
+
+// Connections and sessions.
+errors! {
+    too_many_connections() = 1040, "08004", "Too many connections";
+    access_denied(user, host, password) = 1045, "28000",
+        "Access denied for user '{user:.48}'@'{host}' (using password: {password})";
+    no_database() = 1046, "3D000", "No database selected";
+    unknown_thread(id) = 1094, "HY000", "Unknown thread id: {id}";
+    wrong_arguments(to) = 1210, "HY000", "Incorrect arguments to {to}";
+    unknown_statement(id) = 1243, "HY000", "Unknown prepared statement handler ({id}) given to mysqld_stmt_execute";
+    not_preparable() = 1295, "HY000", "This command is not supported in the prepared statement protocol yet";
+    unknown_savepoint(name) = 1305, "42000", "SAVEPOINT {name:.256} does not exist";
+    too_many_placeholders() = 1390, "HY000", "Prepared statement contains too many placeholders";
+    too_many_prepared(limit) = 1461, "42000",
+        "Can't create more than max_prepared_stmt_count statements (current value: {limit})";
+    transaction_in_progress() = 1568, "25001",
+        "Transaction characteristics can't be changed while a transaction is in progress";
+    read_only_transaction() = 1792, "25006", "Cannot execute statement in a READ ONLY transaction.";
+    too_many_savepoints(limit) = 3170, "HY000", "A transaction can have at most {limit} savepoints";
+}
+
+// Variables.
+errors! {
+    unknown_variable(name) = 1193, "HY000", "Unknown system variable '{name:.64}'";
+    variable_is_session(name) = 1228, "HY000",
+        "Variable '{name}' is a SESSION variable and can't be used with SET GLOBAL";
+    variable_is_global(name) = 1229, "HY000",
+        "Variable '{name}' is a GLOBAL variable and should be set with SET GLOBAL";
+    wrong_variable_value(name, value) = 1231, "42000",
+        "Variable '{name}' can't be set to the value of '{value:.200}'";
+    wrong_variable_type(name) = 1232, "42000", "Incorrect argument type to variable '{name}'";
+    variable_is(name, kind) = 1238, "HY000", "Variable '{name}' is a {kind} variable";
+    illegal_user_variable(name) = 3061, "42000", "User variable name '{name:.100}' is illegal";
+    session_variable_is_fixed(name) = 1621, "HY000",
+        "SESSION variable '{name}' is read-only. Use SET GLOBAL to assign the value";
+}
+
+// Queries and changes.
+errors! {
+    cannot_be_null(column) = 1048, "23000", "Column '{column}' cannot be null";
+    unknown_table(name) = 1051, "42S02", "Unknown table '{name}'";
+    ambiguous_column(name, clause) = 1052, "23000", "Column '{name}' in {clause} is ambiguous";
+    unknown_column(name, clause) = 1054, "42S22", "Unknown column '{name}' in '{clause}'";
+    not_grouped(number, list, column) = 1055, "42000",
+        "Expression #{number} of {list} is not in GROUP BY clause and contains nonaggregated column '{column}' \
+         which is not functionally dependent on columns in GROUP BY clause; \
+         this is incompatible with sql_mode=only_full_group_by";
+    cannot_group_on(name) = 1056, "42000", "Can't group on '{name:.192}'";
+    not_unique_table(name) = 1066, "42000", "Not unique table/alias: '{name}'";
+    no_tables_used() = 1096, "HY000", "No tables used";
+    column_given_twice(name) = 1110, "42000", "Column '{name}' specified twice";
+    misplaced_aggregate() = 1111, "HY000", "Invalid use of group function";
+    too_many_columns() = 1117, "42000", "Too many columns";
+    value_count(row) = 1136, "21S01", "Column count doesn't match value count at row {row}";
+    not_aggregated(number, list, column) = 1140, "42000",
+        "In aggregated query without GROUP BY, expression #{number} of {list} contains nonaggregated column \
+         '{column}'; this is incompatible with sql_mode=only_full_group_by";
+    unknown_key(key, table) = 1176, "42000", "Key '{key}' doesn't exist in table '{table}'";
+    wrong_usage(one, other) = 1221, "HY000", "Incorrect usage of {one} and {other}";
+    no_default(column) = 1364, "HY000", "Field '{column}' doesn't have a default value";
+    too_complex() = 3170, "HY000", "The statement repeats its select list too often to be planned within memory";
+    aggregate_in_plain_order(number) = 3029, "HY000",
+        "Expression #{number} of ORDER BY contains aggregate function and applies to the result of a \
+         non-aggregated query";
+    order_not_in_distinct(number, column) = 3065, "HY000",
+        "Expression #{number} of ORDER BY clause is not in SELECT list, references column '{column}' which is not \
+         in SELECT list; this is incompatible with DISTINCT";
+}
+
+// Definitions.
+errors! {
+    name_too_long(name) = 1059, "42000", "Identifier name '{name:.100}' is too long";
+    duplicate_column(name) = 1060, "42S21", "Duplicate column name '{name}'";
+    duplicate_key_name(name) = 1061, "42000", "Duplicate key name '{name}'";
+    wrong_column_specifier(name) = 1063, "42000", "Incorrect column specifier for column '{name}'";
+    invalid_default(name) = 1067, "42000", "Invalid default value for '{name}'";
+    second_primary_key() = 1068, "42000", "Multiple primary key defined";
+    too_many_keys(limit) = 1069, "42000", "Too many keys specified; max {limit} keys allowed";
+    too_many_key_parts(limit) = 1070, "42000", "Too many key parts specified; max {limit} parts allowed";
+    key_too_long(limit) = 1071, "42000", "Specified key was too long; max key length is {limit} bytes";
+    unknown_key_column(name) = 1072, "42000", "Key column '{name}' doesn't exist in table";
+    column_too_long(name, limit) = 1074, "42000",
+        "Column length too big for column '{name}' (max = {limit}); use BLOB or TEXT instead";
+    wrong_auto_key() = 1075, "42000",
+        "Incorrect table definition; there can be only one auto column and it must be defined as a key";
+    wrong_key_prefix() = 1089, "HY000",
+        "Incorrect prefix key; the used key part isn't a string, the used length is longer than the key part, \
+         or the storage engine doesn't support unique prefix keys";
+    cannot_drop(name) = 1091, "42000", "Can't DROP '{name}'; check that column/key exists";
+    default_of_blob(name) = 1101, "42000", "BLOB, TEXT, GEOMETRY or JSON column '{name}' can't have a default value";
+    wrong_database_name(name) = 1102, "42000", "Incorrect database name '{name:.100}'";
+    wrong_table_name(name) = 1103, "42000", "Incorrect table name '{name:.100}'";
+    no_columns() = 1113, "42000", "A table must have at least 1 column";
+    unknown_charset(name) = 1115, "42000", "Unknown character set: '{name:.64}'";
+    row_too_large(limit) = 1118, "42000",
+        "Row size too large. The maximum row size for the used table type, not counting BLOBs, is {limit}. This \
+         includes storage overhead, check the manual. You have to change some columns to TEXT or BLOBs";
+    wrong_column_name(name) = 1166, "42000", "Incorrect column name '{name:.100}'";
+    unindexable_column(name) = 1167, "42000", "The used storage engine can't index column '{name}'";
+    blob_key(name) = 1170, "42000", "BLOB/TEXT column '{name}' used in key specification without a key length";
+    nullable_primary_key() = 1171, "42000",
+        "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead";
+    collation_mismatch(collation, charset) = 1253, "42000",
+        "COLLATION '{collation}' is not valid for CHARACTER SET '{charset}'";
+    unknown_collation(name) = 1273, "HY000", "Unknown collation: '{name:.64}'";
+    wrong_index_name(name) = 1280, "42000", "Incorrect index name '{name:.100}'";
+    unknown_engine(name) = 1286, "42000", "Unknown storage engine '{name:.64}'";
+    scale_too_big(scale, name, limit) = 1425, "42000",
+        "Too big scale {scale} specified for column '{name}'. Maximum is {limit}.";
+    precision_too_big(precision, name, limit) = 1426, "42000",
+        "Too-big precision {precision} specified for '{name}'. Maximum is {limit}.";
+    scale_above_precision(name) = 1427, "42000",
+        "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '{name}').";
+    display_width_too_big(name, limit) = 1439, "42000",
+        "Display width out of range for column '{name}' (max = {limit})";
+    table_comment_too_long(name, limit) = 1628, "HY000", "Comment for table '{name}' is too long (max = {limit})";
+    column_comment_too_long(name, limit) = 1629, "HY000", "Comment for field '{name}' is too long (max = {limit})";
+    display_width_deprecated() = 1681, "HY000",
+        "Integer display width is deprecated and will be removed in a future release.";
+    index_comment_too_long(name, limit) = 1688, "HY000", "Comment for index '{name}' is too long (max = {limit})";
+    duplicate_index(name, table) = 1831, "HY000",
+        "Duplicate index '{name}' defined on the table '{table}'. \
+         This is deprecated and will be disallowed in a future release.";
+}

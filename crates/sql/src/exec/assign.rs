@@ -1,0 +1,52 @@
+//! Putting a value in a column: conversion, NOT NULL and defaults.
+
+use varve_expr::Context;
+use varve_store::ColumnDef;
+use varve_types::{Datum, Destination, Result, convert_for_column};
+
+use crate::errors;
+
+/// `value` as `column` stores it. NULL passes through. `row` counts from one, for messages.
+#[inline]
+pub(super) fn converted<'a>(
+    value: Datum<'a>,
+    column: &ColumnDef,
+    row: u64,
+    cx: &Context<'a>,
+) -> Result<Datum<'a>> {
+    convert_for_column(
+        value,
+        &column.ty,
+        &Destination { column: &column.name, row },
+        cx.diagnostics,
+        cx.arena,
+    )
+}
+
+/// Outside strict mode, a NOT NULL column takes its type's zero for a NULL.
+#[inline]
+pub(super) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
+    if value.is_null() && !column.nullable {
+        cx.diagnostics.warn(errors::cannot_be_null(&column.name))?;
+        return Ok(zero(column, cx));
+    }
+    Ok(value)
+}
+
+#[inline]
+pub(super) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
+    if column.default.is_none() && !column.auto_increment {
+        cx.diagnostics.warn(errors::no_default(&column.name))?;
+    }
+    Ok(initial(column, cx))
+}
+
+/// What a new row has in the column before anything is assigned.
+#[inline]
+pub(super) fn initial<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Datum<'a> {
+    column.default.as_ref().map_or_else(|| zero(column, cx), |value| value.as_datum())
+}
+
+fn zero<'a>(column: &ColumnDef, cx: &Context<'a>) -> Datum<'a> {
+    column.ty.zero().as_datum().copy_into(cx.arena)
+}

@@ -1,0 +1,152 @@
+//! The operators that pass rows on as they arrive.
+
+use std::collections::HashSet;
+
+use bumpalo::collections::Vec as ArenaVec;
+use varve_expr::Expr;
+use varve_types::key::KeyPart;
+use varve_types::{Datum, Result};
+
+use super::{ALL, BATCH_BYTES, Consumer, Env, produce};
+use crate::arena::Arena;
+use crate::bind::Limit;
+use crate::errors;
+use crate::plan::Node;
+
+/// What a hash table spends on an entry besides its key's bytes, counting its spare room.
+pub(super) const HASH_ENTRY_BYTES: usize = 64;
+
+/// Passes on the rows for which `keep` is true.
+fn select_rows(
+    input: &Node,
+    width: usize,
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+    mut keep: impl FnMut(&[Datum<'_>]) -> Result<bool>,
+) -> Result<()> {
+    produce(input, ALL, env, &mut |batch| {
+        let mut kept = Vec::with_capacity(batch.len());
+        for row in batch.chunks_exact(width) {
+            if keep(row)? {
+                kept.extend_from_slice(row);
+            }
+        }
+        if kept.is_empty() { Ok(true) } else { out(&kept) }
+    })
+}
+
+pub(super) fn filter(
+    input: &Node,
+    width: usize,
+    condition: &Expr,
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    let mut arena = Arena::new();
+    select_rows(input, width, env, out, |row| {
+        arena.reset();
+        condition.is_true(row, &env.context(&arena))
+    })
+}
+
+pub(super) fn distinct(
+    input: &Node,
+    width: usize,
+    keys: &[KeyPart],
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    let (arena, mut memory, mut key) = (Arena::new(), env.state.reservation(), Vec::new());
+    let mut seen: HashSet<&[u8], foldhash::fast::RandomState> = HashSet::default();
+    select_rows(input, width, env, out, |row| {
+        key.clear();
+        keys.iter().zip(row).for_each(|(part, &value)| part.encode(value, &mut key));
+        if seen.contains(&key[..]) {
+            return Ok(false);
+        }
+        memory.grow(key.len() + HASH_ENTRY_BYTES)?;
+        Ok(seen.insert(arena.alloc_slice_copy(&key)))
+    })
+}
+
+pub(super) fn project(
+    input: &Node,
+    width: usize,
+    outputs: &[Expr],
+    wanted: usize,
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    let (mut arena, mut memory) = (Arena::new(), None);
+    produce(input, wanted, env, &mut |batch| {
+        let mut rows = batch.chunks_exact(width);
+        while rows.len() > 0 {
+            arena.reset();
+            let cx = env.context(&arena);
+            let mut values = ArenaVec::with_capacity_in(
+                rows.len().min(BATCH_BYTES / 64 / outputs.len() + 1) * outputs.len(),
+                &arena,
+            );
+            while values.len() < values.capacity()
+                && let Some(row) = rows.next()
+            {
+                for output in outputs {
+                    values.push(output.eval(row, &cx)?);
+                    if arena.used_bytes() > 2 * BATCH_BYTES {
+                        memory.get_or_insert_with(|| env.state.reservation()).resize(arena.used_bytes())?;
+                    }
+                }
+                if arena.used_bytes() > 2 * BATCH_BYTES {
+                    break;
+                }
+            }
+            if !out(&values)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    })
+}
+
+#[inline]
+pub(super) fn limit(
+    input: &Node,
+    width: usize,
+    mut offset: usize,
+    mut count: usize,
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    match (offset, count) {
+        (_, 0) => return Ok(()),
+        (0, ALL) => return produce(input, ALL, env, out),
+        _ => {}
+    }
+    produce(input, offset.saturating_add(count), env, &mut |batch| {
+        let skipped = offset.min(batch.len() / width);
+        let taken = count.min(batch.len() / width - skipped);
+        offset -= skipped;
+        count -= taken;
+        Ok((taken == 0 || out(&batch[skipped * width..][..taken * width])?) && count > 0)
+    })
+}
+
+/// The offset and the count.
+pub(crate) fn limit_of(limit: &Limit, env: Env<'_, '_>) -> Result<(usize, usize)> {
+    let arena = Arena::new();
+    let cx = env.context(&arena);
+    let rows = |operand: &Expr| row_count(operand.eval(&[], &cx)?);
+    Ok((limit.offset.as_ref().map_or(Ok(0), rows)?, rows(&limit.count)?))
+}
+
+/// An operand of LIMIT. Some drivers send every parameter as a string.
+pub(crate) fn row_count(value: Datum<'_>) -> Result<usize> {
+    let count = match value {
+        Datum::Null => Some(0),
+        Datum::Bytes(text) => str::from_utf8(text).ok().and_then(|text| text.trim().parse().ok()),
+        _ => value.as_integer().and_then(|count| u64::try_from(count).ok()),
+    };
+    count
+        .map(|count| usize::try_from(count).unwrap_or(ALL))
+        .ok_or_else(|| errors::wrong_arguments("mysqld_stmt_execute"))
+}

@@ -1,0 +1,145 @@
+//! An open data folder, and all that its sessions share.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, RwLock};
+use varve_store::{Durability, Interruption, Store, StoreOptions, WaitObserver};
+use varve_types::Result;
+
+use crate::connection::{Connection, Counter, Counts, Peer};
+use crate::errors;
+use crate::plan_cache::PlanCache;
+use crate::session::Session;
+use crate::variables::Settings;
+
+/// The plan cache gets this fraction of the memory budget.
+const PLAN_CACHE_DIVISOR: usize = 50;
+
+/// How the server was started. The address is only reported, through system variables.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub data: PathBuf,
+    pub memory_bytes: usize,
+    pub durability: Durability,
+    pub bind: String,
+    pub port: u16,
+    pub socket: Option<PathBuf>,
+    pub server_id: u32,
+}
+
+pub struct Instance {
+    pub(crate) config: Config,
+    pub(crate) store: Arc<Store>,
+    pub(crate) plans: PlanCache,
+    /// The global values of the system variables, which each session starts from.
+    pub(crate) settings: RwLock<Settings>,
+    pub(crate) prepared_statements: AtomicUsize,
+    connections: Mutex<Connections>,
+    started: Instant,
+}
+
+#[derive(Default)]
+struct Connections {
+    open: BTreeMap<u32, Arc<Connection>>,
+    last_id: u32,
+    accepted: u64,
+    counts_of_closed: Counts,
+}
+
+impl Instance {
+    pub fn open(config: Config) -> Result<Arc<Self>> {
+        let options = StoreOptions::new(config.memory_bytes, config.durability);
+        Self::open_with(config, options)
+    }
+
+    /// As [`Self::open`], on another file system or with other sizes.
+    pub fn open_with(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            store: Store::open(&config.data, options)?,
+            plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
+            settings: RwLock::default(),
+            prepared_statements: AtomicUsize::new(0),
+            connections: Mutex::default(),
+            started: Instant::now(),
+            config,
+        }))
+    }
+
+    pub fn set_wait_observer(&self, observer: Arc<dyn WaitObserver>) {
+        self.store.set_wait_observer(observer);
+    }
+
+    /// Admits a client, which has yet to log in. KILL calls `hang_up`, from another thread.
+    pub fn connect(self: &Arc<Self>, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Result<Session> {
+        let settings = self.settings.read().clone();
+        let mut connections = self.connections.lock();
+        if connections.open.len() as u64 >= settings.max_connections {
+            return Err(errors::too_many_connections());
+        }
+        let id = loop {
+            connections.last_id = connections.last_id.checked_add(1).unwrap_or(1);
+            if !connections.open.contains_key(&connections.last_id) {
+                break connections.last_id;
+            }
+        };
+        let connection = Arc::new(Connection::new(id, peer, hang_up));
+        connections.open.insert(id, Arc::clone(&connection));
+        connections.accepted += 1;
+        drop(connections);
+        Ok(Session::new(Arc::clone(self), connection, settings))
+    }
+
+    pub(crate) fn disconnect(&self, connection: &Connection) {
+        let mut connections = self.connections.lock();
+        connections.open.remove(&connection.id);
+        connection.counters.add_to(&mut connections.counts_of_closed);
+    }
+
+    pub(crate) fn connection(&self, id: u32) -> Option<Arc<Connection>> {
+        self.connections.lock().open.get(&id).cloned()
+    }
+
+    pub(crate) fn connections(&self) -> Vec<Arc<Connection>> {
+        self.connections.lock().open.values().cloned().collect()
+    }
+
+    pub(crate) fn connections_accepted(&self) -> u64 {
+        self.connections.lock().accepted
+    }
+
+    /// The counters of every session there has been.
+    pub(crate) fn counts(&self) -> Counts {
+        let connections = self.connections.lock();
+        let mut totals = connections.counts_of_closed;
+        connections.open.values().for_each(|connection| connection.counters.add_to(&mut totals));
+        totals
+    }
+
+    pub(crate) fn uptime(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// The answer to COM_STATISTICS.
+    pub fn statistics(&self) -> String {
+        let (seconds, questions) = (self.uptime().as_secs(), self.counts()[Counter::Questions as usize]);
+        let threads = self.connections.lock().open.len();
+        let rate = questions as f64 / seconds.max(1) as f64;
+        format!(
+            "Uptime: {seconds}  Threads: {threads}  Questions: {questions}  Queries per second avg: {rate:.3}"
+        )
+    }
+
+    /// Makes every running statement fail, and every later one.
+    pub fn interrupt_all(&self) {
+        self.connections().iter().for_each(|connection| connection.kill(Interruption::Shutdown));
+    }
+
+    /// Makes all commits durable and releases the folder.
+    pub fn close(&self) -> Result<()> {
+        self.store.close()
+    }
+}

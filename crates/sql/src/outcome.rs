@@ -1,0 +1,58 @@
+//! What a statement gives back to its client.
+
+use std::fmt;
+use std::sync::Arc;
+
+use varve_store::PendingCommit;
+use varve_types::{ColumnMeta, Datum, Result};
+
+/// Receives a result as it is produced. An error from either method ends the statement.
+pub trait RowSink {
+    /// Comes once, before any row. Every execution of one plan passes the same `Arc`.
+    fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()>;
+    /// Some rows of `width` values each, end to end.
+    fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()>;
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// Whether the sink was given columns.
+    pub has_rows: bool,
+    pub affected_rows: u64,
+    pub last_insert_id: u64,
+    pub info: Option<Info>,
+    /// Where the next statement starts in the text, if there is one.
+    pub next_statement: Option<usize>,
+    /// The client must hear nothing of success until this is done.
+    pub commit: Option<PendingCommit>,
+}
+
+impl Outcome {
+    pub(crate) fn rows() -> Self {
+        Self { has_rows: true, ..Self::default() }
+    }
+
+    pub(crate) fn affecting(affected_rows: u64) -> Self {
+        Self { affected_rows, ..Self::default() }
+    }
+}
+
+/// The line of text in an OK packet. Drivers parse it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Info {
+    Records { records: u64, duplicates: u64, warnings: u64 },
+    Updated { matched: u64, changed: u64, warnings: u64 },
+}
+
+impl fmt::Display for Info {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Records { records, duplicates, warnings } => {
+                write!(f, "Records: {records}  Duplicates: {duplicates}  Warnings: {warnings}")
+            }
+            Self::Updated { matched, changed, warnings } => {
+                write!(f, "Rows matched: {matched}  Changed: {changed}  Warnings: {warnings}")
+            }
+        }
+    }
+}

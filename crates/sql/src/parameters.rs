@@ -1,0 +1,73 @@
+//! The values that differ between executions of one plan: a prepared statement's arguments, or the
+//! literals of a text statement.
+
+use bumpalo::Bump;
+use varve_syntax::LiteralToken;
+use varve_syntax::ast::Literal;
+use varve_types::{Collation, Datum, Decimal, Result, SqlMode, SqlType, parse_number_literal};
+
+/// The length that a string parameter claims in a result's metadata. Its value may be longer.
+const STRING_CHARS: u32 = 16_383;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Param<'a> {
+    pub value: Datum<'a>,
+    /// The client sent a string as a BLOB, so it has no character set.
+    pub binary: bool,
+}
+
+impl<'a> Param<'a> {
+    pub(crate) const NULL: Self = Self { value: Datum::Null, binary: false };
+
+    /// The widest type of the value's kind, so that a plan made for it fits the others too.
+    #[inline]
+    pub(crate) fn ty(&self, collation: Collation) -> SqlType {
+        match self.value {
+            Datum::Null => SqlType::Null,
+            Datum::Int(_) => SqlType::BIGINT,
+            Datum::UInt(_) => SqlType::UBIGINT,
+            Datum::Float(_) => SqlType::Float,
+            Datum::Double(_) => SqlType::Double,
+            Datum::Decimal(value) => SqlType::Decimal {
+                precision: Decimal::MAX_PRECISION,
+                scale: value.shown_scale().min(Decimal::MAX_SCALE),
+            },
+            Datum::Bytes(_) => string_type(if self.binary { Collation::Binary } else { collation }),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn of_token(
+        token: LiteralToken,
+        sql: &'a [u8],
+        mode: SqlMode,
+        arena: &'a Bump,
+    ) -> Result<Self> {
+        let value = match token.value(sql, mode)? {
+            Literal::String(std::borrow::Cow::Borrowed(text)) => Datum::Bytes(text),
+            other => literal_value(&other, arena)?.copy_into(arena),
+        };
+        Ok(Self { value, binary: false })
+    }
+}
+
+pub(crate) fn string_type(collation: Collation) -> SqlType {
+    SqlType::VarChar { chars: STRING_CHARS, collation }
+}
+
+#[inline]
+pub(crate) fn literal_value<'a>(literal: &'a Literal<'_>, arena: &'a Bump) -> Result<Datum<'a>> {
+    Ok(match literal {
+        Literal::Int(value) => Datum::Int(*value),
+        Literal::Unsigned(value) => Datum::UInt(*value),
+        Literal::Decimal(digits) => parse_number_literal(digits.as_bytes(), arena)?,
+        Literal::Float(value) => Datum::Double(*value),
+        Literal::String(text) => Datum::Bytes(text),
+    })
+}
+
+/// Whether a plan made for parameters of these `types` can run with `params`. NULL fits any type.
+#[inline]
+pub(crate) fn fit(types: &[SqlType], params: &[Param<'_>], collation: Collation) -> bool {
+    types.iter().zip(params).all(|(ty, param)| param.value.is_null() || param.ty(collation) == *ty)
+}

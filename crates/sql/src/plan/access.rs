@@ -1,0 +1,204 @@
+//! The ways to read one table that are worth keeping in a plan.
+
+use std::sync::Arc;
+
+use varve_expr::{Expr, Kind};
+use varve_store::{ColumnReader, Direction, Index, LockMode, OnConflict, Table};
+use varve_syntax::ast::LockWait;
+
+use super::condition::{Condition, Extractor, conjuncts, fixed_slot};
+use crate::bind::{OrderKey, Source};
+
+/// An IN list longer than this is indexed before the first row, not after the first batch.
+const SHORT_LIST: usize = 32;
+
+pub(crate) struct TableScan {
+    pub table: Arc<Table>,
+    pub alias: String,
+    pub index: Arc<Index>,
+    /// Absent when the whole index is read.
+    pub condition: Option<Condition>,
+    /// How many of the index's leading columns the filter allows one value in.
+    pub fixed_parts: usize,
+    pub direction: Direction,
+    /// The query has an order, and this index gives it.
+    pub gives_order: bool,
+    /// Each entry is exchanged for its row.
+    pub fetches_rows: bool,
+    pub lock: Option<(LockMode, OnConflict)>,
+    pub width: usize,
+    pub stored_row_slot: Option<usize>,
+    /// For when the ranges say exactly what the condition does, so that its terms need no checking.
+    pub within_exact_ranges: Reading,
+    pub within_loose_ranges: Reading,
+}
+
+/// How an entry becomes a row. The columns that only later operators need are not decoded for an
+/// entry that the filter rejects.
+pub(crate) struct Reading {
+    pub filter: Option<Expr>,
+    pub has_long_list: bool,
+    pub filter_columns: ColumnReader,
+    /// Those that the operators above need. Any other slot is left NULL.
+    pub output_columns: ColumnReader,
+}
+
+/// What a query needs from its table.
+pub(super) struct Demand<'a> {
+    pub source: &'a Source,
+    pub width: usize,
+    pub filter: Option<&'a Expr>,
+    pub outputs: Vec<usize>,
+    pub order: &'a [OrderKey],
+    /// A locked row whose committed version does not match need not be waited for.
+    pub is_semi_consistent: bool,
+}
+
+/// One way to meet a demand.
+pub(super) struct Access {
+    pub scan: TableScan,
+    /// Its rows need no sort.
+    pub is_ordered: bool,
+}
+
+struct Candidate<'a> {
+    index: &'a Arc<Index>,
+    condition: Option<Condition>,
+    /// The terms of the filter that the condition does not wholly say.
+    residual: Vec<&'a Expr>,
+    /// The direction in which it gives the order, if it does.
+    direction: Option<Direction>,
+    fixed_parts: usize,
+    is_covering: bool,
+}
+
+impl Candidate<'_> {
+    fn finds_one_row(&self) -> bool {
+        self.condition.is_some()
+            && self.index.is_unique()
+            && self.fixed_parts >= self.index.declared_parts().len()
+    }
+}
+
+impl<'a> Demand<'a> {
+    /// At least one.
+    pub fn accesses(&self) -> Vec<Access> {
+        let fixed: Vec<usize> = conjuncts(self.filter).iter().filter_map(fixed_slot).collect();
+        let indexes = self.source.table.indexes();
+        let mut candidates: Vec<_> = (0..indexes.len()).map(|at| self.candidate(at, &fixed)).collect();
+        if let Some(best) = candidates.iter().position(Candidate::finds_one_row) {
+            return vec![Access { is_ordered: true, ..self.access(candidates.swap_remove(best)) }];
+        }
+
+        let has_order = !self.order.is_empty();
+        let is_of_use = |it: &Candidate<'_>| it.condition.is_some() || (has_order && it.direction.is_some());
+        // A search that fetches no rows reads part of what a whole scan would.
+        let beats_any_scan = |it: &Candidate<'_>| it.is_covering || self.source.avoids_scan;
+        let needs_scan = !candidates.iter().any(|it| is_of_use(it) && beats_any_scan(it));
+        let key_bytes =
+            |index: &Index| index.parts().iter().map(|part| part.encoding.ty.max_bytes()).sum::<u64>();
+        let covering =
+            (1..indexes.len()).filter(|&at| candidates[at].is_covering && self.source.may_search[at]);
+        let scanned = covering.min_by_key(|&at| key_bytes(&indexes[at])).unwrap_or(0);
+        let kept = (0..).zip(candidates).filter(|(at, it)| is_of_use(it) || (needs_scan && *at == scanned));
+        kept.map(|(_, candidate)| self.access(candidate)).collect()
+    }
+
+    fn candidate(&self, at: usize, fixed: &[usize]) -> Candidate<'a> {
+        let source = self.source;
+        let index = &source.table.indexes()[at];
+        let (mut conditions, mut residual) = (Vec::new(), Vec::new());
+        for term in conjuncts(self.filter) {
+            let mut is_whole = true;
+            conditions.extend(Extractor { source, index }.extract(term, &mut is_whole));
+            if !is_whole {
+                residual.push(term);
+            }
+        }
+        let condition = Condition::all(conditions).filter(|it| source.may_search[at] && it.narrows());
+        let is_fixed = |column: usize| source.slots[column].is_some_and(|slot| fixed.contains(&slot));
+        let has_columns =
+            (0..source.slots.len()).all(|column| source.slots[column].is_none() || index.covers(column));
+        Candidate {
+            index,
+            residual: if condition.is_some() { residual } else { conjuncts(self.filter).iter().collect() },
+            condition,
+            direction: self
+                .direction_for_order(index, fixed)
+                .filter(|_| source.may_order[at] || self.order.is_empty()),
+            fixed_parts: index.parts().iter().take_while(|part| is_fixed(part.column)).count(),
+            // A lock is on the row, so a locking read always fetches it.
+            is_covering: index.is_clustered() || (has_columns && source.locking.is_none()),
+        }
+    }
+
+    fn direction_for_order(&self, index: &Index, fixed: &[usize]) -> Option<Direction> {
+        let is_free = |slot: Option<usize>| slot.is_none_or(|slot| !fixed.contains(&slot));
+        let parts =
+            index.parts().iter().map(|part| (self.source.slots[part.column], part.encoding.descending));
+        let mut parts = parts.filter(|(slot, _)| is_free(*slot));
+        let mut is_reversed = None;
+        for key in self.order {
+            let slot = if let Kind::Column(slot) = key.expr.kind { Some(slot) } else { None };
+            if !is_free(slot) {
+                continue;
+            }
+            let Some((part_slot, descending)) = parts.next() else {
+                // The primary key has been passed, so no two rows are still tied.
+                self.source.table.def().primary_key()?;
+                break;
+            };
+            let reverses = descending != key.descending;
+            if slot.is_none() || slot != part_slot || *is_reversed.get_or_insert(reverses) != reverses {
+                return None;
+            }
+        }
+        Some(if is_reversed == Some(true) { Direction::Backward } else { Direction::Forward })
+    }
+
+    fn access(&self, candidate: Candidate<'_>) -> Access {
+        let source = self.source;
+        let holder = if candidate.is_covering { candidate.index } else { source.table.clustered() };
+        let lock = source.locking.map(|locking| {
+            let on_conflict = match locking.wait {
+                LockWait::Wait if self.is_semi_consistent => OnConflict::WaitIfMatching,
+                LockWait::Wait => OnConflict::Wait,
+                LockWait::NoWait => OnConflict::Fail,
+                LockWait::SkipLocked => OnConflict::Skip,
+            };
+            (if locking.exclusive { LockMode::Exclusive } else { LockMode::Shared }, on_conflict)
+        });
+        let scan = TableScan {
+            table: Arc::clone(&source.table),
+            alias: source.alias.clone(),
+            index: Arc::clone(candidate.index),
+            fixed_parts: if candidate.condition.is_some() { candidate.fixed_parts } else { 0 },
+            condition: candidate.condition,
+            direction: candidate.direction.unwrap_or(Direction::Forward),
+            gives_order: candidate.direction.is_some() && !self.order.is_empty(),
+            fetches_rows: !candidate.is_covering,
+            lock,
+            width: self.width,
+            stored_row_slot: source.stored_row_slot,
+            within_exact_ranges: self.reading(holder, candidate.residual),
+            within_loose_ranges: self.reading(holder, conjuncts(self.filter).iter().collect()),
+        };
+        Access { scan, is_ordered: candidate.direction.is_some() }
+    }
+
+    fn reading(&self, holder: &Index, terms: Vec<&Expr>) -> Reading {
+        let mut terms: Vec<Expr> = terms.into_iter().cloned().collect();
+        let filter = if terms.len() > 1 { Some(varve_expr::and(terms)) } else { terms.pop() };
+        let mut is_filtered = vec![false; self.width];
+        filter.iter().for_each(|filter| filter.for_each_column(&mut |slot| is_filtered[slot] = true));
+        let columns = || (0..).zip(&self.source.slots).filter_map(|(column, slot)| Some((column, (*slot)?)));
+        let is_long_list =
+            |expr: &Expr| matches!(&expr.kind, Kind::In { list, .. } if list.len() > SHORT_LIST);
+        Reading {
+            has_long_list: filter.as_ref().is_some_and(|filter| filter.any(&is_long_list)),
+            filter,
+            filter_columns: holder.reader(columns().filter(|(_, slot)| is_filtered[*slot])),
+            output_columns: holder.reader(columns().filter(|(_, slot)| self.outputs.contains(slot))),
+        }
+    }
+}

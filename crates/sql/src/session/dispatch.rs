@@ -1,0 +1,153 @@
+//! Sends each kind of statement to the code that runs it.
+
+use bumpalo::Bump;
+use varve_store::Interruption;
+use varve_syntax::ast::{AccessMode, Expr, ShowKind, Statement};
+use varve_types::Result;
+
+use super::Session;
+use crate::arena::Arena;
+use crate::bind::Arguments;
+use crate::connection::Counter;
+use crate::ddl::SchemaChange;
+use crate::outcome::{Outcome, RowSink};
+use crate::parameters::Param;
+use crate::plan::Plan;
+use crate::{errors, exec, explain, maintenance, show};
+
+impl Session {
+    pub(super) fn dispatch(
+        &mut self,
+        statement: &Statement<'_>,
+        sql: &[u8],
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        if !matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. })) {
+            self.state.clear_warnings();
+        }
+        let done = |result: Result<()>| result.map(|()| Outcome::default());
+        match statement {
+            Statement::Empty => Ok(Outcome::default()),
+            Statement::Select(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
+                loop {
+                    let plan =
+                        Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
+                    if let Some(outcome) = self.run_plan(&plan, params, &Arena::new(), sink)? {
+                        break Ok(outcome);
+                    }
+                }
+            }
+            Statement::Do(values) => {
+                done(values.iter().try_for_each(|value| self.state.evaluate(value, params).map(drop)))
+            }
+            Statement::Explain(explained) => {
+                let plan = Plan::build(explained, Arguments::new(sql, params, self.dialect(), &self.state))?;
+                explain::describe(&plan, params, &self.state)?.send(sink)
+            }
+
+            Statement::CreateDatabase(create) => self.schema_change(sql)?.create_database(create),
+            Statement::DropDatabase { name, if_exists } => {
+                let outcome = self.schema_change(sql)?.drop_database(name, *if_exists)?;
+                if self.state.database.as_deref() == Some(name) {
+                    self.state.set_database(None);
+                }
+                Ok(outcome)
+            }
+            Statement::CreateTable(create) => self.schema_change(sql)?.create_table(create),
+            Statement::DropTable { tables, if_exists } => {
+                self.schema_change(sql)?.drop_tables(tables, *if_exists)
+            }
+            Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
+            Statement::CreateIndex { table, key } => self.schema_change(sql)?.create_index(table, key),
+            Statement::DropIndex { table, name } => self.schema_change(sql)?.drop_index(table, name),
+            Statement::Maintain { action, tables } => {
+                self.transactions.commit_implicitly()?;
+                maintenance::run(*action, tables, &self.state)?.send(sink)
+            }
+
+            Statement::Begin { access, consistent_snapshot } => {
+                done(self.begin(*access, *consistent_snapshot))
+            }
+            Statement::Commit { chain } => self.end_transaction(true, *chain),
+            Statement::Rollback { chain } => self.end_transaction(false, *chain),
+            Statement::Savepoint(name) => done(self.transactions.set_savepoint(name, &self.state.settings)),
+            Statement::RollbackToSavepoint(name) => done(self.transactions.rollback_to_savepoint(name)),
+            Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
+
+            Statement::Use(name) => done(self.use_database(name)),
+            Statement::Set(items) => done(self.set(items, params)),
+            Statement::SetTransaction(set) => done(self.set_transaction(set)),
+            Statement::Show(statement) => show::list(statement, params, &self.state)?.send(sink),
+            Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
+        }
+    }
+
+    /// Gives `None`, having done nothing, if the schema has changed since the plan was made.
+    #[inline]
+    pub(super) fn run_plan(
+        &mut self,
+        plan: &Plan,
+        params: &[Param<'_>],
+        arena: &Bump,
+        sink: &mut dyn RowSink,
+    ) -> Result<Option<Outcome>> {
+        let state = &self.state;
+        let params = arena.alloc_slice_fill_iter(params.iter().map(|param| param.value));
+        if plan.tables.is_empty() {
+            return exec::run(plan, params, state, None, sink).map(Some);
+        }
+        self.transactions.statement(&state.settings, plan.writes(), |transaction| {
+            for table in &plan.tables {
+                if !transaction.use_table(table)? {
+                    return Ok(None);
+                }
+            }
+            exec::run(plan, params, state, Some(transaction), sink).map(Some)
+        })
+    }
+
+    fn schema_change(&mut self, sql: &[u8]) -> Result<SchemaChange<'_>> {
+        self.transactions.commit_implicitly()?;
+        if self.transactions.characteristics(&self.state.settings).read_only {
+            return Err(errors::read_only_transaction());
+        }
+        Ok(SchemaChange::new(&self.state, sql))
+    }
+
+    fn begin(&mut self, access: Option<AccessMode>, consistent_snapshot: bool) -> Result<()> {
+        self.state.connection.counters.add(Counter::Begin);
+        self.transactions.commit_implicitly()?;
+        let mut characteristics = self.transactions.characteristics(&self.state.settings);
+        characteristics.read_only =
+            access.map_or(characteristics.read_only, |access| access == AccessMode::ReadOnly);
+        self.transactions.begin(characteristics);
+        if consistent_snapshot {
+            self.transactions.take_snapshot();
+        }
+        Ok(())
+    }
+
+    fn end_transaction(&mut self, commits: bool, chain: bool) -> Result<Outcome> {
+        self.state.connection.counters.add(if commits { Counter::Commit } else { Counter::Rollback });
+        let characteristics = self.transactions.characteristics(&self.state.settings);
+        let mut outcome = Outcome::default();
+        match commits {
+            true => outcome.commit = self.transactions.commit()?,
+            false => self.transactions.rollback(),
+        }
+        self.transactions.next = Default::default();
+        if chain {
+            self.transactions.begin(characteristics);
+        }
+        Ok(outcome)
+    }
+
+    fn kill(&self, id: &Expr<'_>, query_only: bool, params: &[Param<'_>]) -> Result<()> {
+        let id = self.state.evaluate(id, params)?.as_datum().to_text();
+        let target = id.parse().ok().and_then(|id| self.state.instance.connection(id));
+        let reason = if query_only { Interruption::Statement } else { Interruption::Connection };
+        target.ok_or_else(|| errors::unknown_thread(format_args!("{id:.64}")))?.kill(reason);
+        self.state.connection.signal.check()
+    }
+}

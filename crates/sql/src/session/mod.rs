@@ -1,0 +1,166 @@
+//! One client's session: the commands of the protocol, with no packets in sight.
+
+mod dispatch;
+mod prepared;
+mod set;
+mod state;
+mod text;
+mod transaction;
+mod user_variables;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
+
+pub use prepared::Prepared;
+pub(crate) use state::State;
+
+use crate::bind::{self, Dialect};
+use crate::connection::Connection;
+use crate::errors;
+use crate::instance::Instance;
+use crate::outcome::Outcome;
+use crate::variables::Settings;
+use prepared::PreparedStatement;
+use transaction::{Next, TransactionControl};
+
+/// Dropping a session rolls back its transaction.
+pub struct Session {
+    state: State,
+    transactions: TransactionControl,
+    prepared: HashMap<u32, PreparedStatement, foldhash::fast::RandomState>,
+    last_prepared_id: u32,
+}
+
+/// What a client says of itself in the handshake.
+#[derive(Clone, Copy, Debug)]
+pub struct Login<'a> {
+    pub user: &'a str,
+    pub has_password: bool,
+    pub database: Option<&'a str>,
+    pub collation_id: u16,
+    /// UPDATE is to report the rows that it matched, not those that it changed.
+    pub found_rows: bool,
+}
+
+/// What each reply tells the client of its session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Status {
+    pub in_transaction: bool,
+    pub read_only_transaction: bool,
+    pub autocommit: bool,
+    pub no_backslash_escapes: bool,
+    pub warnings: u16,
+}
+
+impl Session {
+    pub(crate) fn new(instance: Arc<Instance>, connection: Arc<Connection>, settings: Settings) -> Self {
+        Self {
+            transactions: TransactionControl::new(&instance.store, Arc::clone(&connection.signal)),
+            state: State::new(instance, connection, settings),
+            prepared: HashMap::default(),
+            last_prepared_id: 0,
+        }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.state.connection.id
+    }
+
+    /// The one account is `root`, with no password, from this host.
+    pub fn login(&mut self, login: Login<'_>) -> Result<()> {
+        let connection = &self.state.connection;
+        if login.user != "root" || login.has_password || !connection.peer.is_local {
+            let password = if login.has_password { "YES" } else { "NO" };
+            return Err(errors::access_denied(login.user, connection.host(), password));
+        }
+        connection.activity.lock().user = Some(login.user.to_owned());
+        self.state.user = format!("{}@{}", login.user, connection.host());
+        self.state.reports_matched_rows = login.found_rows;
+        // As in MySQL, a collation that the server does not have gives way to its default.
+        self.state.settings.collation = Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT);
+        self.state.set_database(None);
+        login.database.filter(|name| !name.is_empty()).map_or(Ok(()), |name| self.use_database(name))
+    }
+
+    pub fn use_database(&mut self, name: &str) -> Result<()> {
+        if name.is_empty() {
+            return Err(errors::no_database());
+        }
+        self.state.database_named(Some(name))?;
+        self.state.set_database(Some(name.to_owned()));
+        Ok(())
+    }
+
+    /// Returns to the state just after login, but for the current database.
+    pub fn reset(&mut self) {
+        self.transactions.rollback();
+        self.transactions.next = Next::default();
+        self.prepared.clear();
+        self.state.reset();
+    }
+
+    #[inline]
+    pub fn max_allowed_packet(&self) -> usize {
+        self.state.settings.max_allowed_packet as usize
+    }
+
+    #[inline]
+    pub fn wait_timeout(&self) -> Duration {
+        Duration::from_secs(self.state.settings.wait_timeout)
+    }
+
+    #[inline]
+    pub fn net_write_timeout(&self) -> Duration {
+        Duration::from_secs(self.state.settings.net_write_timeout)
+    }
+
+    #[inline]
+    pub fn status(&self) -> Status {
+        let (open, settings) = (self.transactions.open(), &self.state.settings);
+        Status {
+            in_transaction: open.is_some(),
+            read_only_transaction: open.is_some_and(|open| open.read_only),
+            autocommit: settings.autocommit,
+            no_backslash_escapes: settings.sql_mode.contains(SqlMode::NO_BACKSLASH_ESCAPES),
+            warnings: u16::try_from(self.state.diagnostics.count()).unwrap_or(u16::MAX),
+        }
+    }
+
+    /// The columns of a table in the current database.
+    pub fn field_list(&self, table: &str) -> Result<Vec<ColumnMeta>> {
+        let table = self.state.table_named(None, table)?;
+        let def = table.def();
+        Ok((0..def.columns.len()).map(|position| bind::column_meta(def, &def.name, position)).collect())
+    }
+
+    #[inline]
+    fn dialect(&self) -> Dialect {
+        Dialect::of(&self.state.settings, self.transactions.locks_plain_reads(&self.state.settings))
+    }
+
+    /// The bookkeeping around every statement.
+    #[inline]
+    fn as_statement(
+        &mut self,
+        sql: &[u8],
+        run: impl FnOnce(&mut Self) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        self.state.connection.begin_statement(sql);
+        let result = self.state.connection.signal.check().and_then(|()| run(self));
+        self.state.connection.end_statement();
+        self.state.row_count = match &result {
+            Ok(outcome) if !outcome.has_rows => outcome.affected_rows as i64,
+            _ => -1,
+        };
+        result.inspect_err(|error| self.state.diagnostics.push(Level::Error, error.clone()))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.state.instance.disconnect(&self.state.connection);
+    }
+}

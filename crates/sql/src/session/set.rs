@@ -1,0 +1,152 @@
+//! SET. A statement with several assignments makes all of them or none.
+
+use varve_store::Isolation;
+use varve_syntax::ast::{AccessMode, Expr, ExprKind, IsolationLevel, Scope, SetItem, SetTransaction};
+use varve_types::{Collation, Error, Result, Value};
+
+use super::Session;
+use super::transaction::Next;
+use crate::charsets::chosen_collation;
+use crate::errors;
+use crate::parameters::Param;
+use crate::variables::{Settings, Variable};
+
+/// The outcome of a SET, before it takes effect.
+struct Draft {
+    session: Settings,
+    next: Next,
+    global: Vec<(&'static Variable, Value)>,
+}
+
+impl Session {
+    pub(super) fn set(&mut self, items: &[SetItem<'_>], params: &[Param<'_>]) -> Result<()> {
+        let state = &self.state;
+        let mut draft =
+            Draft { session: state.settings.clone(), next: self.transactions.next, global: Vec::new() };
+        let mut user_values = Vec::new();
+        let mut held = state.reservation();
+        for item in items {
+            match item {
+                SetItem::System { variable, value } => {
+                    self.set_system(
+                        Variable::named(&variable.name)?,
+                        variable.scope,
+                        value,
+                        params,
+                        &mut draft,
+                    )?;
+                }
+                SetItem::User { name, value } => {
+                    let (value, ty) = state.evaluate_typed(value, params)?;
+                    held.grow(value.as_datum().with_text(<[u8]>::len))?;
+                    user_values.push((name, value, ty));
+                }
+                SetItem::Names { charset, collation } => {
+                    set_names(
+                        chosen_collation(charset.as_deref(), collation.as_deref())?,
+                        &mut draft.session,
+                    );
+                }
+                SetItem::CharacterSet(charset) => {
+                    set_names(chosen_collation(charset.as_deref(), None)?, &mut draft.session);
+                }
+            }
+        }
+        if !draft.global.is_empty() {
+            let mut global = state.instance.settings.write();
+            let mut changed = global.clone();
+            for (variable, value) in &draft.global {
+                variable.set(value.as_datum(), true, &mut changed, state)?;
+            }
+            *global = changed;
+        }
+        drop(held);
+        for (name, value, ty) in user_values {
+            state.user_variables.borrow_mut().set(name, value, ty)?;
+        }
+        if draft.session.autocommit && !state.settings.autocommit {
+            self.transactions.commit_implicitly()?;
+        }
+        self.transactions.next = draft.next;
+        self.state.settings = draft.session;
+        Ok(())
+    }
+
+    fn set_system(
+        &self,
+        variable: &'static Variable,
+        scope: Option<Scope>,
+        value: &Expr<'_>,
+        params: &[Param<'_>],
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let state = &self.state;
+        let is_global = is_global(scope)?;
+        let value = match value.kind {
+            ExprKind::Default if is_global => variable.value_in(&Settings::default(), state).into_value(),
+            ExprKind::Default => variable.value(true, state).into_value(),
+            _ => state.evaluate(value, params)?,
+        };
+        if is_global {
+            draft.global.push((variable, value));
+            return Ok(());
+        }
+        if scope.is_some() || !variable.name.starts_with("transaction_") {
+            return variable.set(value.as_datum(), false, &mut draft.session, state);
+        }
+        // `@@transaction_isolation` with no scope is SET TRANSACTION by another name.
+        self.check_between_transactions()?;
+        let mut once = draft.session.clone();
+        variable.set(value.as_datum(), false, &mut once, state)?;
+        match variable.name {
+            "transaction_isolation" => draft.next.isolation = Some(once.isolation),
+            _ => draft.next.read_only = Some(once.read_only_transactions),
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_transaction(&mut self, set: &SetTransaction) -> Result<()> {
+        let isolation = set.isolation.map(isolation).transpose()?;
+        let read_only = set.access.map(|access| access == AccessMode::ReadOnly);
+        let apply = |settings: &mut Settings| {
+            settings.isolation = isolation.unwrap_or(settings.isolation);
+            settings.read_only_transactions = read_only.unwrap_or(settings.read_only_transactions);
+        };
+        if set.scope.is_none() {
+            self.check_between_transactions()?;
+            let next = &mut self.transactions.next;
+            *next = Next { isolation: isolation.or(next.isolation), read_only: read_only.or(next.read_only) };
+        } else if is_global(set.scope)? {
+            apply(&mut self.state.instance.settings.write());
+        } else {
+            apply(&mut self.state.settings);
+        }
+        Ok(())
+    }
+
+    fn check_between_transactions(&self) -> Result<()> {
+        if self.transactions.open().is_some() { Err(errors::transaction_in_progress()) } else { Ok(()) }
+    }
+}
+
+fn is_global(scope: Option<Scope>) -> Result<bool> {
+    match scope {
+        None | Some(Scope::Session) => Ok(false),
+        Some(Scope::Global) => Ok(true),
+        Some(Scope::Persist | Scope::PersistOnly) => Err(Error::unsupported("SET PERSIST")),
+    }
+}
+
+fn set_names(collation: Option<Collation>, settings: &mut Settings) {
+    settings.collation = collation.unwrap_or(Collation::DEFAULT);
+    settings.converts_results = true;
+}
+
+fn isolation(level: IsolationLevel) -> Result<Isolation> {
+    match level {
+        IsolationLevel::ReadUncommitted => Err(Error::unsupported("READ UNCOMMITTED")),
+        IsolationLevel::ReadCommitted => Ok(Isolation::ReadCommitted),
+        IsolationLevel::RepeatableRead => Ok(Isolation::RepeatableRead),
+        IsolationLevel::Serializable => Ok(Isolation::Serializable),
+    }
+}

@@ -1,0 +1,198 @@
+//! What a statement can see of its session: everything but the transaction.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bumpalo::Bump;
+use varve_expr::{Context, SessionInfo};
+use varve_store::{Database, Reservation, Store, Table, unknown_database, unknown_table};
+use varve_syntax::ast::{self, TableName};
+use varve_types::{Datum, Diagnostics, Result, SqlMode, SqlType, Value};
+
+use super::user_variables::UserVariables;
+use crate::arena::Arena;
+use crate::connection::Connection;
+use crate::instance::Instance;
+use crate::parameters::Param;
+use crate::variables::{Settings, Variable};
+use crate::{SERVER_VERSION, bind, errors};
+
+pub(crate) struct State {
+    pub instance: Arc<Instance>,
+    pub connection: Arc<Connection>,
+    pub settings: Settings,
+    /// `name@host`
+    pub user: String,
+    pub database: Option<String>,
+    pub reports_matched_rows: bool,
+    pub diagnostics: Diagnostics,
+    /// How many conditions the statement before this one raised.
+    pub earlier_warnings: u64,
+    pub user_variables: RefCell<UserVariables>,
+    pub last_insert_id: Cell<u64>,
+    /// What this statement gave to `LAST_INSERT_ID(value)`, which the client is told.
+    pub assigned_insert_id: Cell<Option<u64>>,
+    pub found_rows: Cell<u64>,
+    pub row_count: i64,
+}
+
+impl State {
+    pub(super) fn new(instance: Arc<Instance>, connection: Arc<Connection>, settings: Settings) -> Self {
+        Self {
+            user_variables: UserVariables::new(Reservation::new(instance.store.memory())).into(),
+            instance,
+            connection,
+            settings,
+            user: String::new(),
+            database: None,
+            reports_matched_rows: false,
+            diagnostics: Diagnostics::default(),
+            earlier_warnings: 0,
+            last_insert_id: Cell::new(0),
+            assigned_insert_id: Cell::new(None),
+            found_rows: Cell::new(0),
+            row_count: 0,
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        let settings = self.instance.settings.read().clone();
+        *self = Self {
+            user: std::mem::take(&mut self.user),
+            database: self.database.take(),
+            reports_matched_rows: self.reports_matched_rows,
+            ..Self::new(Arc::clone(&self.instance), Arc::clone(&self.connection), settings)
+        };
+    }
+
+    pub(super) fn set_database(&mut self, database: Option<String>) {
+        self.connection.activity.lock().database.clone_from(&database);
+        self.database = database;
+    }
+
+    /// Every statement starts so, but for those that show the warnings.
+    #[inline]
+    pub(super) fn clear_warnings(&mut self) {
+        self.earlier_warnings = self.diagnostics.count();
+        self.diagnostics.clear();
+        self.diagnostics.set_strict(false);
+        self.assigned_insert_id.set(None);
+    }
+
+    #[inline]
+    pub fn store(&self) -> &Store {
+        &self.instance.store
+    }
+
+    #[inline]
+    pub fn reservation(&self) -> Reservation {
+        Reservation::new(self.store().memory())
+    }
+
+    fn or_current<'a>(&'a self, database: Option<&'a str>) -> Result<&'a str> {
+        database.or(self.database.as_deref()).ok_or_else(errors::no_database)
+    }
+
+    pub fn database_of<'a>(&'a self, table: &'a TableName<'_>) -> Result<&'a str> {
+        self.or_current(table.database.as_deref())
+    }
+
+    /// With no name, the current database.
+    pub fn database_named(&self, name: Option<&str>) -> Result<Arc<Database>> {
+        let name = self.or_current(name)?;
+        self.store().catalog().database(name).cloned().ok_or_else(|| unknown_database(name))
+    }
+
+    pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {
+        let database = self.database_named(database)?;
+        database.tables.get(name).cloned().ok_or_else(|| unknown_table(&database.def.name, name))
+    }
+
+    #[inline]
+    pub fn context<'a>(&'a self, params: &'a [Datum<'a>], arena: &'a Bump) -> Context<'a> {
+        Context { params, arena, diagnostics: &self.diagnostics, session: self }
+    }
+
+    /// Computes an expression that names no column.
+    pub fn evaluate(&self, expr: &ast::Expr<'_>, params: &[Param<'_>]) -> Result<Value> {
+        self.evaluate_typed(expr, params).map(|(value, _)| value)
+    }
+
+    pub fn evaluate_typed(&self, expr: &ast::Expr<'_>, params: &[Param<'_>]) -> Result<(Value, SqlType)> {
+        let (expr, arena) = (bind::over_columns(expr, &[], params, self)?, Arena::new());
+        let params: Vec<_> = params.iter().map(|param| param.value).collect();
+        Ok((expr.eval(&[], &self.context(&params, &arena))?.to_value(), expr.ty))
+    }
+}
+
+impl SessionInfo for State {
+    fn database(&self) -> Option<&str> {
+        self.database.as_deref()
+    }
+
+    fn user(&self) -> String {
+        self.user.clone()
+    }
+
+    fn current_user(&self) -> String {
+        self.user.clone()
+    }
+
+    fn version(&self) -> &str {
+        SERVER_VERSION
+    }
+
+    fn connection_id(&self) -> u64 {
+        self.connection.id.into()
+    }
+
+    fn last_insert_id(&self) -> u64 {
+        self.last_insert_id.get()
+    }
+
+    fn set_last_insert_id(&self, id: u64) {
+        self.last_insert_id.set(id);
+        self.assigned_insert_id.set(Some(id));
+    }
+
+    fn row_count(&self) -> i64 {
+        self.row_count
+    }
+
+    fn found_rows(&self) -> u64 {
+        self.found_rows.get()
+    }
+
+    fn sql_mode(&self) -> SqlMode {
+        self.settings.sql_mode
+    }
+
+    fn max_allowed_packet(&self) -> usize {
+        self.settings.max_allowed_packet as usize
+    }
+
+    fn variable(&self, variable: &varve_expr::Variable) -> Result<Value> {
+        Ok(match variable {
+            varve_expr::Variable::User { name, .. } => {
+                self.user_variables.borrow().get(name).map_or(Value::Null, |(value, _)| value.clone())
+            }
+            varve_expr::Variable::System { name, global } => {
+                Variable::named(name)?.value(*global, self).into_value()
+            }
+        })
+    }
+
+    fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()> {
+        self.user_variables.borrow_mut().set(name, value.to_value(), ty)
+    }
+
+    fn check_interrupt(&self) -> Result<()> {
+        self.connection.signal.check()
+    }
+
+    fn sleep(&self, duration: Duration) -> Result<bool> {
+        self.store().blocking(|| self.connection.signal.sleep(duration));
+        Ok(self.connection.signal.check().is_ok())
+    }
+}

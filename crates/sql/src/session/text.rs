@@ -1,0 +1,91 @@
+//! Statements sent as text, which share their plans through the cache.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use varve_syntax::{Fingerprint, Parsed, parse, syntax_error};
+use varve_types::{Result, SqlMode};
+
+use super::Session;
+use crate::arena::Arena;
+use crate::bind::Arguments;
+use crate::outcome::{Outcome, RowSink};
+use crate::parameters::Param;
+use crate::plan::Plan;
+use crate::plan_cache::{CachedPlan, Key};
+
+thread_local! {
+    static FINGERPRINT: RefCell<Fingerprint> = RefCell::default();
+}
+
+impl Session {
+    /// Runs the first statement of `sql`. Others may follow it only with `multi_statements`.
+    pub fn query(&mut self, sql: &[u8], multi_statements: bool, sink: &mut dyn RowSink) -> Result<Outcome> {
+        self.as_statement(sql, |session| {
+            let mode = session.state.settings.sql_mode;
+            let unterminated = sql.trim_ascii_end().strip_suffix(b";").unwrap_or(sql);
+            let cached = FINGERPRINT.with_borrow_mut(|fingerprint| {
+                fingerprint
+                    .read(unterminated, mode)
+                    .then(|| session.run_cached(unterminated, fingerprint, sink))
+            });
+            cached.unwrap_or_else(|| {
+                let parsed = parse_text(sql, mode, multi_statements)
+                    .inspect_err(|_| session.state.clear_warnings())?;
+                let outcome = session.dispatch(&parsed.statement, &sql[..parsed.end], &[], sink)?;
+                Ok(Outcome { next_statement: (parsed.end < sql.len()).then_some(parsed.end), ..outcome })
+            })
+        })
+    }
+
+    fn run_cached(
+        &mut self,
+        sql: &[u8],
+        fingerprint: &Fingerprint,
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        self.state.clear_warnings();
+        let (arena, dialect, literals) = (Arena::new(), self.dialect(), fingerprint.literals());
+        let mut params = SmallVec::<[Param<'_>; 4]>::with_capacity(literals.len());
+        for &token in literals {
+            params.push(Param::of_token(token, sql, dialect.sql_mode, &arena)?);
+        }
+        loop {
+            let database = self.state.database.as_deref().unwrap_or_default();
+            let (plans, key) =
+                (&self.state.instance.plans, Key { dialect, database, fingerprint: fingerprint.text() });
+            let fits = |cached: &Arc<CachedPlan>| {
+                cached.pins_match(sql, literals) && cached.plan.fits(&params, dialect)
+            };
+            let cached = match plans.get(key).filter(fits) {
+                Some(cached) => cached,
+                None => {
+                    let statement = parse_text(sql, dialect.sql_mode, false)?.statement;
+                    let arguments =
+                        Arguments { literals, ..Arguments::new(sql, &params, dialect, &self.state) };
+                    let cached =
+                        Arc::new(CachedPlan::new(Plan::build(&statement, arguments)?, sql, literals));
+                    if cached.plan.is_reusable {
+                        plans.insert(key, Arc::clone(&cached));
+                    }
+                    cached
+                }
+            };
+            if let Some(outcome) = self.run_plan(&cached.plan, &params, &arena, sink)? {
+                return Ok(outcome);
+            }
+        }
+    }
+}
+
+fn parse_text(sql: &[u8], mode: SqlMode, multi_statements: bool) -> Result<Parsed<'_>> {
+    let parsed = parse(sql, mode)?;
+    if parsed.placeholders > 0 {
+        return Err(syntax_error(sql, sql.iter().position(|&byte| byte == b'?').unwrap_or(0)));
+    }
+    if parsed.end < sql.len() && !multi_statements {
+        return Err(syntax_error(sql, parsed.end));
+    }
+    Ok(parsed)
+}

@@ -1,0 +1,172 @@
+//! When a session's transactions begin and end: autocommit, BEGIN, implicit commits and savepoints.
+
+use std::sync::Arc;
+
+use varve_store::{DEADLOCK, Isolation, PendingCommit, Savepoint, Signal, Store, Transaction, same_name};
+use varve_types::Result;
+
+use crate::errors;
+use crate::outcome::Outcome;
+use crate::variables::Settings;
+
+const MAX_SAVEPOINTS: usize = 1 << 16;
+const MAX_SAVEPOINT_NAME_BYTES: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Characteristics {
+    pub isolation: Isolation,
+    pub read_only: bool,
+}
+
+/// What SET TRANSACTION has chosen for the next transaction alone.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Next {
+    pub isolation: Option<Isolation>,
+    pub read_only: Option<bool>,
+}
+
+pub(super) struct TransactionControl {
+    store: Arc<Store>,
+    transaction: Transaction,
+    /// Present from BEGIN, or from the first use of a table with autocommit off.
+    open: Option<Characteristics>,
+    pub next: Next,
+    savepoints: Vec<(String, Savepoint)>,
+}
+
+impl TransactionControl {
+    pub fn new(store: &Arc<Store>, signal: Arc<Signal>) -> Self {
+        let transaction = Transaction::new(store, signal);
+        Self {
+            store: Arc::clone(store),
+            transaction,
+            open: None,
+            next: Next::default(),
+            savepoints: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn open(&self) -> Option<Characteristics> {
+        self.open
+    }
+
+    /// Those of the open transaction, or else of the one that would start now.
+    #[inline]
+    pub fn characteristics(&self, settings: &Settings) -> Characteristics {
+        self.open.unwrap_or_else(|| Characteristics {
+            isolation: self.next.isolation.unwrap_or(settings.isolation),
+            read_only: self.next.read_only.unwrap_or(settings.read_only_transactions),
+        })
+    }
+
+    /// Whether a plain SELECT must lock what it reads. A lone one is serializable as it is.
+    #[inline]
+    pub fn locks_plain_reads(&self, settings: &Settings) -> bool {
+        self.characteristics(settings).isolation == Isolation::Serializable
+            && (self.open.is_some() || !settings.autocommit)
+    }
+
+    #[inline]
+    pub fn begin(&mut self, characteristics: Characteristics) {
+        self.transaction.begin(characteristics.isolation, false);
+        self.open = Some(characteristics);
+        self.next = Next::default();
+    }
+
+    pub fn take_snapshot(&mut self) {
+        self.transaction.take_snapshot();
+    }
+
+    #[inline]
+    pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
+        self.savepoints.clear();
+        if self.open.take().is_some() { self.transaction.commit() } else { Ok(None) }
+    }
+
+    /// Ends the open transaction for a statement that cannot be part of one.
+    #[inline]
+    pub fn commit_implicitly(&mut self) -> Result<()> {
+        self.commit()?.map_or(Ok(()), |pending| self.store.blocking(|| pending.wait()))
+    }
+
+    pub fn rollback(&mut self) {
+        self.savepoints.clear();
+        self.open = None;
+        self.transaction.rollback();
+    }
+
+    /// Runs a statement that uses tables, so that it takes effect wholly or not at all. `work`
+    /// gives `None` if it found its plan out of date, and did nothing.
+    #[inline]
+    pub fn statement(
+        &mut self,
+        settings: &Settings,
+        writes: bool,
+        work: impl FnOnce(&mut Transaction) -> Result<Option<Outcome>>,
+    ) -> Result<Option<Outcome>> {
+        let characteristics = self.characteristics(settings);
+        if writes && characteristics.read_only {
+            return Err(errors::read_only_transaction());
+        }
+        self.transaction.timeouts = settings.lock_timeouts();
+        if self.open.is_none() && settings.autocommit {
+            self.transaction.begin(characteristics.isolation, true);
+            let result = work(&mut self.transaction);
+            if !matches!(result, Ok(None)) {
+                self.next = Next::default();
+            }
+            let Ok(Some(outcome)) = result else {
+                self.transaction.rollback();
+                return result;
+            };
+            return Ok(Some(Outcome { commit: self.transaction.commit()?, ..outcome }));
+        }
+        if self.open.is_none() {
+            self.begin(characteristics);
+        }
+        let before = self.transaction.savepoint();
+        let result = work(&mut self.transaction);
+        match &result {
+            Ok(_) => {}
+            Err(error) if error.code() == DEADLOCK => self.rollback(),
+            Err(_) => self.transaction.rollback_to(before),
+        }
+        self.transaction.end_statement();
+        result
+    }
+
+    pub fn set_savepoint(&mut self, name: &str, settings: &Settings) -> Result<()> {
+        if name.len() > MAX_SAVEPOINT_NAME_BYTES {
+            return Err(errors::name_too_long(name));
+        }
+        if self.open.is_none() {
+            if settings.autocommit {
+                return Ok(());
+            }
+            self.begin(self.characteristics(settings));
+        }
+        self.savepoints.retain(|(other, _)| !same_name(other, name));
+        if self.savepoints.len() >= MAX_SAVEPOINTS {
+            return Err(errors::too_many_savepoints(MAX_SAVEPOINTS));
+        }
+        self.savepoints.push((name.to_owned(), self.transaction.savepoint()));
+        Ok(())
+    }
+
+    pub fn rollback_to_savepoint(&mut self, name: &str) -> Result<()> {
+        let at = self.find_savepoint(name)?;
+        self.savepoints.truncate(at + 1);
+        self.transaction.rollback_to(self.savepoints[at].1);
+        Ok(())
+    }
+
+    pub fn release_savepoint(&mut self, name: &str) -> Result<()> {
+        self.find_savepoint(name).map(|at| self.savepoints.truncate(at))
+    }
+
+    fn find_savepoint(&self, name: &str) -> Result<usize> {
+        let found = self.savepoints.iter().rposition(|(other, _)| same_name(other, name));
+        found.ok_or_else(|| errors::unknown_savepoint(name))
+    }
+}

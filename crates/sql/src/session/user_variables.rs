@@ -1,0 +1,49 @@
+//! A session's `@variables`. Their names ignore case, and their values count against the memory budget.
+
+use std::collections::HashMap;
+
+use varve_store::Reservation;
+use varve_types::{Result, SqlType, TextSize, Value};
+
+use crate::errors;
+
+const MAX_NAME_CHARS: usize = 64;
+/// What a variable takes besides its value's bytes.
+const ENTRY_BYTES: usize = 256;
+
+pub(crate) struct UserVariables {
+    values: HashMap<String, (Value, SqlType)>,
+    held_bytes: usize,
+    memory: Reservation,
+}
+
+impl UserVariables {
+    pub fn new(memory: Reservation) -> Self {
+        Self { values: HashMap::new(), held_bytes: 0, memory }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&(Value, SqlType)> {
+        self.values.get(&name.to_lowercase())
+    }
+
+    /// A variable keeps only the kind of its value's type, not its width.
+    pub fn set(&mut self, name: &str, value: Value, ty: SqlType) -> Result<()> {
+        if name.chars().count() > MAX_NAME_CHARS {
+            return Err(errors::illegal_user_variable(name));
+        }
+        let (value, ty) = match (value, ty.collation()) {
+            (value, Some(collation)) => (value, SqlType::Text { size: TextSize::Long, collation }),
+            (Value::Float(value), None) => (Value::Double(value.into()), SqlType::Double),
+            (value, None) => {
+                let ty = varve_expr::type_of(value.as_datum());
+                (value, ty)
+            }
+        };
+        let size = |value: &Value| ENTRY_BYTES + value.as_datum().with_text(<[u8]>::len);
+        let held_bytes = self.held_bytes + size(&value) - self.get(name).map_or(0, |(old, _)| size(old));
+        self.memory.resize(held_bytes)?;
+        self.held_bytes = held_bytes;
+        self.values.insert(name.to_lowercase(), (value, ty));
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! Definitions as SQL, spelled exactly as MySQL spells them, because tools parse them.
+
+use std::fmt::{self, Display, Formatter};
+
+use varve_store::{ColumnDef, DatabaseDef, IndexDef, IndexKind, Table, TableDef};
+use varve_types::{Collation, SqlType, Value};
+
+struct Identifier<'a>(&'a str);
+
+impl Display for Identifier<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.0.replace('`', "``"))
+    }
+}
+
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let escapes = [("\\", "\\\\"), ("'", "''"), ("\0", "\\0"), ("\n", "\\n"), ("\r", "\\r")];
+        write!(f, "'{}'", escapes.iter().fold(self.0.to_owned(), |text, (from, to)| text.replace(from, to)))
+    }
+}
+
+pub(super) struct CreateDatabase<'a> {
+    pub def: &'a DatabaseDef,
+    pub if_not_exists: bool,
+}
+
+impl Display for CreateDatabase<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let guard = if self.if_not_exists { "/*!32312 IF NOT EXISTS*/ " } else { "" };
+        let (name, collation) = (Identifier(&self.def.name), self.def.collation);
+        write!(
+            f,
+            "CREATE DATABASE {guard}{name} /*!40100 DEFAULT CHARACTER SET {}",
+            collation.charset().name()
+        )?;
+        if collation != Collation::Binary {
+            write!(f, " COLLATE {}", collation.name())?;
+        }
+        f.write_str(" */ /*!80016 DEFAULT ENCRYPTION='N' */")
+    }
+}
+
+pub(super) struct CreateTable<'a>(pub &'a Table);
+
+impl Display for CreateTable<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let def = self.0.def();
+        write!(f, "CREATE TABLE {} (", Identifier(&def.name))?;
+        for (at, column) in def.columns.iter().enumerate() {
+            f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
+            write_column(f, column, def.collation)?;
+        }
+        for index in &def.indexes {
+            f.write_str(",\n  ")?;
+            write_index(f, index, def)?;
+        }
+        f.write_str("\n) ENGINE=InnoDB")?;
+        if let Some(next) = next_auto_value(self.0).filter(|&next| next > 1) {
+            write!(f, " AUTO_INCREMENT={next}")?;
+        }
+        write!(f, " DEFAULT CHARSET={}", def.collation.charset().name())?;
+        if def.collation != Collation::Binary {
+            write!(f, " COLLATE={}", def.collation.name())?;
+        }
+        write_comment(f, " COMMENT=", &def.comment)
+    }
+}
+
+pub(super) fn next_auto_value(table: &Table) -> Option<u64> {
+    table.def().auto_increment_position().map(|_| table.auto_increment().last().saturating_add(1))
+}
+
+pub(super) fn type_text(column: &ColumnDef) -> String {
+    if column.is_boolean { "tinyint(1)".to_owned() } else { column.ty.to_string() }
+}
+
+/// The collation of a column that holds text.
+pub(super) fn text_collation(column: &ColumnDef) -> Option<Collation> {
+    column.ty.collation().filter(|&collation| collation != Collation::Binary)
+}
+
+fn write_column(f: &mut Formatter<'_>, column: &ColumnDef, table_collation: Collation) -> fmt::Result {
+    write!(f, "{} {}", Identifier(&column.name), type_text(column))?;
+    if let Some(collation) = text_collation(column) {
+        let stands_out = column.names_collation || collation != table_collation;
+        if stands_out {
+            write!(f, " CHARACTER SET {}", collation.charset().name())?;
+        }
+        if stands_out || collation != collation.charset().default_collation() {
+            write!(f, " COLLATE {}", collation.name())?;
+        }
+    }
+    if !column.nullable {
+        f.write_str(" NOT NULL")?;
+    }
+    match &column.default {
+        None => {}
+        Some(_) if column.auto_increment || matches!(column.ty, SqlType::Text { .. }) => {}
+        Some(Value::Null) => f.write_str(" DEFAULT NULL")?,
+        Some(Value::Bytes(bytes)) if str::from_utf8(bytes).is_err() => {
+            f.write_str(" DEFAULT 0x")?;
+            bytes.iter().try_for_each(|byte| write!(f, "{byte:02X}"))?;
+        }
+        Some(value) => write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text()))?,
+    }
+    if column.auto_increment {
+        f.write_str(" AUTO_INCREMENT")?;
+    }
+    write_comment(f, " COMMENT ", &column.comment)
+}
+
+fn write_index(f: &mut Formatter<'_>, index: &IndexDef, table: &TableDef) -> fmt::Result {
+    match index.kind {
+        IndexKind::Primary => f.write_str("PRIMARY KEY ")?,
+        IndexKind::Unique => write!(f, "UNIQUE KEY {} ", Identifier(&index.name))?,
+        IndexKind::Plain => write!(f, "KEY {} ", Identifier(&index.name))?,
+    }
+    for (at, key) in index.columns.iter().enumerate() {
+        let (before, order) = (if at == 0 { "(" } else { "," }, if key.descending { " DESC" } else { "" });
+        write!(f, "{before}{}{order}", Identifier(&table.columns[key.position].name))?;
+    }
+    f.write_str(")")?;
+    write_comment(f, " COMMENT ", &index.comment)
+}
+
+fn write_comment(f: &mut Formatter<'_>, keyword: &str, comment: &str) -> fmt::Result {
+    if comment.is_empty() { Ok(()) } else { write!(f, "{keyword}{}", Quoted(comment)) }
+}

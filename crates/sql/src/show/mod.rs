@@ -1,0 +1,98 @@
+//! SHOW. Each kind lists everything, and LIKE or WHERE then filters the list.
+
+mod create;
+mod schema;
+mod server;
+
+use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
+use varve_types::{Collation, Datum, Result, Value, like};
+
+use crate::arena::Arena;
+use crate::listing::Listing;
+use crate::parameters::Param;
+use crate::session::State;
+use crate::{bind, exec};
+
+pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
+    let mut listing = everything(&show.kind, params, state)?;
+    match &show.filter {
+        None => {}
+        Some(ShowFilter::Like(pattern)) => {
+            let names_files = matches!(show.kind, ShowKind::Databases | ShowKind::Tables { .. });
+            if names_files {
+                listing.columns[0].name += &format!(" ({})", String::from_utf8_lossy(pattern));
+            }
+            let is_case_sensitive = names_files || matches!(show.kind, ShowKind::TableStatus { .. });
+            let collation = if is_case_sensitive { Collation::Utf8mb4NoPadBin } else { Collation::DEFAULT };
+            listing
+                .rows
+                .retain(|row| row[0].as_datum().with_text(|name| like(name, pattern, Some('\\'), collation)));
+        }
+        Some(ShowFilter::Where(condition)) => keep_where(&mut listing, condition, params, state)?,
+    }
+    Ok(listing)
+}
+
+fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
+    let table = |name: &TableName<'_>| state.table_named(name.database.as_deref(), &name.name);
+    let one_row = |headings: [&str; 2], name: &str, definition: String| {
+        let mut listing = Listing::of_text(&headings);
+        listing.push(&[&name, &definition]);
+        listing
+    };
+    Ok(match kind {
+        ShowKind::Databases => {
+            let mut listing = Listing::of_text(&["Database"]);
+            state.store().catalog().databases().for_each(|database| listing.push(&[&database.def.name]));
+            listing
+        }
+        ShowKind::Tables { database, full } => {
+            schema::tables(&*state.database_named(database.as_deref())?, *full)
+        }
+        ShowKind::Columns { table: name, full } => schema::columns(&*table(name)?, *full),
+        ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
+        ShowKind::CreateTable(name) => {
+            one_row(["Table", "Create Table"], &name.name, create::CreateTable(&*table(name)?).to_string())
+        }
+        ShowKind::CreateDatabase { name, if_not_exists } => {
+            let database = state.database_named(Some(name))?;
+            let create = create::CreateDatabase { def: &database.def, if_not_exists: *if_not_exists };
+            one_row(["Database", "Create Database"], name, create.to_string())
+        }
+        ShowKind::TableStatus { database } => {
+            schema::table_status(&*state.database_named(database.as_deref())?, state.store())
+        }
+        ShowKind::Variables { global } => server::variables(*global, state),
+        ShowKind::Status { global } => server::status(*global, state),
+        ShowKind::Warnings { errors_only, limit } => {
+            let mut listing = server::warnings(*errors_only, state);
+            if let Some(Limit { count, offset }) = limit {
+                let rows = |operand| exec::row_count(state.evaluate(operand, params)?.as_datum());
+                let offset = offset.as_ref().map_or(Ok(0), rows)?;
+                listing.rows = listing.rows.into_iter().skip(offset).take(rows(count)?).collect();
+            }
+            listing
+        }
+        ShowKind::Engines => server::engines(),
+        ShowKind::Collation => server::collations(),
+        ShowKind::CharacterSet => server::charsets(),
+        ShowKind::ProcessList { full } => server::processes(*full, state),
+    })
+}
+
+fn keep_where(
+    listing: &mut Listing,
+    condition: &Expr<'_>,
+    params: &[Param<'_>],
+    state: &State,
+) -> Result<()> {
+    let condition = bind::over_columns(condition, &listing.columns, params, state)?;
+    let (arena, params) = (Arena::new(), params.iter().map(|param| param.value).collect::<Vec<_>>());
+    for row in std::mem::take(&mut listing.rows) {
+        let values: Vec<Datum<'_>> = row.iter().map(Value::as_datum).collect();
+        if condition.is_true(&values, &state.context(&params, &arena))? {
+            listing.rows.push(row);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! The SHOW statements that describe databases and tables.
+
+use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
+use varve_types::Value;
+
+use super::create::{next_auto_value, text_collation, type_text};
+use crate::bind::column_meta;
+use crate::listing::{Cell, Listing, NULL, NUMBER, TEXT};
+
+pub(super) fn tables(database: &Database, full: bool) -> Listing {
+    let heading = format!("Tables_in_{}", database.def.name);
+    let width = if full { 2 } else { 1 };
+    let mut listing = Listing::of_text(&[&*heading, "Table_type"][..width]);
+    for name in database.tables.keys() {
+        listing.push(&[name as &dyn Cell, &"BASE TABLE"][..width]);
+    }
+    listing
+}
+
+pub(super) fn columns(table: &Table, full: bool) -> Listing {
+    let mut listing = Listing::of_text(match full {
+        true => &["Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"],
+        false => &["Field", "Type", "Null", "Key", "Default", "Extra"],
+    });
+    let def = table.def();
+    for (position, column) in def.columns.iter().enumerate() {
+        let meta = column_meta(def, &def.name, position);
+        let keys = [(meta.primary_key, "PRI"), (meta.unique_key, "UNI"), (meta.multiple_key, "MUL")];
+        let key = keys.iter().find(|(applies, _)| *applies).map_or("", |(_, key)| *key);
+        let default = column.default.as_ref().filter(|value| **value != Value::Null);
+        let default = default.map(|value| value.as_datum().to_text());
+        let null = if column.nullable { "YES" } else { "NO" };
+        let extra = if column.auto_increment { "auto_increment" } else { "" };
+        let (name, ty) = (&column.name, type_text(column));
+        if full {
+            let collation = text_collation(column).map(|collation| collation.name());
+            let privileges = "select,insert,update,references";
+            listing.push(&[
+                name,
+                &ty,
+                &collation,
+                &null,
+                &key,
+                &default,
+                &extra,
+                &privileges,
+                &column.comment,
+            ]);
+        } else {
+            listing.push(&[name, &ty, &null, &key, &default, &extra]);
+        }
+    }
+    listing
+}
+
+pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
+    let mut listing = Listing::new(&[
+        ("Table", TEXT),
+        ("Non_unique", NUMBER),
+        ("Key_name", TEXT),
+        ("Seq_in_index", NUMBER),
+        ("Column_name", TEXT),
+        ("Collation", TEXT),
+        ("Cardinality", NUMBER),
+        ("Sub_part", NUMBER),
+        ("Packed", TEXT),
+        ("Null", TEXT),
+        ("Index_type", TEXT),
+        ("Comment", TEXT),
+        ("Index_comment", TEXT),
+        ("Visible", TEXT),
+        ("Expression", TEXT),
+    ]);
+    let (def, rows) = (table.def(), size(table.clustered(), store).entries);
+    for index in &def.indexes {
+        let is_unique = index.kind != IndexKind::Plain;
+        for (number, key) in (1_u64..).zip(&index.columns) {
+            let column = &def.columns[key.position];
+            listing.push(&[
+                &def.name,
+                &u64::from(!is_unique),
+                &index.name,
+                &number,
+                &column.name,
+                &if key.descending { "D" } else { "A" },
+                &(is_unique && number == index.columns.len() as u64).then_some(rows),
+                &NULL,
+                &NULL,
+                &if column.nullable { "YES" } else { "" },
+                &"BTREE",
+                &"",
+                &index.comment,
+                &"YES",
+                &NULL,
+            ]);
+        }
+    }
+    listing
+}
+
+pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
+    let mut listing = Listing::new(&[
+        ("Name", TEXT),
+        ("Engine", TEXT),
+        ("Version", NUMBER),
+        ("Row_format", TEXT),
+        ("Rows", NUMBER),
+        ("Avg_row_length", NUMBER),
+        ("Data_length", NUMBER),
+        ("Max_data_length", NUMBER),
+        ("Index_length", NUMBER),
+        ("Data_free", NUMBER),
+        ("Auto_increment", NUMBER),
+        ("Create_time", TEXT),
+        ("Update_time", TEXT),
+        ("Check_time", TEXT),
+        ("Collation", TEXT),
+        ("Checksum", NUMBER),
+        ("Create_options", TEXT),
+        ("Comment", TEXT),
+    ]);
+    for (name, table) in &database.tables {
+        let Estimate { entries, bytes } = size(table.clustered(), store);
+        let index_bytes: u64 = table.secondary().iter().map(|index| size(index, store).bytes).sum();
+        listing.push(&[
+            name,
+            &"InnoDB",
+            &10,
+            &"Dynamic",
+            &entries,
+            &(bytes / entries.max(1)),
+            &bytes,
+            &0,
+            &index_bytes,
+            &0,
+            &next_auto_value(table),
+            &NULL,
+            &NULL,
+            &NULL,
+            &table.def().collation.name(),
+            &NULL,
+            &"",
+            &table.def().comment,
+        ]);
+    }
+    listing
+}
+
+fn size(index: &Index, store: &Store) -> Estimate {
+    store.estimate(&[index.whole_range()])
+}

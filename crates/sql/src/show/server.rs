@@ -1,0 +1,149 @@
+//! The SHOW statements that describe the server and the session.
+
+use std::sync::atomic::Ordering;
+
+use varve_types::{Charset, Collation, Level};
+
+use crate::connection::{COUNTER_NAMES, Counts};
+use crate::listing::{Listing, NUMBER, TEXT};
+use crate::session::State;
+use crate::variables::{Reach, VARIABLES};
+
+/// How much of a statement the process list shows without FULL.
+const BRIEF_STATEMENT_CHARS: usize = 100;
+
+pub(super) fn variables(global: bool, state: &State) -> Listing {
+    let mut listing = Listing::of_text(&["Variable_name", "Value"]);
+    for variable in VARIABLES.iter().filter(|variable| !global || variable.reach != Reach::Session) {
+        let value = variable.value(global || variable.reach == Reach::Global, state);
+        listing.push(&[&variable.name, &value.into_text()]);
+    }
+    listing
+}
+
+pub(super) fn status(global: bool, state: &State) -> Listing {
+    let instance = &state.instance;
+    let mut counts = Counts::default();
+    match global {
+        true => counts = instance.counts(),
+        false => state.connection.counters.add_to(&mut counts),
+    }
+    let connections = instance.connections();
+    let running =
+        connections.iter().filter(|connection| !connection.activity.lock().statement.is_empty()).count();
+    let mut values = vec![
+        ("Connections", instance.connections_accepted()),
+        ("Prepared_stmt_count", instance.prepared_statements.load(Ordering::Relaxed) as u64),
+        ("Threads_connected", connections.len() as u64),
+        ("Threads_running", running as u64),
+        ("Uptime", instance.uptime().as_secs()),
+    ];
+    values.extend(COUNTER_NAMES.into_iter().zip(counts));
+    values.extend(state.store().status());
+    values.sort_unstable();
+    let mut listing = Listing::of_text(&["Variable_name", "Value"]);
+    values.iter().for_each(|(name, value)| listing.push(&[name, &value.to_string()]));
+    listing
+}
+
+pub(super) fn warnings(errors_only: bool, state: &State) -> Listing {
+    let mut listing = Listing::new(&[("Level", TEXT), ("Code", NUMBER), ("Message", TEXT)]);
+    for warning in state.diagnostics.warnings() {
+        if !errors_only || warning.level == Level::Error {
+            listing.push(&[&warning.level.name(), &u64::from(warning.code), &warning.message]);
+        }
+    }
+    listing
+}
+
+pub(super) fn engines() -> Listing {
+    let mut listing = Listing::of_text(&["Engine", "Support", "Comment", "Transactions", "XA", "Savepoints"]);
+    let comment = "Varve's own LSM engine, reported under this name because it has InnoDB's behaviour";
+    listing.push(&[&"InnoDB", &"DEFAULT", &comment, &"YES", &"NO", &"YES"]);
+    listing
+}
+
+pub(super) fn collations() -> Listing {
+    let mut listing = Listing::new(&[
+        ("Collation", TEXT),
+        ("Charset", TEXT),
+        ("Id", NUMBER),
+        ("Default", TEXT),
+        ("Compiled", TEXT),
+        ("Sortlen", NUMBER),
+        ("Pad_attribute", TEXT),
+    ]);
+    let mut collations = Collation::ALL;
+    collations.sort_unstable_by_key(|collation| collation.name());
+    for collation in collations {
+        listing.push(&[
+            &collation.name(),
+            &collation.charset().name(),
+            &u64::from(collation.id()),
+            &if collation.charset().default_collation() == collation { "Yes" } else { "" },
+            &"Yes",
+            &u64::from(collation != Collation::Utf8mb4AiCi),
+            &if collation.pads_with_spaces() { "PAD SPACE" } else { "NO PAD" },
+        ]);
+    }
+    listing
+}
+
+pub(super) fn charsets() -> Listing {
+    let mut listing = Listing::new(&[
+        ("Charset", TEXT),
+        ("Description", TEXT),
+        ("Default collation", TEXT),
+        ("Maxlen", NUMBER),
+    ]);
+    for charset in Charset::ALL {
+        let description = match charset {
+            Charset::Binary => "Binary pseudo charset",
+            Charset::Utf8mb4 => "UTF-8 Unicode",
+        };
+        let (collation, max_bytes) =
+            (charset.default_collation().name(), u64::from(charset.max_char_bytes()));
+        listing.push(&[&charset.name(), &description, &collation, &max_bytes]);
+    }
+    listing
+}
+
+pub(super) fn processes(full: bool, state: &State) -> Listing {
+    let mut listing = Listing::new(&[
+        ("Id", NUMBER),
+        ("User", TEXT),
+        ("Host", TEXT),
+        ("db", TEXT),
+        ("Command", TEXT),
+        ("Time", NUMBER),
+        ("State", TEXT),
+        ("Info", TEXT),
+    ]);
+    for connection in state.instance.connections() {
+        let activity = connection.activity.lock();
+        let host = match connection.peer.port {
+            0 => connection.host().to_owned(),
+            port => format!("{}:{port}", connection.host()),
+        };
+        let statement = (!activity.statement.is_empty()).then(|| {
+            let shown_chars = if full { usize::MAX } else { BRIEF_STATEMENT_CHARS };
+            String::from_utf8_lossy(&activity.statement).chars().take(shown_chars).collect::<String>()
+        });
+        let (command, doing) = match (&activity.user, &statement) {
+            (None, _) => ("Connect", "login"),
+            (_, None) => ("Sleep", ""),
+            (_, Some(_)) => ("Query", "executing"),
+        };
+        listing.push(&[
+            &u64::from(connection.id),
+            &activity.user.as_deref().unwrap_or("unauthenticated user"),
+            &host,
+            &activity.database,
+            &command,
+            &activity.since.elapsed().as_secs(),
+            &doing,
+            &statement,
+        ]);
+    }
+    listing
+}

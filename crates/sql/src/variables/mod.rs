@@ -1,0 +1,265 @@
+//! System variables: their values, and the rules for reading and setting them.
+//!
+//! `table` declares each one. A variable that Varve cannot vary still reads as in MySQL, and can
+//! be set only to the value that it has.
+
+mod table;
+
+use std::time::Duration;
+
+use varve_store::{Isolation, LockTimeouts};
+use varve_syntax::ast::Scope;
+use varve_types::{Collation, Datum, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value};
+
+pub(crate) use table::VARIABLES;
+
+use crate::errors;
+use crate::instance::Config;
+use crate::session::State;
+
+/// The variables that can be set. The instance has one copy, and each session another.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub autocommit: bool,
+    pub auto_increment_increment: u64,
+    pub auto_increment_offset: u64,
+    /// Of the connection: what the client's text is taken to be in.
+    pub collation: Collation,
+    /// Off when the client wants results in whatever character set they have.
+    pub converts_results: bool,
+    pub foreign_key_checks: bool,
+    pub innodb_lock_wait_timeout: u64,
+    pub interactive_timeout: u64,
+    pub isolation: Isolation,
+    pub lock_wait_timeout: u64,
+    pub max_allowed_packet: u64,
+    pub max_connections: u64,
+    pub max_prepared_stmt_count: u64,
+    pub net_write_timeout: u64,
+    pub read_only_transactions: bool,
+    pub server_collation: Collation,
+    pub sql_mode: SqlMode,
+    pub sql_select_limit: u64,
+    pub unique_checks: bool,
+    pub wait_timeout: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let timeouts = LockTimeouts::default();
+        Self {
+            autocommit: true,
+            auto_increment_increment: 1,
+            auto_increment_offset: 1,
+            collation: Collation::DEFAULT,
+            converts_results: true,
+            foreign_key_checks: true,
+            innodb_lock_wait_timeout: timeouts.row.as_secs(),
+            interactive_timeout: 28_800,
+            isolation: Isolation::RepeatableRead,
+            lock_wait_timeout: timeouts.metadata.as_secs(),
+            max_allowed_packet: 64 << 20,
+            max_connections: 4000,
+            max_prepared_stmt_count: 16_382,
+            net_write_timeout: 60,
+            read_only_transactions: false,
+            server_collation: Collation::DEFAULT,
+            sql_mode: SqlMode::DEFAULT,
+            sql_select_limit: u64::MAX,
+            unique_checks: true,
+            wait_timeout: 28_800,
+        }
+    }
+}
+
+impl Settings {
+    #[inline]
+    pub fn lock_timeouts(&self) -> LockTimeouts {
+        LockTimeouts {
+            row: Duration::from_secs(self.innodb_lock_wait_timeout),
+            metadata: Duration::from_secs(self.lock_wait_timeout),
+        }
+    }
+}
+
+/// Everything that a variable's value can come from.
+struct Source<'a> {
+    settings: &'a Settings,
+    config: &'a Config,
+    database_collation: Collation,
+    last_insert_id: u64,
+    /// Of the statement before this one.
+    warning_count: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Setting {
+    Null,
+    Switch(bool),
+    Number(u64),
+    Text(String),
+}
+
+impl Setting {
+    /// As `@@name` gives it.
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Switch(on) => Value::Int(on.into()),
+            Self::Number(number) => Value::UInt(number),
+            Self::Text(text) => Value::Bytes(text.into_bytes()),
+        }
+    }
+
+    /// As SHOW VARIABLES gives it.
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Null => String::new(),
+            Self::Switch(on) => if on { "ON" } else { "OFF" }.to_owned(),
+            Self::Number(number) => number.to_string(),
+            Self::Text(text) => text,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Both,
+    Global,
+    Session,
+    /// A session copies the global value when it starts, and cannot change it.
+    Inherited,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    /// Read-only in MySQL too.
+    Never,
+    /// Any other value is refused by name.
+    OnlyToSame,
+    By(fn(&mut Settings, &Input<'_>) -> Result<()>),
+}
+
+pub(crate) struct Variable {
+    pub name: &'static str,
+    pub reach: Reach,
+    get: fn(&Source<'_>) -> Setting,
+    change: Change,
+}
+
+impl Variable {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let found = VARIABLES.iter().find(|variable| variable.name.eq_ignore_ascii_case(name));
+        found.ok_or_else(|| errors::unknown_variable(name))
+    }
+
+    /// Whether a read with this scope gets the global value.
+    pub fn reads_global(&self, scope: Option<Scope>) -> Result<bool> {
+        match (scope, self.reach) {
+            (Some(Scope::Session), Reach::Global) => Err(errors::variable_is(self.name, "GLOBAL")),
+            (Some(Scope::Session), _) => Ok(false),
+            (None, reach) => Ok(reach == Reach::Global),
+            (Some(_), Reach::Session) => Err(errors::variable_is(self.name, "SESSION")),
+            (Some(_), _) => Ok(true),
+        }
+    }
+
+    pub fn value_in(&self, settings: &Settings, state: &State) -> Setting {
+        let database = state.database_named(None).ok();
+        (self.get)(&Source {
+            settings,
+            config: &state.instance.config,
+            database_collation: database.map_or(settings.server_collation, |database| database.def.collation),
+            last_insert_id: state.last_insert_id.get(),
+            warning_count: state.earlier_warnings,
+        })
+    }
+
+    pub fn value(&self, is_global: bool, state: &State) -> Setting {
+        match is_global {
+            true => self.value_in(&state.instance.settings.read(), state),
+            false => self.value_in(&state.settings, state),
+        }
+    }
+
+    /// Stores `value` in `settings`, which are the global ones or a session's.
+    pub fn set(
+        &self,
+        value: Datum<'_>,
+        is_global: bool,
+        settings: &mut Settings,
+        state: &State,
+    ) -> Result<()> {
+        let input = Input { name: self.name, value, diagnostics: &state.diagnostics };
+        match (self.change, self.reach, is_global) {
+            (Change::Never, ..) => Err(errors::variable_is(self.name, "read only")),
+            (_, Reach::Global, false) => Err(errors::variable_is_global(self.name)),
+            (_, Reach::Inherited, false) => Err(errors::session_variable_is_fixed(self.name)),
+            (_, Reach::Session, true) => Err(errors::variable_is_session(self.name)),
+            (Change::By(set), ..) => set(settings, &input),
+            (Change::OnlyToSame, ..) if input.equals(&self.value_in(settings, state))? => Ok(()),
+            (Change::OnlyToSame, ..) => Err(input.unsupported()),
+        }
+    }
+}
+
+/// A value on its way into a variable.
+struct Input<'a> {
+    name: &'static str,
+    value: Datum<'a>,
+    diagnostics: &'a Diagnostics,
+}
+
+impl Input<'_> {
+    fn wrong_value(&self) -> Error {
+        errors::wrong_variable_value(self.name, self.value.to_text())
+    }
+
+    fn unsupported(&self) -> Error {
+        Error::unsupported(format_args!("{} = {:.64}", self.name, self.value.to_text()))
+    }
+
+    /// One of `names`, given by its spelling or by its place.
+    fn choice(&self, names: &[&str]) -> Result<usize> {
+        let chosen = match self.value {
+            Datum::Null => None,
+            Datum::Bytes(text) => names.iter().position(|name| name.as_bytes().eq_ignore_ascii_case(text)),
+            other => {
+                let place = other.as_integer().ok_or_else(|| errors::wrong_variable_type(self.name))?;
+                usize::try_from(place).ok().filter(|&place| place < names.len())
+            }
+        };
+        chosen.ok_or_else(|| self.wrong_value())
+    }
+
+    fn switch(&self) -> Result<bool> {
+        self.choice(&["OFF", "ON"]).or_else(|_| self.choice(&["FALSE", "TRUE"])).map(|place| place == 1)
+    }
+
+    /// A number outside the range becomes its nearer end, with a warning.
+    fn number(&self, least: u64, greatest: u64) -> Result<u64> {
+        let given = self.value.as_integer().ok_or_else(|| errors::wrong_variable_type(self.name))?;
+        let taken = given.clamp(least.into(), greatest.into());
+        if taken != given {
+            self.diagnostics.push(Level::Warning, truncated_value(self.name, given.to_string().as_bytes()));
+        }
+        Ok(taken as u64)
+    }
+
+    fn text(&self) -> Result<String> {
+        match self.value {
+            Datum::Bytes(_) => Ok(self.value.to_text()),
+            Datum::Null => Err(self.wrong_value()),
+            _ => Err(errors::wrong_variable_type(self.name)),
+        }
+    }
+
+    fn equals(&self, setting: &Setting) -> Result<bool> {
+        Ok(match setting {
+            Setting::Null => self.value.is_null(),
+            Setting::Switch(on) => self.switch()? == *on,
+            Setting::Number(number) => self.number(0, u64::MAX)? == *number,
+            Setting::Text(text) => self.value.to_text().eq_ignore_ascii_case(text),
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! Every system variable, in order of name.
+
+use varve_store::{Durability, Isolation};
+use varve_types::{Datum, Result, SqlMode};
+
+use super::Reach::{Both, Global, Inherited, Session};
+use super::Setting::{Null, Number, Switch, Text};
+use super::{Change, Input, Reach, Setting, Settings, Source, Variable};
+use crate::SERVER_VERSION;
+use crate::charsets::{charset_named, collation_named};
+
+const YEAR_SECONDS: u64 = 365 * 24 * 3600;
+const ISOLATION_NAMES: [&str; 4] = ["READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE"];
+const ISOLATIONS: [Option<Isolation>; 4] =
+    [None, Some(Isolation::ReadCommitted), Some(Isolation::RepeatableRead), Some(Isolation::Serializable)];
+
+type Get = fn(&Source<'_>) -> Setting;
+
+const fn read_only(name: &'static str, reach: Reach, get: Get) -> Variable {
+    Variable { name, reach, get, change: Change::Never }
+}
+
+const fn fixed(name: &'static str, reach: Reach, get: Get) -> Variable {
+    Variable { name, reach, get, change: Change::OnlyToSame }
+}
+
+const fn settable(
+    name: &'static str,
+    reach: Reach,
+    get: Get,
+    set: fn(&mut Settings, &Input<'_>) -> Result<()>,
+) -> Variable {
+    Variable { name, reach, get, change: Change::By(set) }
+}
+
+macro_rules! switch {
+    ($name:literal, $field:ident) => {
+        settable(
+            $name,
+            Both,
+            |now| Switch(now.settings.$field),
+            |to, input| input.switch().map(|on| to.$field = on),
+        )
+    };
+}
+
+macro_rules! number {
+    ($field:ident, $reach:expr, $least:expr, $greatest:expr) => {
+        settable(
+            stringify!($field),
+            $reach,
+            |now| Number(now.settings.$field),
+            |to, input| input.number($least, $greatest).map(|number| to.$field = number),
+        )
+    };
+}
+
+fn text(text: impl ToString) -> Setting {
+    Text(text.to_string())
+}
+
+fn connection_charset(now: &Source<'_>) -> Setting {
+    text(now.settings.collation.charset().name())
+}
+
+/// The client, the connection and the results share one character set, which SET NAMES changes.
+fn keep_connection_charset(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    match charset_named(&input.text()?)? == settings.collation.charset() {
+        true => Ok(()),
+        false => Err(input.unsupported()),
+    }
+}
+
+fn set_results_charset(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    settings.converts_results = !input.value.is_null();
+    if settings.converts_results { keep_connection_charset(settings, input) } else { Ok(()) }
+}
+
+fn isolation(now: &Source<'_>) -> Setting {
+    let place = ISOLATIONS.iter().position(|&isolation| isolation == Some(now.settings.isolation));
+    place.map_or(Null, |place| text(ISOLATION_NAMES[place]))
+}
+
+fn set_isolation(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    settings.isolation = ISOLATIONS[input.choice(&ISOLATION_NAMES)?].ok_or_else(|| input.unsupported())?;
+    Ok(())
+}
+
+fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let mode = match input.value {
+        Datum::Int(0) => SqlMode::EMPTY,
+        _ => SqlMode::parse(&input.text()?)?,
+    };
+    if mode.contains(SqlMode::PAD_CHAR_TO_FULL_LENGTH) {
+        return Err(varve_types::Error::unsupported("sql_mode PAD_CHAR_TO_FULL_LENGTH"));
+    }
+    settings.sql_mode = mode;
+    Ok(())
+}
+
+pub(crate) static VARIABLES: &[Variable] = &[
+    number!(auto_increment_increment, Both, 1, 65_535),
+    number!(auto_increment_offset, Both, 1, 65_535),
+    switch!("autocommit", autocommit),
+    read_only("bind_address", Global, |now| text(&now.config.bind)),
+    settable("character_set_client", Both, connection_charset, keep_connection_charset),
+    settable("character_set_connection", Both, connection_charset, keep_connection_charset),
+    fixed("character_set_database", Both, |now| text(now.database_collation.charset().name())),
+    settable(
+        "character_set_results",
+        Both,
+        |now| if now.settings.converts_results { connection_charset(now) } else { Null },
+        set_results_charset,
+    ),
+    settable(
+        "character_set_server",
+        Both,
+        |now| text(now.settings.server_collation.charset().name()),
+        |to, input| {
+            charset_named(&input.text()?).map(|charset| to.server_collation = charset.default_collation())
+        },
+    ),
+    settable(
+        "collation_connection",
+        Both,
+        |now| text(now.settings.collation.name()),
+        |to, input| collation_named(&input.text()?).map(|collation| to.collation = collation),
+    ),
+    fixed("collation_database", Both, |now| text(now.database_collation.name())),
+    settable(
+        "collation_server",
+        Both,
+        |now| text(now.settings.server_collation.name()),
+        |to, input| collation_named(&input.text()?).map(|collation| to.server_collation = collation),
+    ),
+    read_only("datadir", Global, |now| text(now.config.data.join("").display())),
+    fixed("default_storage_engine", Both, |_| text("InnoDB")),
+    fixed("div_precision_increment", Both, |_| Number(varve_types::Decimal::DIVISION_DIGITS.into())),
+    switch!("foreign_key_checks", foreign_key_checks),
+    fixed("identity", Session, |now| Number(now.last_insert_id)),
+    fixed("init_connect", Global, |_| text("")),
+    number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
+    number!(interactive_timeout, Both, 1, YEAR_SECONDS),
+    fixed("last_insert_id", Session, |now| Number(now.last_insert_id)),
+    read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
+    number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
+    read_only("lower_case_table_names", Global, |_| Number(0)),
+    number!(max_allowed_packet, Inherited, 1024, 1 << 30),
+    number!(max_connections, Global, 1, 100_000),
+    fixed("max_execution_time", Both, |_| Number(0)),
+    number!(max_prepared_stmt_count, Global, 0, 4 << 20),
+    number!(net_write_timeout, Both, 1, YEAR_SECONDS),
+    read_only("performance_schema", Global, |_| Switch(false)),
+    read_only("port", Global, |now| Number(now.config.port.into())),
+    read_only("protocol_version", Global, |_| Number(10)),
+    fixed("read_only", Global, |_| Switch(false)),
+    fixed("server_id", Global, |now| Number(now.config.server_id.into())),
+    read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
+    fixed("sql_auto_is_null", Both, |_| Switch(false)),
+    settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
+    fixed("sql_quote_show_create", Both, |_| Switch(true)),
+    fixed("sql_safe_updates", Both, |_| Switch(false)),
+    number!(sql_select_limit, Both, 0, u64::MAX),
+    fixed("time_zone", Both, |_| text("SYSTEM")),
+    settable("transaction_isolation", Both, isolation, set_isolation),
+    switch!("transaction_read_only", read_only_transactions),
+    switch!("unique_checks", unique_checks),
+    read_only("varve_durability", Global, |now| match now.config.durability {
+        Durability::Fsync => text("fsync"),
+        Durability::Write => text("write"),
+    }),
+    read_only("varve_memory", Global, |now| Number(now.config.memory_bytes as u64)),
+    read_only("version", Global, |_| text(SERVER_VERSION)),
+    read_only("version_comment", Global, |_| text(concat!("Varve ", env!("CARGO_PKG_VERSION")))),
+    read_only("version_compile_machine", Global, |_| text(std::env::consts::ARCH)),
+    read_only("version_compile_os", Global, |_| text("Linux")),
+    number!(wait_timeout, Both, 1, YEAR_SECONDS),
+    read_only("warning_count", Session, |now| Number(now.warning_count)),
+];
