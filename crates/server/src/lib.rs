@@ -1,1 +1,49 @@
 //! Serves connections and schedules their statements.
+//!
+//! One thread, the `door`, accepts clients and logs them in. It hands each `connection` to the
+//! `pool`, whose workers poll the sockets and run the `commands` that they read.
+
+mod commands;
+mod connection;
+mod door;
+mod listeners;
+mod output;
+mod pool;
+
+use std::io;
+use std::num::NonZero;
+use std::sync::Arc;
+
+use varve_sql::Instance;
+
+use connection::Connection;
+use door::Door;
+pub use listeners::{BindError, Listeners};
+use pool::{Limits, Pool};
+
+/// Bounds the threads of statements that wait for locks, write to slow clients or run long.
+const MAX_THREADS: usize = 4096;
+
+pub struct Server {
+    instance: Arc<Instance>,
+    pool: Arc<Pool<Connection>>,
+    door: Door,
+}
+
+impl Server {
+    pub fn start(instance: Arc<Instance>, listeners: Listeners) -> io::Result<Server> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let pool = Pool::start(Limits { active: cores, threads: MAX_THREADS })?;
+        instance.set_wait_observer(pool.wait_observer());
+        let door = Door::open(listeners, Arc::clone(&instance), Arc::clone(&pool));
+        Ok(Server { door: door.inspect_err(|_| pool.stop())?, instance, pool })
+    }
+
+    /// Returns once every session has ended. Running statements are interrupted and open
+    /// transactions rolled back; a commit that is under way finishes and is acknowledged.
+    pub fn stop(self) {
+        self.door.close();
+        self.instance.interrupt_all();
+        self.pool.stop();
+    }
+}

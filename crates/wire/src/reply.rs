@@ -2,6 +2,9 @@
 //!
 //! A result is [`columns`], then rows, then [`end_of_rows`] or an [`error`].
 
+use std::fmt::Display;
+use std::io::Write;
+
 use varve_types::{ColumnMeta, Error, SqlType};
 
 use crate::column::write_definition;
@@ -14,6 +17,8 @@ pub(crate) const ERROR: u8 = 0xFF;
 
 /// Clients keep no more of an error's text than this.
 const MAX_MESSAGE_BYTES: usize = 511;
+
+const MAX_INFO_BYTES: usize = 128;
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,14 +40,21 @@ impl Summary {
     }
 }
 
-/// `info` is a line for people, such as "Rows matched: 1", or nothing.
 #[inline]
-pub fn ok(out: &mut Outbox, summary: &Summary, info: &str) {
+pub fn ok(out: &mut Outbox, summary: &Summary) {
+    out.message(|out| summary.write(out, OK));
+}
+
+/// `info` is a short line, such as "Rows matched: 1".
+pub fn ok_with_info(out: &mut Outbox, summary: &Summary, info: &impl Display) {
+    let mut line = [0; MAX_INFO_BYTES];
+    let mut room = &mut line[..];
+    // A line that does not fit is cut short.
+    let _ = write!(room, "{info}");
+    let length = MAX_INFO_BYTES - room.len();
     out.message(|out| {
         summary.write(out, OK);
-        if !info.is_empty() {
-            put_counted(out, info.as_bytes());
-        }
+        put_counted(out, &line[..length]);
     });
 }
 

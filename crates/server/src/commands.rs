@@ -1,0 +1,269 @@
+//! Runs a client's commands on its session and writes their replies.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use varve_sql::{Info, Instance, Outcome, Param, Session};
+use varve_types::{Collation, Result, like};
+use varve_wire::reply::{self, Summary};
+use varve_wire::{Bindings, Capabilities, Command, RowFormat, ServerStatus, errors};
+
+use crate::output::{Output, ResultWriter};
+
+/// What the connection does after a command.
+pub(crate) enum Flow {
+    Ready,
+    /// Waits, off its thread, until [`Conversation::resume`] can reply.
+    Committing,
+    Quit,
+    /// The client has been told why its stream cannot be read any further.
+    Refused,
+}
+
+pub(crate) struct Conversation {
+    instance: Arc<Instance>,
+    session: Session,
+    capabilities: Capabilities,
+    statements: HashMap<u32, Bindings>,
+    /// The parameter data sent ahead for all statements, which `max_allowed_packet` bounds.
+    long_data_bytes: usize,
+    parked: Option<Parked>,
+    /// Where the thread that finishes a commit leaves the result.
+    commit_result: Arc<Mutex<Option<Result<()>>>>,
+}
+
+/// The last packet of a statement's reply.
+struct Ending {
+    summary: Summary,
+    has_rows: bool,
+    info: Option<Info>,
+}
+
+/// A command whose statement has run and is not yet durable.
+struct Parked {
+    ending: Ending,
+    sequence: u8,
+    /// The query's text and the offset of its next statement, if it has more.
+    remainder: Option<(Vec<u8>, usize)>,
+}
+
+impl Conversation {
+    pub fn new(instance: Arc<Instance>, session: Session, capabilities: Capabilities) -> Conversation {
+        let (statements, commit_result) = Default::default();
+        Conversation {
+            instance,
+            session,
+            capabilities,
+            statements,
+            long_data_bytes: 0,
+            parked: None,
+            commit_result,
+        }
+    }
+
+    #[inline]
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    #[inline]
+    pub fn is_committing(&self) -> bool {
+        self.parked.is_some()
+    }
+
+    #[inline]
+    pub fn handle(&mut self, payload: Result<&[u8]>, arena: &mut Bump, output: &mut Output<'_>) -> Flow {
+        let (result, on_error) = match payload {
+            Ok(payload) => (Command::parse(payload).and_then(|it| self.run(it, arena, output)), Flow::Ready),
+            Err(error) => (Err(error), Flow::Refused),
+        };
+        result.unwrap_or_else(|error| {
+            reply::error(output.outbox, &error);
+            on_error
+        })
+    }
+
+    /// Goes on with the parked command, if its commit is done.
+    pub fn resume(&mut self, output: &mut Output<'_>) -> Flow {
+        let Some(result) = self.commit_result.lock().take() else { return Flow::Committing };
+        let Parked { ending, sequence, remainder } = self.parked.take().expect("a command is parked");
+        output.outbox.sequence = sequence;
+        let flow = result.and_then(|()| {
+            self.write_ending(&ending, output);
+            remainder.map_or(Ok(Flow::Ready), |(sql, offset)| self.query(sql.into(), offset, output))
+        });
+        flow.unwrap_or_else(|error| {
+            reply::error(output.outbox, &error);
+            Flow::Ready
+        })
+    }
+
+    #[inline]
+    fn run(&mut self, command: Command<'_>, arena: &mut Bump, output: &mut Output<'_>) -> Result<Flow> {
+        let out = &mut *output.outbox;
+        match command {
+            Command::Query(sql) => return self.query(sql.into(), 0, output),
+            Command::Execute { id, arguments } => return self.execute(id, arguments, arena, output),
+            Command::Quit => return Ok(Flow::Quit),
+            Command::Ping => reply::ok(out, &summary(&self.session)),
+            Command::UseDatabase(name) => {
+                self.session.use_database(name)?;
+                reply::ok(out, &summary(&self.session));
+            }
+            Command::FieldList { table, pattern } => {
+                let mut columns = self.session.field_list(table)?;
+                if !pattern.is_empty() {
+                    columns.retain(|column| {
+                        like(column.name.as_bytes(), pattern, Some('\\'), Collation::DEFAULT)
+                    });
+                }
+                reply::field_list(out, self.capabilities, &columns, &summary(&self.session));
+            }
+            Command::Statistics => out.message(|out| out.extend(self.instance.statistics().bytes())),
+            Command::Prepare(sql) => {
+                let prepared = self.session.prepare(sql)?;
+                self.statements.insert(prepared.id, Bindings::new(prepared.params));
+                let summary = summary(&self.session);
+                reply::prepared(
+                    out,
+                    self.capabilities,
+                    prepared.id,
+                    prepared.params,
+                    &prepared.columns,
+                    &summary,
+                );
+            }
+            Command::LongData { id, param, data } => {
+                let room_bytes = self.session.max_allowed_packet().saturating_sub(self.long_data_bytes);
+                if let Some(bindings) = self.statements.get_mut(&id) {
+                    self.long_data_bytes += bindings.append(param, data, room_bytes);
+                }
+            }
+            Command::CloseStatement(id) => {
+                if let Some(mut bindings) = self.statements.remove(&id) {
+                    self.long_data_bytes -= bindings.reset();
+                    self.session.close_statement(id);
+                }
+            }
+            Command::ResetStatement(id) => {
+                self.long_data_bytes -= find(&mut self.statements, id, "mysqld_stmt_reset")?.reset();
+                reply::ok(out, &summary(&self.session));
+            }
+            Command::Fetch(id) => {
+                find(&mut self.statements, id, "mysqld_stmt_fetch")?;
+                return Err(errors::no_open_cursor(id));
+            }
+            Command::AllowMultiStatements(allow) => {
+                self.capabilities = self.capabilities.with(Capabilities::MULTI_STATEMENTS, allow);
+                reply::end_of_rows(out, self.capabilities, &summary(&self.session));
+            }
+            Command::ResetConnection => {
+                self.session.reset();
+                (self.statements, self.long_data_bytes) = Default::default();
+                reply::ok(out, &summary(&self.session));
+            }
+        }
+        Ok(Flow::Ready)
+    }
+
+    /// Runs the statements of `sql` from `offset` on, until one fails or must wait.
+    fn query(&mut self, sql: Cow<'_, [u8]>, mut offset: usize, output: &mut Output<'_>) -> Result<Flow> {
+        let multi_statements = self.capabilities.has(Capabilities::MULTI_STATEMENTS);
+        loop {
+            let mut writer = result_writer(&self.session, self.capabilities, RowFormat::Text, output);
+            let outcome = self.session.query(&sql[offset..], multi_statements, &mut writer)?;
+            drop(writer);
+            let next = outcome.next_statement.map(|length| offset + length);
+            if let Some(parked) = self.conclude(outcome, output)? {
+                parked.remainder = next.map(|next| (sql.into_owned(), next));
+                return Ok(Flow::Committing);
+            }
+            let Some(next) = next else { return Ok(Flow::Ready) };
+            offset = next;
+            output.flush_if_full()?;
+        }
+    }
+
+    fn execute(
+        &mut self,
+        id: u32,
+        arguments: &[u8],
+        arena: &mut Bump,
+        output: &mut Output<'_>,
+    ) -> Result<Flow> {
+        let bindings = find(&mut self.statements, id, "mysqld_stmt_execute")?;
+        arena.reset();
+        let mut params = bumpalo::collections::Vec::new_in(arena);
+        let result = bindings.decode(arguments, arena, |value, binary| params.push(Param { value, binary }));
+        let result = result.and_then(|()| {
+            let mut writer = result_writer(&self.session, self.capabilities, RowFormat::Binary, output);
+            self.session.execute(id, &params, &mut writer)
+        });
+        drop(params);
+        self.long_data_bytes -= bindings.reset();
+        Ok(if self.conclude(result?, output)?.is_some() { Flow::Committing } else { Flow::Ready })
+    }
+
+    /// Ends a statement's reply, or parks it until its commit is done.
+    #[inline]
+    fn conclude(&mut self, outcome: Outcome, output: &mut Output<'_>) -> Result<Option<&mut Parked>> {
+        let Outcome { has_rows, affected_rows, last_insert_id, info, next_statement, commit } = outcome;
+        let mut summary = Summary { affected_rows, last_insert_id, ..summary(&self.session) };
+        summary.status = summary.status.with(ServerStatus::MORE_RESULTS, next_statement.is_some());
+        let ending = Ending { summary, has_rows, info };
+        if let Some(commit) = commit {
+            let (slot, wake) = (Arc::clone(&self.commit_result), output.context.waker());
+            commit.on_done(Box::new(move |result| {
+                *slot.lock() = Some(result);
+                wake();
+            }));
+            let Some(result) = self.commit_result.lock().take() else {
+                let parked = Parked { ending, sequence: output.outbox.sequence, remainder: None };
+                return Ok(Some(self.parked.insert(parked)));
+            };
+            result?;
+        }
+        self.write_ending(&ending, output);
+        Ok(None)
+    }
+
+    #[inline]
+    fn write_ending(&self, ending: &Ending, output: &mut Output<'_>) {
+        if ending.has_rows {
+            reply::end_of_rows(output.outbox, self.capabilities, &ending.summary);
+        } else if let Some(info) = &ending.info {
+            reply::ok_with_info(output.outbox, &ending.summary, info);
+        } else {
+            reply::ok(output.outbox, &ending.summary);
+        }
+    }
+}
+
+fn find<'a>(statements: &'a mut HashMap<u32, Bindings>, id: u32, command: &str) -> Result<&'a mut Bindings> {
+    statements.get_mut(&id).ok_or_else(|| errors::unknown_statement(id, command))
+}
+
+#[inline]
+fn result_writer<'a, 'b>(
+    session: &Session,
+    capabilities: Capabilities,
+    format: RowFormat,
+    output: &'a mut Output<'b>,
+) -> ResultWriter<'a, 'b> {
+    ResultWriter { output, format, capabilities, status: summary(session).status, columns: None }
+}
+
+/// The session's state, for a command that changed no rows.
+#[inline]
+pub(crate) fn summary(session: &Session) -> Summary {
+    let state = session.status();
+    let status = ServerStatus::default()
+        .with(ServerStatus::IN_TRANSACTION, state.in_transaction)
+        .with(ServerStatus::READ_ONLY_TRANSACTION, state.read_only_transaction)
+        .with(ServerStatus::AUTOCOMMIT, state.autocommit)
+        .with(ServerStatus::NO_BACKSLASH_ESCAPES, state.no_backslash_escapes);
+    Summary { affected_rows: 0, last_insert_id: 0, status, warnings: state.warnings }
+}

@@ -1,0 +1,91 @@
+//! Sending replies from a bounded buffer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use varve_sql::RowSink;
+use varve_types::{ColumnMeta, Datum, Result};
+use varve_wire::{Capabilities, Outbox, RowFormat, ServerStatus, Socket, errors, reply};
+
+use crate::connection::Connection;
+use crate::pool::Context;
+
+/// A result is sent whenever this much of it has gathered.
+const SEND_BYTES: usize = 64 << 10;
+
+/// How often a worker that waits for a client looks whether the server is stopping.
+const WAIT_SLICE: Duration = Duration::from_millis(250);
+
+/// One connection's way out, for one turn.
+pub(crate) struct Output<'a> {
+    pub outbox: &'a mut Outbox,
+    pub context: &'a Context<'a, Connection>,
+    pub socket: &'a Socket,
+    /// How long the client may take none of what is sent.
+    pub timeout: Duration,
+}
+
+impl Output<'_> {
+    /// Sends everything, blocking if the client is slow. After an error every later call fails too.
+    #[inline]
+    pub fn flush(&mut self) -> Result<()> {
+        let mut unsent = self.outbox.bytes();
+        while !unsent.is_empty() {
+            match self.socket.send(unsent) {
+                Ok(sent) if sent == unsent.len() || self.wait_for_room() => unsent = &unsent[sent..],
+                _ => {
+                    // Part of a packet may have gone, and nothing can follow that.
+                    self.socket.hang_up();
+                    return Err(errors::write_failed());
+                }
+            }
+        }
+        self.outbox.clear();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn flush_if_full(&mut self) -> Result<()> {
+        if self.outbox.bytes().len() >= SEND_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn wait_for_room(&self) -> bool {
+        self.context.about_to_block();
+        let mut waited = Duration::ZERO;
+        loop {
+            waited += WAIT_SLICE;
+            match self.socket.wait_writable(Some(WAIT_SLICE)) {
+                Ok(false) if waited < self.timeout && !self.context.is_stopping() => {}
+                result => return matches!(result, Ok(true)),
+            }
+        }
+    }
+}
+
+/// Streams one statement's rows to the client.
+pub(crate) struct ResultWriter<'a, 'b> {
+    pub output: &'a mut Output<'b>,
+    pub format: RowFormat,
+    pub capabilities: Capabilities,
+    pub status: ServerStatus,
+    /// Kept only for binary rows, whose encoding depends on them.
+    pub columns: Option<Arc<[ColumnMeta]>>,
+}
+
+impl RowSink for ResultWriter<'_, '_> {
+    fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()> {
+        reply::columns(self.output.outbox, self.capabilities, columns, self.status);
+        self.columns = (self.format == RowFormat::Binary).then(|| Arc::clone(columns));
+        Ok(())
+    }
+
+    fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()> {
+        let columns = self.columns.as_deref().unwrap_or_default();
+        for row in values.chunks_exact(width) {
+            self.format.write(self.output.outbox, columns, row)?;
+            self.output.flush_if_full()?;
+        }
+        Ok(())
+    }
+}
