@@ -1,0 +1,182 @@
+//! Starts real servers on ports that the system picks.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+use varve_types::Value;
+use varve_wire::{Client, Response};
+
+/// Turns a hang into a failure. No test comes near it.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+const READY: &str = "ready for connections on ";
+
+pub fn serve_command(data: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_varve"));
+    command.args(["serve", "--memory", "64M", "--data"]).arg(data);
+    command
+}
+
+/// A server with a database named `test`.
+pub struct Server {
+    process: Child,
+    pub address: SocketAddr,
+    durability: &'static str,
+    folder: TempDir,
+}
+
+impl Server {
+    pub fn start() -> Server {
+        Server::with_durability("fsync")
+    }
+
+    pub fn with_durability(durability: &'static str) -> Server {
+        let folder = TempDir::new().unwrap();
+        let (process, address) = launch(folder.path(), durability);
+        let server = Server { process, address, durability, folder };
+        Client::connect(address, "root", None).unwrap().run("CREATE DATABASE test");
+        server
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
+    pub fn client(&self) -> Client {
+        let mut client = Client::connect(self.address, "root", Some("test")).unwrap();
+        client.set_timeout(PATIENCE);
+        client
+    }
+
+    /// A connection that has been greeted and has said nothing.
+    pub fn greeted(&self) -> Raw {
+        let mut raw = Raw(TcpStream::connect(self.address).unwrap());
+        raw.0.set_read_timeout(Some(PATIENCE)).unwrap();
+        assert_eq!(raw.receive().unwrap()[0], 10, "a greeting starts with the protocol's version");
+        raw
+    }
+
+    /// A connection that has logged in with as few capabilities as a client can have.
+    pub fn raw(&self) -> Raw {
+        let mut raw = self.greeted();
+        raw.send(1, &[&[0, 0x82, 0, 0, 0, 0, 0, 1, 255][..], &[0; 23], b"root\0\0"].concat());
+        assert_eq!(raw.receive().unwrap()[0], 0, "the login succeeds");
+        raw
+    }
+
+    /// Sends the signal and waits for the process to end.
+    pub fn stop(&mut self, signal: Signal) -> ExitStatus {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+        wait_until("the server exits", || self.process.try_wait().unwrap().is_some());
+        self.process.wait().unwrap()
+    }
+
+    pub fn start_again(&mut self) {
+        (self.process, self.address) = launch(self.folder.path(), self.durability);
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+fn launch(folder: &Path, durability: &str) -> (Child, SocketAddr) {
+    let mut command = serve_command(&folder.join("data"));
+    command.args(["--port", "0", "--durability", durability, "--socket"]).arg(folder.join("socket"));
+    let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
+    let log = BufReader::new(process.stderr.take().unwrap());
+    let mut lines = log.lines().map_while(Result::ok).inspect(|line| eprintln!("server: {line}"));
+    let address = lines.find_map(|line| line.split_once(READY)?.1.split(' ').next()?.parse().ok());
+    let Some(address) = address else { panic!("the server did not start: {}", process.wait().unwrap()) };
+    std::thread::spawn(move || lines.count());
+    (process, address)
+}
+
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Rows with `;` between them, and values with `,`.
+pub fn show(response: &Response) -> String {
+    let row =
+        |row: &Vec<Value>| row.iter().map(|value| value.as_datum().to_text()).collect::<Vec<_>>().join(",");
+    response.rows.iter().map(row).collect::<Vec<_>>().join(";")
+}
+
+pub trait Queries {
+    /// The rows of a statement that must succeed.
+    fn run(&mut self, sql: &str) -> String;
+    /// The number of the error that a statement must get.
+    fn error(&mut self, sql: &str) -> u16;
+    /// Returns once `count` other connections are running statements that contain `text`.
+    fn wait_for_statements(&mut self, text: &str, count: usize) {
+        wait_until(text, || self.run("SHOW PROCESSLIST").matches(text).count() == count);
+    }
+}
+
+impl Queries for Client {
+    #[track_caller]
+    fn run(&mut self, sql: &str) -> String {
+        match self.query(sql) {
+            Ok(response) => show(&response),
+            Err(error) => panic!("{sql:.200}: {error}"),
+        }
+    }
+
+    #[track_caller]
+    fn error(&mut self, sql: &str) -> u16 {
+        match self.query(sql) {
+            Ok(_) => panic!("{sql:.200}: succeeded"),
+            Err(error) => error.code().unwrap_or_else(|| panic!("{sql:.200}: {error}")),
+        }
+    }
+}
+
+/// A connection that can break the protocol's rules.
+pub struct Raw(pub TcpStream);
+
+impl Raw {
+    pub fn packet(sequence: u8, payload: &[u8]) -> Vec<u8> {
+        [&payload.len().to_le_bytes()[..3], &[sequence], payload].concat()
+    }
+
+    pub fn send(&mut self, sequence: u8, payload: &[u8]) {
+        self.0.write_all(&Raw::packet(sequence, payload)).unwrap();
+    }
+
+    /// A packet's payload, or `None` if the server has hung up.
+    pub fn receive(&mut self) -> Option<Vec<u8>> {
+        let mut header = [0; 4];
+        if self.0.read(&mut header[..1]).unwrap() == 0 {
+            return None;
+        }
+        self.0.read_exact(&mut header[1..]).unwrap();
+        let mut payload = vec![0; (u32::from_le_bytes(header) & 0xFF_FFFF) as usize];
+        self.0.read_exact(&mut payload).unwrap();
+        Some(payload)
+    }
+
+    #[track_caller]
+    pub fn error(&mut self) -> u16 {
+        match self.receive().as_deref() {
+            Some(&[0xFF, low, high, ..]) => u16::from_le_bytes([low, high]),
+            other => panic!("expected an error, got {other:?}"),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The `varve` binary as its users meet it: a process, a port and a data folder.
+
+mod bad_input;
+mod concurrency;
+mod crash;
+mod harness;
+mod lifecycle;
+mod protocol;
