@@ -1,6 +1,6 @@
 //! How a connection's thread is put to sleep, woken and told to stop.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -35,6 +35,7 @@ pub(crate) enum Verdict {
 pub struct Signal {
     interruption: AtomicU8,
     verdict: AtomicU8,
+    is_queued: AtomicBool,
     sleeping: Mutex<()>,
     wake: Condvar,
 }
@@ -69,7 +70,7 @@ impl Signal {
         self.sleep_until(duration, || false);
     }
 
-    pub(crate) fn sleep_until(&self, timeout: Duration, done: impl Fn() -> bool) {
+    fn sleep_until(&self, timeout: Duration, done: impl Fn() -> bool) {
         let deadline = Instant::now().checked_add(timeout);
         let mut sleeping = self.sleeping.lock();
         while !done() && self.interruption.load(Ordering::Acquire) == 0 {
@@ -79,6 +80,18 @@ impl Signal {
                 None => self.wake.wait(&mut sleeping),
             }
         }
+    }
+
+    /// Whether the connection sleeps for a lock that it has not been granted.
+    pub fn waits_for_lock(&self) -> bool {
+        self.is_queued.load(Ordering::Acquire) && self.verdict().is_none()
+    }
+
+    /// Sleeps until a wait for a lock is decided or interrupted, or `timeout` passes.
+    pub(crate) fn await_verdict(&self, timeout: Duration) {
+        self.is_queued.store(true, Ordering::Release);
+        self.sleep_until(timeout, || self.verdict().is_some());
+        self.is_queued.store(false, Ordering::Release);
     }
 
     pub(crate) fn clear_verdict(&self) {

@@ -132,7 +132,8 @@ pub(super) fn processes(full: bool, state: &State) -> Listing {
         let (command, doing) = match (&activity.user, &statement) {
             (None, _) => ("Connect", "login"),
             (_, None) => ("Sleep", ""),
-            (_, Some(_)) => ("Query", "executing"),
+            _ if connection.signal.waits_for_lock() => ("Query", "waiting for a lock"),
+            _ => ("Query", "executing"),
         };
         listing.push(&[
             &u64::from(connection.id),

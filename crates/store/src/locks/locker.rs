@@ -232,7 +232,7 @@ impl Locker {
         };
         self.graph.enter(owner, wait);
         if self.signal.verdict().is_none() {
-            self.graph.blocking(|| self.signal.sleep_until(timeout, || self.signal.verdict().is_some()));
+            self.graph.blocking(|| self.signal.await_verdict(timeout));
         }
         self.graph.leave(owner);
 
