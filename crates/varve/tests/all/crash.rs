@@ -73,8 +73,8 @@ fn audit(client: &mut Client, acknowledged: &[i64]) {
     }
 }
 
-fn transfers_survive(durability: &'static str) {
-    let mut server = Server::with_durability(durability);
+fn transfers_survive(durability: &str) {
+    let mut server = Server::with_flags(&format!("--memory 32M --durability {durability}"));
     let accounts: Vec<_> = (0..ACCOUNTS).map(|id| format!("({id}, {OPENING_BALANCE})")).collect();
     server.client().run(&format!(
         "CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT NOT NULL, KEY (balance));

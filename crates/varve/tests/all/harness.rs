@@ -18,7 +18,7 @@ const READY: &str = "ready for connections on ";
 
 pub fn serve_command(data: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_varve"));
-    command.args(["serve", "--memory", "64M", "--data"]).arg(data);
+    command.args(["serve", "--data"]).arg(data);
     command
 }
 
@@ -26,19 +26,19 @@ pub fn serve_command(data: &Path) -> Command {
 pub struct Server {
     process: Child,
     pub address: SocketAddr,
-    durability: &'static str,
+    flags: String,
     folder: TempDir,
 }
 
 impl Server {
     pub fn start() -> Server {
-        Server::with_durability("fsync")
+        Server::with_flags("--memory 256M")
     }
 
-    pub fn with_durability(durability: &'static str) -> Server {
+    pub fn with_flags(flags: &str) -> Server {
         let folder = TempDir::new().unwrap();
-        let (process, address) = launch(folder.path(), durability);
-        let server = Server { process, address, durability, folder };
+        let (process, address) = launch(folder.path(), flags);
+        let server = Server { process, address, flags: flags.into(), folder };
         Client::connect(address, "root", None).unwrap().run("CREATE DATABASE test");
         server
     }
@@ -81,7 +81,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self) {
-        (self.process, self.address) = launch(self.folder.path(), self.durability);
+        (self.process, self.address) = launch(self.folder.path(), &self.flags);
     }
 }
 
@@ -92,9 +92,9 @@ impl Drop for Server {
     }
 }
 
-fn launch(folder: &Path, durability: &str) -> (Child, SocketAddr) {
+fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr) {
     let mut command = serve_command(&folder.join("data"));
-    command.args(["--port", "0", "--durability", durability, "--socket"]).arg(folder.join("socket"));
+    command.args(flags.split(' ')).args(["--port", "0", "--socket"]).arg(folder.join("socket"));
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
     let log = BufReader::new(process.stderr.take().unwrap());
     let mut lines = log.lines().map_while(Result::ok).inspect(|line| eprintln!("server: {line}"));

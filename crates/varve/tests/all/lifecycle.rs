@@ -50,7 +50,7 @@ fn other_peoples_files_are_left_alone() {
 #[test]
 fn a_signal_stops_the_server_cleanly_whatever_its_clients_do() {
     for (signal, durability) in [(Signal::TERM, "write"), (Signal::INT, "fsync")] {
-        let mut server = Server::with_durability(durability);
+        let mut server = Server::with_flags(&format!("--durability {durability}"));
         let (mut holder, mut waiter, mut deaf) = (server.client(), server.client(), server.client());
         let mut visitor = server.greeted();
         holder.run("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)");
