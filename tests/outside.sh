@@ -30,8 +30,7 @@ install_programs() {
 
 start_server() {
   : >"$scratch/server.log"
-  "$VARVE" serve --data "$scratch/data" --port "${PORT:-0}" --socket "$scratch/socket" --memory 256M \
-    2>>"$scratch/server.log" &
+  "$VARVE" serve --data "$scratch/data" --port "${PORT:-0}" --socket "$scratch/socket" 2>>"$scratch/server.log" &
   server=$!
   for _ in $(seq 300); do
     port=$(sed -n 's/.*ready for connections on 127\.0\.0\.1:\([0-9]*\).*/\1/p' "$scratch/server.log")
@@ -107,8 +106,8 @@ test_sysbench() {
   for stage in prepare run cleanup; do
     timeout 300 sysbench "$script" --db-driver=mysql --mysql-host=127.0.0.1 --mysql-port="$port" \
       --mysql-user=root --mysql-db=sbtest --threads="$threads" --time=1 "$@" "$stage" >"$log" 2>&1 ||
-      fail "$name: $stage: $(tail -n 20 "$log")"
-    if grep FATAL "$log"; then fail "$name: $stage"; fi
+      fail "$name: $stage: $(tail -n 20 "$log" | cut -c -300)"
+    if grep -q FATAL "$log"; then fail "$name: $stage: $(grep FATAL "$log" | cut -c -300)"; fi
     [ "$stage" = run ] || continue
     grep -Eq 'total number of events: +[1-9]' "$log" || fail "$name: ran nothing"
     for table in $(client sbtest -e 'SHOW TABLES'); do
