@@ -13,9 +13,9 @@ use crate::arena::Arena;
 use crate::plan::{Node, Order};
 
 const HEAD_BYTES: usize = size_of::<u128>();
-/// A buffer with fewer rows is not worth trimming.
-const TRIM_FOR_LIMIT_ROWS: usize = 1 << 10;
-const TRIM_FOR_DUPLICATES_ROWS: usize = 1 << 15;
+/// A smaller buffer is not worth trimming.
+const TRIM_FOR_LIMIT_BYTES: usize = 256 << 10;
+const TRIM_FOR_DUPLICATES_BYTES: usize = 8 << 20;
 
 pub(super) fn run(
     input: &Node,
@@ -27,8 +27,8 @@ pub(super) fn run(
 ) -> Result<()> {
     let least_trim = match (wanted, order.is_unique) {
         (ALL, false) => ALL,
-        (_, false) => wanted.saturating_mul(2).max(TRIM_FOR_LIMIT_ROWS),
-        (_, true) => wanted.saturating_mul(2).clamp(TRIM_FOR_LIMIT_ROWS, TRIM_FOR_DUPLICATES_ROWS),
+        (ALL, true) => TRIM_FOR_DUPLICATES_BYTES,
+        _ => TRIM_FOR_LIMIT_BYTES,
     };
     let mut buffer =
         Buffer { order, width, entries: Vec::new(), cells: Vec::new(), bytes: Vec::new(), key: Vec::new() };
@@ -43,10 +43,10 @@ pub(super) fn run(
             }
         }
         memory.resize(buffer.size_bytes())?;
-        if buffer.entries.len() >= trim_at {
+        if buffer.size_bytes() >= trim_at && (order.is_unique || buffer.entries.len() > wanted) {
             buffer.sort(wanted);
             buffer.compact();
-            trim_at = least_trim.max(buffer.entries.len() * 2);
+            trim_at = least_trim.max(buffer.size_bytes() * 2);
             last_head = buffer.entries.get(wanted - 1).map_or(u128::MAX, |entry| entry.head);
         }
         Ok(true)
@@ -94,7 +94,7 @@ struct Buffer<'a> {
 impl Buffer<'_> {
     fn size_bytes(&self) -> usize {
         let cell_bytes = size_of::<Cell>() + size_of::<varve_types::Decimal>();
-        self.entries.capacity() * size_of::<Entry>() + self.cells.len() * cell_bytes + self.bytes.capacity()
+        self.entries.len() * size_of::<Entry>() + self.cells.len() * cell_bytes + self.bytes.len()
     }
 
     #[inline]

@@ -235,7 +235,9 @@ impl Locks {
             // Those ahead in the queue wait for the same holders, and so add no other path.
             return holders;
         }
-        record.queue.front().map(|first| first.owner).into_iter().filter(|&first| first != owner).collect()
+        // Each of them, not just the first: it may be a victim already, and about to leave.
+        let ahead = record.queue.iter().take(place);
+        ahead.filter(|waiter| waiter.mode == LockMode::Exclusive).map(|waiter| waiter.owner).collect()
     }
 }
 

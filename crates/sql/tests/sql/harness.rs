@@ -1,0 +1,119 @@
+//! An instance on a file system in memory, and sessions that give their results as text.
+
+use std::sync::Arc;
+
+use varve_lsm::Tuning;
+use varve_lsm::fs::MemFs;
+use varve_sql::{Config, Durability, Instance, Login, Outcome, Param, Peer, RowSink, Session, StoreOptions};
+use varve_types::{ColumnMeta, Datum, Result};
+
+pub const MEMORY_BYTES: usize = 32 << 20;
+
+/// A few dozen rows are enough to flush and compact.
+pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
+    let config = Config {
+        data: "/data".into(),
+        memory_bytes: MEMORY_BYTES,
+        durability: Durability::Fsync,
+        bind: "127.0.0.1".into(),
+        port: 0,
+        socket: None,
+        server_id: 1,
+    };
+    let mut options = StoreOptions::new(config.memory_bytes, config.durability);
+    options.engine.fs = Arc::new(fs.clone());
+    options.engine.tuning = Tuning::tiny();
+    Instance::open_with(config, options)
+}
+
+pub fn open() -> Arc<Instance> {
+    open_on(&MemFs::new()).unwrap()
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub names: Vec<String>,
+    /// Each row's values, with spaces between.
+    pub rows: Vec<String>,
+    pub affected_rows: u64,
+    pub last_insert_id: u64,
+}
+
+impl RowSink for Answer {
+    fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()> {
+        self.names = columns.iter().map(|column| column.name.clone()).collect();
+        Ok(())
+    }
+
+    fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()> {
+        let text = |row: &[Datum<'_>]| row.iter().map(Datum::to_text).collect::<Vec<_>>().join(" ");
+        self.rows.extend(values.chunks(width).map(text));
+        Ok(())
+    }
+}
+
+impl Answer {
+    fn of(run: impl FnOnce(&mut Answer) -> Result<Outcome>) -> Result<Self> {
+        let mut answer = Answer::default();
+        let Outcome { commit, affected_rows, last_insert_id, .. } = run(&mut answer)?;
+        commit.map_or(Ok(()), |commit| commit.wait())?;
+        Ok(Self { affected_rows, last_insert_id, ..answer })
+    }
+}
+
+pub struct Client(pub Session);
+
+impl Client {
+    /// In the database `test`, which it creates if need be.
+    pub fn try_new(instance: &Arc<Instance>) -> Result<Self> {
+        let peer = Peer { host: "127.0.0.1".into(), port: 1, is_local: true };
+        let mut client = Self(instance.connect(peer, Box::new(|| {}))?);
+        let login =
+            Login { user: "root", has_password: false, database: None, collation_id: 255, found_rows: false };
+        client.0.login(login)?;
+        client.try_run("CREATE DATABASE IF NOT EXISTS test")?;
+        client.0.use_database("test")?;
+        Ok(client)
+    }
+
+    pub fn new(instance: &Arc<Instance>) -> Self {
+        Self::try_new(instance).unwrap()
+    }
+
+    pub fn try_run(&mut self, sql: &str) -> Result<Answer> {
+        Answer::of(|sink| self.0.query(sql.as_bytes(), false, sink))
+    }
+
+    #[track_caller]
+    pub fn run(&mut self, sql: &str) -> Answer {
+        match self.try_run(sql) {
+            Ok(answer) => answer,
+            Err(error) => panic!("{sql}: {error}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn rows(&mut self, sql: &str) -> Vec<String> {
+        self.run(sql).rows
+    }
+
+    #[track_caller]
+    pub fn number(&mut self, sql: &str) -> i64 {
+        self.rows(sql)[0].parse().unwrap()
+    }
+
+    #[track_caller]
+    pub fn error(&mut self, sql: &str) -> u16 {
+        self.try_run(sql).map(|answer| answer.rows).expect_err(sql).code()
+    }
+
+    pub fn execute(&mut self, id: u32, values: &[Datum<'_>]) -> Result<Answer> {
+        let params: Vec<_> = values.iter().map(|&value| Param { value, binary: false }).collect();
+        Answer::of(|sink| self.0.execute(id, &params, sink))
+    }
+
+    #[track_caller]
+    pub fn check(&mut self, table: &str) {
+        assert_eq!(self.rows(&format!("CHECK TABLE {table}")), [format!("test.{table} check status OK")]);
+    }
+}

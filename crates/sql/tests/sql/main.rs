@@ -1,0 +1,8 @@
+//! Tests that need the inside of the server: a file system that loses power, tiny sizes, and its
+//! counters. What MySQL can judge is in the scripts of `crates/varve/tests/sql`.
+
+mod concurrency;
+mod harness;
+mod indexes;
+mod plans;
+mod recovery;
