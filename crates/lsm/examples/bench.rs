@@ -2,9 +2,10 @@
 //! `cargo run --release -p varve-lsm --example bench [ROWS]`.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use rustix::time::{ClockId, clock_gettime};
 use varve_lsm::{Batch, Db, Direction, Durability, Error, Keyspace, KeyspaceOptions, Options, Result};
 
 const VALUE_BYTES: usize = 180;
@@ -24,6 +25,12 @@ fn key(row: u64) -> [u8; 12] {
     key
 }
 
+/// Of the whole process, so background work counts.
+fn cpu_time() -> Duration {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 impl Bench {
     /// Runs `call` `calls` times, and prints the time for each of the `units` things that it does.
     fn time(
@@ -33,9 +40,11 @@ impl Bench {
         units: u64,
         call: impl Fn(&mut Self, u64) -> Result<()>,
     ) -> Result<()> {
-        let start = Instant::now();
+        let (start, cpu_start) = (Instant::now(), cpu_time());
         (0..calls).try_for_each(|n| call(self, n))?;
-        println!("{name:<36}{:>10.1} ns", start.elapsed().as_nanos() as f64 / (calls * units) as f64);
+        let [wall, cpu] = [start.elapsed(), cpu_time() - cpu_start]
+            .map(|time| time.as_nanos() as f64 / (calls * units) as f64);
+        println!("{name:<36}{wall:>10.1} ns{cpu:>10.1} ns of CPU");
         Ok(())
     }
 

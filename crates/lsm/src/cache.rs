@@ -182,12 +182,12 @@ impl Slots {
         prefetch(self.slots.as_ptr().wrapping_add(index), 1);
     }
 
-    /// Starts loading the part of a cached block that a search reads first.
+    /// Starts loading the first `bytes` of a block, if it is cached.
     #[inline]
-    pub fn prefetch_block(&self, index: usize) {
+    pub fn prefetch_block(&self, index: usize, bytes: usize) {
         let start = self.slots.get(index).map_or(ptr::null_mut(), |slot| slot.block.load(Relaxed));
         if !start.is_null() {
-            prefetch(start, Block::SEARCH_BYTES);
+            prefetch(start, bytes);
         }
     }
 

@@ -8,6 +8,8 @@ use crate::coding::{Decoder, put_varint};
 use crate::options::Compression;
 
 const ZSTD_LEVEL: i32 = 1;
+/// In digits and hexadecimal, shorter matches occur by chance and cost more than the bytes that they replace.
+const ZSTD_MIN_MATCH: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Codec {
@@ -55,8 +57,10 @@ impl Packer {
     /// Appends the packed form of `plain`.
     pub fn pack(&mut self, plain: &[u8], out: &mut Vec<u8>) {
         if self.codec != Codec::Plain && !self.skips() {
+            // LZ4 is for data that will soon be rewritten, where a small saving does not repay the time.
+            let least_saving = plain.len() / if self.codec == Codec::Lz4 { 4 } else { 8 };
             let start = out.len();
-            if self.compress(plain, out).is_some() && out.len() - start <= plain.len() - plain.len() / 8 {
+            if self.compress(plain, out).is_some() && out.len() - start <= plain.len() - least_saving {
                 self.backoff = 0;
                 return;
             }
@@ -79,7 +83,11 @@ impl Packer {
         } else {
             let zstd = match &mut self.zstd {
                 Some(zstd) => zstd,
-                none => none.insert(zstd::bulk::Compressor::new(ZSTD_LEVEL).ok()?),
+                none => {
+                    let mut zstd = zstd::bulk::Compressor::new(ZSTD_LEVEL).ok()?;
+                    zstd.set_parameter(zstd::zstd_safe::CParameter::MinMatch(ZSTD_MIN_MATCH)).ok()?;
+                    none.insert(zstd)
+                }
             };
             zstd.compress_to_buffer(plain, &mut out[start..]).ok()?
         };

@@ -21,7 +21,7 @@ use crate::table::OwnedBlock;
 use crate::tree::Contents;
 
 /// How far ahead of the current row a stretch is prefetched.
-const LOOKAHEAD_BYTES: usize = 1536;
+pub(crate) const LOOKAHEAD_BYTES: usize = 1536;
 
 /// The order in which an [`Iter`] yields keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,7 +206,11 @@ impl Iter {
     #[inline]
     fn next_from_stretch(&mut self) -> Option<(&[u8], &[u8])> {
         let (key, value) = self.block.as_ref()?.get().entry(self.at);
-        prefetch(key.as_ptr().with_addr(self.scan.direction.step(key.as_ptr().addr(), LOOKAHEAD_BYTES)), 1);
+        let ahead = key.as_ptr().map_addr(|address| self.scan.direction.step(address, LOOKAHEAD_BYTES));
+        prefetch(ahead, 1);
+        if value.len() > 64 {
+            prefetch(ahead.wrapping_add(64), 128);
+        }
         self.at = self.scan.direction.step(self.at, 1);
         self.left -= 1;
         Some((key, value))
@@ -219,13 +223,12 @@ impl Iter {
             return Err(error);
         }
         let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(None) };
-        if matches!(self.sources[winner], Source::Run(..)) {
-            self.start_stretch(winner);
+        if self.start_stretch(winner) {
             return Ok(self.next_from_stretch());
         }
         Ok(match &self.sources[winner] {
             Source::Memtable(cursor) => Some((cursor.key(), cursor.version().1)),
-            Source::Run(..) => None,
+            Source::Run(cursor, _) => Some(cursor.owned_block().get().entry(cursor.position())),
         })
     }
 
@@ -375,8 +378,12 @@ impl Iter {
         Ok(true)
     }
 
+    /// Says whether the winner wins more than its current row.
     #[inline]
-    fn start_stretch(&mut self, winner: usize) {
+    fn start_stretch(&mut self, winner: usize) -> bool {
+        if self.has_range_tombstones || matches!(self.sources[winner], Source::Memtable(_)) {
+            return false;
+        }
         let (winner, rival) = match self.order.get(1) {
             Some(rival) => {
                 let [winner, rival] =
@@ -385,15 +392,17 @@ impl Iter {
             }
             None => (&mut self.sources[winner], None),
         };
-        let Source::Run(cursor, _) = winner else { return };
+        let Source::Run(cursor, _) = winner else { return false };
+        self.at = cursor.position();
+        let more = cursor.take_stretch(&self.scan, rival.or(self.scan.far_end()), rival.is_some());
+        if more == 0 {
+            return false;
+        }
         let block = cursor.owned_block();
         if !self.block.as_ref().is_some_and(|held| Arc::ptr_eq(held.bytes(), block.bytes())) {
             self.block = Some(block.clone());
         }
-        self.at = cursor.position();
-        self.left = 1;
-        if !self.has_range_tombstones {
-            self.left += cursor.take_stretch(&self.scan, rival.or(self.scan.far_end()), rival.is_some());
-        }
+        self.left = 1 + more;
+        true
     }
 }

@@ -155,7 +155,7 @@ pub enum Strategy {
     Leveled,
 }
 
-/// How a keyspace compresses its blocks. A block that would shrink by under an eighth is stored plain.
+/// How a keyspace compresses its blocks. A block that would shrink only a little is stored plain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compression {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::SeqNo;
 use crate::error::Result;
-use crate::iter::{Direction, Scan};
+use crate::iter::{Direction, LOOKAHEAD_BYTES, Scan};
 use crate::key::{self, SortedKeys};
 use crate::table::{Block, OwnedBlock, Table};
 
@@ -94,10 +94,11 @@ impl RunCursor {
         if let Some(start) = start {
             self.block_index = table.find_block(start).min(table.blocks() - 1);
         }
-        table.slots.prefetch_block(self.block_index);
+        table.slots.prefetch_block(self.block_index, Block::LOOKUP_BYTES);
         let block = self.block.insert(table.block(self.block_index)?).get();
         let below = start.map_or(block.len(), |start| block.search(start));
         self.at = if scan.direction == Direction::Forward { below } else { below.wrapping_sub(1) };
+        self.prefetch_ahead(table, scan);
         self.settle(run, scan)
     }
 
@@ -165,8 +166,18 @@ impl RunCursor {
         }
         let block = self.block.insert(table.block(self.block_index)?).get();
         self.at = scan.direction.first_of(block.len());
-        table.slots.prefetch_block(scan.direction.step(self.block_index, 1));
+        self.prefetch_ahead(table, scan);
         Ok(true)
+    }
+
+    /// On entering a block, starts loading its first rows, and the next block if the scan may get there.
+    #[inline]
+    fn prefetch_ahead(&self, table: &Table, scan: &Scan) {
+        let forward = scan.direction == Direction::Forward;
+        self.owned_block().get().prefetch_rows(self.at, LOOKAHEAD_BYTES, forward);
+        if !forward || key::is_below(table.last_key(self.block_index), scan.upper()) {
+            table.slots.prefetch_block(scan.direction.step(self.block_index, 1), Block::LOOKUP_BYTES);
+        }
     }
 
     #[inline]
@@ -189,6 +200,13 @@ impl RunCursor {
     #[inline]
     pub fn take_stretch(&mut self, scan: &Scan, limit: Option<&[u8]>, limit_is_a_rival: bool) -> usize {
         let block = self.owned_block().get();
+        // A sparse run usually loses its very next row, and one comparison shows that.
+        let next = self.at + 1;
+        if scan.direction == Direction::Forward
+            && (next == block.len() || !key::is_below(block.key(next), limit))
+        {
+            return 0;
+        }
         let mut count = match (scan.direction, limit.map(|limit| (limit, block.search(limit)))) {
             (Direction::Forward, None) => block.len() - self.at - 1,
             (Direction::Forward, Some((_, end))) => end.saturating_sub(self.at + 1),

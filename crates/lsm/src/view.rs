@@ -95,7 +95,7 @@ impl View {
                 continue;
             }
             let index = table.find_block(key);
-            table.slots.prefetch_block(index);
+            table.slots.prefetch_block(index, Block::LOOKUP_BYTES);
             let guard = crossbeam_epoch::pin();
             let loaded;
             let block = match table.slots.get(index, &guard) {
@@ -196,7 +196,7 @@ impl View {
         }
         pass(&mut |_, _, stage| {
             if let Stage::Slot(table, index) = stage {
-                table.slots.prefetch_block(index);
+                table.slots.prefetch_block(index, Block::SEARCH_BYTES);
             }
             stage
         });

@@ -73,7 +73,7 @@ impl Arena {
 
     #[inline]
     pub fn prefetch(&self, node: NodeRef) {
-        prefetch(self.address(node), 128);
+        prefetch(self.address(node), 192);
     }
 
     /// Returns a reference to the new chunk's start.

@@ -198,6 +198,8 @@ pub(crate) struct Block<'a> {
 impl<'a> Block<'a> {
     /// The header and heads of a block of 200-byte rows.
     pub const SEARCH_BYTES: usize = 704;
+    /// The same with its spans, which saves a lone lookup one miss.
+    pub const LOOKUP_BYTES: usize = 1408;
 
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
@@ -284,6 +286,15 @@ impl<'a> Block<'a> {
     pub fn prefetch_span(self, at: usize) {
         prefetch(self.bytes.as_ptr().wrapping_add(self.layout.spans() + at * 8), 1);
         prefetch(self.bytes.as_ptr().wrapping_add(self.layout.tags() + at * 8), 1);
+    }
+
+    /// Starts loading the rows that a scan from `at` comes to before its own prefetching takes over.
+    #[inline]
+    pub fn prefetch_rows(self, at: usize, bytes: usize, forward: bool) {
+        if at < self.len() {
+            let start = self.key(at).as_ptr();
+            prefetch(if forward { start } else { start.wrapping_sub(bytes) }, bytes);
+        }
     }
 
     #[inline]

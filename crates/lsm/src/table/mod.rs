@@ -158,6 +158,11 @@ impl Table {
         self.file.folder.counters.cache_hits.add(1);
     }
 
+    #[inline]
+    pub fn last_key(&self, block: usize) -> &[u8] {
+        self.last_keys.get(block)
+    }
+
     /// The first block whose last key is at least `key`.
     #[inline]
     pub fn find_block(&self, key: &[u8]) -> usize {

@@ -112,6 +112,13 @@ fn recover(options: Options, promised: SeqNo, history: &History) -> Result<Pair,
     if history.get(&seq) != Some(&pair.contents().map_err(|error| format!("cannot read: {error}"))?) {
         return Err(format!("the contents at {seq} are not a prefix of the commits"));
     }
+    let (mut next_seq, mut log) = (pair.db.stats().log_first_seq, None);
+    while next_seq <= seq {
+        match log.get_or_insert_with(|| pair.db.read_log(next_seq)).next() {
+            Ok(Some(commit)) if commit.first_seq == next_seq => next_seq = commit.seq + 1,
+            other => return Err(format!("the log has a hole at {next_seq}: {other:?}")),
+        }
+    }
     Ok(pair)
 }
 
