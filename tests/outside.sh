@@ -120,7 +120,8 @@ test_sysbench() {
 
 install_programs
 if [ -z "${VARVE:-}" ]; then
-  cargo build --quiet --workspace
+  # This makes the binary too, and unlike `cargo build` it reuses what `cargo test` has compiled.
+  cargo test --quiet --workspace --no-run
   VARVE=${CARGO_TARGET_DIR:-target}/debug/varve
 fi
 scratch=$(mktemp -d) server= passed=0
