@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use smallvec::{SmallVec, smallvec};
 use varve_expr::Expr;
 use varve_store::{LockingRead, Reads, Reservation, RowVisitor, ScanSpec, StoredRow};
 use varve_types::{Datum, Result};
@@ -17,6 +16,8 @@ use crate::plan::{Reading, TableScan};
 const ENTRIES_PER_STRETCH: usize = 2048;
 /// After this many entries, it pays to fit the filter to the parameters.
 const ENTRIES_BEFORE_SPECIALIZING: usize = 64;
+/// The filter's row is on the stack if it has no more slots than this.
+const NARROW_ROW: usize = 8;
 
 pub(super) fn run(scan: &TableScan, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
     let reads = env.reads.expect("a plan with a table has a transaction");
@@ -94,15 +95,16 @@ impl Decoder<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn passes(&self, key: &[u8], value: &[u8], arena: &Bump) -> Result<bool> {
         let Some(filter) = &self.filter else { return Ok(true) };
-        let mut row: SmallVec<[Datum<'_>; 16]> = smallvec![Datum::Null; self.scan.width];
-        self.reading.filter_columns.read(key, value, &mut row, arena)?;
-        filter.is_true(&row, &self.env.context(arena))
+        let (mut narrow, width) = ([Datum::Null; NARROW_ROW], self.reading.filter_width);
+        let row = narrow.get_mut(..width).unwrap_or_else(|| arena.alloc_slice_fill_copy(width, Datum::Null));
+        self.reading.filter_columns.read(key, value, row, arena)?;
+        filter.is_true(row, &self.env.context(arena))
     }
 
-    #[inline]
+    #[inline(always)]
     fn append<'b>(
         &self,
         key: &[u8],

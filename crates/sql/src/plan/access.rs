@@ -39,6 +39,8 @@ pub(crate) struct Reading {
     pub filter: Option<Expr>,
     pub has_long_list: bool,
     pub filter_columns: ColumnReader,
+    /// The filter reads no slot from here on.
+    pub filter_width: usize,
     /// Those that the operators above need. Any other slot is left NULL.
     pub output_columns: ColumnReader,
 }
@@ -197,6 +199,7 @@ impl<'a> Demand<'a> {
         Reading {
             has_long_list: filter.as_ref().is_some_and(|filter| filter.any(&is_long_list)),
             filter,
+            filter_width: is_filtered.iter().rposition(|&is_read| is_read).map_or(0, |last| last + 1),
             filter_columns: holder.reader(columns().filter(|(_, slot)| is_filtered[*slot])),
             output_columns: holder.reader(columns().filter(|(_, slot)| self.outputs.contains(slot))),
         }
