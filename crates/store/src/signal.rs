@@ -82,9 +82,9 @@ impl Signal {
         }
     }
 
-    /// Whether the connection sleeps for a lock that it has not been granted.
+    /// Whether the connection sleeps for a lock, and nothing has yet ended the wait.
     pub fn waits_for_lock(&self) -> bool {
-        self.is_queued.load(Ordering::Acquire) && self.verdict().is_none()
+        self.is_queued.load(Ordering::Acquire) && self.verdict().is_none() && self.check().is_ok()
     }
 
     /// Sleeps until a wait for a lock is decided or interrupted, or `timeout` passes.

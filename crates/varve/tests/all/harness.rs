@@ -12,7 +12,7 @@ use varve_types::Value;
 use varve_wire::{Client, Response};
 
 /// Turns a hang into a failure. No test comes near it.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 const READY: &str = "ready for connections on ";
 

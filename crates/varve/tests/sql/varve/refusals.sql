@@ -1,0 +1,124 @@
+# What MySQL has and Varve does not is refused by name, with error 1235.
+CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9));
+
+== Queries [messages]
+SELECT * FROM t JOIN t AS u ON t.id = u.id;
+-> error 1235 (42000): This version of Varve doesn't yet support 'joins'
+SELECT * FROM t, t AS u;
+-> error 1235 (42000): This version of Varve doesn't yet support 'joins'
+SELECT * FROM t LEFT JOIN t AS u USING (id);
+-> error 1235 (42000): This version of Varve doesn't yet support 'joins'
+SELECT (SELECT 1);
+-> error 1235 (42000): This version of Varve doesn't yet support 'subqueries'
+SELECT * FROM t WHERE id IN (SELECT 1);
+-> error 1235 (42000): This version of Varve doesn't yet support 'subqueries'
+SELECT * FROM t WHERE EXISTS (SELECT 1);
+-> error 1235 (42000): This version of Varve doesn't yet support 'subqueries'
+SELECT * FROM (SELECT 1) AS d;
+-> error 1235 (42000): This version of Varve doesn't yet support 'derived tables and nested joins'
+SELECT 1 UNION SELECT 2;
+-> error 1235 (42000): This version of Varve doesn't yet support 'UNION'
+WITH c AS (SELECT 1) SELECT * FROM c;
+-> error 1235 (42000): This version of Varve doesn't yet support 'common table expressions'
+SELECT SUM(id) OVER () FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'window functions'
+SELECT id FROM t GROUP BY id WITH ROLLUP;
+-> error 1235 (42000): This version of Varve doesn't yet support 'WITH ROLLUP'
+SELECT GROUP_CONCAT(s ORDER BY id) FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the function GROUP_CONCAT'
+SELECT * FROM t WHERE (id, s) = (1, 'a');
+-> error 1235 (42000): This version of Varve doesn't yet support 'row constructors'
+SELECT id INTO @v FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SELECT ... INTO'
+SELECT s REGEXP 'a' FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'function REGEXP_LIKE'
+SELECT * FROM information_schema.tables;
+-> error 1049 (42000): Unknown database 'information_schema'
+
+== Changes [messages]
+INSERT INTO t VALUES (1, 'a') ON DUPLICATE KEY UPDATE s = 'b';
+-> error 1235 (42000): This version of Varve doesn't yet support 'ON DUPLICATE KEY UPDATE'
+REPLACE INTO t VALUES (1, 'a');
+-> error 1235 (42000): This version of Varve doesn't yet support 'the statement REPLACE'
+INSERT INTO t SELECT * FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'INSERT ... SELECT'
+UPDATE t, t AS u SET t.s = u.s;
+-> error 1235 (42000): This version of Varve doesn't yet support 'joins'
+DELETE t FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'multiple-table DELETE'
+LOAD DATA INFILE 'rows' INTO TABLE t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
+
+== Types and functions [messages]
+CREATE TABLE u (a DATE);
+-> error 1235 (42000): This version of Varve doesn't yet support 'the type DATE'
+CREATE TABLE u (a TIMESTAMP);
+-> error 1235 (42000): This version of Varve doesn't yet support 'the type TIMESTAMP'
+CREATE TABLE u (a JSON);
+-> error 1235 (42000): This version of Varve doesn't yet support 'the type JSON'
+CREATE TABLE u (a ENUM('x'));
+-> error 1235 (42000): This version of Varve doesn't yet support 'the type ENUM'
+CREATE TABLE u (a BIT(2));
+-> error 1235 (42000): This version of Varve doesn't yet support 'the type BIT'
+CREATE TABLE u (a INT ZEROFILL);
+-> error 1235 (42000): This version of Varve doesn't yet support 'ZEROFILL'
+CREATE TABLE u (a CHAR(1) CHARACTER SET latin1);
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
+CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_unicode_ci;
+-> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_unicode_ci'
+SELECT NOW();
+-> error 1235 (42000): This version of Varve doesn't yet support 'function NOW'
+SELECT DATE '2020-01-01';
+-> error 1235 (42000): This version of Varve doesn't yet support 'date and time literals'
+SELECT id + INTERVAL 1 DAY FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'INTERVAL'
+SELECT JSON_EXTRACT(s, '$') FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'function JSON_EXTRACT'
+SELECT s->'$' FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'JSON path operators'
+
+== Definitions [messages]
+ALTER TABLE t ADD COLUMN c INT;
+-> error 1235 (42000): This version of Varve doesn't yet support 'ALTER TABLE'
+RENAME TABLE t TO u;
+-> error 1235 (42000): This version of Varve doesn't yet support 'RENAME TABLE'
+CREATE TABLE u LIKE t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'CREATE TABLE ... LIKE'
+CREATE TEMPORARY TABLE u (a INT);
+-> error 1235 (42000): This version of Varve doesn't yet support 'temporary tables'
+CREATE TABLE u (a INT, FOREIGN KEY (a) REFERENCES t (id));
+-> error 1235 (42000): This version of Varve doesn't yet support 'foreign keys'
+CREATE TABLE u (a INT CHECK (a > 0));
+-> error 1235 (42000): This version of Varve doesn't yet support 'CHECK constraints'
+CREATE TABLE u (a INT, b INT AS (a + 1));
+-> error 1235 (42000): This version of Varve doesn't yet support 'generated columns'
+CREATE TABLE u (a INT DEFAULT (1 + 1));
+-> error 1235 (42000): This version of Varve doesn't yet support 'expressions as defaults'
+CREATE INDEX i ON t (s(2));
+-> error 1235 (42000): This version of Varve doesn't yet support 'an index on a column's prefix'
+DROP INDEX `PRIMARY` ON t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'dropping a primary key'
+CREATE VIEW v AS SELECT 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'CREATE VIEW'
+SHOW TABLES;
+| t |
+
+== Settings and administration [messages]
+SET NAMES latin1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
+SET time_zone = '+01:00';
+-> error 1235 (42000): This version of Varve doesn't yet support 'time_zone = +01:00'
+SET sql_safe_updates = 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'sql_safe_updates = 1'
+SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
+-> error 1235 (42000): This version of Varve doesn't yet support 'READ UNCOMMITTED'
+SET PERSIST max_connections = 10;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SET PERSIST'
+LOCK TABLES t READ;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOCK TABLES'
+PREPARE s FROM 'SELECT 1';
+-> error 1235 (42000): This version of Varve doesn't yet support 'PREPARE'
+CREATE USER someone;
+-> error 1235 (42000): This version of Varve doesn't yet support 'CREATE USER'
+SHOW GRANTS;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SHOW GRANTS'
