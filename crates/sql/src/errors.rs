@@ -71,7 +71,9 @@ errors! {
          '{column}'; this is incompatible with sql_mode=only_full_group_by";
     unknown_key(key, table) = 1176, "42000", "Key '{key}' doesn't exist in table '{table}'";
     wrong_usage(one, other) = 1221, "HY000", "Incorrect usage of {one} and {other}";
+    unknown_function(database, name) = 1305, "42000", "FUNCTION {database}.{name:.192} does not exist";
     no_default(column) = 1364, "HY000", "Field '{column}' doesn't have a default value";
+    spaces_removed(name) = 1466, "HY000", "Leading spaces are removed from name '{name:.256}'";
     too_complex() = 3170, "HY000", "The statement repeats its select list too often to be planned within memory";
     aggregate_in_plain_order(number) = 3029, "HY000",
         "Expression #{number} of ORDER BY contains aggregate function and applies to the result of a \
@@ -104,7 +106,6 @@ errors! {
     default_of_blob(name) = 1101, "42000", "BLOB, TEXT, GEOMETRY or JSON column '{name}' can't have a default value";
     wrong_database_name(name) = 1102, "42000", "Incorrect database name '{name:.100}'";
     wrong_table_name(name) = 1103, "42000", "Incorrect table name '{name:.100}'";
-    no_columns() = 1113, "42000", "A table must have at least 1 column";
     unknown_charset(name) = 1115, "42000", "Unknown character set: '{name:.64}'";
     row_too_large(limit) = 1118, "42000",
         "Row size too large. The maximum row size for the used table type, not counting BLOBs, is {limit}. This \
@@ -119,6 +120,7 @@ errors! {
     unknown_collation(name) = 1273, "HY000", "Unknown collation: '{name:.64}'";
     wrong_index_name(name) = 1280, "42000", "Incorrect index name '{name:.100}'";
     unknown_engine(name) = 1286, "42000", "Unknown storage engine '{name:.64}'";
+    empty_key_part(name) = 1391, "HY000", "Key part '{name}' length cannot be 0";
     scale_too_big(scale, name, limit) = 1425, "42000",
         "Too big scale {scale} specified for column '{name}'. Maximum is {limit}.";
     precision_too_big(precision, name, limit) = 1426, "42000",
@@ -129,10 +131,9 @@ errors! {
         "Display width out of range for column '{name}' (max = {limit})";
     table_comment_too_long(name, limit) = 1628, "HY000", "Comment for table '{name}' is too long (max = {limit})";
     column_comment_too_long(name, limit) = 1629, "HY000", "Comment for field '{name}' is too long (max = {limit})";
-    display_width_deprecated() = 1681, "HY000",
-        "Integer display width is deprecated and will be removed in a future release.";
     index_comment_too_long(name, limit) = 1688, "HY000", "Comment for index '{name}' is too long (max = {limit})";
     duplicate_index(name, table) = 1831, "HY000",
         "Duplicate index '{name}' defined on the table '{table}'. \
          This is deprecated and will be disallowed in a future release.";
+    no_columns() = 4028, "HY000", "A table must have at least one visible column.";
 }

@@ -126,7 +126,7 @@ impl<'a> Ddl<'a> {
         let created = built.and_then(|()| {
             let mut def = table.def().clone();
             def.indexes.push(index);
-            def.indexes.sort_by_key(|index| index.kind);
+            def.sort_indexes();
             self.replace_indexes(&table, def, |edit| edit.end_index_build(index_id))
         });
         if created.is_err() {

@@ -87,6 +87,15 @@ impl TableDef {
         self.indexes.first().filter(|index| index.kind == IndexKind::Primary)
     }
 
+    /// MySQL's order: the primary key, unique keys that cannot hold NULL, other unique keys, the rest.
+    pub fn sort_indexes(&mut self) {
+        let columns = &self.columns;
+        self.indexes.sort_by_key(|index| {
+            let is_nullable = index.columns.iter().any(|key| columns[key.position].nullable);
+            (index.kind, index.kind == IndexKind::Unique && is_nullable)
+        });
+    }
+
     pub fn auto_increment_position(&self) -> Option<usize> {
         self.columns.iter().position(|column| column.auto_increment)
     }

@@ -35,6 +35,9 @@ pub struct Warning {
 pub struct Diagnostics {
     kept: RefCell<Vec<Warning>>,
     count: Cell<u64>,
+    /// How many of `count` an earlier statement raised.
+    inherited: Cell<u64>,
+    errors: Cell<u64>,
     strict: Cell<bool>,
 }
 
@@ -44,12 +47,20 @@ impl Diagnostics {
     pub fn clear(&self) {
         if self.count.replace(0) != 0 {
             self.kept.take();
+            self.inherited.set(0);
+            self.errors.set(0);
         }
+    }
+
+    /// Takes the place of `clear` for a statement that shows the warnings.
+    pub fn inherit(&self) {
+        self.inherited.set(self.count.get());
     }
 
     /// Records a condition that strict mode does not turn into an error.
     pub fn push(&self, level: Level, error: Error) {
         self.count.set(self.count.get() + 1);
+        self.errors.set(self.errors.get() + u64::from(level == Level::Error));
         let mut kept = self.kept.borrow_mut();
         if kept.len() < MAX_KEPT {
             kept.push(Warning { level, code: error.code(), message: error.message().to_owned() });
@@ -80,6 +91,17 @@ impl Diagnostics {
     #[inline]
     pub fn count(&self) -> u64 {
         self.count.get()
+    }
+
+    /// How many this statement raised itself.
+    #[inline]
+    pub fn own_count(&self) -> u64 {
+        self.count.get() - self.inherited.get()
+    }
+
+    #[inline]
+    pub fn error_count(&self) -> u64 {
+        self.errors.get()
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

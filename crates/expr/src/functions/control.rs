@@ -12,6 +12,7 @@ use crate::compare::{order, order_alike};
 use crate::{convert, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
+    function("any_value", 1..=1, first_present_type, first_present),
     function("coalesce", 1..=ANY, first_present_type, first_present),
     function("greatest", 2..=ANY, |b| common_type(b, 0), |a| extreme(a, Ordering::is_ge)),
     function("if", 3..=3, if_type, choose),

@@ -17,6 +17,7 @@ use crate::variables::{Setting, Variable};
 /// Naming an output copies it, so a short statement could otherwise make a huge tree.
 const MAX_COPIED_NODES: usize = 1 << 18;
 const MAX_AGGREGATES: usize = 4096;
+const UNKNOWN_FUNCTION: u16 = 1305;
 
 impl Binder<'_> {
     fn settings(&self) -> build::Settings {
@@ -35,7 +36,7 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, expr.span, clause.takes_parameters()),
-            ExprKind::Column(name) => column(name, scope, clause),
+            ExprKind::Column(name) => self.column(name, scope, clause),
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.expr(left, scope, clause)?, self.expr(right, scope, clause)?);
                 self.binary(*op, left, right)
@@ -113,6 +114,41 @@ impl Binder<'_> {
         }
     }
 
+    #[inline(never)]
+    fn column(&mut self, name: &ColumnName<'_>, scope: &mut Scope<'_>, clause: Clause) -> Result<Expr> {
+        let mut column = scope.column(name);
+        if clause == Clause::Having && !scope.in_aggregate {
+            // HAVING sees the group keys first, then the select list, and nothing else of the table.
+            if let Some(key) = column.take_if(|column| scope.group_keys.contains(column)) {
+                self.warn_if_output_hidden(name, &key, scope, clause)?;
+                return Ok(key);
+            }
+            if let Some(at) = scope.output_named(name, clause)? {
+                return copy_output(at, scope);
+            }
+            column = column.filter(|column| scope.outputs.iter().any(|(_, output)| output == column));
+        }
+        let Some(column) = column else {
+            let at = scope.output_named(name, clause)?.ok_or_else(|| unknown_column(name, clause))?;
+            return copy_output(at, scope);
+        };
+        Ok(column)
+    }
+
+    /// `name` has been taken for `column`, though it may be another output's alias too.
+    pub(super) fn warn_if_output_hidden(
+        &mut self,
+        name: &ColumnName<'_>,
+        column: &Expr,
+        scope: &Scope<'_>,
+        clause: Clause,
+    ) -> Result<()> {
+        if scope.output_named(name, clause)?.is_some_and(|at| scope.outputs[at].1 != *column) {
+            self.warn(errors::ambiguous_column(&name.name, clause.name()));
+        }
+        Ok(())
+    }
+
     fn param(&mut self, index: usize, nullable: bool) -> Expr {
         self.uses_param[index] = true;
         build::param(index, self.arguments.param_types[index], nullable)
@@ -172,7 +208,13 @@ impl Binder<'_> {
             args.push(self.expr(arg, scope, clause)?);
             self.arguments.literals = literals;
         }
-        build::call(&call.name, args, self.settings())
+        build::call(&call.name, args, self.settings()).map_err(|error| match self.arguments.database {
+            // The name could only have been a stored function's.
+            Some(database) if error.code() == UNKNOWN_FUNCTION => {
+                errors::unknown_function(database, &call.name)
+            }
+            _ => error,
+        })
     }
 
     #[inline(never)]
@@ -221,27 +263,6 @@ impl Binder<'_> {
             .assigns_variables
             .get_or_insert_with(|| self.arguments.sql.windows(2).any(|pair| pair == b":="));
         build::variable(build::Variable::User { name: name.to_owned(), assigned }, ty.unwrap_or(unset))
-    }
-}
-
-#[inline(never)]
-fn column(name: &ColumnName<'_>, scope: &mut Scope<'_>, clause: Clause) -> Result<Expr> {
-    let mut column = scope.column(name);
-    if clause == Clause::Having && !scope.in_aggregate {
-        // HAVING sees the group keys first, then the select list, and nothing else of the table.
-        if let Some(key) = column.take_if(|column| scope.group_keys.contains(column)) {
-            return Ok(key);
-        }
-        if let Some(at) = scope.output_named(name, clause)? {
-            return copy_output(at, scope);
-        }
-        column = column.filter(|column| scope.outputs.iter().any(|(_, output)| output == column));
-    }
-    match column {
-        Some(column) => Ok(column),
-        None => {
-            copy_output(scope.output_named(name, clause)?.ok_or_else(|| unknown_column(name, clause))?, scope)
-        }
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) fn check_grouped(
     ];
     for (list, exprs) in lists {
         for (number, expr) in (1..).zip(exprs) {
-            let is_key = |expr: &Expr| scope.group_keys.contains(expr);
+            let is_key = |expr: &Expr| scope.group_keys.contains(expr) || is_any_value(expr);
             if let Some(position) = loose_column(expr, source, &is_key, &|position| !determined[position]) {
                 let name = source.full_name(position);
                 return Err(match scope.group_keys.is_empty() {
@@ -39,6 +39,10 @@ pub(super) fn check_grouped(
         }
     }
     Ok(())
+}
+
+fn is_any_value(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Call { function, .. } if function.name() == "any_value")
 }
 
 /// Under DISTINCT, an order can rest only on what is selected.

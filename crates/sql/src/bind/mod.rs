@@ -16,7 +16,7 @@ use varve_expr::{Aggregate, Expr};
 use varve_store::{IndexKind, Table, TableDef};
 use varve_syntax::LiteralToken;
 use varve_syntax::ast::{self, Locking};
-use varve_types::{Collation, ColumnMeta, Result, SqlMode, SqlType};
+use varve_types::{Collation, ColumnMeta, Error, Level, Result, SqlMode, SqlType};
 
 pub(crate) use change::{Assignment, Insert};
 pub(crate) use scope::Source;
@@ -114,6 +114,12 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// A shared plan would not give the warning again.
+    fn warn(&mut self, warning: Error) {
+        self.is_reusable = false;
+        self.arguments.state.diagnostics.push(Level::Warning, warning);
+    }
+
     fn table(&mut self, name: &ast::TableName<'_>) -> Result<Arc<Table>> {
         let database =
             name.database.as_deref().or(self.arguments.database).ok_or_else(crate::errors::no_database)?;
@@ -146,15 +152,19 @@ pub(crate) fn over_columns(
 /// What a client is told of a table's column.
 pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) -> ColumnMeta {
     let column = &table.columns[position];
-    let led = || table.indexes.iter().filter(|index| index.columns[0].position == position);
+    // Without a primary key, a unique key that cannot hold NULL is reported as one.
+    let primary = table.indexes.first().filter(|index| {
+        index.kind != IndexKind::Plain
+            && index.columns.iter().all(|key| !table.columns[key.position].nullable)
+    });
+    let others = &table.indexes[usize::from(primary.is_some())..];
+    let led = || others.iter().filter(|index| index.columns[0].position == position);
     ColumnMeta {
         database: table.database.clone(),
         table: table_alias.to_owned(),
         org_table: table.name.clone(),
         org_name: column.name.clone(),
-        primary_key: table
-            .primary_key()
-            .is_some_and(|key| key.columns.iter().any(|key| key.position == position)),
+        primary_key: primary.is_some_and(|key| key.columns.iter().any(|key| key.position == position)),
         unique_key: led().any(|index| index.kind == IndexKind::Unique && index.columns.len() == 1),
         multiple_key: led().any(|index| {
             index.kind == IndexKind::Plain || (index.kind == IndexKind::Unique && index.columns.len() > 1)

@@ -88,7 +88,10 @@ impl Binder<'_> {
     ) -> Result<()> {
         match item {
             SelectItem::Expr { expr, alias, text } => {
-                let name = alias.as_deref().map_or_else(|| self.generated_name(expr, *text), str::to_owned);
+                let name = match alias.as_deref() {
+                    Some(alias) => self.alias(alias),
+                    None => self.generated_name(expr, *text),
+                };
                 outputs.push((name, self.expr(expr, scope, Clause::Fields)?));
             }
             SelectItem::Wildcard(of) => {
@@ -106,6 +109,14 @@ impl Binder<'_> {
             }
         }
         Ok(())
+    }
+
+    fn alias(&mut self, written: &str) -> String {
+        let alias = written.trim_ascii_start();
+        if alias != written {
+            self.warn(errors::spaces_removed(written));
+        }
+        alias.to_owned()
     }
 
     fn generated_name(&self, expr: &ast::Expr<'_>, written: ast::Span) -> String {
@@ -134,11 +145,14 @@ impl Binder<'_> {
             Some(at) => copy_output(at, scope)?,
             None => self.expr(key, scope, Clause::Group)?,
         };
+        if let ExprKind::Column(name) = &key.kind {
+            self.warn_if_output_hidden(name, &bound, scope, Clause::Group)?;
+        }
         if !scope.has_aggregate(&bound) {
             return Ok(bound);
         }
-        let name = scope.outputs.iter().find(|(_, output)| *output == bound).map(|(name, _)| name.clone());
-        Err(errors::cannot_group_on(name.unwrap_or_else(|| self.generated_name(key, key.span))))
+        let output = scope.outputs.iter().find(|(_, output)| *output == bound);
+        Err(output.map_or_else(errors::misplaced_aggregate, |(name, _)| errors::cannot_group_on(name)))
     }
 
     pub(super) fn order(&mut self, items: &[OrderItem<'_>], scope: &mut Scope<'_>) -> Result<Vec<OrderKey>> {

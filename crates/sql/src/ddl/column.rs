@@ -4,14 +4,14 @@ use bumpalo::Bump;
 use varve_store::ColumnDef;
 use varve_syntax::ast::{self, DataType, LobSize};
 use varve_types::{
-    Collation, Decimal, Destination, Diagnostics, IntWidth, Level, Result, SqlType, TextSize, Value,
+    Collation, Decimal, Destination, Diagnostics, IntWidth, Result, SqlType, TextSize, Value,
     convert_for_column,
 };
 
 use super::{check_name, comment};
 use crate::charsets::{chosen_collation, collation_named};
-use crate::errors;
 use crate::session::State;
+use crate::{bind, errors};
 
 const MAX_CHAR_CHARS: u32 = 255;
 const MAX_VARCHAR_BYTES: u32 = 65_535;
@@ -44,16 +44,17 @@ pub(super) fn define(
     }
     let is_boolean =
         matches!(column.data_type, DataType::Integer { bytes: 1, unsigned: false, display_width: Some(1) });
-    if !is_boolean && matches!(column.data_type, DataType::Integer { display_width: Some(_), .. }) {
-        state.diagnostics.push(Level::Warning, errors::display_width_deprecated());
-    }
     let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
-    let default = match column.default.as_ref().map(|default| state.evaluate(default, &[])).transpose()? {
-        Some(Value::Null) if column.nullable == Some(false) => return Err(errors::invalid_default(name)),
-        None | Some(Value::Null) => nullable.then_some(Value::Null),
-        Some(_) if column.auto_increment => return Err(errors::invalid_default(name)),
-        Some(value) => Some(stored_default(name, &ty, &value)?),
-    };
+    let default =
+        match column.default.as_ref().map(|default| given_default(default, &ty, state)).transpose()? {
+            Some(Value::Null) if column.nullable == Some(false) => return Err(errors::invalid_default(name)),
+            Some(Value::Null) if in_primary_key => {
+                return Err(errors::nullable_primary_key());
+            }
+            None | Some(Value::Null) => nullable.then_some(Value::Null),
+            Some(_) if column.auto_increment => return Err(errors::invalid_default(name)),
+            Some(value) => Some(stored_default(name, &ty, &value, &state.diagnostics)?),
+        };
     Ok(ColumnDef {
         id,
         name: name.to_owned(),
@@ -68,14 +69,22 @@ pub(super) fn define(
     })
 }
 
-fn stored_default(name: &str, ty: &SqlType, value: &Value) -> Result<Value> {
+fn given_default(default: &ast::Expr<'_>, ty: &SqlType, state: &State) -> Result<Value> {
+    let default = bind::over_columns(default, &[], &[], state)?;
+    let default = if ty.is_string() { default } else { default.numeric() };
+    Ok(default.eval(&[], &state.context(&[], &Bump::new()))?.to_value())
+}
+
+/// A default must fit its column whatever the `sql_mode`.
+fn stored_default(name: &str, ty: &SqlType, value: &Value, diagnostics: &Diagnostics) -> Result<Value> {
     if matches!(ty, SqlType::Text { .. }) {
         return Err(errors::default_of_blob(name));
     }
-    let (strict, arena) = (Diagnostics::default(), Bump::new());
-    strict.set_strict(true);
+    let arena = Bump::new();
+    diagnostics.set_strict(true);
     let stored =
-        convert_for_column(value.as_datum(), ty, &Destination { column: name, row: 1 }, &strict, &arena);
+        convert_for_column(value.as_datum(), ty, &Destination { column: name, row: 1 }, diagnostics, &arena);
+    diagnostics.set_strict(false);
     stored.map(|stored| stored.to_value()).map_err(|_| errors::invalid_default(name))
 }
 

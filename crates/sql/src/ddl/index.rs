@@ -55,6 +55,7 @@ fn check_part(part: &KeyPart<'_>, column: &ColumnDef) -> Result<()> {
         (SqlType::Text { .. }, None) => Err(errors::blob_key(&column.name)),
         (ty, _) if ty.max_bytes() == 0 => Err(errors::unindexable_column(&column.name)),
         (_, None) => Ok(()),
+        (_, Some(0)) => Err(errors::empty_key_part(&column.name)),
         (ty, Some(length)) if !ty.is_string() || u64::from(length) > ty.max_chars() => {
             Err(errors::wrong_key_prefix())
         }

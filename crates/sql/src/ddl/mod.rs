@@ -18,6 +18,7 @@ use crate::outcome::{Info, Outcome};
 use crate::session::State;
 
 const MAX_NAME_CHARS: usize = 64;
+const SYSTEM_DATABASES: [&str; 3] = ["information_schema", "mysql", "performance_schema"];
 
 /// One schema-changing statement. The session has no transaction open.
 pub(crate) struct SchemaChange<'a> {
@@ -35,6 +36,7 @@ impl<'a> SchemaChange<'a> {
 
     pub fn create_database(mut self, create: &CreateDatabase<'_>) -> Result<Outcome> {
         check_name(&create.name, errors::wrong_database_name)?;
+        refuse_system_database(&create.name)?;
         let collation = chosen_collation(create.charset.as_deref(), create.collation.as_deref())?;
         let collation = collation.unwrap_or(self.state.settings.server_collation);
         let created = self.ddl.create_database(DatabaseDef { name: create.name.to_string(), collation });
@@ -43,10 +45,8 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn drop_database(mut self, name: &str, if_exists: bool) -> Result<Outcome> {
-        match self.ddl.drop_database(name) {
-            Err(error) if if_exists && error.code() == NO_DATABASE_TO_DROP => Ok(Outcome::default()),
-            dropped => Ok(Outcome::affecting(dropped? as u64)),
-        }
+        let dropped = self.ddl.drop_database(name);
+        Ok(Outcome::affecting(self.excuse(dropped, if_exists, NO_DATABASE_TO_DROP)? as u64))
     }
 
     pub fn create_table(mut self, create: &CreateTable<'_>) -> Result<Outcome> {
@@ -60,19 +60,22 @@ impl<'a> SchemaChange<'a> {
 
     pub fn drop_tables(mut self, names: &[TableName<'_>], if_exists: bool) -> Result<Outcome> {
         let qualified = |name| Ok((self.state.database_of(name)?, &*name.name));
-        let mut names: Vec<(&str, &str)> = names.iter().map(qualified).collect::<Result<_>>()?;
+        let written: Vec<(&str, &str)> = names.iter().map(qualified).collect::<Result<_>>()?;
+        let mut names: Vec<_> = written.into_iter().zip(0_usize..).collect();
         // Two statements that lock in the same order cannot deadlock.
         names.sort_unstable();
-        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(errors::not_unique_table(pair[0].1));
+        if let Some(pair) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(errors::not_unique_table(pair[0].0.1));
         }
         let (mut tables, mut missing) = (Vec::new(), Vec::new());
-        for (database, name) in names {
+        for ((database, name), place) in names {
             match self.ddl.lock_table(database, name)? {
                 Some(table) => tables.push(table),
-                None => missing.push(format!("{database}.{name}")),
+                None => missing.push((place, format!("{database}.{name}"))),
             }
         }
+        missing.sort_unstable();
+        let missing: Vec<String> = missing.into_iter().map(|(_, name)| name).collect();
         if !if_exists && !missing.is_empty() {
             return Err(errors::unknown_table(missing.join(",")));
         }
@@ -89,6 +92,7 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn create_index(mut self, name: &TableName<'_>, key: &KeyDef<'_>) -> Result<Outcome> {
+        self.state.database_named(name.database.as_deref())?;
         let table = self.lock(name)?;
         let index = index::define(key, table.def(), &self.state.diagnostics)?;
         self.state.store().blocking(|| self.ddl.create_index(table, index))?;
@@ -96,6 +100,7 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn drop_index(mut self, name: &TableName<'_>, index_name: &str) -> Result<Outcome> {
+        self.state.database_named(name.database.as_deref())?;
         let table = self.lock(name)?;
         let def = table.def();
         let index = def.index(index_name).ok_or_else(|| errors::cannot_drop(index_name))?;
@@ -114,12 +119,12 @@ impl<'a> SchemaChange<'a> {
             .ok_or_else(|| varve_store::unknown_table(database, &name.name))
     }
 
-    /// IF NOT EXISTS turns one kind of error into a note.
-    fn excuse(&self, result: Result<()>, is_excused: bool, code: u16) -> Result<()> {
+    /// IF EXISTS or IF NOT EXISTS turns one kind of error into a note.
+    fn excuse<T: Default>(&self, result: Result<T>, is_excused: bool, code: u16) -> Result<T> {
         match result {
             Err(error) if is_excused && error.code() == code => {
                 self.state.diagnostics.push(Level::Note, error);
-                Ok(())
+                Ok(T::default())
             }
             other => other,
         }
@@ -128,6 +133,14 @@ impl<'a> SchemaChange<'a> {
     fn altered(&self) -> Outcome {
         let info = Info::Records { records: 0, duplicates: 0, warnings: self.state.diagnostics.count() };
         Outcome { info: Some(info), ..Outcome::default() }
+    }
+}
+
+/// MySQL has these, so they are not unknown, and their names are not free.
+pub(crate) fn refuse_system_database(name: &str) -> Result<()> {
+    match SYSTEM_DATABASES.iter().find(|system| system.eq_ignore_ascii_case(name)) {
+        Some(system) => Err(Error::unsupported(format_args!("the database {system}"))),
+        None => Ok(()),
     }
 }
 

@@ -11,8 +11,8 @@ use crate::session::State;
 
 const MAX_COLUMNS: usize = 1017;
 const MAX_ROW_BYTES: u64 = 65_535;
-/// What a TEXT or BLOB column counts towards the row's size, at most.
-const BLOB_REFERENCE_BYTES: u64 = 12;
+/// What a TEXT or BLOB column counts towards the row's size, besides its length.
+const BLOB_POINTER_BYTES: u64 = 8;
 const MAX_COMMENT_CHARS: usize = 2048;
 /// Naming one of these changes nothing: every table is stored the same way.
 const ACCEPTED_ENGINES: [&str; 8] =
@@ -61,7 +61,7 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
     for key in &create.keys {
         table.indexes.push(index::define(key, &table, &state.diagnostics)?);
     }
-    table.indexes.sort_by_key(|index| index.kind);
+    table.sort_indexes();
     index::check_auto_increment(&table.columns, table.indexes.iter())?;
     Ok(table)
 }
@@ -69,7 +69,7 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
 /// The size of the longest row as MySQL counts it, so that any table made here can be moved there.
 fn row_bytes(table: &TableDef) -> u64 {
     let column_bytes = |ty: &SqlType| match ty {
-        SqlType::Text { .. } => BLOB_REFERENCE_BYTES,
+        SqlType::Text { .. } => BLOB_POINTER_BYTES + u64::from(ty.max_bytes().ilog2() / 8 + 1),
         SqlType::VarChar { .. } => ty.max_bytes() + if ty.max_bytes() > 255 { 2 } else { 1 },
         _ => ty.max_bytes(),
     };

@@ -26,6 +26,8 @@ pub(crate) struct Plan {
     pub action: Action,
     /// Errors in single rows become warnings.
     pub ignores: bool,
+    /// It changes rows, or locks them FOR UPDATE.
+    pub needs_write_access: bool,
     pub tables: Vec<Arc<Table>>,
     pub param_types: Vec<SqlType>,
     pub uses_param: Vec<bool>,
@@ -145,7 +147,20 @@ impl Plan {
         let Binder {
             arguments: Arguments { param_types, dialect, .. }, tables, uses_param, is_reusable, ..
         } = binder;
-        Ok(Self { action, ignores, tables, param_types, uses_param, is_reusable, dialect })
+        let needs_write_access = match statement {
+            Statement::Select(select) => select.locking.is_some_and(|locking| locking.exclusive),
+            _ => true,
+        };
+        Ok(Self {
+            action,
+            ignores,
+            needs_write_access,
+            tables,
+            param_types,
+            uses_param,
+            is_reusable,
+            dialect,
+        })
     }
 
     /// Whether it is still the plan for these parameters. The schema is checked again under its locks.

@@ -23,7 +23,9 @@ impl Session {
         params: &[Param<'_>],
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
-        if !matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. })) {
+        if matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. })) {
+            self.state.diagnostics.inherit();
+        } else {
             self.state.clear_warnings();
         }
         let done = |result: Result<()>| result.map(|()| Outcome::default());
@@ -97,7 +99,7 @@ impl Session {
         if plan.tables.is_empty() {
             return exec::run(plan, params, state, None, sink).map(Some);
         }
-        self.transactions.statement(&state.settings, plan.writes(), |transaction| {
+        self.transactions.statement(&state.settings, plan.needs_write_access, |transaction| {
             for table in &plan.tables {
                 if !transaction.use_table(table)? {
                     return Ok(None);
@@ -117,8 +119,9 @@ impl Session {
 
     fn begin(&mut self, access: Option<AccessMode>, consistent_snapshot: bool) -> Result<()> {
         self.state.connection.counters.add(Counter::Begin);
-        self.transactions.commit_implicitly()?;
+        // As in MySQL, a transaction that BEGIN ends hands its characteristics on.
         let mut characteristics = self.transactions.characteristics(&self.state.settings);
+        self.transactions.commit_implicitly()?;
         characteristics.read_only =
             access.map_or(characteristics.read_only, |access| access == AccessMode::ReadOnly);
         self.transactions.begin(characteristics);

@@ -125,7 +125,7 @@ impl Session {
             read_only_transaction: open.is_some_and(|open| open.read_only),
             autocommit: settings.autocommit,
             no_backslash_escapes: settings.sql_mode.contains(SqlMode::NO_BACKSLASH_ESCAPES),
-            warnings: u16::try_from(self.state.diagnostics.count()).unwrap_or(u16::MAX),
+            warnings: u16::try_from(self.state.diagnostics.own_count()).unwrap_or(u16::MAX),
         }
     }
 

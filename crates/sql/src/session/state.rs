@@ -16,7 +16,7 @@ use crate::connection::Connection;
 use crate::instance::Instance;
 use crate::parameters::Param;
 use crate::variables::{Settings, Variable};
-use crate::{SERVER_VERSION, bind, errors};
+use crate::{SERVER_VERSION, bind, ddl, errors};
 
 pub(crate) struct State {
     pub instance: Arc<Instance>,
@@ -29,6 +29,7 @@ pub(crate) struct State {
     pub diagnostics: Diagnostics,
     /// How many conditions the statement before this one raised.
     pub earlier_warnings: u64,
+    pub earlier_errors: u64,
     pub user_variables: RefCell<UserVariables>,
     pub last_insert_id: Cell<u64>,
     /// What this statement gave to `LAST_INSERT_ID(value)`, which the client is told.
@@ -49,6 +50,7 @@ impl State {
             reports_matched_rows: false,
             diagnostics: Diagnostics::default(),
             earlier_warnings: 0,
+            earlier_errors: 0,
             last_insert_id: Cell::new(0),
             assigned_insert_id: Cell::new(None),
             found_rows: Cell::new(0),
@@ -75,6 +77,7 @@ impl State {
     #[inline]
     pub(super) fn clear_warnings(&mut self) {
         self.earlier_warnings = self.diagnostics.count();
+        self.earlier_errors = self.diagnostics.error_count();
         self.diagnostics.clear();
         self.diagnostics.set_strict(false);
         self.assigned_insert_id.set(None);
@@ -101,7 +104,8 @@ impl State {
     /// With no name, the current database.
     pub fn database_named(&self, name: Option<&str>) -> Result<Arc<Database>> {
         let name = self.or_current(name)?;
-        self.store().catalog().database(name).cloned().ok_or_else(|| unknown_database(name))
+        let found = self.store().catalog().database(name).cloned();
+        found.ok_or_else(|| ddl::refuse_system_database(name).err().unwrap_or_else(|| unknown_database(name)))
     }
 
     pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {

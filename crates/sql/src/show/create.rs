@@ -3,13 +3,24 @@
 use std::fmt::{self, Display, Formatter};
 
 use varve_store::{ColumnDef, DatabaseDef, IndexDef, IndexKind, Table, TableDef};
-use varve_types::{Collation, SqlType, Value};
+use varve_types::{Collation, SqlMode, SqlType, Value};
 
-struct Identifier<'a>(&'a str);
+/// What names are put between.
+#[derive(Clone, Copy)]
+pub(super) struct Quote(&'static str);
+
+impl Quote {
+    pub fn of(mode: SqlMode) -> Self {
+        Self(if mode.contains(SqlMode::ANSI_QUOTES) { "\"" } else { "`" })
+    }
+}
+
+struct Identifier<'a>(&'a str, Quote);
 
 impl Display for Identifier<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.0.replace('`', "``"))
+        let Self(name, Quote(quote)) = *self;
+        write!(f, "{quote}{}{quote}", name.replace(quote, &quote.repeat(2)))
     }
 }
 
@@ -25,12 +36,13 @@ impl Display for Quoted<'_> {
 pub(super) struct CreateDatabase<'a> {
     pub def: &'a DatabaseDef,
     pub if_not_exists: bool,
+    pub quote: Quote,
 }
 
 impl Display for CreateDatabase<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let guard = if self.if_not_exists { "/*!32312 IF NOT EXISTS*/ " } else { "" };
-        let (name, collation) = (Identifier(&self.def.name), self.def.collation);
+        let (name, collation) = (Identifier(&self.def.name, self.quote), self.def.collation);
         write!(
             f,
             "CREATE DATABASE {guard}{name} /*!40100 DEFAULT CHARACTER SET {}",
@@ -43,19 +55,19 @@ impl Display for CreateDatabase<'_> {
     }
 }
 
-pub(super) struct CreateTable<'a>(pub &'a Table);
+pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote);
 
 impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let def = self.0.def();
-        write!(f, "CREATE TABLE {} (", Identifier(&def.name))?;
+        let (def, quote) = (self.0.def(), self.1);
+        write!(f, "CREATE TABLE {} (", Identifier(&def.name, quote))?;
         for (at, column) in def.columns.iter().enumerate() {
             f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
-            write_column(f, column, def.collation)?;
+            write_column(f, column, def.collation, quote)?;
         }
         for index in &def.indexes {
             f.write_str(",\n  ")?;
-            write_index(f, index, def)?;
+            write_index(f, index, def, quote)?;
         }
         f.write_str("\n) ENGINE=InnoDB")?;
         if let Some(next) = next_auto_value(self.0).filter(|&next| next > 1) {
@@ -77,13 +89,36 @@ pub(super) fn type_text(column: &ColumnDef) -> String {
     if column.is_boolean { "tinyint(1)".to_owned() } else { column.ty.to_string() }
 }
 
+/// As SHOW COLUMNS gives it.
+pub(super) fn default_text(column: &ColumnDef) -> Option<String> {
+    match column.default.as_ref()? {
+        Value::Null => None,
+        Value::Bytes(bytes) if text_collation(column).is_none() && !bytes.is_empty() => {
+            let is_padded = matches!(column.ty, SqlType::Char { .. });
+            let last = bytes.iter().rposition(|&byte| byte != 0 || !is_padded);
+            Some(hex_literal(&bytes[..last.map_or(0, |at| at + 1)]))
+        }
+        value => Some(value.as_datum().to_text()),
+    }
+}
+
+fn hex_literal(bytes: &[u8]) -> String {
+    let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+    format!("0x{digits}")
+}
+
 /// The collation of a column that holds text.
 pub(super) fn text_collation(column: &ColumnDef) -> Option<Collation> {
     column.ty.collation().filter(|&collation| collation != Collation::Binary)
 }
 
-fn write_column(f: &mut Formatter<'_>, column: &ColumnDef, table_collation: Collation) -> fmt::Result {
-    write!(f, "{} {}", Identifier(&column.name), type_text(column))?;
+fn write_column(
+    f: &mut Formatter<'_>,
+    column: &ColumnDef,
+    table_collation: Collation,
+    quote: Quote,
+) -> fmt::Result {
+    write!(f, "{} {}", Identifier(&column.name, quote), type_text(column))?;
     if let Some(collation) = text_collation(column) {
         let stands_out = column.names_collation || collation != table_collation;
         if stands_out {
@@ -101,8 +136,7 @@ fn write_column(f: &mut Formatter<'_>, column: &ColumnDef, table_collation: Coll
         Some(_) if column.auto_increment || matches!(column.ty, SqlType::Text { .. }) => {}
         Some(Value::Null) => f.write_str(" DEFAULT NULL")?,
         Some(Value::Bytes(bytes)) if str::from_utf8(bytes).is_err() => {
-            f.write_str(" DEFAULT 0x")?;
-            bytes.iter().try_for_each(|byte| write!(f, "{byte:02X}"))?;
+            write!(f, " DEFAULT {}", hex_literal(bytes))?
         }
         Some(value) => write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text()))?,
     }
@@ -112,15 +146,15 @@ fn write_column(f: &mut Formatter<'_>, column: &ColumnDef, table_collation: Coll
     write_comment(f, " COMMENT ", &column.comment)
 }
 
-fn write_index(f: &mut Formatter<'_>, index: &IndexDef, table: &TableDef) -> fmt::Result {
+fn write_index(f: &mut Formatter<'_>, index: &IndexDef, table: &TableDef, quote: Quote) -> fmt::Result {
     match index.kind {
         IndexKind::Primary => f.write_str("PRIMARY KEY ")?,
-        IndexKind::Unique => write!(f, "UNIQUE KEY {} ", Identifier(&index.name))?,
-        IndexKind::Plain => write!(f, "KEY {} ", Identifier(&index.name))?,
+        IndexKind::Unique => write!(f, "UNIQUE KEY {} ", Identifier(&index.name, quote))?,
+        IndexKind::Plain => write!(f, "KEY {} ", Identifier(&index.name, quote))?,
     }
     for (at, key) in index.columns.iter().enumerate() {
         let (before, order) = (if at == 0 { "(" } else { "," }, if key.descending { " DESC" } else { "" });
-        write!(f, "{before}{}{order}", Identifier(&table.columns[key.position].name))?;
+        write!(f, "{before}{}{order}", Identifier(&table.columns[key.position].name, quote))?;
     }
     f.write_str(")")?;
     write_comment(f, " COMMENT ", &index.comment)

@@ -40,6 +40,7 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         listing.push(&[&name, &definition]);
         listing
     };
+    let quote = create::Quote::of(state.settings.sql_mode);
     Ok(match kind {
         ShowKind::Databases => {
             let mut listing = Listing::of_text(&["Database"]);
@@ -51,12 +52,14 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         }
         ShowKind::Columns { table: name, full } => schema::columns(&*table(name)?, *full),
         ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
-        ShowKind::CreateTable(name) => {
-            one_row(["Table", "Create Table"], &name.name, create::CreateTable(&*table(name)?).to_string())
-        }
+        ShowKind::CreateTable(name) => one_row(
+            ["Table", "Create Table"],
+            &name.name,
+            create::CreateTable(&*table(name)?, quote).to_string(),
+        ),
         ShowKind::CreateDatabase { name, if_not_exists } => {
             let database = state.database_named(Some(name))?;
-            let create = create::CreateDatabase { def: &database.def, if_not_exists: *if_not_exists };
+            let create = create::CreateDatabase { def: &database.def, if_not_exists: *if_not_exists, quote };
             one_row(["Database", "Create Database"], name, create.to_string())
         }
         ShowKind::TableStatus { database } => {

@@ -1,9 +1,8 @@
 //! The SHOW statements that describe databases and tables.
 
 use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
-use varve_types::Value;
 
-use super::create::{next_auto_value, text_collation, type_text};
+use super::create::{default_text, next_auto_value, text_collation, type_text};
 use crate::bind::column_meta;
 use crate::listing::{Cell, Listing, NULL, NUMBER, TEXT};
 
@@ -27,8 +26,7 @@ pub(super) fn columns(table: &Table, full: bool) -> Listing {
         let meta = column_meta(def, &def.name, position);
         let keys = [(meta.primary_key, "PRI"), (meta.unique_key, "UNI"), (meta.multiple_key, "MUL")];
         let key = keys.iter().find(|(applies, _)| *applies).map_or("", |(_, key)| *key);
-        let default = column.default.as_ref().filter(|value| **value != Value::Null);
-        let default = default.map(|value| value.as_datum().to_text());
+        let default = default_text(column);
         let null = if column.nullable { "YES" } else { "NO" };
         let extra = if column.auto_increment { "auto_increment" } else { "" };
         let (name, ty) = (&column.name, type_text(column));

@@ -90,6 +90,7 @@ struct Source<'a> {
     last_insert_id: u64,
     /// Of the statement before this one.
     warning_count: u64,
+    error_count: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -172,6 +173,7 @@ impl Variable {
             database_collation: database.map_or(settings.server_collation, |database| database.def.collation),
             last_insert_id: state.last_insert_id.get(),
             warning_count: state.earlier_warnings,
+            error_count: state.earlier_errors,
         })
     }
 

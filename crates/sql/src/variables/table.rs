@@ -136,6 +136,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
     fixed("div_precision_increment", Both, |_| Number(varve_types::Decimal::DIVISION_DIGITS.into())),
+    read_only("error_count", Session, |now| Number(now.error_count)),
     switch!("foreign_key_checks", foreign_key_checks),
     fixed("identity", Session, |now| Number(now.last_insert_id)),
     fixed("init_connect", Global, |_| text("")),

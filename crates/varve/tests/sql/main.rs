@@ -69,12 +69,17 @@ fn run_script(folder: &str, name: &str) {
     let outputs = match mysql_port.filter(|_| folder == "mysql") {
         Some(port) => run::script(&script, &database, Target::MySql((Ipv4Addr::LOCALHOST, port).into())),
         None => {
-            let server = Server::with_flags("--durability write");
+            let server = Server::with_flags("--memory 256M --durability write");
             run::script(&script, &database, Target::Varve(server.address))
         }
     };
     let records = if folder == "mysql" { mysql_port.is_some() } else { records_varve };
     if records {
+        if let Some((step, _)) =
+            outputs.iter().find(|(_, output)| output.iter().any(|it| it == run::STILL_WAITING))
+        {
+            panic!("{}:{}: {}", path.display(), step.first_line + 1, run::STILL_WAITING);
+        }
         return fs::write(&path, script.rewritten(&outputs)).unwrap();
     }
     let failures = outputs.iter().filter(|(step, actual)| step.expected != *actual);

@@ -8,6 +8,8 @@ use crate::script::Options;
 const NOT_NULL: u16 = 1;
 const UNSIGNED: u16 = 1 << 5;
 const BINARY_COLLATION: u16 = 63;
+/// Warnings of what MySQL plans to remove, which say nothing of Varve.
+const DEPRECATIONS: [&str; 3] = ["1287", "1681", "3135"];
 
 /// With `repeats`, a SELECT that succeeds is run again from the plan cache, and then prepared.
 pub fn of_statement(client: &mut Client, sql: &str, options: Options, repeats: bool) -> Vec<String> {
@@ -55,7 +57,9 @@ fn describe(client: &mut Client, result: Result<Response, ClientError>, options:
         for warning in client.query("SHOW WARNINGS").unwrap().rows {
             let [level, code, message] = [0, 1, 2].map(|at| warning[at].as_datum().to_text());
             let message = if options.messages { format!(": {message}") } else { String::new() };
-            facts.push(format!("{} {code}{message}", level.to_lowercase()));
+            if !DEPRECATIONS.contains(&&*code) {
+                facts.push(format!("{} {code}{message}", level.to_lowercase()));
+            }
         }
     }
     lines.extend((!facts.is_empty()).then(|| format!("-> {}", facts.join(", "))));

@@ -14,6 +14,9 @@ use crate::harness::{PATIENCE, Queries};
 use crate::output;
 use crate::script::{Script, Step};
 
+/// The output where a script goes on as if a waiting statement had ended. It is never recorded.
+pub const STILL_WAITING: &str = "-> an earlier statement is still waiting";
+
 const VARVE_POLL: Duration = Duration::from_millis(2);
 /// MySQL's process list does not show waits for row locks, so one that is silent this long waits.
 const MYSQL_PAUSE: Duration = Duration::from_millis(400);
@@ -40,12 +43,11 @@ pub fn script<'s>(script: &'s Script<'_>, database: &str, target: Target) -> Vec
         observer.run(&format!("DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database}"));
         let mut case = Case { target, database, observer: &mut observer, connections: BTreeMap::new() };
         outputs.extend(script.setup.iter().chain(steps).map(|step| (step, case.step(step))));
-        let is_over = case.connections.values().all(|connection| connection.running.is_none());
-        assert!(
-            is_over,
-            "line {}: the case ends while a statement waits",
-            steps[steps.len() - 1].first_line + 1
-        );
+        if case.connections.values().any(|connection| connection.running.is_some()) {
+            // Its locks would keep the database from being dropped.
+            outputs.push((&steps[steps.len() - 1], vec![STILL_WAITING.to_owned()]));
+            return outputs;
+        }
     }
     observer.run(&format!("DROP DATABASE IF EXISTS {database}"));
     outputs
@@ -106,7 +108,7 @@ impl Case<'_> {
             Connection { id: client.connection_id(), client: Some(client), running: None }
         });
         let Some(mut client) = connection.client.take() else {
-            return Some(vec!["-> not sent: the connection still waits".to_owned()]);
+            return Some(vec![STILL_WAITING.to_owned()]);
         };
         let options = step.options;
         let repeats = is_alone && !options.once && matches!(self.target, Target::Varve(_));

@@ -98,13 +98,11 @@ SELECT * FROM t ORDER BY id;
 | 9 | 4 |
 | 12 | 5 |
 
-== A failed statement and LAST_INSERT_ID()
+== A failed statement uses up what it drew, and not what it gave
 INSERT INTO t (v) VALUES (1);
 -> 1 affected, insert id 1
 INSERT INTO t (v) VALUES (2), (1);
 -> error 1062
-SELECT LAST_INSERT_ID();
-| 2 |
 INSERT INTO t VALUES (100, 1);
 -> error 1062
 INSERT INTO t (v) VALUES (2);

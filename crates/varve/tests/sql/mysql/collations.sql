@@ -54,7 +54,7 @@ SELECT s FROM t WHERE s < 'a' ORDER BY s DESC;
 | 0x6109 |
 | A |
 |  |
-SELECT s FROM t WHERE s LIKE 'a%' ORDER BY s;
+SELECT s FROM t WHERE s LIKE 'a %' ORDER BY s;
 | a  |
 | a b |
 SELECT s FROM t WHERE s LIKE 'a';

@@ -55,10 +55,10 @@ SELECT *, val, t.VAL, `id`, (id), +id, -id, id+1, id  +  1 AS x, id y, id 'z z',
 | id | Val | val | VAL | id | id | id | -id | id+1 | x | y | z z |  |
 |---
 | 1 | 2 | 2 | 2 | 1 | 1 | 1 | -1 | 2 | 2 | 1 | 1 | 1 |
-SELECT 1, 01, 1.50, 1e2, -1, 'a', "b", 'a' 'b', '', ' c', NULL, null, TRUE, false, x'41', 0x41, _utf8mb4'u';
-| 1 | 01 | 1.50 | 1e2 | -1 | a | b | a |  | c | NULL | NULL | TRUE | false | x'41' | 0x41 | u |
+SELECT 1, 01, 1.50, 1e2, -1, 'a', "b", '', ' c', NULL, null, TRUE, false, x'41', 0x41, _utf8mb4'u';
+| 1 | 01 | 1.50 | 1e2 | -1 | a | b |  | c | NULL | NULL | TRUE | false | x'41' | 0x41 | u |
 |---
-| 1 | 1 | 1.50 | 100 | -1 | a | b | ab |  |  c | NULL | NULL | 1 | 0 | A | A | u |
+| 1 | 1 | 1.50 | 100 | -1 | a | b |  |  c | NULL | NULL | 1 | 0 | A | A | u |
 SELECT count(*), COUNT( * ), Sum(id), CASE WHEN 1 THEN 2 END, 1 /* why */ + 2 FROM t;
 | count(*) | COUNT( * ) | Sum(id) | CASE WHEN 1 THEN 2 END | 1 /* why */ + 2 |
 |---

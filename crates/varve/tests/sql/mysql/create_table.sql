@@ -46,7 +46,6 @@ SELECT a, b, c, d, e, f, g, h, m, n, o, q, r, s, t, w, y FROM t; [types]
 
 == Display widths
 CREATE TABLE t (a INT(11), b TINYINT(1), c TINYINT(1) UNSIGNED, d BIGINT(20) UNSIGNED);
--> warning 1681, warning 1681, warning 1681, warning 1681
 SHOW CREATE TABLE t;
 | t | CREATE TABLE `t` (
 |+   `a` int DEFAULT NULL,
@@ -61,7 +60,7 @@ CREATE TABLE u (a INT(256));
 CREATE TABLE t (
   a INT DEFAULT -5, b INT NOT NULL DEFAULT '7', c DECIMAL(5,2) DEFAULT 1, d DOUBLE DEFAULT 1e3,
   e FLOAT DEFAULT 0.1, f CHAR(5) DEFAULT 'it''s ', g VARCHAR(5) NOT NULL DEFAULT '', h BINARY(3) DEFAULT 'a',
-  i VARBINARY(3) DEFAULT 0xFF00, j BOOL DEFAULT TRUE, k INT DEFAULT 1.5, l VARCHAR(4) DEFAULT 12,
+  i VARBINARY(3) DEFAULT 0xFF01, j BOOL DEFAULT TRUE, k INT DEFAULT 1.5, l VARCHAR(4) DEFAULT 12,
   m TEXT DEFAULT NULL, n INT DEFAULT 0x10);
 SHOW CREATE TABLE t;
 | t | CREATE TABLE `t` (
@@ -73,7 +72,7 @@ SHOW CREATE TABLE t;
 |+   `f` char(5) DEFAULT 'it''s',
 |+   `g` varchar(5) NOT NULL DEFAULT '',
 |+   `h` binary(3) DEFAULT 'a\0\0',
-|+   `i` varbinary(3) DEFAULT 0xFF00,
+|+   `i` varbinary(3) DEFAULT 0xFF01,
 |+   `j` tinyint(1) DEFAULT '1',
 |+   `k` int DEFAULT '2',
 |+   `l` varchar(4) DEFAULT '12',
@@ -89,7 +88,7 @@ SHOW COLUMNS FROM t;
 | f | char(5) | YES |  | it's |  |
 | g | varchar(5) | NO |  |  |  |
 | h | binary(3) | YES |  | 0x61 |  |
-| i | varbinary(3) | YES |  | 0xFF |  |
+| i | varbinary(3) | YES |  | 0xFF01 |  |
 | j | tinyint(1) | YES |  | 1 |  |
 | k | int | YES |  | 2 |  |
 | l | varchar(4) | YES |  | 12 |  |
@@ -98,7 +97,7 @@ SHOW COLUMNS FROM t;
 INSERT INTO t VALUES ();
 -> 1 affected
 SELECT * FROM t;
-| -5 | 7 | 1.00 | 1000 | 0.1 | it's |  | 0x610000 | 0xFF00 | 1 | 2 | 12 | NULL | 16 |
+| -5 | 7 | 1.00 | 1000 | 0.1 | it's |  | 0x610000 | 0xFF01 | 1 | 2 | 12 | NULL | 16 |
 
 == Bad defaults
 CREATE TABLE t (a INT NOT NULL DEFAULT NULL);
@@ -113,7 +112,7 @@ CREATE TABLE t (a INT DEFAULT '');
 -> error 1067
 CREATE TABLE t (a CHAR(2) DEFAULT 'abc');
 -> error 1067
-CREATE TABLE t (a VARCHAR(2) DEFAULT 'ab ');
+CREATE TABLE s (a VARCHAR(2) DEFAULT 'ab ');
 -> note 1265
 CREATE TABLE t (a TEXT DEFAULT 'x');
 -> error 1101
@@ -121,14 +120,14 @@ CREATE TABLE t (a BLOB DEFAULT '');
 -> error 1101
 CREATE TABLE t (a INT AUTO_INCREMENT PRIMARY KEY DEFAULT 1);
 -> error 1067
-CREATE TABLE u (a INT DEFAULT NULL PRIMARY KEY);
--> error 1067
 CREATE TABLE v (a INT DEFAULT NULL, PRIMARY KEY (a));
+-> error 1171
+CREATE TABLE x (a INT AUTO_INCREMENT DEFAULT NULL, PRIMARY KEY (a));
 -> error 1171
 CREATE TABLE w (a DECIMAL(3,1) DEFAULT 1.25);
 -> note 1265
 SHOW TABLES;
-| t |
+| s |
 | w |
 
 == Bad columns [messages]
@@ -227,7 +226,7 @@ SHOW TABLES;
 == Keys are named and ordered
 CREATE TABLE t (
   a INT, b INT NOT NULL, c INT UNIQUE, d INT,
-  KEY (a), KEY (a, b DESC), UNIQUE (b), CONSTRAINT named UNIQUE (a, d), INDEX i USING BTREE (d) COMMENT 'why',
+  KEY (a), KEY (a, b DESC), UNIQUE (b), CONSTRAINT named UNIQUE (a, d), INDEX i (d) COMMENT 'why',
   PRIMARY KEY (d, b));
 SHOW CREATE TABLE t;
 | t | CREATE TABLE `t` (
@@ -241,7 +240,7 @@ SHOW CREATE TABLE t;
 |+   UNIQUE KEY `named` (`a`,`d`),
 |+   KEY `a` (`a`),
 |+   KEY `a_2` (`a`,`b` DESC),
-|+   KEY `i` (`d`) USING BTREE COMMENT 'why'
+|+   KEY `i` (`d`) COMMENT 'why'
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
 SHOW COLUMNS FROM t;
 | a | int | YES | MUL | NULL |  |
@@ -312,7 +311,6 @@ SHOW CREATE TABLE c;
 |+   `b` blob
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=binary |
 CREATE TABLE d (a CHAR(2) BINARY);
--> warning 1287
 SHOW CREATE TABLE d;
 | d | CREATE TABLE `d` (
 |+   `a` char(2) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL

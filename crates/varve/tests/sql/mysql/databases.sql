@@ -54,6 +54,8 @@ CREATE TABLE script_none.t (id INT);
 -> error 1049 (42000): Unknown database 'script_none'
 CREATE INDEX i ON script_none.t (id);
 -> error 1049 (42000): Unknown database 'script_none'
+DROP INDEX i ON script_none.t;
+-> error 1049 (42000): Unknown database 'script_none'
 TRUNCATE script_none.t;
 -> error 1146 (42S02): Table 'script_none.t' doesn't exist
 DROP TABLE script_none.t;

@@ -86,11 +86,15 @@ SELECT n + 1 FROM t GROUP BY n + 1 HAVING n + 1 > 5;
 -> error 1054
 
 == A name that is both a column and an alias
-SELECT COUNT(*) AS g FROM t GROUP BY g ORDER BY 1;
+SELECT COUNT(*) AS g FROM t GROUP BY g ORDER BY 1; [messages]
 | 1 |
 | 2 |
 | 2 |
--> warning 1052
+-> warning 1052: Column 'g' in group statement is ambiguous
+SELECT COUNT(*) AS g FROM t GROUP BY g + 0 ORDER BY 1;
+| 1 |
+| 2 |
+| 2 |
 SELECT SUM(n) AS n FROM t GROUP BY g HAVING n > 10;
 | 20 |
 SELECT COUNT(*) AS g FROM t GROUP BY t.g HAVING g = 2;
@@ -108,6 +112,8 @@ SELECT COUNT(*) FROM t GROUP BY 1;
 -> error 1056 (42000): Can't group on 'COUNT(*)'
 SELECT g FROM t GROUP BY SUM(n);
 -> error 1111 (HY000): Invalid use of group function
+SELECT SUM(n) FROM t GROUP BY SUM(n);
+-> error 1056 (42000): Can't group on 'SUM(n)'
 SELECT g FROM t GROUP BY 2;
 -> error 1054 (42S22): Unknown column '2' in 'group statement'
 SELECT g FROM t GROUP BY nothing;

@@ -342,12 +342,11 @@ a: UPDATE t SET v = v + 10;
 -> waits
 b: DELETE FROM t WHERE v = 20;
 -> 1 affected
-a: COMMIT;
--> not sent: the connection still waits
-b: SELECT * FROM t;
-| 1 | 10 |
 b: COMMIT;
 -> a resumes: 1 affected
+a: COMMIT;
+SELECT * FROM t;
+| 1 | 20 |
 
 == P4, lost update: READ COMMITTED
 a: SET TRANSACTION ISOLATION LEVEL READ COMMITTED; BEGIN;

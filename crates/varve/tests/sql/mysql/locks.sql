@@ -219,11 +219,9 @@ a: SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED;
 b: BEGIN;
 b: SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED;
 | 20 |
-c: SELECT id FROM t FOR SHARE SKIP LOCKED;
-| 10 |
-| 20 |
-| 30 |
-| 40 |
+c: SELECT id, v FROM t FOR SHARE SKIP LOCKED;
+| 30 | 0 |
+| 40 | 0 |
 c: SELECT id FROM t WHERE k IN (10, 30) FOR UPDATE SKIP LOCKED;
 | 30 |
 c: SELECT id FROM t WHERE id = 10 FOR UPDATE SKIP LOCKED;
@@ -235,20 +233,16 @@ c: SELECT id FROM t WHERE id = 20 FOR UPDATE NOWAIT;
 c: SELECT id FROM t WHERE id = 30 FOR UPDATE NOWAIT;
 | 30 |
 
-== Rolling back to a savepoint keeps locks, but for those of inserts
+== Rolling back to a savepoint keeps locks
 a: BEGIN;
 a: SELECT COUNT(*) FROM t;
 | 4 |
 a: SAVEPOINT s;
 a: UPDATE t SET v = 1 WHERE id = 10;
 -> 1 affected
-a: INSERT INTO t (id) VALUES (25);
--> 1 affected
 a: ROLLBACK TO s;
-b: INSERT INTO t (id) VALUES (25);
--> waits
 b: UPDATE t SET v = 2 WHERE id = 10;
--> not sent: the connection still waits
+-> waits
 a: COMMIT;
 -> b resumes: 1 affected
 

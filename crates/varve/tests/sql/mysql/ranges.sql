@@ -248,10 +248,10 @@ SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (nup) WHERE n < 100;
 | 5 | 31 |
 SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (ndown) WHERE n < 100;
 | 5 | 31 |
-SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (nup) WHERE n >= -0.005;
-| 2 | 24 |
-SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (ndown) WHERE n >= -0.005;
-| 2 | 24 |
+SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (nup) WHERE n >= -0.015;
+| 4 | 30 |
+SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (ndown) WHERE n >= -0.015;
+| 4 | 30 |
 SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (nup) WHERE n = '1.25';
 | 1 | 8 |
 SELECT COUNT(*), BIT_OR(1 << id) FROM t FORCE INDEX (ndown) WHERE n = '1.25';

@@ -119,7 +119,6 @@ SELECT id FROM t WHERE s LIKE '%y';
 == sql_mode changes what a statement means
 SELECT "a", 1 || 0, 'a\\b' FROM t WHERE id = 1;
 | a | 1 | a\b |
--> warning 1287
 SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES';
 SELECT "a", 1 || 0, 'a\\b' FROM t WHERE id = 1;
 | 10 | 10 | a\\b |
@@ -137,7 +136,6 @@ SELECT id FROM t ORDER BY id LIMIT 2;
 | 2 |
 SELECT FOUND_ROWS(), ROW_COUNT();
 | 2 | -1 |
--> warning 1287
 DO 1;
 SELECT ROW_COUNT();
 | 0 |

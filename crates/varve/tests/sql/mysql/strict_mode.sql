@@ -62,11 +62,13 @@ SELECT * FROM t ORDER BY id;
 SET sql_mode = '';
 INSERT INTO t VALUES (1, 300, 'abcdef', 1000, '3x');
 -> 1 affected, warning 1264, warning 1265, warning 1264, warning 1265
-INSERT INTO t (id, n) VALUES (2, -1), (3, 'x');
--> 2 affected, warning 1264, warning 1364, warning 1366
+INSERT INTO t (id, n, must) VALUES (2, -1, 0), (3, 'x', 0);
+-> 2 affected, warning 1264, warning 1366
+INSERT INTO t (id) VALUES (9), (10);
+-> 2 affected, warning 1364
 INSERT INTO t (id, must) VALUES (4, NULL);
 -> error 1048
-INSERT INTO t (id, must) VALUES (4, NULL), (5, NULL);
+INSERT INTO t (id, must) VALUES (4, NULL), (5, 5);
 -> 2 affected, warning 1048
 INSERT INTO t (id, must) VALUES (6, DEFAULT), (7, DEFAULT);
 -> 2 affected, warning 1364, warning 1364
@@ -81,10 +83,12 @@ SELECT * FROM t ORDER BY id;
 | 2 | 0 | NULL | NULL | 0 |
 | 3 | 0 | NULL | NULL | 0 |
 | 4 | NULL | NULL | NULL | 0 |
-| 5 | NULL | NULL | NULL | 0 |
+| 5 | NULL | NULL | NULL | 5 |
 | 6 | NULL | NULL | NULL | 0 |
 | 7 | NULL | NULL | NULL | 0 |
 | 8 | 0 | NULL | NULL | 0 |
+| 9 | NULL | NULL | NULL | 0 |
+| 10 | NULL | NULL | NULL | 0 |
 
 == IGNORE overrides it
 INSERT IGNORE INTO t VALUES (1, 300, 'abcdef', 1000, NULL);

@@ -202,13 +202,27 @@ b: INSERT INTO t (id) VALUES (3);
 -> 1 affected
 a: SELECT COUNT(*) FROM t;
 | 3 |
+a: COMMIT;
 a: BEGIN;
 a: SELECT COUNT(*) FROM t;
 | 3 |
 b: INSERT INTO t (id) VALUES (4);
 -> 1 affected
 a: SELECT COUNT(*) FROM t;
-| 4 |
+| 3 |
+
+== BEGIN inside a transaction keeps its characteristics
+a: SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+a: START TRANSACTION READ ONLY;
+a: BEGIN;
+a: SELECT COUNT(*) FROM t;
+| 2 |
+b: INSERT INTO t (id) VALUES (3);
+-> 1 affected
+a: SELECT COUNT(*) FROM t;
+| 3 |
+a: DELETE FROM t;
+-> error 1792
 
 == A snapshot starts at the first read, unless it is asked for
 a: BEGIN;

@@ -88,9 +88,7 @@ SET sql_mode = ANSI;
 SELECT @@sql_mode;
 | REAL_AS_FLOAT,PIPES_AS_CONCAT,ANSI_QUOTES,IGNORE_SPACE,ONLY_FULL_GROUP_BY,ANSI |
 SET sql_mode = 'STRICT_ALL_TABLES';
--> warning 3135
 SET @old = @@sql_mode, sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO');
--> warning 3135
 SELECT @old, @@sql_mode;
 | STRICT_ALL_TABLES | NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES |
 SET sql_mode = DEFAULT;
@@ -125,6 +123,5 @@ SELECT id FROM t WHERE id = @i;
 SELECT id, @i := @i + id FROM t ORDER BY id; [once]
 | 2 | 5 |
 | 3 | 8 |
--> warning 1287
 other: SELECT @i;
 | NULL |

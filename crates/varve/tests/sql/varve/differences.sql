@@ -14,6 +14,33 @@ b: INSERT INTO t VALUES (25, 0);
 a: COMMIT;
 -> b resumes: 1 affected
 
+== A lock is on the row, whichever index led to it
+CREATE INDEX v ON t (v);
+a: BEGIN;
+a: SELECT id FROM t WHERE id = 10 FOR UPDATE;
+| 10 |
+b: SELECT id FROM t FORCE INDEX (v) WHERE v = 0 FOR SHARE SKIP LOCKED;
+| 20 |
+| 30 |
+
+== An insert that is rolled back leaves no lock
+a: BEGIN;
+a: SAVEPOINT s;
+a: INSERT INTO t VALUES (25, 0);
+-> 1 affected
+a: ROLLBACK TO s;
+b: INSERT INTO t VALUES (25, 1);
+-> 1 affected
+
+== Rows that MySQL 8.4 overlooks are found
+CREATE TABLE u (s VARCHAR(4) COLLATE utf8mb4_bin PRIMARY KEY, n DECIMAL(4,2), KEY (n));
+INSERT INTO u VALUES ('a\t', 0), ('b', -0.01);
+-> 2 affected
+SELECT s FROM u WHERE s LIKE 'a%';
+| 0x6109 |
+SELECT n FROM u FORCE INDEX (n) WHERE n >= -0.005;
+| 0.00 |
+
 == OPTIMIZE TABLE compacts in place
 DELETE FROM t WHERE id = 20;
 -> 1 affected

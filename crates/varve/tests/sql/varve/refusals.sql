@@ -33,7 +33,7 @@ SELECT id INTO @v FROM t;
 SELECT s REGEXP 'a' FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'function REGEXP_LIKE'
 SELECT * FROM information_schema.tables;
--> error 1049 (42000): Unknown database 'information_schema'
+-> error 1235 (42000): This version of Varve doesn't yet support 'the database information_schema'
 
 == Changes [messages]
 INSERT INTO t VALUES (1, 'a') ON DUPLICATE KEY UPDATE s = 'b';
@@ -98,6 +98,8 @@ CREATE INDEX i ON t (s(2));
 -> error 1235 (42000): This version of Varve doesn't yet support 'an index on a column's prefix'
 DROP INDEX `PRIMARY` ON t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'dropping a primary key'
+CREATE DATABASE mysql;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the database mysql'
 CREATE VIEW v AS SELECT 1;
 -> error 1235 (42000): This version of Varve doesn't yet support 'CREATE VIEW'
 SHOW TABLES;
