@@ -116,7 +116,8 @@ impl Case<'_> {
         connection.running = Some(receiver);
         std::thread::spawn(move || {
             let lines = output::of_statement(&mut client, &sql, options, repeats);
-            sender.send((client, lines))
+            // Nobody listens if the script has been given up.
+            drop(sender.send((client, lines)));
         });
         (is_alone || options.patient).then(|| connection.collect(Duration::MAX)).flatten()
     }
