@@ -22,7 +22,7 @@ pub enum Call {
     Open,
     /// Reading a file's contents or length.
     Read,
-    /// Writing to a file. A failed write leaves its first half behind.
+    /// Writing to a file. A failed write leaves its first half behind if the disk is full, and otherwise all of it.
     Write,
     /// Shortening a file.
     Truncate,
@@ -336,7 +336,8 @@ impl File for MemFile {
 
     fn write_at(&self, data: &[u8], offset: u64) -> io::Result<()> {
         let disk = self.fs.enter(Call::Write, &self.path);
-        let data = if disk.is_ok() { data } else { &data[..data.len() / 2] };
+        let is_full = disk.as_ref().is_err_and(|error| error.kind() == ErrorKind::StorageFull);
+        let data = if is_full { &data[..data.len() / 2] } else { data };
         let mut contents = self.contents.lock();
         let (start, end) = (offset as usize, offset as usize + data.len());
         if contents.current.len() < end {

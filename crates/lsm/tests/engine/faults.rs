@@ -3,9 +3,10 @@
 use std::io::ErrorKind;
 
 use fastrand::Rng;
-use varve_lsm::fs::{Call, Fault, MemFs};
+use varve_lsm::fs::{Call, Fault, FileSystem, MemFs};
 use varve_lsm::{Direction, Durability, Error, Options};
 
+use crate::spy::Spy;
 use crate::support::{Store, eventually, files, lively, manual, quiet};
 use crate::workload::{Model, Pair};
 
@@ -96,6 +97,21 @@ fn a_failed_sync_is_never_forgotten() {
         assert_eq!((store.get(1).as_deref(), store.get(3)), (Some("kept"), None));
         store.put(3, "taken").unwrap();
     }
+}
+
+#[test]
+fn a_refused_commit_stays_refused_though_its_record_reached_the_disk() {
+    let fs = MemFs::new();
+    let disk = fs.clone();
+    // The kernel writes the record back just before the engine takes it away.
+    let spy =
+        Spy::new(&fs, move |call, path| call != Call::Truncate || disk.open(path).unwrap().sync().is_ok());
+    let store = Store::open(manual(&spy));
+    store.put(1, "kept").unwrap();
+    fs.set_fault(Some(Fault { times: 1, ..Fault::every(Call::Write) }));
+    assert!(store.put(2, "refused").is_err());
+    assert_eq!(Store::open(manual(&fs.crash())).count(), 1);
+    assert_eq!(store.put(3, "taken").unwrap(), 2);
 }
 
 #[test]
