@@ -8,6 +8,7 @@
 //! After a failed sync we cannot know what reached the disk, so the log takes no more writes.
 
 mod reader;
+mod refusals;
 mod replay;
 mod writer;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::refusals::Refusals;
 use super::{Extent, FORMAT, Log, Segment};
 use crate::SeqNo;
 use crate::batch::Batch;
@@ -28,6 +29,7 @@ pub(crate) struct LogWriter {
     packer: Packer,
     plain: Vec<u8>,
     record: Vec<u8>,
+    refusals: Refusals,
 }
 
 impl LogWriter {
@@ -43,6 +45,7 @@ impl LogWriter {
             packer: Packer::new(Codec::Lz4),
             plain: Vec::new(),
             record: Vec::new(),
+            refusals: Refusals::default(),
         }
     }
 
@@ -68,6 +71,16 @@ impl LogWriter {
     /// the log has stopped.
     pub fn append(&mut self, batch: &Batch, note: &[u8], published: SeqNo) -> Result<usize> {
         self.log.check()?;
+        let outcome = self.write_commit(batch, note, published);
+        match &outcome {
+            Ok(_) => self.refusals.accepted(),
+            Err(error) => self.refusals.refused(error),
+        }
+        outcome
+    }
+
+    #[inline]
+    fn write_commit(&mut self, batch: &Batch, note: &[u8], published: SeqNo) -> Result<usize> {
         // Rotation is the sync thread's work, unless that has fallen far behind.
         if self.segment.is_none() || self.has_filled(2) {
             self.rotate()?;

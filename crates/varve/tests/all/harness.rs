@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 use tempfile::TempDir;
 use varve_types::Value;
 use varve_wire::{Client, Response};
@@ -26,6 +27,7 @@ pub fn serve_command(data: &Path) -> Command {
 pub struct Server {
     process: Child,
     pub address: SocketAddr,
+    log: Receiver<String>,
     flags: String,
     folder: TempDir,
 }
@@ -37,8 +39,8 @@ impl Server {
 
     pub fn with_flags(flags: &str) -> Server {
         let folder = TempDir::new().unwrap();
-        let (process, address) = launch(folder.path(), flags);
-        let server = Server { process, address, flags: flags.into(), folder };
+        let (process, address, log) = launch(folder.path(), flags);
+        let server = Server { process, address, log, flags: flags.into(), folder };
         Client::connect(address, "root", None).unwrap().run("CREATE DATABASE test");
         server
     }
@@ -80,8 +82,20 @@ impl Server {
         self.process.wait().unwrap()
     }
 
+    /// What a server that has been stopped logged after it was ready.
+    pub fn log(&self) -> Vec<String> {
+        self.log.iter().collect()
+    }
+
+    /// Makes writes past `bytes` in any file fail, as on a full disk. `None` lifts the limit.
+    pub fn limit_file_size(&self, bytes: Option<u64>) {
+        let inherited = getrlimit(Resource::Fsize);
+        let limit = Rlimit { current: bytes.or(inherited.current), ..inherited };
+        prlimit(Some(Pid::from_child(&self.process)), Resource::Fsize, limit).unwrap();
+    }
+
     pub fn start_again(&mut self) {
-        (self.process, self.address) = launch(self.folder.path(), &self.flags);
+        (self.process, self.address, self.log) = launch(self.folder.path(), &self.flags);
     }
 }
 
@@ -92,7 +106,7 @@ impl Drop for Server {
     }
 }
 
-fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr) {
+fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr, Receiver<String>) {
     let mut command = serve_command(&folder.join("data"));
     command.args(flags.split(' ')).args(["--port", "0", "--socket"]).arg(folder.join("socket"));
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
@@ -100,8 +114,9 @@ fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr) {
     let mut lines = log.lines().map_while(Result::ok).inspect(|line| eprintln!("server: {line}"));
     let address = lines.find_map(|line| line.split_once(READY)?.1.split(' ').next()?.parse().ok());
     let Some(address) = address else { panic!("the server did not start: {}", process.wait().unwrap()) };
-    std::thread::spawn(move || lines.count());
-    (process, address)
+    let (sender, log) = mpsc::channel();
+    std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+    (process, address, log)
 }
 
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {

@@ -67,3 +67,24 @@ fn a_signal_stops_the_server_cleanly_whatever_its_clients_do() {
         assert_eq!(server.client().run("SELECT id FROM t"), "1");
     }
 }
+
+#[test]
+fn a_disk_that_refuses_writes_is_logged_once_and_loses_nothing() {
+    let mut server = Server::start();
+    let mut client = server.client();
+    client.run("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)");
+    server.limit_file_size(Some(1));
+    for id in 2..5 {
+        assert_eq!(client.error(&format!("INSERT INTO t VALUES ({id})")), 1030);
+    }
+    assert_eq!(client.run("SELECT id FROM t"), "1");
+    server.limit_file_size(None);
+    client.run("INSERT INTO t VALUES (5)");
+
+    server.stop(Signal::KILL);
+    let mut log = server.log();
+    log.retain(|line| line.contains("commits are being refused"));
+    assert!(matches!(&log[..], [line] if line.contains(".log")), "{log:?}");
+    server.start_again();
+    assert_eq!(server.client().run("SELECT id FROM t"), "1;5");
+}
