@@ -11,6 +11,9 @@ const DELETE_RANGE: u64 = 2;
 const MAX_COMMIT_BYTES: usize = 2 << 30;
 const MAX_COMMIT_OPS: usize = 128 << 20;
 
+/// Truncating never shrinks a batch's memory below this.
+const SMALL_BATCH_BYTES: usize = 16 << 10;
+
 /// Names a keyspace within its database. It stays the same when the database is reopened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KeyspaceId(pub(crate) u32);
@@ -150,10 +153,15 @@ impl Batch {
         Mark(self.encoded.len())
     }
 
-    /// Removes the operations from `mark` on. Later marks become meaningless.
+    /// Removes the operations from `mark` on. Later marks become meaningless. If that was most of a large
+    /// batch, its memory is given back.
     pub fn truncate(&mut self, mark: Mark) {
         self.len -= self.ops_from(mark).count();
         self.encoded.truncate(mark.0);
+        let needed = self.encoded.len().max(SMALL_BATCH_BYTES);
+        if self.encoded.capacity() / 4 > needed {
+            self.encoded.shrink_to(needed);
+        }
     }
 
     /// The operation at `mark`.
@@ -193,5 +201,21 @@ impl Batch {
             )));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn undoing_most_of_a_batch_gives_back_its_memory() {
+        let (mut batch, keyspace) = (Batch::new(), KeyspaceId(0));
+        batch.delete(keyspace, b"kept");
+        let mark = batch.mark();
+        batch.put(keyspace, b"undone", &vec![0; 1 << 20]);
+        batch.truncate(mark);
+        assert!(batch.encoded.capacity() <= SMALL_BATCH_BYTES);
+        assert!(batch.iter().eq([Op::Delete { keyspace, key: b"kept" }]));
     }
 }
