@@ -36,7 +36,7 @@ pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal)
         reader.read(key, value, columns, &arena)?;
         buffer.push(index, columns, key);
         // A pool that others have drained only makes the sorted stretches shorter.
-        if buffer.size_bytes() > buffer_bytes || memory.resize(buffer.size_bytes()).is_err() {
+        if buffer.size_bytes() > buffer_bytes || memory.cover(buffer.size_bytes()).is_err() {
             buffer.write_out(store, signal)?;
         }
     }

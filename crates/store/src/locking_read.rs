@@ -130,7 +130,7 @@ impl<'a> Read<'a> {
 
     fn check_limits(&mut self) -> Result<()> {
         self.locker.signal.check()?;
-        self.memory.resize(self.other_bytes + self.locker.size_bytes())
+        self.memory.cover(self.other_bytes + self.locker.size_bytes())
     }
 
     /// Waits for a lock that is taken, unless the request says otherwise. `None` means skip it.

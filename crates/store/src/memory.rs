@@ -42,9 +42,20 @@ impl Reservation {
         self.resize(self.used_bytes.saturating_add(bytes))
     }
 
-    /// Records that the holder now uses `bytes`, or fails if the pool cannot spare them.
+    /// Records that the holder now uses `bytes`, or fails if the pool cannot spare them. A holder
+    /// that has shrunk by half gives the difference back.
     #[inline]
     pub fn resize(&mut self, bytes: usize) -> Result<()> {
+        if bytes < self.reserved_bytes / 2 {
+            self.pool.reserved_bytes.fetch_sub(self.reserved_bytes - bytes, Ordering::Relaxed);
+            self.reserved_bytes = bytes;
+        }
+        self.cover(bytes)
+    }
+
+    /// As [`Self::resize`], but gives nothing back: for buffers that keep their capacity.
+    #[inline]
+    pub(crate) fn cover(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.reserved_bytes + STEP_BYTES {
             self.reserve(bytes)?;
         }
@@ -90,5 +101,18 @@ mod tests {
         second.grow(100).unwrap();
         drop(first);
         second.grow(800 << 10).unwrap();
+    }
+
+    #[test]
+    fn what_a_holder_has_freed_goes_back_to_the_pool() {
+        let pool = MemoryPool::new(1 << 20);
+        let (mut first, mut second) = (Reservation::new(&pool), Reservation::new(&pool));
+        first.resize(800 << 10).unwrap();
+        first.cover(100).unwrap();
+        assert_eq!(second.resize(800 << 10).unwrap_err().code(), 3170);
+        first.resize(100).unwrap();
+        second.resize(800 << 10).unwrap();
+        drop((first, second));
+        assert_eq!(pool.reserved_bytes.load(Ordering::Relaxed), 0);
     }
 }

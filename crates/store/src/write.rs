@@ -107,7 +107,7 @@ impl Transaction {
         self.buffers = buffers;
         result?;
         self.locker.rows_changed += 1;
-        self.memory.resize(self.pending.size_bytes() + self.changes.size_bytes() + self.locker.size_bytes())
+        self.memory.cover(self.pending.size_bytes() + self.changes.size_bytes() + self.locker.size_bytes())
     }
 
     fn check_and_write(
