@@ -5,8 +5,6 @@ use std::time::Duration;
 use bumpalo::Bump;
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
-use crate::errors;
-
 /// The session's settings that decide an expression's type. A cached plan is valid only under the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Settings {
@@ -38,15 +36,10 @@ impl Context<'_> {
     #[inline]
     pub(crate) fn admit(&self, bytes: usize) -> Result<()> {
         const NEGLIGIBLE_BYTES: usize = 1 << 10;
-        const PACKETS_IN_ARENA: usize = 16;
-        const LEAST_CAPACITY: usize = 256 << 20;
         if bytes <= NEGLIGIBLE_BYTES {
             return Ok(());
         }
-        let capacity = self.session.max_allowed_packet().saturating_mul(PACKETS_IN_ARENA).max(LEAST_CAPACITY);
-        if self.arena.allocated_bytes() + bytes > capacity {
-            return Err(errors::out_of_memory(capacity));
-        }
+        self.session.reserve(self.arena.allocated_bytes().saturating_add(bytes))?;
         self.session.check_interrupt()
     }
 }
@@ -83,6 +76,8 @@ pub trait SessionInfo {
     /// The present value, which the caller converts to the type that the expression was built with.
     fn variable(&self, variable: &Variable) -> Result<Value>;
     fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()>;
+    /// Fails unless the memory budget can spare this much for the statement's computed values.
+    fn reserve(&self, bytes: usize) -> Result<()>;
     /// Fails if the statement was killed or has run out of time.
     fn check_interrupt(&self) -> Result<()>;
     /// Waits, and returns false if interrupted before the time was up.

@@ -32,8 +32,3 @@ pub(crate) fn result_too_long(function: &str, limit: usize) -> Error {
     let message = format!("Result of {function}() was larger than max_allowed_packet ({limit}) - truncated");
     Error::new(1301, "HY000", message)
 }
-
-#[cold]
-pub(crate) fn out_of_memory(capacity: usize) -> Error {
-    Error::new(3170, "HY000", format!("Memory capacity of {capacity} bytes for computed strings exceeded."))
-}

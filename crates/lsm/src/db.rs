@@ -201,9 +201,20 @@ impl Keyspace {
     /// Flushes, then merges everything from `lower` up to but not including `upper` into the last level, dropping
     /// what no snapshot needs. It runs on the calling thread, while reads and writes go on.
     pub fn compact(&self, lower: &[u8], upper: Option<&[u8]>) -> Result<()> {
+        self.compact_while(lower, upper, &|| true)
+    }
+
+    /// As [`Self::compact`], but stops with [`Error::Cancelled`](crate::Error::Cancelled) soon after `is_wanted`
+    /// gives false. It is asked for each entry, so it must be quick.
+    pub fn compact_while(
+        &self,
+        lower: &[u8],
+        upper: Option<&[u8]>,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<()> {
         self.engine.flush()?;
         let _turn = self.tree.compaction_turn.lock();
-        self.engine.compact_range(&self.tree, lower, upper)
+        self.engine.compact_range(&self.tree, lower, upper, is_wanted)
     }
 
     /// Runs the compactions that are due, on the calling thread, until none is.

@@ -63,6 +63,9 @@ pub enum Error {
     /// A bug made one of the engine's threads panic. Writes are refused until the database is reopened.
     #[error("the storage engine stopped taking writes after a panic in its {0} thread")]
     Panicked(&'static str),
+    /// The caller gave up a compaction. The parts that were finished stay.
+    #[error("the compaction was cancelled")]
+    Cancelled,
     /// The database has been closed.
     #[error("the database is closed")]
     Closed,
@@ -71,6 +74,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn corruption(path: &Path, offset: u64, detail: impl Into<String>) -> Self {
         Self::Corruption { path: path.into(), offset, detail: detail.into() }
+    }
+
+    pub(crate) fn is_out_of_descriptors(&self) -> bool {
+        use rustix::io::Errno;
+        matches!(self, Self::Io { source, .. } if matches!(Errno::from_io_error(source), Some(Errno::MFILE | Errno::NFILE)))
     }
 
     pub(crate) fn check_version(path: &Path, found: u32, supported: u32) -> Result<()> {

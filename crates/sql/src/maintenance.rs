@@ -47,7 +47,7 @@ fn maintain(action: Maintenance, name: &TableName<'_>, state: &State) -> Result<
         }
     };
     match action {
-        Maintenance::Optimize => store.compact(&table).map(|()| Vec::new()),
+        Maintenance::Optimize => store.compact(&table, signal).map(|()| Vec::new()),
         // The planner reads its statistics from the tree itself, so there are none to refresh.
         Maintenance::Analyze => Ok(Vec::new()),
         Maintenance::Check => store.check(&table, signal),

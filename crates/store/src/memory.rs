@@ -55,7 +55,7 @@ impl Reservation {
 
     /// As [`Self::resize`], but gives nothing back: for buffers that keep their capacity.
     #[inline]
-    pub(crate) fn cover(&mut self, bytes: usize) -> Result<()> {
+    pub fn cover(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.reserved_bytes + STEP_BYTES {
             self.reserve(bytes)?;
         }

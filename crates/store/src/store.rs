@@ -13,7 +13,7 @@ use crate::errors;
 use crate::keys::{self, KeyRange};
 use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
-use crate::signal::WaitObserver;
+use crate::signal::{Signal, WaitObserver};
 use crate::table::Table;
 
 /// The most ranges that an estimate looks at. The rest are taken to be like them.
@@ -133,10 +133,11 @@ impl Store {
     }
 
     /// Merges all of a table's files into the last level. Reads and writes go on meanwhile.
-    pub fn compact(&self, table: &Table) -> Result<()> {
+    pub fn compact(&self, table: &Table, signal: &Signal) -> Result<()> {
         table.indexes().iter().try_for_each(|index| {
             let (lower, upper) = keys::index_bounds(index.id());
-            self.data.compact(&lower, Some(&upper)).map_err(errors::engine)
+            let compacted = self.data.compact_while(&lower, Some(&upper), &|| signal.check().is_ok());
+            signal.check().and(compacted.map_err(errors::engine))
         })
     }
 

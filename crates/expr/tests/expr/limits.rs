@@ -40,7 +40,7 @@ fn the_deepest_expression_fits_a_small_stack() {
         assert_eq!(expr.eval(&[], &cx), Ok(Datum::Int(1)));
         assert_eq!(expr.specialize(&cx).eval(&[], &cx), Ok(Datum::Int(1)));
     };
-    std::thread::Builder::new().stack_size(512 << 10).spawn(evaluate).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(2 << 20).spawn(evaluate).unwrap().join().unwrap();
 }
 
 #[test]

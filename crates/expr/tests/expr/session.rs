@@ -36,6 +36,10 @@ impl Session {
 }
 
 impl SessionInfo for Session {
+    fn reserve(&self, bytes: usize) -> Result<()> {
+        if bytes > 256 << 20 { Err(Error::new(3170, "HY000", "out of memory")) } else { Ok(()) }
+    }
+
     fn database(&self) -> Option<&str> {
         None
     }

@@ -113,7 +113,7 @@ impl<'a> Job<'a> {
     }
 
     /// Installs each group as it is finished, and lets go of its inputs.
-    pub fn run(self, plan: &Plan, loners: Loners) -> Result<()> {
+    pub fn run(self, plan: &Plan, loners: Loners, is_wanted: &dyn Fn() -> bool) -> Result<()> {
         self.engine.repair_manifest()?;
         let (mut moves, mut merges) = (VersionEdit::default(), Vec::new());
         for inputs in plan.groups(&shape_of(&self.version)) {
@@ -153,7 +153,7 @@ impl<'a> Job<'a> {
             let retention =
                 Retention::new(&snapshots, &tombstones, &runs, flushed_seq, (lower, Some(&upper)));
             let mut output = Output::new(engine, retention, tree.codec_for(plan.output));
-            merge(&by_run, &mut output)?;
+            merge(&by_run, &mut output, is_wanted)?;
 
             let added: Vec<_> = output.finish()?.into_iter().map(|table| (plan.output, table)).collect();
             let size = |tables: &[(RunId, Arc<Table>)]| tables.iter().map(|(_, table)| table.size).sum();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Output;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::key;
 use crate::table::{OwnedBlock, Table};
 
@@ -66,7 +66,11 @@ fn sink(inputs: &mut [Input]) {
 }
 
 /// `runs` are newest first, and each is some sorted, disjoint tables.
-pub(super) fn merge(runs: &[Vec<Arc<Table>>], output: &mut Output) -> Result<()> {
+pub(super) fn merge(
+    runs: &[Vec<Arc<Table>>],
+    output: &mut Output,
+    is_wanted: &dyn Fn() -> bool,
+) -> Result<()> {
     let mut inputs = Vec::new();
     for (rank, tables) in runs.iter().enumerate() {
         let block = fetch(&tables[0], 0, output)?;
@@ -76,6 +80,9 @@ pub(super) fn merge(runs: &[Vec<Arc<Table>>], output: &mut Output) -> Result<()>
     }
     let mut entries = 0;
     while let Some(input) = inputs.first_mut() {
+        if !is_wanted() {
+            return Err(Error::Cancelled);
+        }
         let block = input.block.get();
         let (key, value) = block.entry(input.at);
         output.add(key, block.tag(input.at), value)?;

@@ -39,7 +39,7 @@ impl Engine {
             return Ok(true);
         }
         let Some((plan, loners)) = self.choose(tree, &job, effort) else { return Ok(false) };
-        job.run(&plan, loners).map(|()| true)
+        job.run(&plan, loners, &|| true).map(|()| true)
     }
 
     fn choose(&self, tree: &Tree, job: &Job, effort: Effort) -> Option<(Plan, Loners)> {
@@ -80,12 +80,18 @@ impl Engine {
     }
 
     /// Takes a range to the last level. The caller holds the tree's turn.
-    pub fn compact_range(&self, tree: &Tree, lower: &[u8], upper: Option<&[u8]>) -> Result<()> {
+    pub fn compact_range(
+        &self,
+        tree: &Tree,
+        lower: &[u8],
+        upper: Option<&[u8]>,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<()> {
         Job::new(self, tree).drop_hidden_tables()?;
         let job = Job::new(self, tree);
         let plan = Plan::sinking(&shape_of(&job.version), RunId::level(LAST_LEVEL), |position, _| {
             job.version.runs[position].overlapping(lower, upper)
         });
-        job.run(&plan, Loners::Tidy)
+        job.run(&plan, Loners::Tidy, is_wanted)
     }
 }

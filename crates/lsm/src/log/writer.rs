@@ -164,6 +164,8 @@ impl LogWriter {
             Ok(()) => {}
             // The next attempt writes the file afresh.
             Err(error @ Error::DiskFull { .. }) => return Err(error),
+            // The folder could not be opened, so no sync has failed.
+            Err(error) if error.is_out_of_descriptors() => return Err(error),
             Err(error) => return Err(log.fail(error)),
         }
 

@@ -179,6 +179,20 @@ fn a_read_error_fails_a_compaction_and_installs_nothing() {
 }
 
 #[test]
+fn a_cancelled_compaction_leaves_no_trace() {
+    let fs = MemFs::new();
+    let store = Store::open(manual(&fs));
+    for value in ["old", "new"] {
+        store.fill(0..100, value);
+        store.flush();
+    }
+    let (before, asked) = (files(&fs, "tables"), std::cell::Cell::new(0));
+    let cancelled = store.data.compact_while(b"", None, &|| asked.replace(asked.get() + 1) < 3);
+    assert!(matches!(cancelled, Err(Error::Cancelled)));
+    assert_eq!((store.entries(), files(&fs, "tables")), (200, before));
+}
+
+#[test]
 fn a_failed_iterator_keeps_failing() {
     let fs = MemFs::new();
     let store = Store::open(Options { memory_bytes: 1, ..manual(&fs) });

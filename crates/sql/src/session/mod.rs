@@ -151,6 +151,7 @@ impl Session {
         self.state.connection.begin_statement(sql);
         let result = self.state.connection.signal.check().and_then(|()| run(self));
         self.state.connection.end_statement();
+        self.state.computed.get_mut().release();
         self.state.row_count = match &result {
             Ok(outcome) if !outcome.has_rows => outcome.affected_rows as i64,
             _ => -1,

@@ -36,12 +36,15 @@ pub(crate) struct State {
     pub assigned_insert_id: Cell<Option<u64>>,
     pub found_rows: Cell<u64>,
     pub row_count: i64,
+    /// For the strings that this statement's expressions compute.
+    pub(super) computed: RefCell<Reservation>,
 }
 
 impl State {
     pub(super) fn new(instance: Arc<Instance>, connection: Arc<Connection>, settings: Settings) -> Self {
         Self {
             user_variables: UserVariables::new(Reservation::new(instance.store.memory())).into(),
+            computed: Reservation::new(instance.store.memory()).into(),
             instance,
             connection,
             settings,
@@ -189,6 +192,10 @@ impl SessionInfo for State {
 
     fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()> {
         self.user_variables.borrow_mut().set(name, value.to_value(), ty)
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<()> {
+        self.computed.borrow_mut().cover(bytes)
     }
 
     fn check_interrupt(&self) -> Result<()> {

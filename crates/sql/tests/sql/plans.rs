@@ -102,6 +102,7 @@ fn work_past_the_memory_budget_fails_alone() {
         format!("SELECT COUNT(*) FROM t GROUP BY {large}"),
         format!("SELECT COUNT(DISTINCT {large}) FROM t"),
         format!("UPDATE t SET s = {large}"),
+        format!("SELECT {} FROM t", vec![format!("LENGTH({large})"); 30].join(" + ")),
     ] {
         assert_eq!(client.error(&sql), 3170, "{sql}");
     }
