@@ -243,4 +243,44 @@ impl View {
             |sum, part| Estimate { entries: sum.entries + part.entries, bytes: sum.bytes + part.bytes },
         )
     }
+
+    /// Ascending keys that cut a range into at most `pieces` pieces of about equal numbers of entries. The
+    /// keys need not be live, and a range of few blocks gives few. It reads no file.
+    pub fn split_points(&self, lower: &[u8], upper: Option<&[u8]>, pieces: usize) -> Vec<Vec<u8>> {
+        let total = self.estimate(lower, upper).entries as f64;
+        if total == 0.0 {
+            return Vec::new();
+        }
+        // Each source offers keys in proportion to its size, and each key stands for a share of it.
+        let wanted = |entries: u64| (entries as f64 / total * pieces as f64 * 4.0).ceil().max(1.0) as usize;
+        let mut weighted: Vec<(&[u8], f64)> = Vec::new();
+        let mut offer = |keys: Vec<_>, entries: u64| {
+            let weight = entries as f64 / keys.len() as f64;
+            weighted.extend(keys.into_iter().map(|key| (key, weight)));
+        };
+        for memtable in &self.contents.memtables {
+            let entries = memtable.estimate(lower, upper).entries;
+            offer(memtable.sample(lower, upper, wanted(entries)), entries);
+        }
+        for (_, table) in self.contents.version.overlapping(lower, upper) {
+            let entries = table.estimate(lower, upper).entries;
+            let blocks =
+                table.find_block(lower)..upper.map_or(table.blocks(), |upper| table.find_block(upper));
+            let step = (blocks.len() / wanted(entries)).max(1);
+            offer(blocks.skip(step / 2).step_by(step).map(|block| table.last_key(block)).collect(), entries);
+        }
+        weighted.sort_unstable_by_key(|(key, _)| *key);
+
+        let piece = weighted.iter().map(|(_, weight)| weight).sum::<f64>() / pieces as f64;
+        let (mut points, mut passed, mut cuts) = (Vec::<Vec<u8>>::new(), 0.0, 0);
+        for (key, weight) in weighted {
+            passed += weight;
+            let due = ((passed / piece) as usize).min(pieces.saturating_sub(1));
+            if due > cuts && key > points.last().map_or(lower, Vec::as_slice) {
+                points.push(key.to_vec());
+                cuts = due;
+            }
+        }
+        points
+    }
 }

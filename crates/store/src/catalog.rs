@@ -14,6 +14,7 @@ use crate::keys;
 use crate::schema::{DatabaseDef, TableDef};
 use crate::store::Store;
 use crate::table::Table;
+use crate::view::{View, ViewDef};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -24,6 +25,7 @@ const UNFINISHED_INDEX: u8 = b'b';
 const DATABASE: u8 = b'd';
 const LAST_ID: u8 = b'n';
 const TABLE: u8 = b't';
+const VIEW: u8 = b'v';
 
 #[derive(Clone, Default)]
 pub struct Catalog {
@@ -36,6 +38,15 @@ pub struct Catalog {
 pub struct Database {
     pub def: DatabaseDef,
     pub tables: BTreeMap<String, Arc<Table>>,
+    /// No view has the name of a table.
+    pub views: BTreeMap<String, Arc<View>>,
+}
+
+impl Database {
+    /// Whether a table or a view has the name.
+    pub fn has(&self, name: &str) -> bool {
+        self.tables.contains_key(name) || self.views.contains_key(name)
+    }
 }
 
 impl Catalog {
@@ -51,13 +62,26 @@ impl Catalog {
         self.database(database)?.tables.get(name)
     }
 
+    pub fn view(&self, database: &str, name: &str) -> Option<&Arc<View>> {
+        self.database(database)?.views.get(name)
+    }
+
+    pub(crate) fn database_mut(&mut self, name: &str) -> Result<&mut Database> {
+        self.databases.get_mut(name).map(Arc::make_mut).ok_or_else(|| errors::unknown_database(name))
+    }
+
     pub(crate) fn tables_mut(&mut self, database: &str) -> Result<&mut BTreeMap<String, Arc<Table>>> {
-        let found = self.databases.get_mut(database).ok_or_else(|| errors::unknown_database(database))?;
-        Ok(&mut Arc::make_mut(found).tables)
+        Ok(&mut self.database_mut(database)?.tables)
     }
 
     pub(crate) fn add_database(&mut self, def: DatabaseDef) {
-        self.databases.insert(def.name.clone(), Arc::new(Database { def, tables: BTreeMap::new() }));
+        let database = Database { def, tables: BTreeMap::new(), views: BTreeMap::new() };
+        self.databases.insert(database.def.name.clone(), Arc::new(database));
+    }
+
+    pub(crate) fn add_view(&mut self, def: ViewDef) -> Result<()> {
+        self.database_mut(&def.database)?.views.insert(def.name.clone(), Arc::new(View::new(def)));
+        Ok(())
     }
 
     pub(crate) fn next_id(&mut self) -> Result<u32> {
@@ -94,6 +118,7 @@ impl Catalog {
                         .tables_mut(&table.def().database)?
                         .insert(table.def().name.clone(), Arc::new(table));
                 }
+                [VIEW, ..] => catalog.add_view(parse(value)?)?,
                 _ => return Err(errors::damaged("the catalog has a record of an unknown kind")),
             }
         }
@@ -126,15 +151,20 @@ fn database_key(name: &str) -> Vec<u8> {
     [&[DATABASE], name.as_bytes()].concat()
 }
 
+fn view_key(def: &ViewDef) -> Vec<u8> {
+    [&[VIEW], def.database.as_bytes(), &[0], def.name.as_bytes()].concat()
+}
+
 /// Changes to the stored catalog, which commit together.
 pub(crate) struct CatalogEdit<'a> {
     store: &'a Store,
     batch: Batch,
+    pub retired_views: Vec<Arc<View>>,
 }
 
 impl<'a> CatalogEdit<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, batch: Batch::new() }
+        Self { store, batch: Batch::new(), retired_views: Vec::new() }
     }
 
     fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
@@ -170,6 +200,16 @@ impl<'a> CatalogEdit<'a> {
         }
     }
 
+    pub fn put_view(&mut self, def: &ViewDef) {
+        self.put(&view_key(def), def);
+    }
+
+    /// The view is retired when the edit commits.
+    pub fn drop_view(&mut self, view: &Arc<View>) {
+        self.delete(&view_key(view.def()));
+        self.retired_views.push(Arc::clone(view));
+    }
+
     pub fn put_auto_increment(&mut self, table_id: u32, floor: u64) {
         self.put(&id_key(AUTO_INCREMENT, table_id), &floor);
     }
@@ -188,7 +228,7 @@ impl<'a> CatalogEdit<'a> {
         self
     }
 
-    pub fn commit(self, note: &[u8]) -> Result<SeqNo> {
+    pub fn commit(&self, note: &[u8]) -> Result<SeqNo> {
         self.store.db.submit(&self.batch, note).and_then(|commit| commit.wait()).map_err(errors::engine)
     }
 }

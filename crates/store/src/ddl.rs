@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use varve_types::Result;
 
-use crate::catalog::{Catalog, CatalogEdit};
+use crate::catalog::{Catalog, CatalogEdit, Database};
 use crate::changes::statement_note;
 use crate::index::Index;
 use crate::locks::{LockMode, Locker};
@@ -13,6 +13,7 @@ use crate::schema::{DatabaseDef, IndexDef, IndexKind, TableDef};
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
+use crate::view::ViewDef;
 use crate::{errors, index_build};
 
 /// One schema-changing statement. Its locks are released when it is dropped.
@@ -58,22 +59,24 @@ impl<'a> Ddl<'a> {
         })
     }
 
-    /// Returns how many tables went with it.
+    /// Returns how many tables and views went with it.
     pub fn drop_database(&mut self, name: &str) -> Result<usize> {
         let mut locked = Vec::new();
         loop {
             let changing = self.store.changing_catalog.lock();
             let catalog = self.store.catalog();
-            let tables = &catalog.database(name).ok_or_else(|| errors::no_database_to_drop(name))?.tables;
+            let Database { tables, views, .. } =
+                &**catalog.database(name).ok_or_else(|| errors::no_database_to_drop(name))?;
             // Tables can be created while we wait for others.
             if tables.values().map(Arc::as_ptr).eq(locked.iter().map(Arc::as_ptr)) {
                 self.apply(&self.note, &locked, |catalog, edit| {
                     locked.iter().for_each(|table| edit.drop_table(table));
+                    views.values().for_each(|view| edit.drop_view(view));
                     edit.drop_database(name);
                     catalog.databases.remove(name);
                     Ok(())
                 })?;
-                return Ok(locked.len());
+                return Ok(locked.len() + views.len());
             }
             drop(changing);
             locked.clear();
@@ -86,10 +89,38 @@ impl<'a> Ddl<'a> {
     /// Numbers the table and its indexes, and creates it. Generated values start after `last_auto_value`.
     pub fn create_table(&mut self, def: TableDef, last_auto_value: u64) -> Result<()> {
         self.change(&self.note, &[], |catalog, edit| {
-            if catalog.table(&def.database, &def.name).is_some() {
+            if catalog.database_mut(&def.database)?.has(&def.name) {
                 return Err(errors::table_exists(&def.name));
             }
             self.add_empty_table(def, last_auto_value, catalog, edit)
+        })
+    }
+
+    pub fn create_view(&mut self, def: ViewDef, or_replace: bool) -> Result<()> {
+        self.change(&self.note, &[], |catalog, edit| {
+            let database = catalog.database_mut(&def.database)?;
+            if !or_replace && database.has(&def.name) {
+                return Err(errors::table_exists(&def.name));
+            }
+            if database.tables.contains_key(&def.name) {
+                return Err(errors::wrong_object(&def.database, &def.name, "VIEW"));
+            }
+            database.views.get(&def.name).into_iter().for_each(|old| edit.drop_view(old));
+            edit.put_view(&def);
+            catalog.add_view(def)
+        })
+    }
+
+    /// Drops those of the `(database, name)` pairs that are views.
+    pub fn drop_views(&mut self, names: &[(&str, &str)]) -> Result<()> {
+        self.change(&self.note, &[], |catalog, edit| {
+            for (database, name) in names {
+                if let Some(view) = catalog.view(database, name) {
+                    edit.drop_view(view);
+                    catalog.database_mut(database)?.views.remove(*name);
+                }
+            }
+            Ok(())
         })
     }
 
@@ -208,6 +239,7 @@ impl<'a> Ddl<'a> {
         edit.commit(note)?;
         self.store.catalog.store(Arc::new(catalog));
         retiring.iter().for_each(|table| table.retire());
+        edit.retired_views.iter().for_each(|view| view.retire());
         Ok(())
     }
 }

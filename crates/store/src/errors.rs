@@ -78,6 +78,11 @@ pub fn unknown_table(database: &str, name: &str) -> Error {
     Error::new(1146, "42S02", format!("Table '{database}.{name}' doesn't exist"))
 }
 
+/// Error 1347: a table was named where a `kind` such as VIEW was needed, or the reverse.
+pub fn wrong_object(database: &str, name: &str, kind: &str) -> Error {
+    Error::new(1347, "HY000", format!("'{database}.{name}' is not {kind}"))
+}
+
 pub(crate) fn table_exists(name: &str) -> Error {
     Error::new(TABLE_EXISTS, "42S01", format!("Table '{name}' already exists"))
 }

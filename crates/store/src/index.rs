@@ -10,6 +10,7 @@
 use std::sync::Arc;
 
 use bumpalo::Bump;
+use smallvec::SmallVec;
 use varve_lsm::SeqNo;
 use varve_types::key::KeyPart;
 use varve_types::row::RowLayout;
@@ -19,6 +20,7 @@ use crate::errors;
 use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
 use crate::locks::LockSpace;
 use crate::schema::{IndexDef, IndexKind, KeyColumn, TableDef};
+use crate::statistics::Statistics;
 
 /// How much of a leading column of varying width the prefix filters cover.
 const FILTERED_STRING_BYTES: u8 = 12;
@@ -29,12 +31,15 @@ pub struct IndexPart {
     /// The column's place in its table.
     pub column: usize,
     pub encoding: KeyPart,
+    /// Only this many characters are in the key, so the part neither covers its column nor orders by it.
+    pub prefix: Option<u32>,
 }
 
 pub struct Index {
     id: u32,
     name: String,
     kind: IndexKind,
+    is_visible: bool,
     prefix: [u8; INDEX_PREFIX_BYTES],
     end: [u8; 4],
     parts: Vec<IndexPart>,
@@ -44,6 +49,7 @@ pub struct Index {
     /// Snapshots older than this were taken before the index was filled.
     pub(crate) complete_since: SeqNo,
     pub(crate) locks: Arc<LockSpace>,
+    pub(crate) statistics: Arc<Statistics>,
 }
 
 impl Index {
@@ -54,6 +60,7 @@ impl Index {
             kind: IndexKind::Primary,
             columns: Vec::new(),
             comment: String::new(),
+            is_visible: true,
         };
         Self::new(table, table.primary_key().unwrap_or(&hidden), complete_since)
     }
@@ -64,7 +71,7 @@ impl Index {
         let part = |key: &KeyColumn| {
             let column = &table.columns[key.position];
             let encoding = KeyPart { ty: column.ty, nullable: column.nullable, descending: key.descending };
-            IndexPart { column: key.position, encoding }
+            IndexPart { column: key.position, encoding, prefix: key.prefix }
         };
         let parts: Vec<IndexPart> = def.columns.iter().chain(suffix).map(part).collect();
 
@@ -89,6 +96,7 @@ impl Index {
             id: def.id,
             name: def.name.clone(),
             kind: def.kind,
+            is_visible: def.is_visible,
             prefix: keys::index_prefix(def.id, filtered_bytes),
             end: keys::index_bounds(def.id).1,
             parts,
@@ -97,6 +105,7 @@ impl Index {
             value_layout: Arc::new(RowLayout::new(table.layout_version, &value_types)),
             complete_since,
             locks: Arc::default(),
+            statistics: Arc::default(),
         }
     }
 
@@ -114,6 +123,10 @@ impl Index {
 
     pub fn is_unique(&self) -> bool {
         self.kind != IndexKind::Plain
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.is_visible
     }
 
     /// The columns that order the entries: those declared, then the primary key's.
@@ -136,7 +149,7 @@ impl Index {
 
     /// Whether an entry holds `column`, so that its row need not be fetched.
     pub fn covers(&self, column: usize) -> bool {
-        self.is_clustered() || self.parts.iter().any(|part| part.column == column)
+        self.is_clustered() || self.parts.iter().any(|part| part.column == column && part.prefix.is_none())
     }
 
     /// Whether the two rows have the same bytes in every column of the key.
@@ -179,6 +192,12 @@ impl Index {
             part.encoding.skip(&mut rest)?;
         }
         Ok(key.split_at(key.len() - rest.len()))
+    }
+
+    /// Where each part ends in `key`.
+    pub(crate) fn part_ends(&self, key: &[u8]) -> Result<SmallVec<[usize; 8]>> {
+        let mut rest = after_prefix(key)?;
+        self.parts.iter().map(|part| part.encoding.skip(&mut rest).map(|()| key.len() - rest.len())).collect()
     }
 
     pub(crate) fn duplicate_error(&self, table: &TableDef, row: &[Datum<'_>]) -> Error {

@@ -9,6 +9,7 @@ mod catalog;
 pub mod changes;
 mod check;
 mod ddl;
+mod duplicates;
 mod errors;
 mod index;
 mod index_build;
@@ -22,9 +23,11 @@ mod reads;
 mod scan;
 mod schema;
 mod signal;
+mod statistics;
 mod store;
 mod table;
 mod transaction;
+mod view;
 mod write;
 
 pub use auto_increment::{AutoIncrement, Stride};
@@ -32,7 +35,7 @@ pub use catalog::{Catalog, Database};
 pub use ddl::Ddl;
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, NO_DATABASE_TO_DROP, TABLE_EXISTS, unknown_database,
-    unknown_table,
+    unknown_table, wrong_object,
 };
 pub use index::{ColumnReader, Index, IndexPart};
 pub use keys::{KeyRange, successor_in};
@@ -47,3 +50,4 @@ pub use store::{Store, StoreOptions};
 pub use table::{StoredRow, Table};
 pub use transaction::{Isolation, LockTimeouts, PendingCommit, Savepoint, Transaction};
 pub use varve_lsm::{Direction, Durability, Estimate};
+pub use view::{CheckOption, View, ViewAlgorithm, ViewDef, ViewSecurity};

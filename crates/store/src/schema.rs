@@ -49,6 +49,12 @@ pub struct ColumnDef {
     /// The definition named a character set or a collation, so it is shown with them.
     pub names_collation: bool,
     pub comment: String,
+    /// `SELECT *` and an INSERT without a column list skip a column that is not.
+    #[serde(default = "yes")]
+    pub is_visible: bool,
+    /// It holds the values of a functional index. It is not visible, and no statement can name it.
+    #[serde(default)]
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,6 +64,13 @@ pub struct IndexDef {
     pub kind: IndexKind,
     pub columns: Vec<KeyColumn>,
     pub comment: String,
+    /// The planner ignores an index that is not.
+    #[serde(default = "yes")]
+    pub is_visible: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,11 +85,14 @@ pub struct KeyColumn {
     /// The column's place in [`TableDef::columns`].
     pub position: usize,
     pub descending: bool,
+    /// Only this many characters of the column are in the key.
+    #[serde(default)]
+    pub prefix: Option<u32>,
 }
 
 impl TableDef {
     pub fn column_position(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| same_name(&column.name, name))
+        self.columns.iter().position(|column| !column.is_hidden && same_name(&column.name, name))
     }
 
     pub fn index(&self, name: &str) -> Option<&IndexDef> {

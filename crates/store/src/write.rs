@@ -131,6 +131,9 @@ impl Transaction {
         {
             return Err(clustered.duplicate_error(table.def(), columns));
         }
+        if new_key != old_key {
+            clustered.statistics.count_write();
+        }
         let mut entries: SmallVec<[(Option<Entry<'_>>, Option<Entry<'_>>); 4]> = SmallVec::new();
         for index in table.secondary() {
             if let Some(((before, _), (after, _))) = before.zip(after)
@@ -143,6 +146,7 @@ impl Transaction {
             if !self.lock_entries(index, old, new)? {
                 return Err(index.duplicate_error(table.def(), after.map_or(&[], |(columns, _)| columns)));
             }
+            index.statistics.count_write();
             entries.push((old, new));
         }
         if let Some((before, _)) = before

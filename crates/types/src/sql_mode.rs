@@ -5,7 +5,7 @@ use std::ops::BitOr;
 
 use crate::{Result, errors};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct SqlMode(u64);
 
 macro_rules! modes {

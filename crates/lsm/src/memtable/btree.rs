@@ -288,4 +288,25 @@ impl BTree {
         }
         count.min(len)
     }
+
+    /// The keys of a range on the highest level that has `wanted` of them, or else in the leaves.
+    pub fn sample(&self, arena: &Arena, lower: &[u8], upper: Option<&[u8]>, wanted: usize) -> Vec<NodeRef> {
+        let (mut pages, mut found) = (vec![self.root], Vec::new());
+        for height in (0..self.widths.len()).rev() {
+            found.clear();
+            for page in std::mem::take(&mut pages).into_iter().map(|id| self.page(id)) {
+                let nodes = &page.keys.nodes[..page.keys.len];
+                let from = nodes.partition_point(|node| key_of(arena, *node) < lower);
+                let to = nodes.partition_point(|node| key::is_below(key_of(arena, *node), upper)).max(from);
+                found.extend(nodes[from..to].iter().flatten());
+                if height > 0 {
+                    pages.extend(&page.children[from..=to]);
+                }
+            }
+            if found.len() >= wanted {
+                break;
+            }
+        }
+        found
+    }
 }

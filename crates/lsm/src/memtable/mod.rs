@@ -70,6 +70,12 @@ impl Memtable {
         }
     }
 
+    /// Evenly spread keys of a range: at least `wanted`, if there are that many.
+    pub fn sample(&self, lower: &[u8], upper: Option<&[u8]>, wanted: usize) -> Vec<&[u8]> {
+        let nodes = self.order.read().sample(&self.arena, lower, upper, wanted);
+        nodes.into_iter().map(|node| self.arena.node(node).key()).collect()
+    }
+
     /// Visits every version, in key order and newest first. The memtable must be frozen.
     pub fn for_each(&self, mut visit: impl FnMut(&[u8], Tag, &[u8]) -> Result<()>) -> Result<()> {
         let order = self.order.read();

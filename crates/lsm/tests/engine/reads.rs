@@ -95,6 +95,22 @@ fn estimates_are_near_the_truth_in_memory_and_on_disk() {
 }
 
 #[test]
+fn split_points_cut_a_range_evenly_in_memory_and_on_disk() {
+    let store = Store::open(manual(&MemFs::new()));
+    let mut keys: Vec<u32> = (0..10_000).collect();
+    fastrand::Rng::with_seed(2).shuffle(&mut keys);
+    store.fill(keys, &"v".repeat(41));
+    for _ in 0..2 {
+        let points = store.data.view().split_points(&key(2000), Some(&key(6000)), 4);
+        assert_eq!(points.len(), 3);
+        for (point, ideal) in points.iter().zip([3000, 4000, 5000]) {
+            assert!(key(ideal - 400)[..] < point[..] && point[..] < key(ideal + 400)[..], "{points:?}");
+        }
+        store.flush();
+    }
+}
+
+#[test]
 fn keys_and_values_may_be_larger_than_blocks_memtables_and_the_cache() {
     let fs = MemFs::new();
     let (large_key, large_value) = (vec![7; 300_000], vec![9; 6 << 20]);

@@ -63,6 +63,8 @@ pub(super) fn define(
         default,
         auto_increment: column.auto_increment,
         is_boolean,
+        is_visible: true,
+        is_hidden: false,
         names_collation: named.is_some() || column.binary_collation,
         comment: comment(column.comment.as_deref(), MAX_COMMENT_CHARS)
             .ok_or_else(|| errors::column_comment_too_long(name, MAX_COMMENT_CHARS))?,

@@ -29,7 +29,7 @@ pub(super) fn define(key: &KeyDef<'_>, table: &TableDef, diagnostics: &Diagnosti
             return Err(errors::duplicate_column(&part.column));
         }
         check_part(part, &table.columns[position])?;
-        columns.push(KeyColumn { position, descending: part.descending });
+        columns.push(KeyColumn { position, descending: part.descending, prefix: None });
     }
     if columns.iter().map(|column| table.columns[column.position].ty.max_bytes()).sum::<u64>() > MAX_KEY_BYTES
     {
@@ -47,7 +47,7 @@ pub(super) fn define(key: &KeyDef<'_>, table: &TableDef, diagnostics: &Diagnosti
     }
     let comment = comment(key.comment.as_deref(), MAX_COMMENT_CHARS)
         .ok_or_else(|| errors::index_comment_too_long(&name, MAX_COMMENT_CHARS))?;
-    Ok(IndexDef { id: 0, name, kind, columns, comment })
+    Ok(IndexDef { id: 0, name, kind, columns, comment, is_visible: true })
 }
 
 fn check_part(part: &KeyPart<'_>, column: &ColumnDef) -> Result<()> {

@@ -76,14 +76,38 @@ impl<'a> SchemaChange<'a> {
         }
         missing.sort_unstable();
         let missing: Vec<String> = missing.into_iter().map(|(_, name)| name).collect();
-        if !if_exists && !missing.is_empty() {
-            return Err(errors::unknown_table(missing.join(",")));
-        }
-        missing.iter().for_each(|name| self.state.diagnostics.push(Level::Note, errors::unknown_table(name)));
+        self.report_missing(&missing, if_exists)?;
         if !tables.is_empty() {
             self.ddl.drop_tables(&tables)?;
         }
         Ok(Outcome::default())
+    }
+
+    pub fn drop_views(mut self, names: &[TableName<'_>], if_exists: bool) -> Result<Outcome> {
+        let (catalog, mut views, mut missing) = (self.state.store().catalog(), Vec::new(), Vec::new());
+        for name in names {
+            let (database, name) = (self.state.database_of(name)?, &*name.name);
+            if views.contains(&(database, name)) {
+                return Err(errors::not_unique_table(name));
+            }
+            if catalog.table(database, name).is_some() {
+                return Err(varve_store::wrong_object(database, name, "VIEW"));
+            }
+            match catalog.view(database, name) {
+                Some(_) => views.push((database, name)),
+                None => missing.push(format!("{database}.{name}")),
+            }
+        }
+        self.report_missing(&missing, if_exists)?;
+        self.ddl.drop_views(&views).map(|()| Outcome::default())
+    }
+
+    fn report_missing(&self, missing: &[String], if_exists: bool) -> Result<()> {
+        if !if_exists && !missing.is_empty() {
+            return Err(errors::unknown_table(missing.join(",")));
+        }
+        missing.iter().for_each(|name| self.state.diagnostics.push(Level::Note, errors::unknown_table(name)));
+        Ok(())
     }
 
     pub fn truncate(mut self, name: &TableName<'_>) -> Result<Outcome> {

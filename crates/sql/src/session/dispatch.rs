@@ -60,6 +60,9 @@ impl Session {
             Statement::DropTable { tables, if_exists } => {
                 self.schema_change(sql)?.drop_tables(tables, *if_exists)
             }
+            Statement::DropView { views, if_exists } => {
+                self.schema_change(sql)?.drop_views(views, *if_exists)
+            }
             Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
             Statement::CreateIndex { table, key } => self.schema_change(sql)?.create_index(table, key),
             Statement::DropIndex { table, name } => self.schema_change(sql)?.drop_index(table, name),

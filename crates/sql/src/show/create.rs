@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use varve_store::{ColumnDef, DatabaseDef, IndexDef, IndexKind, Table, TableDef};
+use varve_store::{
+    CheckOption, ColumnDef, DatabaseDef, IndexDef, IndexKind, Table, TableDef, ViewAlgorithm, ViewDef,
+    ViewSecurity,
+};
 use varve_types::{Collation, SqlMode, SqlType, Value};
 
 /// What names are put between.
@@ -52,6 +55,41 @@ impl Display for CreateDatabase<'_> {
             write!(f, " COLLATE {}", collation.name())?;
         }
         f.write_str(" */ /*!80016 DEFAULT ENCRYPTION='N' */")
+    }
+}
+
+pub(super) struct CreateView<'a> {
+    pub def: &'a ViewDef,
+    pub names_database: bool,
+    pub quote: Quote,
+}
+
+impl Display for CreateView<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (def, name) = (self.def, |name| Identifier(name, self.quote));
+        let algorithm = match def.algorithm {
+            ViewAlgorithm::Undefined => "UNDEFINED",
+            ViewAlgorithm::Merge => "MERGE",
+            ViewAlgorithm::TempTable => "TEMPTABLE",
+        };
+        let (user, host) = def.definer.rsplit_once('@').unwrap_or((&def.definer, "%"));
+        let security = if def.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" };
+        write!(
+            f,
+            "CREATE ALGORITHM={algorithm} DEFINER={}@{} SQL SECURITY {security} VIEW ",
+            name(user),
+            name(host)
+        )?;
+        if self.names_database {
+            write!(f, "{}.", name(&def.database))?;
+        }
+        let columns: Vec<String> = def.columns.iter().map(|column| name(column).to_string()).collect();
+        write!(f, "{} ({}) AS {}", name(&def.name), columns.join(","), def.query)?;
+        f.write_str(match def.check_option {
+            CheckOption::None => "",
+            CheckOption::Local => " WITH LOCAL CHECK OPTION",
+            CheckOption::Cascaded => " WITH CASCADED CHECK OPTION",
+        })
     }
 }
 

@@ -52,6 +52,20 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         }
         ShowKind::Columns { table: name, full } => schema::columns(&*table(name)?, *full),
         ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
+        ShowKind::CreateTable(name) | ShowKind::CreateView(name)
+            if let Some(view) = state.database_named(name.database.as_deref())?.views.get(&*name.name) =>
+        {
+            let def = view.def();
+            let is_current = state.database.as_ref() == Some(&def.database);
+            let text = create::CreateView { def, names_database: !is_current, quote }.to_string();
+            let mut listing =
+                Listing::of_text(&["View", "Create View", "character_set_client", "collation_connection"]);
+            listing.push(&[&def.name, &text, &def.collation.charset().name(), &def.collation.name()]);
+            listing
+        }
+        ShowKind::CreateView(name) => {
+            return Err(varve_store::wrong_object(&table(name)?.def().database, &name.name, "VIEW"));
+        }
         ShowKind::CreateTable(name) => one_row(
             ["Table", "Create Table"],
             &name.name,

@@ -10,8 +10,11 @@ pub(super) fn tables(database: &Database, full: bool) -> Listing {
     let heading = format!("Tables_in_{}", database.def.name);
     let width = if full { 2 } else { 1 };
     let mut listing = Listing::of_text(&[&*heading, "Table_type"][..width]);
-    for name in database.tables.keys() {
-        listing.push(&[name as &dyn Cell, &"BASE TABLE"][..width]);
+    let tables = database.tables.keys().map(|name| (name, "BASE TABLE"));
+    let mut all: Vec<_> = tables.chain(database.views.keys().map(|name| (name, "VIEW"))).collect();
+    all.sort_unstable();
+    for (name, kind) in all {
+        listing.push(&[name as &dyn Cell, &kind][..width]);
     }
     listing
 }

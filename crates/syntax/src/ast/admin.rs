@@ -74,6 +74,7 @@ pub enum ShowKind<'a> {
     },
     Index(TableName<'a>),
     CreateTable(TableName<'a>),
+    CreateView(TableName<'a>),
     CreateDatabase {
         name: Name<'a>,
         if_not_exists: bool,

@@ -64,6 +64,10 @@ pub enum Statement<'a> {
         tables: Vec<TableName<'a>>,
         if_exists: bool,
     },
+    DropView {
+        views: Vec<TableName<'a>>,
+        if_exists: bool,
+    },
     Truncate(TableName<'a>),
     CreateIndex {
         table: TableName<'a>,

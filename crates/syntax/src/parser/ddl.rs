@@ -254,6 +254,11 @@ impl<'a> Parser<'a> {
             self.algorithm_and_lock()?;
             return Ok(Statement::DropIndex { table, name });
         }
+        if self.eat_word("VIEW") {
+            let (if_exists, views) = (self.eat_phrase(&["IF", "EXISTS"])?, self.list(Self::table_name)?);
+            self.eat_any(&["RESTRICT", "CASCADE"]);
+            return Ok(Statement::DropView { views, if_exists });
+        }
         if self.at_any(OTHER_OBJECTS) || self.at_word("PREPARE") {
             return self.refuse_word("DROP");
         }

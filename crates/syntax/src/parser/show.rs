@@ -11,6 +11,7 @@ impl<'a> Parser<'a> {
         let kind = self.show_kind()?;
         let (takes_like, takes_where) = match kind {
             ShowKind::CreateTable(_)
+            | ShowKind::CreateView(_)
             | ShowKind::CreateDatabase { .. }
             | ShowKind::Warnings { .. }
             | ShowKind::Engines
@@ -79,7 +80,10 @@ impl<'a> Parser<'a> {
         if self.eat_word("TABLE") {
             return Ok(ShowKind::CreateTable(self.table_name()?));
         }
-        if self.at_any(&["EVENT", "FUNCTION", "PROCEDURE", "TRIGGER", "USER", "VIEW"]) {
+        if self.eat_word("VIEW") {
+            return Ok(ShowKind::CreateView(self.table_name()?));
+        }
+        if self.at_any(&["EVENT", "FUNCTION", "PROCEDURE", "TRIGGER", "USER"]) {
             return self.refuse_word("SHOW CREATE");
         }
         self.expect_any(&["DATABASE", "SCHEMA"])?;
