@@ -28,6 +28,26 @@ pub struct Context<'a> {
     pub arena: &'a Bump,
     pub diagnostics: &'a Diagnostics,
     pub session: &'a dyn SessionInfo,
+    pub nesting: &'a dyn Nesting,
+}
+
+/// The queries around an expression and inside it.
+pub trait Nesting {
+    fn outer(&self, index: usize) -> Datum<'_>;
+    fn subquery<'a>(&self, id: usize, args: &[Datum<'_>], arena: &'a Bump) -> Result<Datum<'a>>;
+}
+
+/// For an expression that has no subquery and is in none.
+pub struct Unnested;
+
+impl Nesting for Unnested {
+    fn outer(&self, _: usize) -> Datum<'_> {
+        unreachable!("only a subquery has outer values")
+    }
+
+    fn subquery<'a>(&self, _: usize, _: &[Datum<'_>], _: &'a Bump) -> Result<Datum<'a>> {
+        Err(varve_types::Error::unsupported("a subquery in this place"))
+    }
 }
 
 impl Context<'_> {

@@ -45,6 +45,14 @@ impl Expr {
             | Kind::Call { .. }
             | Kind::Arithmetic { .. } => self.eval(row, cx),
             Kind::Hex(bytes) => Ok(Datum::Bytes(bytes)),
+            Kind::Outer(index) => Ok(cx.nesting.outer(*index)),
+            Kind::Subquery { id, args, .. } => {
+                let args = args
+                    .iter()
+                    .map(|arg| arg.eval(row, cx))
+                    .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
+                cx.nesting.subquery(*id, &args, cx.arena)
+            }
             Kind::Variable(variable) => {
                 let value = cx.session.variable(variable)?;
                 cx.admit(value.as_datum().with_text(<[u8]>::len))?;

@@ -23,6 +23,14 @@ pub enum Kind {
     /// A position in the row.
     Column(usize),
     Param(usize),
+    /// A value of the enclosing query: one of the arguments of the [`Kind::Subquery`] that this is inside.
+    Outer(usize),
+    /// A query, which the executor knows by its number, and the values that it is run with.
+    Subquery {
+        id: usize,
+        args: Vec<Expr>,
+        is_volatile: bool,
+    },
     Const(Value),
     /// A hexadecimal or bit literal: a string, except where a number is wanted.
     Hex(Vec<u8>),
@@ -120,7 +128,8 @@ pub enum Kind {
 macro_rules! visit_operands {
     ($kind:expr, $visit:ident) => {
         match $kind {
-            Kind::Column(_) | Kind::Param(_) | Kind::Const(_) | Kind::Hex(_) | Kind::Variable(_) => {}
+            Kind::Column(_) | Kind::Param(_) | Kind::Outer(_) => {}
+            Kind::Const(_) | Kind::Hex(_) | Kind::Variable(_) => {}
             Kind::AssignUserVariable { value: operand, .. }
             | Kind::Not(operand)
             | Kind::IsNull { operand, .. }
@@ -144,9 +153,10 @@ macro_rules! visit_operands {
                 $visit(second);
                 $visit(third);
             }
-            Kind::And(operands) | Kind::Or(operands) | Kind::Call { args: operands, .. } => {
-                operands.into_iter().for_each($visit)
-            }
+            Kind::And(operands)
+            | Kind::Or(operands)
+            | Kind::Call { args: operands, .. }
+            | Kind::Subquery { args: operands, .. } => operands.into_iter().for_each($visit),
             Kind::In { operand, list, .. } => {
                 $visit(operand);
                 list.into_iter().for_each($visit);
@@ -215,6 +225,7 @@ impl Expr {
         match &self.kind {
             Kind::Column(_) | Kind::AssignUserVariable { .. } => true,
             Kind::Variable(Variable::User { assigned, .. }) => *assigned,
+            Kind::Subquery { is_volatile, .. } => *is_volatile,
             Kind::Call { function, args, .. } => function.is_volatile(args.len()),
             _ => false,
         }
@@ -227,6 +238,11 @@ impl Expr {
             Some(replacement) => *self = replacement,
             None => self.for_each_operand_mut(|operand| operand.rewrite(replace)),
         }
+    }
+
+    /// The expression as a client is to see it, or a user variable to hold it.
+    pub fn for_client(self) -> Expr {
+        self
     }
 
     /// The expression where a number is wanted, as on its way into a numeric column. Only a

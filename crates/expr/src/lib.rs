@@ -33,10 +33,10 @@ pub use build::{
 };
 pub use cast::{CastTo, cast, collate};
 pub use compare::{CompareOp, order_alike};
-pub use context::{Context, SessionInfo, Settings, Variable};
+pub use context::{Context, Nesting, SessionInfo, Settings, Unnested, Variable};
 pub use derivation::Coercibility;
 pub use expr::{Expr, Kind};
 pub use functions::{Function, call, shapes_result};
 pub use pattern::Pattern;
-pub use typing::type_of;
+pub use typing::{converted_to, type_of, unify};
 pub use value_set::ValueSet;

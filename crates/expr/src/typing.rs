@@ -87,6 +87,29 @@ pub(crate) fn common_type(
     Ok((ty, Coercibility::Numeric))
 }
 
+/// Converts each of `choices` to one type that holds them all, as for a column of a UNION.
+pub fn unify(operation: &str, choices: Vec<Expr>, settings: Settings) -> Result<Vec<Expr>> {
+    let (ty, coercibility) = common_type(operation, &choices.iter().collect::<Vec<_>>(), settings)?;
+    if coercibility == Coercibility::None {
+        derivation::for_comparison(operation, &choices.iter().collect::<Vec<_>>())?;
+    }
+    Ok(choices.into_iter().map(|choice| converted_to(choice, ty).claiming(coercibility)).collect())
+}
+
+/// `expr` as a value of a type that was chosen to hold it.
+pub fn converted_to(expr: Expr, ty: SqlType) -> Expr {
+    if expr.ty == ty {
+        return expr;
+    }
+    let nullable = expr.nullable;
+    // A CASE with no branches is exactly this conversion.
+    Expr::new(
+        Kind::Case { operand: None, branches: Vec::new(), otherwise: expr.into(), collation: None },
+        ty,
+        nullable,
+    )
+}
+
 /// The caller works out a decimal's digits.
 fn common_number_type(a: SqlType, b: SqlType) -> SqlType {
     match (a, b) {

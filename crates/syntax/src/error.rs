@@ -55,3 +55,20 @@ pub(crate) fn too_large(max_bytes: usize) -> Error {
     );
     Error::new(3170, "HY000", message)
 }
+
+pub(crate) fn queries_too_deep() -> Error {
+    Error::new(1473, "HY000", "Too high level of nesting for select")
+}
+
+pub(crate) fn too_many_tables(limit: usize) -> Error {
+    Error::new(1116, "HY000", format!("Too many tables; MySQL can only use {limit} tables in a join"))
+}
+
+pub(crate) fn derived_without_alias() -> Error {
+    Error::new(1248, "42000", "Every derived table must have its own alias")
+}
+
+pub(crate) fn misplaced_into() -> Error {
+    let message = "Misplaced INTO clause, INTO is not allowed inside subqueries, and must be placed at end of UNION clauses.";
+    Error::new(3954, "HY000", message)
+}

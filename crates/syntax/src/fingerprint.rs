@@ -16,7 +16,7 @@ use crate::literal::LiteralToken;
 /// Longer statements are mostly bulk inserts, whose shapes seldom repeat.
 const MAX_STATEMENT_BYTES: usize = 32 << 10;
 
-const CACHED_STATEMENTS: [&[u8]; 4] = [b"SELECT", b"INSERT", b"UPDATE", b"DELETE"];
+const CACHED_STATEMENTS: [&[u8]; 7] = [b"SELECT", b"INSERT", b"UPDATE", b"DELETE", b"REPLACE", b"WITH", b"("];
 
 /// Buffers for one fingerprint at a time. Once warm, reading allocates nothing.
 #[derive(Debug, Default)]
@@ -27,7 +27,7 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     /// Takes the fingerprint of `sql`. Gives false, and leaves nothing of use, unless `sql` is
-    /// one short SELECT, INSERT, UPDATE or DELETE made of valid tokens.
+    /// one short query or change of rows, made of valid tokens.
     pub fn read(&mut self, sql: &[u8], mode: SqlMode) -> bool {
         self.text.clear();
         self.literals.clear();

@@ -16,4 +16,4 @@ mod parser;
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
 pub use literal::{LiteralClass, LiteralToken, string_value};
-pub use parser::{MAX_DEPTH, Parsed, parse};
+pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse};

@@ -23,7 +23,13 @@ pub struct Session {
 
 impl Session {
     pub fn context<'a>(&'a self, params: &'a [Datum<'a>]) -> Context<'a> {
-        Context { params, arena: &self.arena, diagnostics: &self.diagnostics, session: self }
+        Context {
+            params,
+            arena: &self.arena,
+            diagnostics: &self.diagnostics,
+            session: self,
+            nesting: &expr::Unnested,
+        }
     }
 
     /// The value as text, or the error's number.

@@ -33,7 +33,11 @@ impl Binder<'_> {
     pub fn insert(&mut self, insert: &ast::Insert<'_>) -> Result<Insert> {
         let table = self.table(&insert.table)?;
         let mut scope = Scope::of_whole_row(&table, &insert.table.name);
-        let InsertSource::Values(rows) = &insert.source;
+        let (InsertSource::Values(rows), false, []) =
+            (&insert.source, insert.replace, &insert.on_duplicate[..])
+        else {
+            return Err(varve_types::Error::unsupported("this form of INSERT"));
+        };
         let mut columns = Vec::new();
         for name in &insert.columns {
             let position = target(name, &scope)?;
@@ -57,7 +61,7 @@ impl Binder<'_> {
     }
 
     pub fn update(&mut self, update: &ast::Update<'_>) -> Result<(Query, Vec<Assignment>)> {
-        let ast::Update { table, filter, order_by, limit, .. } = update;
+        let ast::Selection { from: table, filter, order_by, limit, .. } = &update.rows;
         let (query, table, alias) = self.rows_to_change(table, filter.as_ref(), order_by, limit.as_ref())?;
         let mut scope = Scope::of_whole_row(&table, &alias);
         let assignments = update.assignments.iter().map(|assignment| {
@@ -67,7 +71,7 @@ impl Binder<'_> {
     }
 
     pub fn delete(&mut self, delete: &ast::Delete<'_>) -> Result<Query> {
-        let ast::Delete { table, filter, order_by, limit, .. } = delete;
+        let ast::Selection { from: table, filter, order_by, limit, .. } = &delete.rows;
         self.rows_to_change(table, filter.as_ref(), order_by, limit.as_ref()).map(|(query, ..)| query)
     }
 

@@ -61,6 +61,11 @@ impl Binder<'_> {
             ExprKind::Literal(_) | ExprKind::Column(_) | ExprKind::Binary(..) | ExprKind::Call(_) => {
                 bind(expr)
             }
+            ExprKind::Row(_)
+            | ExprKind::Subquery(_)
+            | ExprKind::Exists(_)
+            | ExprKind::Quantified(_)
+            | ExprKind::Window(_) => Err(varve_types::Error::unsupported("subqueries, rows and windows")),
             ExprKind::Null => Ok(build::constant(Value::Null)),
             ExprKind::Bool(truth) => Ok(build::constant(Value::Int((*truth).into()))),
             ExprKind::Text(text) => text_literal(text, settings.collation),

@@ -129,7 +129,7 @@ impl<'a> Binder<'a> {
     }
 
     fn source(&mut self, from: &ast::TableExpr<'_>, locking: Option<Locking>) -> Result<Source> {
-        let ast::TableExpr::Table(reference) = from;
+        let ast::TableExpr::Table(reference) = from else { return Err(Error::unsupported("joins")) };
         let alias = reference.alias.as_deref().unwrap_or(&reference.name.name);
         let mut source = Source::new(self.table(&reference.name)?, alias, locking);
         source.apply_hints(&reference.hints)?;

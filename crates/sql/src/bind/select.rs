@@ -1,9 +1,7 @@
 //! Binds SELECT, and the clauses that UPDATE and DELETE share with it.
 
 use varve_expr::{Expr, Kind};
-use varve_syntax::ast::{
-    self, ExprKind, Literal, LockWait, Locking, OrderItem, Select, SelectItem, TextForm,
-};
+use varve_syntax::ast::{self, ExprKind, Literal, LockWait, Locking, OrderItem, SelectItem, TextForm};
 use varve_types::{ColumnMeta, Result, SqlMode};
 
 use super::expr::copy_output;
@@ -15,12 +13,19 @@ const MAX_COLUMNS: usize = 4096;
 const MAX_GENERATED_NAME_CHARS: usize = 255;
 
 impl Binder<'_> {
-    pub fn select(&mut self, select: &Select<'_>) -> Result<(Query, Vec<ColumnMeta>)> {
-        if select.group_by.len().max(select.order_by.len()) > MAX_COLUMNS {
+    pub fn select(&mut self, whole: &ast::Query<'_>) -> Result<(Query, Vec<ColumnMeta>)> {
+        let (ast::QueryBody::Select(select), None) = (&whole.body, &whole.with) else {
+            return Err(varve_types::Error::unsupported("this form of query"));
+        };
+        if select.group_by.len().max(whole.order_by.len()) > MAX_COLUMNS {
             return Err(errors::too_many_columns());
         }
         let for_share = Locking { exclusive: false, wait: LockWait::Wait };
-        let locking = select.locking.or(self.arguments.dialect.locks_plain_reads.then_some(for_share));
+        let locking = whole.locking.first().map(|it| it.locking).or(self
+            .arguments
+            .dialect
+            .locks_plain_reads
+            .then_some(for_share));
         let mut scope =
             Scope::of_source(select.from.as_ref().map(|from| self.source(from, locking)).transpose()?);
 
@@ -44,7 +49,7 @@ impl Binder<'_> {
         let having =
             select.having.as_ref().map(|having| self.expr(having, &mut scope, Clause::Having)).transpose()?;
         let is_aggregated = !scope.group_keys.is_empty() || !scope.aggregates.is_empty();
-        let mut order = self.order(&select.order_by, &mut scope)?;
+        let mut order = self.order(&whole.order_by, &mut scope)?;
         if !is_aggregated && let Some(at) = order.iter().position(|key| scope.has_aggregate(&key.expr)) {
             return Err(errors::aggregate_in_plain_order(at + 1));
         }
@@ -72,7 +77,7 @@ impl Binder<'_> {
             outputs: std::mem::take(&mut scope.outputs).into_iter().map(|(_, expr)| expr).collect(),
             distinct: select.distinct,
             order,
-            limit: self.limit(select.limit.as_ref())?,
+            limit: self.limit(whole.limit.as_ref())?,
         };
         if is_aggregated {
             grouping::apply(&mut query, &mut scope);
@@ -94,7 +99,7 @@ impl Binder<'_> {
                 };
                 outputs.push((name, self.expr(expr, scope, Clause::Fields)?));
             }
-            SelectItem::Wildcard(of) => {
+            SelectItem::Wildcard(of, _) => {
                 let source = scope.source.as_ref().filter(|source| {
                     of.as_ref().is_none_or(|name| source.is_named(name.database.as_deref(), Some(&name.name)))
                 });

@@ -118,7 +118,7 @@ impl Plan {
     pub fn exists_for(statement: &Statement<'_>) -> bool {
         matches!(
             statement,
-            Statement::Select(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
+            Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
         )
     }
 
@@ -126,7 +126,7 @@ impl Plan {
         arguments.state.connection.counters.add(Counter::PlansBuilt);
         let mut binder = Binder::new(arguments);
         let (action, ignores) = match statement {
-            Statement::Select(select) => {
+            Statement::Select(select, _) => {
                 let (query, columns) = binder.select(select)?;
                 let has_limit = query.limit.is_some();
                 (
@@ -148,7 +148,7 @@ impl Plan {
             arguments: Arguments { param_types, dialect, .. }, tables, uses_param, is_reusable, ..
         } = binder;
         let needs_write_access = match statement {
-            Statement::Select(select) => select.locking.is_some_and(|locking| locking.exclusive),
+            Statement::Select(select, _) => select.locking.iter().any(|it| it.locking.exclusive),
             _ => true,
         };
         Ok(Self {

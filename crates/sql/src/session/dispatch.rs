@@ -31,7 +31,7 @@ impl Session {
         let done = |result: Result<()>| result.map(|()| Outcome::default());
         match statement {
             Statement::Empty => Ok(Outcome::default()),
-            Statement::Select(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
+            Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
                 loop {
                     let plan =
                         Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
@@ -43,7 +43,7 @@ impl Session {
             Statement::Do(values) => {
                 done(values.iter().try_for_each(|value| self.state.evaluate(value, params).map(drop)))
             }
-            Statement::Explain(explained) => {
+            Statement::Explain(explained, _) => {
                 let plan = Plan::build(explained, Arguments::new(sql, params, self.dialect(), &self.state))?;
                 explain::describe(&plan, params, &self.state)?.send(sink)
             }
@@ -63,6 +63,7 @@ impl Session {
             Statement::DropView { views, if_exists } => {
                 self.schema_change(sql)?.drop_views(views, *if_exists)
             }
+            Statement::CreateView(_) => Err(varve_types::Error::unsupported("views")),
             Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
             Statement::CreateIndex { table, key } => self.schema_change(sql)?.create_index(table, key),
             Statement::DropIndex { table, name } => self.schema_change(sql)?.drop_index(table, name),

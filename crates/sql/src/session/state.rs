@@ -118,7 +118,13 @@ impl State {
 
     #[inline]
     pub fn context<'a>(&'a self, params: &'a [Datum<'a>], arena: &'a Bump) -> Context<'a> {
-        Context { params, arena, diagnostics: &self.diagnostics, session: self }
+        Context {
+            params,
+            arena,
+            diagnostics: &self.diagnostics,
+            session: self,
+            nesting: &varve_expr::Unnested,
+        }
     }
 
     /// Computes an expression that names no column.

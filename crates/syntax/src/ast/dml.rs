@@ -1,105 +1,27 @@
-//! SELECT, INSERT, UPDATE and DELETE.
+//! INSERT, REPLACE, UPDATE and DELETE.
 
-use super::{ColumnName, Expr, Name, Span, TableName};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Select<'a> {
-    pub distinct: bool,
-    pub items: Vec<SelectItem<'a>>,
-    /// Absent for FROM DUAL too.
-    pub from: Option<TableExpr<'a>>,
-    pub filter: Option<Expr<'a>>,
-    pub group_by: Vec<Expr<'a>>,
-    pub having: Option<Expr<'a>>,
-    pub order_by: Vec<OrderItem<'a>>,
-    pub limit: Option<Limit<'a>>,
-    pub locking: Option<Locking>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum SelectItem<'a> {
-    /// `*` or `t.*`
-    Wildcard(Option<TableName<'a>>),
-    /// `text` is the expression as written, brackets included.
-    Expr { expr: Expr<'a>, alias: Option<Name<'a>>, text: Span },
-}
-
-/// What a statement reads its rows from.
-#[derive(Clone, Debug, PartialEq)]
-pub enum TableExpr<'a> {
-    Table(TableRef<'a>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct TableRef<'a> {
-    pub name: TableName<'a>,
-    pub alias: Option<Name<'a>>,
-    pub hints: Vec<IndexHint<'a>>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct IndexHint<'a> {
-    pub kind: HintKind,
-    pub purpose: Option<HintPurpose>,
-    /// Empty only for `USE INDEX ()`.
-    pub indexes: Vec<Name<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HintKind {
-    Use,
-    Force,
-    Ignore,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HintPurpose {
-    Join,
-    OrderBy,
-    GroupBy,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct OrderItem<'a> {
-    pub expr: Expr<'a>,
-    pub descending: bool,
-}
-
-/// Each operand is an integer literal or a placeholder.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Limit<'a> {
-    pub count: Expr<'a>,
-    pub offset: Option<Expr<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Locking {
-    /// FOR UPDATE, as against FOR SHARE and LOCK IN SHARE MODE.
-    pub exclusive: bool,
-    pub wait: LockWait,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LockWait {
-    Wait,
-    NoWait,
-    SkipLocked,
-}
+use super::{ColumnName, Expr, Limit, Name, OrderItem, Query, TableExpr, TableName, With};
 
 /// `INSERT ... SET a = 1` arrives as a column list and one row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Insert<'a> {
     pub table: TableName<'a>,
     pub ignore: bool,
+    /// REPLACE
+    pub replace: bool,
     /// Empty if there is no list, or an empty one.
     pub columns: Vec<ColumnName<'a>>,
     pub source: InsertSource<'a>,
+    /// The name of the new row, and perhaps of its columns, in ON DUPLICATE KEY UPDATE.
+    pub row_alias: Option<(Name<'a>, Vec<Name<'a>>)>,
+    pub on_duplicate: Vec<Assignment<'a>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum InsertSource<'a> {
     /// At least one row. Rows may be empty, and of unequal length.
     Values(Vec<Vec<Expr<'a>>>),
+    Query(Box<Query<'a>>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,11 +30,11 @@ pub struct Assignment<'a> {
     pub value: Expr<'a>,
 }
 
+/// The clauses with which UPDATE and DELETE choose their rows.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Update<'a> {
-    pub table: TableExpr<'a>,
-    pub ignore: bool,
-    pub assignments: Vec<Assignment<'a>>,
+pub struct Selection<'a> {
+    pub with: Option<With<'a>>,
+    pub from: TableExpr<'a>,
     pub filter: Option<Expr<'a>>,
     pub order_by: Vec<OrderItem<'a>>,
     /// Never has an offset.
@@ -120,11 +42,16 @@ pub struct Update<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Delete<'a> {
-    pub table: TableExpr<'a>,
+pub struct Update<'a> {
     pub ignore: bool,
-    pub filter: Option<Expr<'a>>,
-    pub order_by: Vec<OrderItem<'a>>,
-    /// Never has an offset.
-    pub limit: Option<Limit<'a>>,
+    pub assignments: Vec<Assignment<'a>>,
+    pub rows: Selection<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delete<'a> {
+    pub ignore: bool,
+    /// The tables to delete from. Empty in the form that has just one.
+    pub targets: Vec<TableName<'a>>,
+    pub rows: Selection<'a>,
 }

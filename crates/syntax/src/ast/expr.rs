@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::{Bytes, Name, Scope, Span};
+use super::{Bytes, Name, Query, Scope, Span, WindowCall};
 
 /// An expression. Its span leaves out any brackets around it, so a literal's is its token's.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +47,21 @@ pub enum ExprKind<'a> {
     Collate(Box<Expr<'a>>, Box<Name<'a>>),
     Call(Box<Call<'a>>),
     Trim(Box<Trim<'a>>),
+    /// Two or more operands.
+    Row(Box<[Expr<'a>]>),
+    Subquery(Box<Query<'a>>),
+    Exists(Box<Query<'a>>),
+    Quantified(Box<Quantified<'a>>),
+    Window(Box<WindowCall<'a>>),
+}
+
+/// A comparison with ANY or ALL of a query's rows. IN is `= ANY`, and NOT IN is `<> ALL`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quantified<'a> {
+    pub operand: Expr<'a>,
+    pub op: BinaryOp,
+    pub all: bool,
+    pub query: Query<'a>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

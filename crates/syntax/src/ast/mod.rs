@@ -8,6 +8,7 @@ mod admin;
 mod ddl;
 mod dml;
 mod expr;
+mod query;
 
 use std::borrow::Cow;
 
@@ -15,6 +16,7 @@ pub use admin::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;
+pub use query::*;
 
 /// An identifier, without its quotes and in the case it was written.
 pub type Name<'a> = Cow<'a, str>;
@@ -42,17 +44,26 @@ pub struct TableName<'a> {
     pub name: Name<'a>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExplainFormat {
+    Table,
+    Tree,
+    /// A tree, with what happened when the query was run.
+    Analyze,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement<'a> {
     /// Nothing but comments, which MySQL answers with OK.
     Empty,
-    Select(Box<Select<'a>>),
+    /// With the variables of its INTO, if it has one.
+    Select(Box<Query<'a>>, Vec<Name<'a>>),
     Insert(Box<Insert<'a>>),
     Update(Box<Update<'a>>),
     Delete(Box<Delete<'a>>),
     Do(Vec<Expr<'a>>),
     /// EXPLAIN of a SELECT, INSERT, UPDATE or DELETE. `DESCRIBE t` is [`ShowKind::Columns`].
-    Explain(Box<Statement<'a>>),
+    Explain(Box<Statement<'a>>, ExplainFormat),
 
     CreateDatabase(CreateDatabase<'a>),
     DropDatabase {
@@ -60,6 +71,7 @@ pub enum Statement<'a> {
         if_exists: bool,
     },
     CreateTable(Box<CreateTable<'a>>),
+    CreateView(Box<CreateView<'a>>),
     DropTable {
         tables: Vec<TableName<'a>>,
         if_exists: bool,

@@ -7,10 +7,10 @@
 use std::borrow::Cow;
 use std::mem;
 
-use varve_types::{Error, Result, SqlMode};
+use varve_types::{Result, SqlMode};
 
 use super::{MAX_DEPTH, Parser};
-use crate::ast::{Between, BinaryOp, Call, CastType, Expr, ExprKind, InList, IsTest, Like, UnaryOp};
+use crate::ast::{Between, BinaryOp, Call, CastType, Expr, ExprKind, IsTest, Like, UnaryOp};
 use crate::error;
 use crate::lexer::Kind;
 use crate::literal::LiteralToken;
@@ -210,11 +210,8 @@ impl<'a> Parser<'a> {
             Infix::Concat => Ok(plain_call("CONCAT", self.chain(infix, left, Level::Unary)?)),
             Infix::Binary(op, level, right_level) => {
                 self.advance();
-                if level == Level::Comparison
-                    && self.at_any(&["ALL", "ANY", "SOME"])
-                    && self.peek().kind == Kind::Open
-                {
-                    return Err(Error::unsupported("subqueries"));
+                if level == Level::Comparison && self.at_quantifier() {
+                    return self.quantified(left, op);
                 }
                 Ok(ExprKind::Binary(op, Box::new(left), Box::new(self.expr_at(right_level)?)))
             }
@@ -256,11 +253,7 @@ impl<'a> Parser<'a> {
             let high = self.expr_at(Level::Predicate)?;
             Ok(ExprKind::Between(Box::new(Between { operand, low, high, negated })))
         } else if self.eat_word("IN") {
-            self.expect(Kind::Open)?;
-            self.refuse_subquery()?;
-            let list = self.list(Self::expr)?;
-            self.expect(Kind::Close)?;
-            Ok(ExprKind::In(Box::new(InList { operand, list, negated })))
+            self.in_operands(operand, negated)
         } else if self.eat_word("LIKE") {
             let pattern = self.expr_at(Level::Concat)?;
             let escape = self.clause(&["ESCAPE"], |p| p.expr_at(Level::Concat))?;
@@ -275,10 +268,6 @@ impl<'a> Parser<'a> {
             }
             self.unexpected()
         }
-    }
-
-    pub(super) fn refuse_subquery(&self) -> Result<()> {
-        self.refuse(&["SELECT", "WITH", "TABLE", "VALUES"], "subqueries")
     }
 }
 

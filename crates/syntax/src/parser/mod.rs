@@ -7,10 +7,15 @@ mod column;
 mod ddl;
 mod dml;
 mod expr;
+mod from;
 mod operand;
+mod query;
 mod set;
 mod show;
 mod statement;
+mod subquery;
+mod view;
+mod window;
 
 use std::borrow::Cow;
 
@@ -21,6 +26,8 @@ use crate::error;
 use crate::keywords::Keyword;
 use crate::lexer::{Kind, Lexer, Token, is_trailing};
 use crate::literal::{integer_value, string_value, unquote};
+
+pub use from::MAX_TABLES;
 
 /// The most operators and calls on any path through an expression. A chain of AND or of OR is one.
 pub const MAX_DEPTH: usize = 256;
@@ -75,6 +82,12 @@ struct Parser<'a> {
     nesting: usize,
     /// The depth of the deepest finished operand of the innermost open expression.
     operand_depth: usize,
+    /// How many queries are open around the cursor.
+    query_nesting: usize,
+    /// In the innermost open FROM, so far.
+    joins: usize,
+    /// The variables of the statement's INTO.
+    into: Vec<Name<'a>>,
 }
 
 impl<'a> Parser<'a> {
@@ -91,6 +104,9 @@ impl<'a> Parser<'a> {
             tree_bytes: 0,
             nesting: 0,
             operand_depth: 0,
+            query_nesting: 0,
+            joins: 0,
+            into: Vec::new(),
         }
     }
 

@@ -21,16 +21,7 @@ impl<'a> Parser<'a> {
             return Ok(constant);
         }
         match self.token.kind {
-            Kind::Open => {
-                self.advance();
-                self.refuse_subquery()?;
-                let inner = self.expr()?;
-                if self.at(Kind::Comma) {
-                    return Err(Error::unsupported("row constructors"));
-                }
-                self.expect(Kind::Close)?;
-                Ok(inner)
-            }
+            Kind::Open => self.bracketed_operand(),
             Kind::Question => self.placeholder(),
             Kind::AtAt => {
                 let variable = self.system_variable()?;
@@ -165,18 +156,20 @@ impl<'a> Parser<'a> {
 
             // Reserved words that name functions too.
             "CHAR" | "DATABASE" | "IF" | "INSERT" | "INTERVAL" | "LEFT" | "REPEAT" | "REPLACE" | "RIGHT"
-            | "SCHEMA" => {
+            | "SCHEMA" | "GROUPING" | "VALUES" => {
                 let name = self.any_name()?;
                 return self.call(name).map(Some);
             }
-            "EXISTS" => return Err(Error::unsupported("subqueries")),
-            "ROW" => return Err(Error::unsupported("row constructors")),
-            "CUME_DIST" | "DENSE_RANK" | "FIRST_VALUE" | "LAG" | "LAST_VALUE" | "LEAD" | "NTH_VALUE"
-            | "NTILE" | "PERCENT_RANK" | "RANK" | "ROW_NUMBER" => {
-                return Err(Error::unsupported("window functions"));
+            "EXISTS" => Self::exists_argument,
+            "ROW" => Self::row_arguments,
+            "CUME_DIST" | "DENSE_RANK" | "PERCENT_RANK" | "RANK" | "ROW_NUMBER" => {
+                return self.window_function(0, 0).map(Some);
             }
-            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "GROUPING" | "GROUP_CONCAT" | "JSON_VALUE" | "MATCH"
-            | "TIMESTAMPADD" | "TIMESTAMPDIFF" | "VALUES" | "WEIGHT_STRING" => {
+            "FIRST_VALUE" | "LAST_VALUE" | "NTILE" => return self.window_function(1, 1).map(Some),
+            "NTH_VALUE" => return self.window_function(2, 2).map(Some),
+            "LAG" | "LEAD" => return self.window_function(1, 3).map(Some),
+            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "GROUP_CONCAT" | "JSON_VALUE" | "MATCH"
+            | "TIMESTAMPADD" | "TIMESTAMPDIFF" | "WEIGHT_STRING" => {
                 return self.refuse_word("the function");
             }
             "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
@@ -220,8 +213,7 @@ impl<'a> Parser<'a> {
 
     fn finish_call(&mut self, call: Call<'a>) -> Result<ExprKind<'a>> {
         self.expect(Kind::Close)?;
-        self.refuse(&["OVER"], "window functions")?;
-        Ok(ExprKind::Call(Box::new(call)))
+        self.perhaps_over(call)
     }
 
     fn case(&mut self) -> Result<ExprKind<'a>> {

@@ -3,13 +3,16 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{AccessMode, Statement};
+use crate::ast::{AccessMode, ExplainFormat, Statement};
 use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Result<Statement<'a>> {
         if let Some(statement) = self.explainable()? {
             return Ok(statement);
+        }
+        if self.at_view_definition() {
+            return self.view_definition();
         }
         let rest: fn(&mut Self) -> Result<Statement<'a>> = match self.keyword().as_str() {
             "BEGIN" => Self::begin,
@@ -45,36 +48,37 @@ impl<'a> Parser<'a> {
 
     /// A statement that has a plan, if one begins here.
     fn explainable(&mut self) -> Result<Option<Statement<'a>>> {
+        if self.at_any(&["INSERT", "REPLACE"]) {
+            return Ok(Some(Statement::Insert(self.insert()?.into())));
+        }
+        let with = self.with()?;
         Ok(Some(match self.keyword().as_str() {
-            "SELECT" => Statement::Select(Box::new(self.select()?)),
-            "INSERT" => Statement::Insert(Box::new(self.insert()?)),
-            "UPDATE" => Statement::Update(Box::new(self.update()?)),
-            "DELETE" => Statement::Delete(Box::new(self.delete()?)),
-            "WITH" => return Err(Error::unsupported("common table expressions")),
-            "REPLACE" | "TABLE" | "VALUES" => return self.refuse_word("the statement"),
-            _ if self.at(Kind::Open) => {
-                while self.eat(Kind::Open) {}
-                self.refuse(&["SELECT", "WITH", "TABLE", "VALUES"], "queries in brackets")?;
-                return self.unexpected();
+            "UPDATE" => Statement::Update(self.update(with)?.into()),
+            "DELETE" => Statement::Delete(self.delete(with)?.into()),
+            _ if with.is_some() || self.at_query() || self.at(Kind::Open) => {
+                Statement::Select(self.query_after(with)?.into(), std::mem::take(&mut self.into))
             }
             _ => return Ok(None),
         }))
     }
 
     fn explain(&mut self) -> Result<Statement<'a>> {
+        let analyzes = self.eat_word("ANALYZE");
+        let mut format = if analyzes { ExplainFormat::Analyze } else { ExplainFormat::Table };
         if self.at_word("FORMAT") && self.peek().kind == Kind::Eq {
             self.advance();
             self.advance();
-            let format = self.name_or_string()?;
-            if !format.eq_ignore_ascii_case("TRADITIONAL") {
-                return Err(Error::unsupported(format_args!("EXPLAIN FORMAT={format:.64}")));
+            match (self.name_or_string()?.to_ascii_uppercase().as_str(), analyzes) {
+                ("TRADITIONAL", false) | ("TREE", true) => {}
+                ("TREE", false) => format = ExplainFormat::Tree,
+                (name, _) => return Err(Error::unsupported(format_args!("EXPLAIN FORMAT={name:.64}"))),
             }
         }
         self.refuse(&["FOR"], "EXPLAIN FOR")?;
-        self.refuse(&["ANALYZE"], "EXPLAIN ANALYZE")?;
         match self.explainable()? {
-            Some(statement) => Ok(Statement::Explain(Box::new(statement))),
-            None => self.describe(),
+            Some(statement) => Ok(Statement::Explain(Box::new(statement), format)),
+            None if format == ExplainFormat::Table => self.describe(),
+            None => self.unexpected(),
         }
     }
 

@@ -66,26 +66,27 @@ fn a_statement_ends_where_the_next_begins() {
 fn select_keeps_every_clause() {
     let sql = "SELECT DISTINCT d.t.*, (a + ?) x FROM d.t AS u FORCE INDEX (PRIMARY) WHERE b GROUP BY c, d \
                HAVING e ORDER BY f DESC, g LIMIT ?, 7 FOR SHARE SKIP LOCKED";
-    let Statement::Select(select) = statement(sql) else { panic!() };
+    let Statement::Select(query, _) = statement(sql) else { panic!() };
+    let QueryBody::Select(select) = &query.body else { panic!() };
     let table = TableName { database: Some("d".into()), name: "t".into() };
-    assert_eq!(select.items[0], SelectItem::Wildcard(Some(table.clone())));
+    assert!(matches!(&select.items[0], SelectItem::Wildcard(Some(name), _) if *name == table));
     let SelectItem::Expr { alias, text, .. } = &select.items[1] else { panic!() };
     assert_eq!((alias.as_deref(), text.of(sql.as_bytes())), (Some("x"), &b"(a + ?)"[..]));
     let hints = vec![IndexHint { kind: HintKind::Force, purpose: None, indexes: vec!["PRIMARY".into()] }];
     assert_eq!(select.from, Some(TableExpr::Table(TableRef { name: table, alias: Some("u".into()), hints })));
     assert!(select.distinct && select.filter.is_some() && select.having.is_some());
     assert_eq!(select.group_by.len(), 2);
-    assert_eq!(select.order_by.iter().map(|item| item.descending).collect::<Vec<_>>(), [true, false]);
-    let limit = select.limit.unwrap();
+    assert_eq!(query.order_by.iter().map(|item| item.descending).collect::<Vec<_>>(), [true, false]);
+    let limit = query.limit.unwrap();
     assert_eq!(limit.offset.unwrap().kind, ExprKind::Placeholder(1));
     assert_eq!(limit.count.kind, ExprKind::Literal(Literal::Int(7)));
-    assert_eq!(select.locking, Some(Locking { exclusive: false, wait: LockWait::SkipLocked }));
+    assert_eq!(query.locking[0].locking, Locking { exclusive: false, wait: LockWait::SkipLocked });
 }
 
 #[test]
 fn insert_with_set_is_one_row() {
     let Statement::Insert(insert) = statement("INSERT IGNORE t SET a = NULL, b = DEFAULT") else { panic!() };
-    let InsertSource::Values(rows) = &insert.source;
+    let InsertSource::Values(rows) = &insert.source else { panic!() };
     assert!(insert.ignore);
     assert_eq!(insert.columns.iter().map(|column| &column.name).collect::<Vec<_>>(), ["a", "b"]);
     assert_eq!(
