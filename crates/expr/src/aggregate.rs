@@ -1,28 +1,38 @@
 //! Aggregate functions. An [`Aggregate`] belongs to a plan, and an [`Accumulator`] to one group.
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use varve_types::key::KeyPart;
 use varve_types::{Collation, Datum, Decimal, Error, Result, SqlType, Value};
 
 use crate::arithmetic::is_bit_string;
 use crate::compare::order_alike;
+use crate::group_concat::{Concatenation, Pieces};
 use crate::typing::{decimal_type, exact_digits, string_type};
-use crate::{BitOp, Context, Expr, convert, errors};
+use crate::{BitOp, Context, Expr, Settings, convert, errors};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AggregateFunction {
     Count,
     Sum,
-    Avg,
+    /// With the value of `div_precision_increment`.
+    Avg(u8),
     Min,
     Max,
     /// BIT_AND, BIT_OR or BIT_XOR.
     Bits(BitOp),
+    /// Of a sample or of the population. Its `root` is the standard deviation.
+    Variance {
+        sample: bool,
+        root: bool,
+    },
+    GroupConcat(Arc<Concatenation>),
 }
 
-/// All of MySQL's aggregates; `None` for those that Varve refuses.
+/// All of MySQL's aggregates; `None` for GROUP_CONCAT, which has its own builder, and for those that Varve refuses.
 const AGGREGATES: &[(&str, Option<AggregateFunction>)] = &[
-    ("avg", Some(AggregateFunction::Avg)),
+    ("avg", Some(AggregateFunction::Avg(Decimal::DIVISION_DIGITS))),
     ("bit_and", Some(AggregateFunction::Bits(BitOp::And))),
     ("bit_or", Some(AggregateFunction::Bits(BitOp::Or))),
     ("bit_xor", Some(AggregateFunction::Bits(BitOp::Xor))),
@@ -32,14 +42,14 @@ const AGGREGATES: &[(&str, Option<AggregateFunction>)] = &[
     ("json_objectagg", None),
     ("max", Some(AggregateFunction::Max)),
     ("min", Some(AggregateFunction::Min)),
-    ("std", None),
-    ("stddev", None),
-    ("stddev_pop", None),
-    ("stddev_samp", None),
+    ("std", Some(AggregateFunction::Variance { sample: false, root: true })),
+    ("stddev", Some(AggregateFunction::Variance { sample: false, root: true })),
+    ("stddev_pop", Some(AggregateFunction::Variance { sample: false, root: true })),
+    ("stddev_samp", Some(AggregateFunction::Variance { sample: true, root: true })),
     ("sum", Some(AggregateFunction::Sum)),
-    ("var_pop", None),
-    ("var_samp", None),
-    ("variance", None),
+    ("var_pop", Some(AggregateFunction::Variance { sample: false, root: false })),
+    ("var_samp", Some(AggregateFunction::Variance { sample: true, root: false })),
+    ("variance", Some(AggregateFunction::Variance { sample: false, root: false })),
 ];
 
 /// The digits that a sum may have beyond those of what it adds.
@@ -77,6 +87,12 @@ enum State {
     Greatest(Value),
     Bits(BitOp, u64),
     BitString(BitOp, Vec<u8>),
+    /// Welford's running mean, and the sum of squared differences from it.
+    Spread {
+        mean: f64,
+        squares: f64,
+    },
+    Concatenated(Arc<Concatenation>, Box<Pieces>),
 }
 
 /// The arguments met so far under DISTINCT.
@@ -93,23 +109,25 @@ impl Aggregate {
     }
 
     /// `COUNT(*)` has no arguments.
-    pub fn new(name: &str, mut args: Vec<Expr>, distinct: bool) -> Result<Aggregate> {
+    pub fn new(name: &str, mut args: Vec<Expr>, distinct: bool, settings: Settings) -> Result<Aggregate> {
         use AggregateFunction::*;
         let found = AGGREGATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        let Some(&(_, Some(function))) = found else {
-            return Err(Error::unsupported(format_args!("function {}", name.to_ascii_uppercase())));
+        let function = match found {
+            Some((_, Some(Avg(_)))) => Avg(settings.division_digits),
+            Some((_, Some(function))) => function.clone(),
+            _ => return Err(Error::unsupported(format_args!("function {}", name.to_ascii_uppercase()))),
         };
-        if let Sum | Avg | Bits(_) = function {
+        if let Sum | Avg(_) | Bits(_) | Variance { .. } = function {
             args = args.into_iter().map(Expr::numeric).collect();
         }
-        let ty = match (function, &args[..], distinct) {
+        let ty = match (&function, &args[..], distinct) {
             (Count, [], false) | (Count, [_], _) | (Count, [_, ..], true) => SqlType::BIGINT,
             (Sum, [arg], _) => exact_digits(arg)
                 .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole + SUM_DIGITS, scale)),
-            (Avg, [arg], _) => exact_digits(arg).map_or(SqlType::Double, |(whole, scale)| {
-                decimal_type(whole, scale + Decimal::DIVISION_DIGITS)
-            }),
+            (Avg(digits), [arg], _) => exact_digits(arg)
+                .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole, scale + digits)),
             (Min | Max, [arg], _) => arg.ty,
+            (Variance { .. }, [_], false) => SqlType::Double,
             (Bits(_), [arg], _) if !is_bit_string(arg) => SqlType::UBIGINT,
             (Bits(_), [arg], _) if arg.ty.max_bytes() <= MAX_BIT_STRING_BYTES => {
                 string_type(arg.ty.max_bytes(), Collation::Binary)
@@ -122,14 +140,14 @@ impl Aggregate {
             _ => return Err(errors::wrong_argument_count(name)),
         };
         let distinct = distinct && !matches!(function, Min | Max);
-        Ok(Aggregate { function, args, distinct, ty, nullable: !matches!(function, Count | Bits(_)) })
+        Ok(Aggregate { nullable: !matches!(function, Count | Bits(_)), function, args, distinct, ty })
     }
 
     /// An accumulator that has seen no rows.
     pub fn start(&self) -> Accumulator {
         let state = match self.function {
             AggregateFunction::Count => State::Count,
-            AggregateFunction::Sum | AggregateFunction::Avg => match self.args[0].ty {
+            AggregateFunction::Sum | AggregateFunction::Avg(_) => match self.args[0].ty {
                 SqlType::Int { .. } => State::IntegerSum(0),
                 SqlType::Decimal { .. } => State::DecimalSum(Decimal::ZERO),
                 _ => State::DoubleSum(0.0),
@@ -138,6 +156,8 @@ impl Aggregate {
             AggregateFunction::Max => State::Greatest(Value::Null),
             AggregateFunction::Bits(op) if self.ty.is_string() => State::BitString(op, Vec::new()),
             AggregateFunction::Bits(op) => State::Bits(op, identity(op)),
+            AggregateFunction::Variance { .. } => State::Spread { mean: 0.0, squares: 0.0 },
+            AggregateFunction::GroupConcat(ref how) => State::Concatenated(Arc::clone(how), Box::default()),
         };
         Accumulator { rows: 0, state, seen: None }
     }
@@ -150,6 +170,9 @@ impl Aggregate {
         row: &[Datum<'_>],
         cx: &Context<'_>,
     ) -> Result<usize> {
+        if let State::Concatenated(how, pieces) = &mut accumulator.state {
+            return how.add(self, pieces, row, cx);
+        }
         let value = match &self.args[..] {
             _ if self.distinct => return self.update_distinct(accumulator, row, cx),
             [arg, ..] => arg.eval(row, cx)?,
@@ -170,7 +193,13 @@ impl Aggregate {
         accumulator.rows += 1;
         let order = |kept: &Value| order_alike(value, kept.as_datum(), self.ty.collation());
         match &mut accumulator.state {
-            State::Count => {}
+            State::Count | State::Concatenated(..) => {}
+            State::Spread { mean, squares } => {
+                let value = convert::to_f64(value, cx)?;
+                let difference = value - *mean;
+                *mean += difference / accumulator.rows as f64;
+                *squares += difference * (value - *mean);
+            }
             State::IntegerSum(sum) => *sum += convert::to_integer(value, cx)?,
             State::DecimalSum(sum) => {
                 *sum = sum.checked_add(&convert::to_decimal(value, cx)?).ok_or_else(|| self.overflow())?;
@@ -236,13 +265,21 @@ impl Aggregate {
     /// The result for the rows so far.
     pub fn finish<'a>(&self, accumulator: &Accumulator, arena: &'a Bump) -> Result<Datum<'a>> {
         let rows = accumulator.rows;
-        let averaged = self.function == AggregateFunction::Avg;
+        let averaged = matches!(self.function, AggregateFunction::Avg(_));
         let exact = |sum: Decimal| {
-            let result = if averaged { sum.checked_div(&i128::from(rows).into()) } else { Some(sum) };
+            let result = match self.function {
+                AggregateFunction::Avg(digits) => sum.divide(&i128::from(rows).into(), digits),
+                _ => Some(sum),
+            };
             result.map(|result| Datum::Decimal(arena.alloc(result))).ok_or_else(|| self.overflow())
         };
         match accumulator.state {
+            State::Concatenated(ref how, ref pieces) => Ok(how.finish(pieces, &self.ty, arena)),
             _ if rows == 0 && self.nullable => Ok(Datum::Null),
+            State::Spread { squares, .. } if !squares.is_finite() => Err(self.overflow()),
+            State::Spread { squares, .. } => {
+                Ok(self.spread(squares, rows).map_or(Datum::Null, Datum::Double))
+            }
             State::Count => Ok(Datum::Int(rows as i64)),
             State::IntegerSum(sum) => exact(sum.into()),
             State::DecimalSum(sum) => exact(sum),
@@ -257,8 +294,19 @@ impl Aggregate {
         }
     }
 
+    fn spread(&self, squares: f64, rows: u64) -> Option<f64> {
+        let AggregateFunction::Variance { sample, root } = self.function else { return None };
+        let variance = squares / Some(rows - u64::from(sample)).filter(|&rows| rows > 0)? as f64;
+        Some(if root { variance.sqrt() } else { variance })
+    }
+
     fn overflow(&self) -> Error {
-        errors::overflow(&self.ty, if self.function == AggregateFunction::Avg { "avg()" } else { "sum()" })
+        let name = match self.function {
+            AggregateFunction::Sum => "sum()",
+            AggregateFunction::Avg(_) => "avg()",
+            _ => "variance()",
+        };
+        errors::overflow(&self.ty, name)
     }
 }
 

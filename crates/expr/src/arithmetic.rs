@@ -39,7 +39,7 @@ impl ArithmeticOp {
             return SqlType::Double;
         };
         match self {
-            ArithmeticOp::Divide => decimal_type(a_whole + b_scale, a_scale + Decimal::DIVISION_DIGITS),
+            ArithmeticOp::Divide => decimal_type(a_whole + b_scale, a_scale + settings.division_digits),
             ArithmeticOp::Subtract if integers => {
                 bigint(unsigned && !settings.sql_mode.contains(SqlMode::NO_UNSIGNED_SUBTRACTION))
             }
@@ -98,7 +98,7 @@ impl ArithmeticOp {
             }
             _ => match (convert::to_decimal(a, cx)?, convert::to_decimal(b, cx)?) {
                 (_, b) if self.divides() && b.sign().is_eq() => return division_by_zero(cx),
-                (a, b) => self.on_decimals(&a, &b).and_then(|result| match ty {
+                (a, b) => self.on_decimals(&a, &b, cx).and_then(|result| match ty {
                     SqlType::Int { .. } => fitting(result.to_integer(Rounding::TowardZero), ty),
                     _ => Some(Datum::Decimal(cx.arena.alloc(result))),
                 }),
@@ -119,12 +119,12 @@ impl ArithmeticOp {
         }
     }
 
-    fn on_decimals(self, a: &Decimal, b: &Decimal) -> Option<Decimal> {
+    fn on_decimals(self, a: &Decimal, b: &Decimal, cx: &Context<'_>) -> Option<Decimal> {
         match self {
             ArithmeticOp::Add => a.checked_add(b),
             ArithmeticOp::Subtract => a.checked_sub(b),
             ArithmeticOp::Multiply => a.checked_mul(b),
-            ArithmeticOp::Divide | ArithmeticOp::IntDivide => a.checked_div(b),
+            ArithmeticOp::Divide | ArithmeticOp::IntDivide => a.divide(b, cx.session.division_digits()),
             ArithmeticOp::Modulo => a.checked_rem(b),
         }
     }

@@ -2,7 +2,9 @@
 
 use varve_types::{Collation, Result, SqlMode, SqlType, Value};
 
-use crate::{Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, type_of, typing};
+use crate::{
+    Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, recode, type_of, typing,
+};
 
 pub fn column(slot: usize, ty: SqlType, nullable: bool) -> Expr {
     Expr::new(Kind::Column(slot), ty, nullable).claiming(Coercibility::Implicit)
@@ -116,27 +118,30 @@ fn compared_in(collation: Option<Collation>, operand: Expr) -> Expr {
     if collation.is_some() { operand } else { operand.numeric() }
 }
 
-pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
+pub fn compare(op: CompareOp, mut left: Expr, mut right: Expr) -> Result<Expr> {
     let collation = joint_collation(op.symbol(), &[&left, &right])?;
+    recode(op.symbol(), collation, [&mut left, &mut right])?;
     let [left, right] = [left, right].map(|operand| compared_in(collation, operand).into());
     let mut comparison = predicate(Kind::Compare { op, left, right, collation });
     comparison.nullable &= op != CompareOp::NullSafeEq;
     Ok(comparison)
 }
 
-pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Expr> {
+pub fn between(mut operand: Expr, mut low: Expr, mut high: Expr, negated: bool) -> Result<Expr> {
     let collation = joint_collation("between", &[&operand, &low, &high])?;
+    recode("between", collation, [&mut operand, &mut low, &mut high])?;
     let [operand, low, high] = [operand, low, high].map(|operand| compared_in(collation, operand).into());
     Ok(predicate(Kind::Between { operand, low, high, negated, collation }))
 }
 
 /// A list of one becomes a comparison.
-pub fn in_list(operand: Expr, list: Vec<Expr>, negated: bool) -> Result<Expr> {
-    let list = match <[Expr; 1]>::try_from(list) {
+pub fn in_list(mut operand: Expr, list: Vec<Expr>, negated: bool) -> Result<Expr> {
+    let mut list = match <[Expr; 1]>::try_from(list) {
         Ok([only]) => return compare(if negated { CompareOp::Ne } else { CompareOp::Eq }, operand, only),
         Err(list) => list,
     };
     let collation = pairwise_collation(" IN ", &operand, list.iter())?;
+    recode(" IN ", collation, [&mut operand].into_iter().chain(&mut list))?;
     let list = list.into_iter().map(|item| compared_in(collation, item)).collect();
     Ok(predicate(Kind::In { operand: compared_in(collation, operand).into(), list, negated, collation }))
 }
@@ -151,17 +156,19 @@ pub fn is_truth(operand: Expr, truth: bool, negated: bool) -> Expr {
 }
 
 pub fn like(
-    operand: Expr,
-    pattern: Expr,
+    mut operand: Expr,
+    mut pattern: Expr,
     escape: Option<Expr>,
     negated: bool,
     settings: Settings,
 ) -> Result<Expr> {
     let collation = derivation::for_comparison("like", &[&operand, &pattern])?.unwrap_or(settings.collation);
-    let escape = escape.unwrap_or_else(|| {
+    recode("like", Some(collation), [&mut operand, &mut pattern])?;
+    let mut escape = escape.unwrap_or_else(|| {
         let backslash = !settings.sql_mode.contains(SqlMode::NO_BACKSLASH_ESCAPES);
         string(if backslash { b"\\".to_vec() } else { Vec::new() }, collation)
     });
+    recode("like", Some(collation), [&mut escape])?;
     if !escape.is_constant() {
         return Err(errors::wrong_arguments("ESCAPE"));
     }
@@ -171,12 +178,12 @@ pub fn like(
 
 /// Each branch is a WHEN with its THEN.
 pub fn case(
-    operand: Option<Expr>,
-    branches: Vec<(Expr, Expr)>,
+    mut operand: Option<Expr>,
+    mut branches: Vec<(Expr, Expr)>,
     otherwise: Option<Expr>,
     settings: Settings,
 ) -> Result<Expr> {
-    let otherwise = Box::new(otherwise.unwrap_or_else(|| constant(Value::Null)));
+    let mut otherwise = Box::new(otherwise.unwrap_or_else(|| constant(Value::Null)));
     let results: Vec<_> = branches.iter().map(|(_, then)| then).chain([&*otherwise]).collect();
     let (ty, coercibility) = typing::common_type("case", &results, settings)?;
     let nullable = results.iter().any(|result| result.nullable);
@@ -184,6 +191,8 @@ pub fn case(
         Some(operand) => pairwise_collation("case", operand, branches.iter().map(|(when, _)| when))?,
         None => None,
     };
+    recode("case", collation, operand.iter_mut().chain(branches.iter_mut().map(|(when, _)| when)))?;
+    recode("case", ty.collation(), branches.iter_mut().map(|(_, then)| then).chain([&mut *otherwise]))?;
     let operand = operand.map(|operand| compared_in(collation, operand).into());
     let branches = branches.into_iter().map(|(when, then)| (compared_in(collation, when), then)).collect();
     Ok(Expr::new(Kind::Case { operand, branches, otherwise, collation }, ty, nullable).claiming(coercibility))

@@ -1,8 +1,8 @@
 //! CAST, CONVERT and COLLATE.
 
 use varve_types::{
-    Charset, Collation, Datum, Decimal, Destination, Error, Level, Result, SqlType, out_of_range,
-    truncated_value,
+    Charset, Collation, Datum, Decimal, Destination, Error, Level, Result, SqlType, invalid_string,
+    out_of_range, truncated_value,
 };
 
 use crate::typing::{max_chars, string_type};
@@ -93,7 +93,8 @@ pub(crate) fn eval<'a>(
     match *ty {
         _ if value.is_null() => Ok(value),
         _ if let Some(collation) = ty.collation() => {
-            to_string(value.text_in(cx.arena), collation.charset(), length, cx)
+            let text = cx.converted(value.text_in(cx.arena), &operand.ty, collation.charset())?.0;
+            to_string(text, collation.charset(), length, cx)
         }
         SqlType::Int { unsigned, .. } => to_integer(value, unsigned, cx),
         SqlType::Decimal { precision, scale } => {
@@ -143,10 +144,8 @@ fn to_string<'a>(
     length: Option<u32>,
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    if let invalid @ [_, ..] = &text[charset.valid_len(text)..] {
-        let quoted: String = invalid.iter().take(3).map(|byte| format!("{byte:02X}")).collect();
-        let message = format!("Invalid {} character string: '{quoted}'", charset.name());
-        return cx.diagnostics.warn(Error::new(1300, "HY000", message)).map(|()| Datum::Null);
+    if let Some(invalid) = invalid_string(text, charset) {
+        return cx.diagnostics.warn(invalid).map(|()| Datum::Null);
     }
     let Some(length) = length.map(|length| length as usize) else { return Ok(Datum::Bytes(text)) };
     let binary = charset == Charset::Binary;

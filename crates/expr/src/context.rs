@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
+use varve_types::{Collation, Datum, Decimal, Diagnostics, Result, SqlMode, SqlType, Value};
+
+use crate::{CipherMode, RandomSequences};
 
 /// The session's settings that decide an expression's type. A cached plan is valid only under the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,11 +13,19 @@ pub struct Settings {
     pub sql_mode: SqlMode,
     /// The connection's collation, which a number takes when it becomes a string.
     pub collation: Collation,
+    /// `div_precision_increment`
+    pub division_digits: u8,
+    pub group_concat_max_len: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { sql_mode: SqlMode::DEFAULT, collation: Collation::DEFAULT }
+        Settings {
+            sql_mode: SqlMode::DEFAULT,
+            collation: Collation::DEFAULT,
+            division_digits: Decimal::DIVISION_DIGITS,
+            group_concat_max_len: 1024,
+        }
     }
 }
 
@@ -93,6 +103,12 @@ pub trait SessionInfo {
     fn found_rows(&self) -> u64;
     fn sql_mode(&self) -> SqlMode;
     fn max_allowed_packet(&self) -> usize;
+    /// `div_precision_increment`
+    fn division_digits(&self) -> u8;
+    fn cipher_mode(&self) -> CipherMode;
+    fn server_id(&self) -> u32;
+    /// Cleared after each statement.
+    fn random_sequences(&self) -> &RandomSequences;
     /// The present value, which the caller converts to the type that the expression was built with.
     fn variable(&self, variable: &Variable) -> Result<Value>;
     fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()>;

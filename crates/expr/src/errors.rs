@@ -32,3 +32,8 @@ pub(crate) fn result_too_long(function: &str, limit: usize) -> Error {
     let message = format!("Result of {function}() was larger than max_allowed_packet ({limit}) - truncated");
     Error::new(1301, "HY000", message)
 }
+
+#[cold]
+pub(crate) fn wrong_parameters(function: &str) -> Error {
+    Error::new(1583, "42000", format!("Incorrect parameters in the call to native function '{function}'"))
+}

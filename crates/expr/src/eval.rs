@@ -3,7 +3,7 @@
 use varve_types::{Collation, Datum, Result, like_interruptible};
 
 use crate::compare::{Operand, order};
-use crate::{CompareOp, Context, Expr, Kind, arithmetic, cast, convert, pattern};
+use crate::{CompareOp, Context, Expr, Kind, arithmetic, cast, convert, derivation, pattern};
 
 /// True, false or unknown.
 type Truth = Result<Option<bool>>;
@@ -72,6 +72,9 @@ impl Expr {
                 convert::to_type(chosen.unwrap_or(otherwise).eval(row, cx)?, &self.ty, cx)
             }
             Kind::Cast { operand, length } => cast::eval(operand, &self.ty, *length, row, cx),
+            Kind::Recode { operand, on_loss } => {
+                derivation::eval_recode(operand.eval(row, cx)?, &operand.ty, &self.ty, on_loss, cx)
+            }
             Kind::Collate(operand) => convert::to_type(operand.eval(row, cx)?, &self.ty, cx),
             Kind::And(_)
             | Kind::Or(_)
@@ -146,7 +149,7 @@ impl Expr {
                 (Some(operand.truth(row, cx)? == Some(*truth)), *negated)
             }
             Kind::Like { operand, pattern, escape, negated, collation } => {
-                let escape = pattern::escape_character(escape.eval(row, cx)?)?;
+                let escape = pattern::escape_character(escape.eval(row, cx)?, *collation)?;
                 let (text, pattern) = (operand.eval(row, cx)?, pattern.eval(row, cx)?);
                 if text.is_null() || pattern.is_null() {
                     return Ok(None);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_types::{Collation, SqlType, Value};
+use varve_types::{Collation, Error, SqlType, Value};
 
 use crate::{ArithmeticOp, BitOp, Coercibility, CompareOp, Function, Pattern, ValueSet, Variable};
 
@@ -105,6 +105,11 @@ pub enum Kind {
         length: Option<u32>,
     },
     Collate(Box<Expr>),
+    /// To the character set of the expression's type, which must have every character.
+    Recode {
+        operand: Box<Expr>,
+        on_loss: Error,
+    },
     Call {
         function: &'static Function,
         args: Vec<Expr>,
@@ -138,6 +143,7 @@ macro_rules! visit_operands {
             | Kind::BitNot(operand)
             | Kind::Cast { operand, .. }
             | Kind::Collate(operand)
+            | Kind::Recode { operand, .. }
             | Kind::InSet { operand, .. }
             | Kind::Matches { operand, .. } => $visit(operand),
             Kind::Xor(left, right)

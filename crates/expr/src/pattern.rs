@@ -4,7 +4,7 @@
 //! gives the collation's answer. Everything else goes to the general matcher.
 
 use memchr::memmem::Finder;
-use varve_types::{Collation, Datum, Result, like_interruptible, utf8};
+use varve_types::{Collation, Datum, Result, like_interruptible};
 
 use crate::{Context, errors};
 
@@ -12,11 +12,11 @@ use crate::{Context, errors};
 const MAX_SEARCHED_PATTERN_BYTES: usize = 256;
 
 /// The character that an ESCAPE clause names; `None` if it is empty.
-pub(crate) fn escape_character(escape: Datum<'_>) -> Result<Option<char>> {
+pub(crate) fn escape_character(escape: Datum<'_>, collation: Collation) -> Result<Option<char>> {
     if escape.is_null() {
         return Ok(Some('\\'));
     }
-    escape.with_text(|text| match utf8::decode(text) {
+    escape.with_text(|text| match collation.charset().decode(text) {
         (character, len) if len >= text.len() => Ok(character),
         _ => Err(errors::wrong_arguments("ESCAPE")),
     })
@@ -38,16 +38,7 @@ impl PartialEq for Pattern {
 
 impl Pattern {
     pub(crate) fn new(source: &[u8], escape: Option<char>, collation: Collation) -> Pattern {
-        let ignores_case = match collation {
-            Collation::Utf8mb4AiCi => true,
-            Collation::Binary | Collation::Utf8mb4Bin | Collation::Utf8mb4NoPadBin => false,
-        };
-        Pattern {
-            source: source.to_vec(),
-            escape,
-            collation,
-            pieces: Pieces::of(source, escape, ignores_case),
-        }
+        Pattern { source: source.to_vec(), escape, collation, pieces: Pieces::of(source, escape, collation) }
     }
 
     #[inline]
@@ -68,10 +59,13 @@ struct Pieces {
     middle: Vec<Needle>,
     last: Vec<u8>,
     ignores_case: bool,
+    /// Whether a character matches only itself.
+    is_exact: bool,
 }
 
 impl Pieces {
-    fn of(source: &[u8], escape: Option<char>, ignores_case: bool) -> Option<Pieces> {
+    fn of(source: &[u8], escape: Option<char>, collation: Collation) -> Option<Pieces> {
+        let (ignores_case, is_exact) = (collation.ignores_case(), collation.orders_by_code());
         if source.len() > MAX_SEARCHED_PATTERN_BYTES || !source.iter().all(|byte| matches!(byte, b' '..=b'~'))
         {
             return None;
@@ -89,7 +83,7 @@ impl Pieces {
         let mut finished = finished.into_iter();
         let first = finished.next()?;
         let middle = finished.filter(|piece| !piece.is_empty()).map(|piece| Needle::new(piece, ignores_case));
-        Some(Pieces { first, middle: middle.collect(), last: piece, ignores_case })
+        Some(Pieces { first, middle: middle.collect(), last: piece, ignores_case, is_exact })
     }
 
     /// `None` if a character outside ASCII might match where its bytes did not, as `é` does `e`.
@@ -110,7 +104,7 @@ impl Pieces {
         } else {
             return Some(true);
         };
-        (!self.ignores_case || searched.is_ascii()).then_some(false)
+        (self.is_exact || searched.is_ascii()).then_some(false)
     }
 }
 

@@ -50,7 +50,8 @@ impl Expr {
                     return None;
                 };
                 let pattern =
-                    Pattern::new(source, escape_character(escape.as_datum()).ok()?, *collation).into();
+                    Pattern::new(source, escape_character(escape.as_datum(), *collation).ok()?, *collation)
+                        .into();
                 Some(Kind::Matches { operand: operand.clone(), pattern, negated: *negated })
             }
             _ => None,

@@ -102,6 +102,13 @@ pub fn converted_to(expr: Expr, ty: SqlType) -> Expr {
         return expr;
     }
     let nullable = expr.nullable;
+    if ty
+        .collation()
+        .zip(expr.ty.collation())
+        .is_some_and(|(to, from)| !to.charset().takes_bytes_of(from.charset()))
+    {
+        return Expr::new(Kind::Cast { operand: expr.into(), length: None }, ty, nullable);
+    }
     // A CASE with no branches is exactly this conversion.
     Expr::new(
         Kind::Case { operand: None, branches: Vec::new(), otherwise: expr.into(), collation: None },

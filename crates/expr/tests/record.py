@@ -15,7 +15,7 @@ from pymysql.constants import FIELD_TYPE, FLAG
 
 ARROW = " ==> "
 ROWS = 4
-COLLATIONS = {46: "bin", 63: "binary", 255: "ai_ci", 309: "0900_bin"}
+DEPRECATED = 1287
 INTEGERS = (FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG)
 OTHERS = {FIELD_TYPE.NULL: "null", FIELD_TYPE.FLOAT: "float", FIELD_TYPE.DOUBLE: "double"}
 # These messages quote the expression, which Varve words in its own way.
@@ -28,13 +28,13 @@ QUOTING = (
 )
 
 
-def type_name(field: Any) -> str:
+def type_name(field: Any, collations: dict[int, str]) -> str:
     if field.type_code in INTEGERS:
         name = "unsigned" if field.flags & FLAG.UNSIGNED else "int"
     elif field.type_code == FIELD_TYPE.NEWDECIMAL:
         name = f"decimal({field.scale})"
     else:
-        name = OTHERS.get(field.type_code) or COLLATIONS.get(field.charsetnr, str(field.charsetnr))
+        name = OTHERS.get(field.type_code) or collations[field.charsetnr]
     return name if field.flags & FLAG.NOT_NULL else name + "?"
 
 
@@ -57,7 +57,11 @@ class Recorder:
             host="127.0.0.1", port=port, user="root", conv={}, use_unicode=False, autocommit=True
         )
         self.cursor: Any = connection.cursor()
-        self.run("SET character_set_results = NULL")
+        self.run("SET character_set_results = NULL", "SELECT id, collation_name FROM information_schema.collations")
+        self.collations = {
+            int(number): name.decode().replace("utf8mb4_", "").replace("0900_ai", "ai")
+            for number, name in self.cursor.fetchall()
+        }
         self.run("DROP DATABASE IF EXISTS varve_record", "CREATE DATABASE varve_record", "USE varve_record")
         self.run("CREATE TABLE t (row_id INT PRIMARY KEY)")
         self.run(*(f"INSERT INTO t VALUES ({row})" for row in range(ROWS)))
@@ -67,10 +71,11 @@ class Recorder:
             self.cursor.execute(statement)
 
     def first_warning(self) -> str:
-        self.run("SHOW WARNINGS LIMIT 1")
+        self.run("SHOW WARNINGS")
+        kept = [row for row in self.cursor.fetchall() if int(row[1]) != DEPRECATED]
         return "".join(
             " ! " + condition(level.decode(), int(code), message.decode(errors="replace"))
-            for level, code, message in self.cursor.fetchall()
+            for level, code, message in kept[:1]
         )
 
     def values(self, query: str) -> str:
@@ -89,7 +94,7 @@ class Recorder:
             values = self.values(f"SELECT {expression} {source}")
         except pymysql.MySQLError as error:
             return condition("Error", *error.args)
-        return f"{type_name(self.cursor._result.fields[0])} {values}{self.first_warning()}"
+        return f"{type_name(self.cursor._result.fields[0], self.collations)} {values}{self.first_warning()}"
 
     def store(self, column_type: str, expression: str, sql_mode: str) -> str:
         self.run("DROP TEMPORARY TABLE IF EXISTS s", f"CREATE TEMPORARY TABLE s (c {column_type})")

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use varve_sql::{Info, Instance, Outcome, Param, Session};
 use varve_types::{Collation, Result, like};
 use varve_wire::reply::{self, Summary};
-use varve_wire::{Bindings, Capabilities, Command, RowFormat, ServerStatus, errors};
+use varve_wire::{Bindings, Capabilities, Command, ResultText, RowFormat, ServerStatus, errors};
 
 use crate::output::{Output, ResultWriter};
 
@@ -76,6 +76,7 @@ impl Conversation {
 
     #[inline]
     pub fn handle(&mut self, payload: Result<&[u8]>, arena: &mut Bump, output: &mut Output<'_>) -> Flow {
+        output.outbox.text = ResultText(self.session.results_collation());
         let (result, on_error) = match payload {
             Ok(payload) => (Command::parse(payload).and_then(|it| self.run(it, arena, output)), Flow::Ready),
             Err(error) => (Err(error), Flow::Refused),
@@ -91,6 +92,7 @@ impl Conversation {
         let Some(result) = self.commit_result.lock().take() else { return Flow::Committing };
         let Parked { ending, sequence, remainder } = self.parked.take().expect("a command is parked");
         output.outbox.sequence = sequence;
+        output.outbox.text = ResultText(self.session.results_collation());
         let flow = result.and_then(|()| {
             self.write_ending(&ending, output);
             remainder.map_or(Ok(Flow::Ready), |(sql, offset)| self.query(sql.into(), offset, output))
@@ -253,7 +255,15 @@ fn result_writer<'a, 'b>(
     format: RowFormat,
     output: &'a mut Output<'b>,
 ) -> ResultWriter<'a, 'b> {
-    ResultWriter { output, format, capabilities, status: summary(session).status, columns: None }
+    output.outbox.text = ResultText(session.results_collation());
+    ResultWriter {
+        output,
+        format,
+        capabilities,
+        status: summary(session).status,
+        columns: None,
+        converts: false,
+    }
 }
 
 /// The session's state, for a command that changed no rows.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bumpalo::Bump;
 use varve_sql::RowSink;
-use varve_types::{ColumnMeta, Datum, Result};
-use varve_wire::{Capabilities, Outbox, RowFormat, ServerStatus, Socket, errors, reply};
+use varve_types::{Charset, ColumnMeta, Datum, Result};
+use varve_wire::{Capabilities, Outbox, ResultText, RowFormat, ServerStatus, Socket, errors, reply};
 
 use crate::connection::Connection;
 use crate::pool::Context;
@@ -69,21 +70,55 @@ pub(crate) struct ResultWriter<'a, 'b> {
     pub format: RowFormat,
     pub capabilities: Capabilities,
     pub status: ServerStatus,
-    /// Kept only for binary rows, whose encoding depends on them.
+    /// Kept only if rows need them: to be binary, or to be converted.
     pub columns: Option<Arc<[ColumnMeta]>>,
+    /// Whether any column's text may need converting.
+    pub converts: bool,
+}
+
+/// The character sets from and to which a column's text is converted, unless its bytes can always stay.
+#[inline]
+fn conversion(column: &ColumnMeta, text: ResultText) -> Option<(Charset, Charset)> {
+    let own = column.ty.collation()?;
+    let (from, to) = (own.charset(), text.collation_for(own).charset());
+    (!to.takes_bytes_of(from)).then_some((from, to))
+}
+
+#[cold]
+fn write_converted(
+    format: RowFormat,
+    out: &mut Outbox,
+    columns: &[ColumnMeta],
+    row: &[Datum<'_>],
+) -> Result<()> {
+    let arena = Bump::new();
+    let converted =
+        row.iter().zip(columns).map(|(value, column)| match (*value, conversion(column, out.text)) {
+            (Datum::Bytes(text), Some((from, to))) => Datum::Bytes(to.convert(text, from).text_in(&arena)),
+            (value, _) => value,
+        });
+    let row: Vec<_> = converted.collect();
+    format.write(out, columns, &row)
 }
 
 impl RowSink for ResultWriter<'_, '_> {
     fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()> {
         reply::columns(self.output.outbox, self.capabilities, columns, self.status);
-        self.columns = (self.format == RowFormat::Binary).then(|| Arc::clone(columns));
+        self.converts = columns.iter().any(|column| conversion(column, self.output.outbox.text).is_some());
+        self.columns = (self.converts || self.format == RowFormat::Binary).then(|| Arc::clone(columns));
         Ok(())
     }
 
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()> {
         let columns = self.columns.as_deref().unwrap_or_default();
         for row in values.chunks_exact(width) {
-            self.format.write(self.output.outbox, columns, row)?;
+            if self.converts
+                && row.iter().any(|value| matches!(value, Datum::Bytes(text) if !text.is_ascii()))
+            {
+                write_converted(self.format, self.output.outbox, columns, row)?;
+            } else {
+                self.format.write(self.output.outbox, columns, row)?;
+            }
             self.output.flush_if_full()?;
         }
         Ok(())

@@ -1,7 +1,13 @@
-//! Finding character sets and collations by name. One that only MySQL has is refused, not unknown.
+//! Character sets and collations by name, and the way of a client's text into the connection's set.
+//!
+//! The parser reads UTF-8, so a statement in latin1 is converted whole. That loses nothing, and its literals
+//! are converted back. A name that only MySQL has is refused, not unknown.
+
+use std::borrow::Cow;
 
 use varve_types::{Charset, Collation, Error, Result};
 
+use crate::bind::Dialect;
 use crate::errors;
 
 const MYSQL_CHARSETS: &str = "armscii8 ascii big5 cp1250 cp1251 cp1256 cp1257 cp850 cp852 cp866 cp932 dec8 eucjpms \
@@ -35,5 +41,31 @@ pub(crate) fn chosen_collation(charset: Option<&str>, collation: Option<&str>) -
             Err(errors::collation_mismatch(collation.name(), charset.name()))
         }
         (charset, collation) => Ok(collation.or(charset.map(Charset::default_collation))),
+    }
+}
+
+/// A statement as the parser is to read it.
+#[inline]
+pub(crate) fn parsable(sql: &[u8], client: Charset) -> Cow<'_, [u8]> {
+    if client == Charset::Latin1 { Charset::Utf8mb4.convert(sql, client).text } else { sql.into() }
+}
+
+impl Dialect {
+    /// The bytes that the client sent for a part of a [`parsable`] statement.
+    pub fn as_sent(self, text: &[u8]) -> Cow<'_, [u8]> {
+        match self.client_charset {
+            Charset::Latin1 => Charset::Latin1.convert(text, Charset::Utf8mb4).text,
+            _ => text.into(),
+        }
+    }
+
+    /// A literal of a [`parsable`] statement, in the connection's character set.
+    #[inline]
+    pub fn literal(self, text: &[u8]) -> Cow<'_, [u8]> {
+        match (self.client_charset, self.collation.charset()) {
+            (Charset::Latin1, Charset::Binary) => self.as_sent(text),
+            (Charset::Latin1, connection) => connection.convert(text, Charset::Utf8mb4).text,
+            (client, connection) => connection.convert(text, client).text,
+        }
     }
 }

@@ -1,10 +1,14 @@
 //! The values that differ between executions of one plan: a prepared statement's arguments, or the
 //! literals of a text statement.
 
+use std::borrow::Cow;
+
 use bumpalo::Bump;
 use varve_syntax::LiteralToken;
 use varve_syntax::ast::Literal;
-use varve_types::{Collation, Datum, Decimal, Result, SqlMode, SqlType, parse_number_literal};
+use varve_types::{Charset, Collation, Datum, Decimal, Result, SqlType, parse_number_literal};
+
+use crate::bind::Dialect;
 
 /// The length that a string parameter claims in a result's metadata. Its value may be longer.
 const STRING_CHARS: u32 = 16_383;
@@ -40,14 +44,32 @@ impl<'a> Param<'a> {
     pub(crate) fn of_token(
         token: LiteralToken,
         sql: &'a [u8],
-        mode: SqlMode,
+        dialect: Dialect,
         arena: &'a Bump,
     ) -> Result<Self> {
-        let value = match token.value(sql, mode)? {
-            Literal::String(std::borrow::Cow::Borrowed(text)) => Datum::Bytes(text),
+        let value = match token.value(sql, dialect.sql_mode)? {
+            Literal::String(text) => Datum::Bytes(in_arena(dialect.literal(in_arena(text, arena)), arena)),
             other => literal_value(&other, arena)?.copy_into(arena),
         };
         Ok(Self { value, binary: false })
+    }
+
+    /// An argument of a prepared statement, with its text in the connection's character set.
+    pub(crate) fn converted(self, from: Charset, to: Charset, arena: &'a Bump) -> Self {
+        match self.value {
+            Datum::Bytes(text) if !self.binary => {
+                Self { value: Datum::Bytes(to.convert(text, from).text_in(arena)), ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+#[inline]
+fn in_arena<'a>(text: Cow<'a, [u8]>, arena: &'a Bump) -> &'a [u8] {
+    match text {
+        Cow::Borrowed(text) => text,
+        Cow::Owned(text) => arena.alloc_slice_copy(&text),
     }
 }
 

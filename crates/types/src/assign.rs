@@ -60,6 +60,27 @@ pub fn convert_for_column<'a>(
     }
 }
 
+/// A value of type `from`, with its text in the character set of a column of type `to`. This comes before
+/// [`convert_for_column`].
+#[inline]
+pub fn recode_for_column<'a>(
+    value: Datum<'a>,
+    from: &SqlType,
+    to: &SqlType,
+    at: &Destination<'_>,
+    diagnostics: &Diagnostics,
+    arena: &'a Bump,
+) -> Result<Datum<'a>> {
+    let (Datum::Bytes(text), Some(from), Some(to)) = (value, from.collation(), to.collation()) else {
+        return Ok(value);
+    };
+    let converted = to.charset().convert(text, from.charset());
+    if let Some(loss) = converted.first_loss {
+        diagnostics.warn(errors::incorrect_string(&text[loss..], at))?;
+    }
+    Ok(Datum::Bytes(converted.text_in(arena)))
+}
+
 struct Assignment<'s, 'a> {
     at: &'s Destination<'s>,
     diagnostics: &'s Diagnostics,

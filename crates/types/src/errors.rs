@@ -35,10 +35,17 @@ pub(crate) fn incorrect_string(rest: &[u8], at: &Destination<'_>) -> Error {
     incorrect_value("string", escaped_start(rest).as_bytes(), at)
 }
 
-/// A binary string was used as text, and is not valid as such.
-pub fn cannot_convert(bytes: &[u8], to: Charset) -> Error {
-    let message = format!("Cannot convert string '{}' from binary to {}", escaped_start(bytes), to.name());
-    Error::new(3854, "HY000", message)
+/// A string was used in a character set that cannot hold it.
+pub fn cannot_convert(text: &[u8], from: Charset, to: Charset) -> Error {
+    let (text, from, to) = (escaped_start(text), from.name(), to.name());
+    Error::new(3854, "HY000", format!("Cannot convert string '{text}' from {from} to {to}"))
+}
+
+/// `None` if all of `text` is valid in `charset`.
+pub fn invalid_string(text: &[u8], charset: Charset) -> Option<Error> {
+    let invalid = Some(&text[charset.valid_len(text)..]).filter(|invalid| !invalid.is_empty())?;
+    let quoted: String = invalid.iter().take(3).map(|byte| format!("{byte:02X}")).collect();
+    Some(Error::new(1300, "HY000", format!("Invalid {} character string: '{quoted}'", charset.name())))
 }
 
 fn escaped_start(rest: &[u8]) -> String {

@@ -1,6 +1,7 @@
 //! MySQL's values, conversions, collations and errors; key and row encodings.
 
 mod assign;
+mod charset;
 mod collation;
 mod decimal;
 mod diagnostics;
@@ -16,12 +17,13 @@ mod sql_type;
 pub mod utf8;
 mod value;
 
-pub use assign::{Destination, convert_for_column};
-pub use collation::{Charset, Collation};
+pub use assign::{Destination, convert_for_column, recode_for_column};
+pub use charset::{Charset, Converted};
+pub use collation::Collation;
 pub use decimal::{Decimal, Rounding};
 pub use diagnostics::{Diagnostics, Level, Warning};
 pub use error::{Error, Result};
-pub use errors::{cannot_convert, out_of_range, truncated_value};
+pub use errors::{cannot_convert, invalid_string, out_of_range, truncated_value};
 pub use like::{like, like_interruptible};
 pub use number_text::{NumberPrefix, parse_number_literal};
 pub use sql_mode::SqlMode;

@@ -23,7 +23,7 @@ pub fn like_interruptible<E>(
     const STEPS_BETWEEN_CHECKS: u64 = 1 << 16;
     let charset = collation.charset();
     let mut buffer = [0; 4];
-    let escape = escape.map(|escape| escape.encode_utf8(&mut buffer).as_bytes());
+    let escape = escape.and_then(|escape| charset.encode(escape, &mut buffer));
     // Only the latest `%` ever needs to take more text: the earlier ones could gain nothing by it.
     let mut retry: Option<(&[u8], &[u8])> = None;
     let mut steps = 0u64;
@@ -39,9 +39,9 @@ pub fn like_interruptible<E>(
                 true
             }
             Some(Token::AnyOne) => next_char(&mut text, charset).is_some(),
-            Some(Token::Literal(wanted)) => next_char(&mut text, charset).is_some_and(|found| {
-                found == wanted || (!collation.is_bytewise() && collation.compare(found, wanted).is_eq())
-            }),
+            Some(Token::Literal(wanted)) => {
+                next_char(&mut text, charset).is_some_and(|found| collation.same_character(found, wanted))
+            }
             None if text.is_empty() => return Ok(true),
             None => false,
         };
@@ -75,9 +75,6 @@ fn next_token<'a>(pattern: &mut &'a [u8], escape: Option<&[u8]>, charset: Charse
 
 #[inline]
 fn next_char<'a>(text: &mut &'a [u8], charset: Charset) -> Option<&'a [u8]> {
-    let len = match charset {
-        Charset::Binary => 1,
-        Charset::Utf8mb4 => utf8::decode(text).1,
-    };
+    let len = if charset.is_unicode() { utf8::decode(text).1 } else { 1 };
     text.split_off(..len)
 }

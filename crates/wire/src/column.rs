@@ -1,7 +1,8 @@
 //! Column definitions. Drivers decode values by these, so they match MySQL's.
 
-use varve_types::{Collation, ColumnMeta, IntWidth, Result, SqlType};
+use varve_types::{Charset, Collation, ColumnMeta, IntWidth, Result, SqlType};
 
+use crate::ResultText;
 use crate::encoding::{Reader, put_counted};
 
 /// The protocol's numbers for types.
@@ -50,18 +51,23 @@ const ANY_DECIMALS: u8 = 31;
 /// The length of the fields that follow the names.
 const FIXED_BYTES: u8 = 12;
 
-pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta) {
+pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta, text: ResultText) {
     out.extend_from_slice(b"\x03def");
     for name in [&column.database, &column.table, &column.org_table, &column.name, &column.org_name] {
-        put_counted(out, name.as_bytes());
+        put_counted(out, &text.encode(name));
     }
     let ty = &column.ty;
-    // Text is sent in the connection's character set, whatever the column's collation.
-    let collation = match ty.collation() {
-        None | Some(Collation::Binary) => Collation::Binary,
-        Some(_) => Collation::DEFAULT,
+    let own = ty.collation().unwrap_or(Collation::Binary);
+    let collation = text.collation_for(own);
+    let length = match ty {
+        SqlType::Text { size, .. } if collation.charset() == Charset::Binary || text.0.is_none() => {
+            size.max_bytes()
+        }
+        _ if collation.charset() == Charset::Binary => {
+            ty.max_chars() * u64::from(own.charset().max_char_bytes())
+        }
+        _ => ty.max_chars() * u64::from(collation.charset().max_char_bytes()),
     };
-    let length = ty.max_chars() * u64::from(collation.charset().max_char_bytes());
     let [c0, c1] = collation.id().to_le_bytes();
     let [l0, l1, l2, l3] = u32::try_from(length).unwrap_or(u32::MAX).to_le_bytes();
     let [f0, f1] = flags(column).to_le_bytes();
@@ -106,9 +112,7 @@ fn is_computed(column: &ColumnMeta) -> bool {
 fn flags(column: &ColumnMeta) -> u16 {
     let flag = |bit: u16, on: bool| if on { bit } else { 0 };
     let binary = match column.ty.collation() {
-        Some(collation) => {
-            matches!(collation, Collation::Binary | Collation::Utf8mb4Bin | Collation::Utf8mb4NoPadBin)
-        }
+        Some(collation) => collation.orders_by_code(),
         None => is_computed(column),
     };
     flag(NOT_NULL, !column.nullable)
@@ -173,7 +177,7 @@ mod tests {
 
     fn fixed_fields(column: &ColumnMeta) -> String {
         let mut out = Vec::new();
-        write_definition(&mut out, column);
+        write_definition(&mut out, column, ResultText::default());
         out[out.len() - 12..].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 

@@ -164,6 +164,7 @@ pub struct Outbox {
     buffer: Vec<u8>,
     /// The number of the next packet.
     pub sequence: u8,
+    pub text: crate::ResultText,
 }
 
 impl Outbox {

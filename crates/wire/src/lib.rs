@@ -16,6 +16,7 @@ mod params;
 pub mod reply;
 mod row;
 mod socket;
+mod text;
 
 pub use client::{Client, ClientError, Response, Statement};
 pub use column::Column;
@@ -26,3 +27,4 @@ pub use handshake::{Credentials, Handshake};
 pub use params::Bindings;
 pub use row::RowFormat;
 pub use socket::Socket;
+pub use text::ResultText;

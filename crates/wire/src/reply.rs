@@ -68,6 +68,7 @@ pub fn refusal(out: &mut Outbox, error: &Error) {
 }
 
 fn write_error(out: &mut Outbox, error: &Error, with_state: bool) {
+    let text = out.text;
     out.message(|out| {
         out.push(ERROR);
         out.extend_from_slice(&error.code().to_le_bytes());
@@ -76,7 +77,7 @@ fn write_error(out: &mut Outbox, error: &Error, with_state: bool) {
             out.extend_from_slice(error.sql_state().as_bytes());
         }
         let message = error.message();
-        out.extend_from_slice(&message.as_bytes()[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]);
+        out.extend_from_slice(&text.encode(&message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]));
     });
 }
 
@@ -124,9 +125,10 @@ pub fn prepared(
 
 /// Answers COM_FIELD_LIST, which clients use to complete names. Defaults are not reported.
 pub fn field_list(out: &mut Outbox, capabilities: Capabilities, columns: &[ColumnMeta], summary: &Summary) {
+    let text = out.text;
     for column in columns {
         out.message(|out| {
-            write_definition(out, column);
+            write_definition(out, column, text);
             out.push(NULL_MARK);
         });
     }
@@ -140,8 +142,9 @@ fn definitions<'a>(
     columns: impl IntoIterator<Item = &'a ColumnMeta>,
     status: ServerStatus,
 ) {
+    let text = out.text;
     for column in columns {
-        out.message(|out| write_definition(out, column));
+        out.message(|out| write_definition(out, column, text));
     }
     if !capabilities.has(Capabilities::DEPRECATE_EOF) {
         eof(out, status, 0);

@@ -87,13 +87,17 @@ impl<'a> Arguments<'_, 'a> {
         if value.is_null() {
             return Err(Stop::Null);
         }
-        let text = value.text_in(self.cx.arena);
-        if self.exprs[index].ty.collation() == Some(Collation::Binary)
-            && self.charset().valid_len(text) < text.len()
-        {
-            return Err(cannot_convert(text, self.charset()).into());
+        let (text, ty, to) = (value.text_in(self.cx.arena), &self.exprs[index].ty, self.charset());
+        match ty.collation().map(Collation::charset) {
+            Some(Charset::Binary) if to.valid_len(text) < text.len() => {
+                Err(cannot_convert(text, Charset::Binary, to).into())
+            }
+            Some(from) if from != to => match self.cx.converted(text, ty, to)? {
+                (_, true) => Err(cannot_convert(text, from, to).into()),
+                (converted, false) => Ok(converted),
+            },
+            _ => Ok(text),
         }
-        Ok(text)
     }
 
     #[inline]
@@ -143,8 +147,22 @@ impl<'a> Arguments<'_, 'a> {
         Ok(out.into_bump_slice())
     }
 
+    /// A result that is `text` in the character set of the result's type.
     pub fn string(&self, text: &str) -> Outcome<Datum<'a>> {
-        Ok(Datum::Bytes(self.cx.arena.alloc_slice_copy(text.as_bytes())))
+        let charset = self.ty.collation().map_or(Charset::Binary, Collation::charset);
+        self.joined([&*charset.convert(text.as_bytes(), Charset::Utf8mb4).text].into_iter())
+    }
+
+    /// A warning that an argument makes no sense to the function, whose result is then NULL.
+    pub fn ignored<T>(&self, warning: Error) -> Outcome<T> {
+        self.cx.diagnostics.warn(warning)?;
+        Err(Stop::Null)
+    }
+
+    /// `kind` says what the value should have been.
+    pub fn incorrect(&self, kind: &str, shown: impl std::fmt::Display) -> Error {
+        let (shown, name) = (shown.to_string(), self.function.name());
+        Error::new(1411, "HY000", format!("Incorrect {kind} value: '{shown:.128}' for function {name}"))
     }
 }
 

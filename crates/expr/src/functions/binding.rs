@@ -76,10 +76,18 @@ impl Binding {
         args.iter().map(|arg| max_chars(arg, collation)).sum()
     }
 
+    /// The most bytes in an argument's text.
+    pub fn bytes(&self, position: usize) -> u64 {
+        max_chars(&self.args[position], Collation::Binary)
+    }
+
     /// A string whose collation derives from these arguments. As in MySQL, any computed string may be NULL.
     pub fn string(&mut self, sources: impl IntoIterator<Item = usize>, chars: u64) -> Result<SqlType> {
+        let sources: Vec<_> = sources.into_iter().take_while(|&source| source < self.args.len()).collect();
         let Derivation { collation, coercibility } =
-            derivation::for_result(self.name, &self.at(sources), self.settings)?;
+            derivation::for_result(self.name, &self.at(sources.clone()), self.settings)?;
+        let args = self.args.iter_mut().enumerate().filter(|(at, _)| sources.binary_search(at).is_ok());
+        derivation::recode(self.name, Some(collation), args.map(|(_, arg)| arg))?;
         (self.collation, self.coercibility) = (Some(collation), coercibility);
         self.maybe_null(string_type(chars, collation))
     }
@@ -88,9 +96,15 @@ impl Binding {
         self.string([0], self.chars([0]))
     }
 
-    /// Text in the connection's collation.
+    /// Text in the connection's collation, made from the arguments' bytes.
     pub fn ascii(&mut self, chars: u64) -> Result<SqlType> {
-        self.string([], chars)
+        self.maybe_null(string_type(chars, self.settings.collation))
+    }
+
+    /// Has the arguments read and compared in `collation`.
+    pub fn compare_in(&mut self, collation: Option<Collation>) -> Result<()> {
+        self.collation = collation;
+        derivation::recode(self.name, collation, &mut self.args)
     }
 
     pub fn binary(&mut self, bytes: u64) -> Result<SqlType> {
@@ -100,6 +114,6 @@ impl Binding {
     /// A string that the server supplies.
     pub fn system_string(&mut self, chars: u32) -> Result<SqlType> {
         self.coercibility = Coercibility::SystemConstant;
-        self.maybe_null(SqlType::varchar(chars))
+        self.maybe_null(SqlType::VarChar { chars, collation: Collation::SYSTEM })
     }
 }

@@ -9,7 +9,7 @@ use super::binding::Binding;
 use super::{ANY, Function, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{convert, typing};
+use crate::{convert, derivation, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present),
@@ -33,6 +33,7 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
     let choices: Vec<_> = call.args[first..].iter().collect();
     let (ty, coercibility) = typing::common_type(call.name, &choices, call.settings)?;
     call.coercibility = coercibility;
+    derivation::recode(call.name, ty.collation(), &mut call.args[first..])?;
     Ok(ty)
 }
 
@@ -79,7 +80,8 @@ fn extreme<'a>(args: &Arguments<'_, 'a>, replaces: fn(Ordering) -> bool) -> Outc
 
 fn nullif_type(call: &mut Binding) -> Result<SqlType> {
     let (first, second) = (&call.args[0], &call.args[1]);
-    (call.collation, call.coercibility) = (joint_collation(call.name, &[first, second])?, first.coercibility);
+    call.coercibility = first.coercibility;
+    call.compare_in(joint_collation(call.name, &[first, second])?)?;
     call.maybe_null(call.args[0].ty)
 }
 

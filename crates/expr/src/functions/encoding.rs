@@ -1,16 +1,22 @@
 //! Functions that turn bytes into numbers or digits, and back.
 
-use varve_types::{Collation, Datum, Error, Result, SqlType, truncated_value};
+use varve_types::{Collation, Datum, Result, SqlType, invalid_string, truncated_value};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
 use super::{ANY, Function, function, measuring};
-use crate::{Kind, convert};
+use crate::{Coercibility, Kind, convert};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     measuring("ascii", |text, _| text.first().map_or(0, |&byte| byte.into())),
     function("bin", 1..=1, |b| b.ascii(65), |a| change_base(a, 10, 2)),
-    function("char", 1..=ANY, |b| b.binary(4 * b.args.len() as u64), from_codes),
+    function(
+        "char",
+        1..=ANY,
+        |b| b.binary(4 * b.args.len() as u64),
+        |a| from_codes(a, a.count()).map(Datum::Bytes),
+    ),
+    function("char_using", 2..=ANY, coded_text_type, from_codes_using),
     function("conv", 3..=3, |b| b.ascii(65), |a| change_base(a, a.integer(1)?, a.integer(2)?)),
     function(
         "crc32",
@@ -70,14 +76,38 @@ fn read_in_base(args: &Arguments<'_, '_>, text: &[u8], base: i128) -> Result<u64
 }
 
 /// Each argument gives the bytes of a 32-bit number, without leading zeros.
-fn from_codes<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    let mut out = args.buffer(4 * args.count())?;
-    for index in 0..args.count() {
+fn from_codes<'a>(args: &Arguments<'_, 'a>, count: usize) -> Outcome<&'a [u8]> {
+    let mut out = args.buffer(4 * count)?;
+    for index in 0..count {
         if let Some(code) = optional(args.integer(index))?.map(|code| code as u32) {
             out.extend_from_slice_copy(&code.to_be_bytes()[(code | 1).leading_zeros() as usize / 8..]);
         }
     }
-    Ok(Datum::Bytes(out.into_bump_slice()))
+    Ok(out.into_bump_slice())
+}
+
+/// The last argument only lends its character set.
+fn coded_text_type(call: &mut Binding) -> Result<SqlType> {
+    let codes = call.args.len() - 1;
+    let ty = call.string([codes], 4 * codes as u64);
+    call.coercibility = Coercibility::Coercible;
+    ty
+}
+
+/// What is not valid in the character set makes the result NULL in strict mode, and is otherwise cut off.
+fn from_codes_using<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let text = from_codes(args, args.count() - 1)?;
+    match invalid_string(text, args.charset()) {
+        Some(invalid) if args.cx.session.sql_mode().is_strict() => return args.ignored(invalid),
+        Some(invalid) => args.cx.diagnostics.warn(invalid)?,
+        None => {}
+    }
+    Ok(Datum::Bytes(&text[..args.charset().valid_len(text)]))
+}
+
+/// A string as a message shows the literal for it.
+pub(super) fn quoted(text: &[u8]) -> String {
+    format!("'{:.126}'", String::from_utf8_lossy(text))
 }
 
 fn hex_type(call: &mut Binding) -> Result<SqlType> {
@@ -88,25 +118,22 @@ fn hex_type(call: &mut Binding) -> Result<SqlType> {
 fn hex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let bits = match args.value(0)? {
         Datum::Null => return Err(Stop::Null),
-        Datum::Bytes(bytes) => {
-            let mut out = args.buffer(bytes.len() * 2)?;
-            out.extend(
-                bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]).map(|digit| DIGITS[usize::from(digit)]),
-            );
-            return Ok(Datum::Bytes(out.into_bump_slice()));
-        }
+        Datum::Bytes(bytes) => return in_hex(args, bytes, DIGITS),
         number => convert::to_bits(number, args.cx)?,
     };
     Ok(digits(args, false, bits, 16))
 }
 
+pub(super) fn in_hex<'a>(args: &Arguments<'_, 'a>, bytes: &[u8], digits: &[u8]) -> Outcome<Datum<'a>> {
+    let mut out = args.buffer(bytes.len() * 2)?;
+    out.extend(bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]).map(|digit| digits[usize::from(digit)]));
+    Ok(Datum::Bytes(out.into_bump_slice()))
+}
+
 fn unhex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let text = args.text(0)?;
     if !text.iter().all(u8::is_ascii_hexdigit) {
-        let message =
-            format!("Incorrect string value: ''{:.126}'' for function unhex", Datum::Bytes(text).to_text());
-        args.cx.diagnostics.warn(Error::new(1411, "HY000", message))?;
-        return Err(Stop::Null);
+        return args.ignored(args.incorrect("string", quoted(text)));
     }
     let byte = |pair: &[u8]| {
         pair.iter()
@@ -119,7 +146,7 @@ fn unhex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 fn quoted_type(call: &mut Binding) -> Result<SqlType> {
     let chars = (call.chars([0]) * 2 + 2).max(4);
     if call.args[0].ty.collation() == Some(Collation::Binary) {
-        call.ascii(chars)
+        call.string([], chars)
     } else {
         call.string([0], chars)
     }

@@ -1,14 +1,16 @@
-//! Functions that tell of the session or of an argument's type, and SLEEP.
+//! Functions that tell of the session or of an argument's type, and those that only pass time.
 
 use std::time::Duration;
 
-use varve_types::{Collation, Datum, SqlType};
+use varve_types::{Collation, Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
+use super::binding::Binding;
 use super::{Function, function};
-use crate::errors;
+use crate::{Context, Expr, Kind, errors};
 
 pub(super) const FUNCTIONS: &[Function] = &[
+    function("benchmark", 2..=2, |b| b.maybe_null(SqlType::BIGINT), benchmark).volatile_from(0),
     function("charset", 1..=1, |b| b.system_string(64), |a| a.string(collation_of(a).charset().name())),
     function(
         "coercibility",
@@ -23,6 +25,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |_| Ok(SqlType::UBIGINT),
         |a| Ok(Datum::UInt(a.cx.session.connection_id())),
     ),
+    // There are no roles, so none is active.
+    function("current_role", 0..=0, |b| b.system_string(288), |a| a.string("NONE")),
     function("current_user", 0..=0, |b| b.system_string(288), |a| a.string(&a.cx.session.current_user())),
     function(
         "database schema",
@@ -37,6 +41,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a| Ok(Datum::Int(a.cx.session.found_rows() as i64)),
     ),
     function("last_insert_id", 0..=1, |_| Ok(SqlType::UBIGINT), last_insert_id).volatile_from(1),
+    function("name_const", 2..=2, name_const_type, |a| Ok(a.value(1)?)),
     function("row_count", 0..=0, |_| Ok(SqlType::BIGINT), |a| Ok(Datum::Int(a.cx.session.row_count()))),
     function("sleep", 1..=1, |b| b.never_null(SqlType::BIGINT), sleep).volatile_from(0),
     function(
@@ -64,6 +69,35 @@ fn last_insert_id<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let id = optional(args.integer(0))?.map(|id| id as u64);
     args.cx.session.set_last_insert_id(id.unwrap_or(0));
     id.map(Datum::UInt).ok_or(Stop::Null)
+}
+
+fn name_const_type(call: &mut Binding) -> Result<SqlType> {
+    fn is_literal(expr: &Expr) -> bool {
+        match &expr.kind {
+            Kind::Negate(operand) | Kind::Collate(operand) => is_literal(operand),
+            kind => matches!(kind, Kind::Const(_) | Kind::Hex(_) | Kind::Param(_)),
+        }
+    }
+    call.coercibility = call.args[1].coercibility;
+    if call.args.iter().all(is_literal) {
+        call.maybe_null(call.args[1].ty)
+    } else {
+        Err(errors::wrong_arguments("NAME_CONST"))
+    }
+}
+
+fn benchmark<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let times = args.integer(0)?;
+    if times < 0 {
+        return args.ignored(args.incorrect("count", times));
+    }
+    let mut arena = bumpalo::Bump::new();
+    for _ in 0..times {
+        arena.reset();
+        args.exprs[1].eval(args.row, &Context { arena: &arena, ..*args.cx })?;
+        args.cx.session.check_interrupt()?;
+    }
+    Ok(Datum::Int(0))
 }
 
 /// Gives 1 if it was interrupted.

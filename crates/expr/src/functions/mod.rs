@@ -1,15 +1,22 @@
 //! The function library. A function is one entry in its family's table: its names, how many arguments it
 //! takes, how its type follows from theirs, and how to compute it.
 
+mod address;
 mod arguments;
 mod binding;
 mod control;
+mod digest;
 mod encoding;
+mod format;
 mod information;
 mod missing;
 mod numeric;
+mod random;
+mod regexp;
 mod search;
+mod spelling;
 mod string;
+mod uuid;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -19,16 +26,24 @@ use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
 
 use arguments::{Arguments, Outcome};
 use binding::Binding;
+pub use digest::CipherMode;
+pub use random::RandomSequences;
 
 use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
 
 const FAMILIES: &[&[Function]] = &[
+    address::FUNCTIONS,
     control::FUNCTIONS,
+    digest::FUNCTIONS,
     encoding::FUNCTIONS,
+    format::FUNCTIONS,
     information::FUNCTIONS,
     numeric::FUNCTIONS,
+    regexp::FUNCTIONS,
     search::FUNCTIONS,
+    spelling::FUNCTIONS,
     string::FUNCTIONS,
+    uuid::FUNCTIONS,
 ];
 
 /// No limit to the number of arguments.
@@ -132,7 +147,8 @@ pub fn shapes_result(name: &str, position: usize) -> bool {
 }
 
 /// A call of a function that is not an aggregate. The forms of TRIM are `trim_both`, `trim_leading` and
-/// `trim_trailing`, which take the string and then, if it is not a space, what to remove.
+/// `trim_trailing`, which take the string and then, if it is not a space, what to remove. `CHAR(… USING set)` is
+/// `char_using`, whose last argument is any string in that set.
 pub fn call(name: &str, args: Vec<Expr>, settings: Settings) -> Result<Expr> {
     let function = find(name).ok_or_else(|| not_found(name))?;
     if !function.arity.contains(&args.len()) {

@@ -31,7 +31,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("pi", 0..=0, |_| Ok(SqlType::Double), |_| Ok(Datum::Double(PI))),
     function("pow power", 2..=2, real_type, pow),
     function("radians", 1..=1, |_| Ok(SqlType::Double), |a| real(a, |x| x * (PI / 180.0))),
-    function("rand", 0..=1, rand_type, |_| Ok(Datum::Double(fastrand::f64()))).volatile_from(0),
+    function("rand", 0..=1, |_| Ok(SqlType::Double), super::random::rand).volatile_from(0),
     function("round", 1..=2, rounded_type, |a| to_places(a, Rounding::HalfAwayFromZero)).shaped_by(1),
     function("sign", 1..=1, Binding::integer, sign),
     function("sin", 1..=1, real_type, |a| real(a, f64::sin)),
@@ -85,10 +85,6 @@ fn remainder_type(call: &mut Binding) -> Result<SqlType> {
 
 fn remainder<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     Ok(ArithmeticOp::Modulo.eval(&args.exprs[0], &args.exprs[1], args.ty, args.row, args.cx)?)
-}
-
-fn rand_type(call: &mut Binding) -> Result<SqlType> {
-    if call.args.is_empty() { Ok(SqlType::Double) } else { Err(Error::unsupported("RAND with a seed")) }
 }
 
 fn real_type(call: &mut Binding) -> Result<SqlType> {
@@ -196,7 +192,7 @@ fn rounded<'a>(
 }
 
 /// A double's tie goes to the even neighbour.
-fn round_double(value: f64, places: i32, rounding: Rounding) -> f64 {
+pub(super) fn round_double(value: f64, places: i32, rounding: Rounding) -> f64 {
     let whole = match rounding {
         Rounding::HalfAwayFromZero => f64::round_ties_even,
         Rounding::TowardZero => f64::trunc,

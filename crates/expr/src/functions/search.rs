@@ -33,7 +33,7 @@ fn collation(args: &Arguments<'_, '_>) -> Collation {
 }
 
 fn compared_type(call: &mut Binding) -> Result<SqlType> {
-    call.collation = derivation::for_comparison(call.name, &[&call.args[0], &call.args[1]])?;
+    call.compare_in(derivation::for_comparison(call.name, &[&call.args[0], &call.args[1]])?)?;
     call.integer()
 }
 
@@ -44,7 +44,7 @@ fn searched_type(call: &mut Binding, searched: usize) -> Result<SqlType> {
 }
 
 fn field_type(call: &mut Binding) -> Result<SqlType> {
-    call.collation = joint_collation(call.name, &call.args.iter().collect::<Vec<_>>())?;
+    call.compare_in(joint_collation(call.name, &call.args.iter().collect::<Vec<_>>())?)?;
     call.never_null(SqlType::BIGINT)
 }
 

@@ -210,11 +210,17 @@ fn change_case<'a>(
     of_any: impl Fn(char) -> char,
 ) -> Outcome<Datum<'a>> {
     let text = args.text(0)?;
-    if args.charset() == Charset::Binary {
-        return Ok(Datum::Bytes(text));
-    }
-    if text.is_ascii() {
-        return args.collected(text.iter().map(of_ascii));
+    match args.charset() {
+        Charset::Binary => return Ok(Datum::Bytes(text)),
+        charset if charset == Charset::Ascii || text.is_ascii() => {
+            return args.collected(text.iter().map(of_ascii));
+        }
+        // Only the letters of ISO 8859-1 have a case here, and not those that Windows added.
+        Charset::Latin1 => {
+            return args
+                .collected(text.iter().map(|&byte| u8::try_from(of_any(byte.into())).unwrap_or(byte)));
+        }
+        _ => {}
     }
     let changed = || utf8::chars(text).map(|bytes| utf8::decode(bytes).0.map(&of_any).ok_or(bytes[0]));
     let mut out = args.buffer(changed().map(|character| character.map_or(1, char::len_utf8)).sum())?;

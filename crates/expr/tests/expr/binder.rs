@@ -127,7 +127,17 @@ impl Binder {
         if !Aggregate::is_aggregate(&call.name) {
             return expr::call(&call.name, args, self.settings);
         }
-        let aggregate = Aggregate::new(&call.name, args, call.distinct)?;
+        let aggregate = match &call.concatenation {
+            Some(how) => Aggregate::group_concat(
+                args,
+                how.values,
+                &how.order,
+                &how.separator,
+                call.distinct,
+                self.settings,
+            )?,
+            None => Aggregate::new(&call.name, args, call.distinct, self.settings)?,
+        };
         let result =
             expr::column(self.columns.len() + self.aggregates.len(), aggregate.ty, aggregate.nullable);
         self.aggregates.push(aggregate);

@@ -48,9 +48,13 @@ fn aggregates_report_the_memory_that_they_keep() {
     let session = Session::default();
     let cx = session.context(&[]);
     let held = |name, distinct| {
-        let aggregate =
-            Aggregate::new(name, vec![varve_expr::column(0, SqlType::varchar(100), false)], distinct)
-                .unwrap();
+        let aggregate = Aggregate::new(
+            name,
+            vec![varve_expr::column(0, SqlType::varchar(100), false)],
+            distinct,
+            Default::default(),
+        )
+        .unwrap();
         let mut accumulator = aggregate.start();
         let texts = (0..3000).map(|number| format!("{:0100}", number % 1000));
         texts

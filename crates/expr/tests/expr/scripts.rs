@@ -11,7 +11,7 @@
 use varve_expr::Expr;
 use varve_types::{
     Collation, Datum, Destination, IntWidth, Level, Result, SqlMode, SqlType, TextSize, Value,
-    convert_for_column,
+    convert_for_column, recode_for_column,
 };
 
 use crate::binder::{Binder, Column};
@@ -84,6 +84,7 @@ fn assign(sql: &str, ty: &SqlType, session: &Session) -> Result<Value> {
     let expr = Binder::default().bind(sql)?;
     let expr = if ty.is_string() { expr } else { expr.numeric() };
     let (value, at) = (expr.eval(&[], &session.context(&[]))?, Destination { column: "c", row: 1 });
+    let value = recode_for_column(value, &expr.ty, ty, &at, &session.diagnostics, &session.arena)?;
     Ok(convert_for_column(value, ty, &at, &session.diagnostics, &session.arena)?.to_value())
 }
 
@@ -178,4 +179,7 @@ macro_rules! scripts {
     )*};
 }
 
-scripts!(aggregates, arithmetic, assignment, casts, control, decimals, numbers, predicates, strings);
+scripts!(
+    aggregates, arithmetic, assignment, casts, charsets, control, decimals, encodings, numbers, predicates,
+    regexps, strings
+);

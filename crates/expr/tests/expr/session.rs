@@ -16,6 +16,7 @@ pub struct Session {
     pub diagnostics: Diagnostics,
     pub sql_mode: SqlMode,
     pub killed: bool,
+    pub random_sequences: expr::RandomSequences,
     pub last_insert_id: Cell<u64>,
     pub slept: Cell<Duration>,
     pub variables: RefCell<HashMap<String, Value>>,
@@ -88,6 +89,22 @@ impl SessionInfo for Session {
 
     fn max_allowed_packet(&self) -> usize {
         64 << 20
+    }
+
+    fn division_digits(&self) -> u8 {
+        expr::Settings::default().division_digits
+    }
+
+    fn cipher_mode(&self) -> expr::CipherMode {
+        expr::CipherMode::DEFAULT
+    }
+
+    fn server_id(&self) -> u32 {
+        1
+    }
+
+    fn random_sequences(&self) -> &expr::RandomSequences {
+        &self.random_sequences
     }
 
     fn variable(&self, variable: &Variable) -> Result<Value> {

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use varve_expr::{self as build, Aggregate, ArithmeticOp, BitOp, CastTo, CompareOp, Expr};
 use varve_syntax::ast::{
-    self, BinaryOp, Call, CastType, ColumnName, ExprKind, IsTest, Literal, Span, TextForm, TrimSide, UnaryOp,
+    self, BinaryOp, Call, CastType, ColumnName, ExprKind, IsTest, Literal, Span, TrimSide, UnaryOp,
 };
 use varve_types::{Collation, Result, SqlType, TextSize, Value};
 
@@ -21,10 +21,7 @@ const UNKNOWN_FUNCTION: u16 = 1305;
 
 impl Binder<'_> {
     fn settings(&self) -> build::Settings {
-        build::Settings {
-            sql_mode: self.arguments.dialect.sql_mode,
-            collation: self.arguments.dialect.collation,
-        }
+        self.arguments.dialect.settings()
     }
 
     /// Small, since it recurses as deep as the tree goes: each kind has a function of its own.
@@ -68,7 +65,7 @@ impl Binder<'_> {
             | ExprKind::Window(_) => Err(varve_types::Error::unsupported("subqueries, rows and windows")),
             ExprKind::Null => Ok(build::constant(Value::Null)),
             ExprKind::Bool(truth) => Ok(build::constant(Value::Int((*truth).into()))),
-            ExprKind::Text(text) => text_literal(text, settings.collation),
+            ExprKind::Text(text) => self.arguments.dialect.text_literal(text),
             ExprKind::Placeholder(index) => Ok(self.param(*index, true)),
             ExprKind::Default => {
                 Err(varve_syntax::syntax_error(self.arguments.sql, expr.span.start as usize))
@@ -170,7 +167,7 @@ impl Binder<'_> {
             return Ok(self.param(index, false));
         }
         Ok(match literal {
-            Literal::String(text) => build::string(text.to_vec(), self.arguments.dialect.collation),
+            Literal::String(text) => self.arguments.dialect.string(text),
             _ => build::constant(literal_value(literal, &Bump::new())?.to_value()),
         })
     }
@@ -233,7 +230,7 @@ impl Binder<'_> {
         if args.iter().any(|arg| scope.has_aggregate(arg)) {
             return Err(errors::misplaced_aggregate());
         }
-        let aggregate = Aggregate::new(&call.name, args, call.distinct)?;
+        let aggregate = self.arguments.dialect.aggregate(call, args)?;
         let (ty, nullable) = (aggregate.ty, aggregate.nullable);
         let slot = match scope.aggregates.iter().find(|(other, _)| *other == aggregate) {
             Some((_, slot)) => *slot,
@@ -253,7 +250,7 @@ impl Binder<'_> {
         let ty = match variable.value(global, self.arguments.state) {
             Setting::Switch(_) => SqlType::BIGINT,
             Setting::Number(_) => SqlType::UBIGINT,
-            Setting::Null | Setting::Text(_) => crate::parameters::string_type(Collation::DEFAULT),
+            Setting::Null | Setting::Text(_) => crate::parameters::string_type(Collation::SYSTEM),
         };
         Ok(build::variable(build::Variable::System { name: variable.name.to_owned(), global }, ty))
     }
@@ -288,15 +285,6 @@ pub(super) fn copy_output(at: usize, scope: &mut Scope<'_>) -> Result<Expr> {
     } else {
         Ok(scope.outputs[at].1.clone())
     }
-}
-
-fn text_literal(text: &ast::Text<'_>, connection: Collation) -> Result<Expr> {
-    let bytes = text.bytes.to_vec();
-    Ok(match (text.charset, text.form) {
-        (Some(charset), _) => build::string(bytes, charset_named(charset)?.default_collation()),
-        (None, TextForm::Quoted) => build::string(bytes, connection),
-        (None, TextForm::Hex | TextForm::Bits) => build::hex_literal(bytes),
-    })
 }
 
 fn cast_target(to: &CastType<'_>) -> Result<CastTo> {

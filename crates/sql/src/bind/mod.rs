@@ -9,6 +9,7 @@ mod expr;
 mod grouping;
 mod scope;
 mod select;
+mod text;
 
 use std::sync::Arc;
 
@@ -31,6 +32,9 @@ use scope::Scope;
 pub(crate) struct Dialect {
     pub sql_mode: SqlMode,
     pub collation: Collation,
+    pub client_charset: varve_types::Charset,
+    pub division_digits: u8,
+    pub group_concat_max_len: u32,
     /// As in a SERIALIZABLE transaction.
     pub locks_plain_reads: bool,
 }
@@ -38,7 +42,14 @@ pub(crate) struct Dialect {
 impl Dialect {
     #[inline]
     pub fn of(settings: &Settings, locks_plain_reads: bool) -> Self {
-        Self { sql_mode: settings.sql_mode, collation: settings.collation, locks_plain_reads }
+        Self {
+            sql_mode: settings.sql_mode,
+            collation: settings.collation,
+            client_charset: settings.client_charset,
+            division_digits: settings.div_precision_increment as u8,
+            group_concat_max_len: settings.group_concat_max_len.try_into().unwrap_or(u32::MAX),
+            locks_plain_reads,
+        }
     }
 }
 

@@ -80,7 +80,7 @@ impl Session {
         self.state.user = format!("{}@{}", login.user, connection.host());
         self.state.reports_matched_rows = login.found_rows;
         // As in MySQL, a collation that the server does not have gives way to its default.
-        self.state.settings.collation = Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT);
+        self.state.settings.set_names(Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT));
         self.state.set_database(None);
         login.database.filter(|name| !name.is_empty()).map_or(Ok(()), |name| self.use_database(name))
     }
@@ -105,6 +105,12 @@ impl Session {
     #[inline]
     pub fn max_allowed_packet(&self) -> usize {
         self.state.settings.max_allowed_packet as usize
+    }
+
+    /// What results are converted to; `None` if the client wants them as they are.
+    #[inline]
+    pub fn results_collation(&self) -> Option<Collation> {
+        self.state.settings.results
     }
 
     #[inline]
@@ -152,6 +158,7 @@ impl Session {
         let result = self.state.connection.signal.check().and_then(|()| run(self));
         self.state.connection.end_statement();
         self.state.computed.get_mut().release();
+        self.state.random_sequences.clear();
         self.state.row_count = match &result {
             Ok(outcome) if !outcome.has_rows => outcome.affected_rows as i64,
             _ => -1,

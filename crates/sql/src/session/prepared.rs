@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering;
 use varve_store::Reservation;
 use varve_syntax::ast::Statement;
 use varve_syntax::{parse, syntax_error};
-use varve_types::{ColumnMeta, Result, SqlMode, SqlType};
+use varve_types::{Charset, ColumnMeta, Result, SqlMode, SqlType};
 
 use super::Session;
 use crate::arena::Arena;
 use crate::bind::{Arguments, Dialect};
+use crate::charsets::parsable;
 use crate::errors;
 use crate::instance::Instance;
 use crate::outcome::{Outcome, RowSink};
@@ -39,9 +40,17 @@ pub(super) struct PreparedStatement {
 struct Source {
     sql: Box<[u8]>,
     sql_mode: SqlMode,
+    client_charset: Charset,
     database: Option<String>,
     params: usize,
     _admission: Admission,
+}
+
+impl Source {
+    #[inline]
+    fn dialect(&self, now: Dialect) -> Dialect {
+        Dialect { sql_mode: self.sql_mode, client_charset: self.client_charset, ..now }
+    }
 }
 
 /// A place under `max_prepared_stmt_count`, and the memory that goes with it.
@@ -73,6 +82,7 @@ impl Drop for Admission {
 impl Session {
     pub fn prepare(&mut self, sql: &[u8]) -> Result<Prepared> {
         self.state.clear_warnings();
+        let sql = &*parsable(sql, self.state.settings.client_charset);
         let admission = Admission::new(&self.state.instance, sql.len())?;
         let dialect = self.dialect();
         let parsed = parse(sql, dialect.sql_mode)?;
@@ -86,6 +96,7 @@ impl Session {
         let source = Arc::new(Source {
             sql: sql.into(),
             sql_mode: dialect.sql_mode,
+            client_charset: dialect.client_charset,
             database: self.state.database.clone(),
             params: parsed.placeholders,
             _admission: admission,
@@ -109,6 +120,21 @@ impl Session {
     }
 
     pub fn execute(&mut self, id: u32, params: &[Param<'_>], sink: &mut dyn RowSink) -> Result<Outcome> {
+        let (from, to) = (self.state.settings.client_charset, self.state.settings.collation.charset());
+        if to.takes_bytes_of(from) {
+            return self.execute_converted(id, params, sink);
+        }
+        let arena = Arena::new();
+        let params: Vec<_> = params.iter().map(|param| param.converted(from, to, &arena)).collect();
+        self.execute_converted(id, &params, sink)
+    }
+
+    fn execute_converted(
+        &mut self,
+        id: u32,
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
         let statement = self.prepared.get(&id).ok_or_else(|| errors::unknown_statement(id))?;
         let (source, plan) = (Arc::clone(&statement.source), statement.plan.clone());
         if params.len() != source.params {
@@ -137,8 +163,7 @@ impl Session {
     ) -> Result<Outcome> {
         self.state.clear_warnings();
         let arena = Arena::new();
-        let mut fits =
-            plan.is_reusable && plan.fits(params, Dialect { sql_mode: source.sql_mode, ..self.dialect() });
+        let mut fits = plan.is_reusable && plan.fits(params, source.dialect(self.dialect()));
         loop {
             if !fits {
                 let statement = parse(&source.sql, source.sql_mode)?.statement;
@@ -160,7 +185,7 @@ impl Session {
         params: &[Param<'_>],
         earlier: &[SqlType],
     ) -> Result<Arc<Plan>> {
-        let dialect = Dialect { sql_mode: source.sql_mode, ..self.dialect() };
+        let dialect = source.dialect(self.dialect());
         let mut arguments = Arguments::new(&source.sql, params, dialect, &self.state);
         arguments.database = source.database.as_deref();
         for (ty, earlier) in

@@ -42,13 +42,14 @@ impl Session {
                     user_values.push((name, value, ty));
                 }
                 SetItem::Names { charset, collation } => {
-                    set_names(
-                        chosen_collation(charset.as_deref(), collation.as_deref())?,
-                        &mut draft.session,
-                    );
+                    let chosen = chosen_collation(charset.as_deref(), collation.as_deref())?;
+                    draft.session.set_names(chosen.unwrap_or(Collation::DEFAULT));
                 }
                 SetItem::CharacterSet(charset) => {
-                    set_names(chosen_collation(charset.as_deref(), None)?, &mut draft.session);
+                    draft
+                        .session
+                        .set_names(chosen_collation(charset.as_deref(), None)?.unwrap_or(Collation::DEFAULT));
+                    draft.session.collation = state.database_collation(&draft.session);
                 }
             }
         }
@@ -135,11 +136,6 @@ fn is_global(scope: Option<Scope>) -> Result<bool> {
         Some(Scope::Global) => Ok(true),
         Some(Scope::Persist | Scope::PersistOnly) => Err(Error::unsupported("SET PERSIST")),
     }
-}
-
-fn set_names(collation: Option<Collation>, settings: &mut Settings) {
-    settings.collation = collation.unwrap_or(Collation::DEFAULT);
-    settings.converts_results = true;
 }
 
 fn isolation(level: IsolationLevel) -> Result<Isolation> {

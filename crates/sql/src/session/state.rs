@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_expr::{Context, SessionInfo};
+use varve_expr::{CipherMode, Context, RandomSequences, SessionInfo};
 use varve_store::{Database, Reservation, Store, Table, unknown_database, unknown_table};
 use varve_syntax::ast::{self, TableName};
-use varve_types::{Datum, Diagnostics, Result, SqlMode, SqlType, Value};
+use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
 use super::user_variables::UserVariables;
 use crate::arena::Arena;
@@ -38,6 +38,7 @@ pub(crate) struct State {
     pub row_count: i64,
     /// For the strings that this statement's expressions compute.
     pub(super) computed: RefCell<Reservation>,
+    pub(super) random_sequences: RandomSequences,
 }
 
 impl State {
@@ -57,6 +58,7 @@ impl State {
             last_insert_id: Cell::new(0),
             assigned_insert_id: Cell::new(None),
             found_rows: Cell::new(0),
+            random_sequences: RandomSequences::default(),
             row_count: 0,
         }
     }
@@ -109,6 +111,11 @@ impl State {
         let name = self.or_current(name)?;
         let found = self.store().catalog().database(name).cloned();
         found.ok_or_else(|| ddl::refuse_system_database(name).err().unwrap_or_else(|| unknown_database(name)))
+    }
+
+    /// That of the current database, or else of the server.
+    pub fn database_collation(&self, settings: &Settings) -> Collation {
+        self.database_named(None).map_or(settings.server_collation, |database| database.def.collation)
     }
 
     pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {
@@ -183,6 +190,22 @@ impl SessionInfo for State {
 
     fn max_allowed_packet(&self) -> usize {
         self.settings.max_allowed_packet as usize
+    }
+
+    fn division_digits(&self) -> u8 {
+        self.settings.div_precision_increment as u8
+    }
+
+    fn cipher_mode(&self) -> CipherMode {
+        self.settings.cipher_mode
+    }
+
+    fn server_id(&self) -> u32 {
+        self.instance.config.server_id
+    }
+
+    fn random_sequences(&self) -> &RandomSequences {
+        &self.random_sequences
     }
 
     fn variable(&self, variable: &varve_expr::Variable) -> Result<Value> {

@@ -1,15 +1,17 @@
 //! Statements sent as text, which share their plans through the cache.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use varve_syntax::{Fingerprint, Parsed, parse, syntax_error};
-use varve_types::{Result, SqlMode};
+use varve_types::{Charset, Result, SqlMode};
 
 use super::Session;
 use crate::arena::Arena;
 use crate::bind::Arguments;
+use crate::charsets::parsable;
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
@@ -22,6 +24,18 @@ thread_local! {
 impl Session {
     /// Runs the first statement of `sql`. Others may follow it only with `multi_statements`.
     pub fn query(&mut self, sql: &[u8], multi_statements: bool, sink: &mut dyn RowSink) -> Result<Outcome> {
+        match parsable(sql, self.state.settings.client_charset) {
+            Cow::Borrowed(sql) => self.run_text(sql, multi_statements, sink),
+            Cow::Owned(sql) => {
+                let outcome = self.run_text(&sql, multi_statements, sink)?;
+                let next_statement =
+                    outcome.next_statement.map(|end| Charset::Utf8mb4.char_count(&sql[..end]));
+                Ok(Outcome { next_statement, ..outcome })
+            }
+        }
+    }
+
+    fn run_text(&mut self, sql: &[u8], multi_statements: bool, sink: &mut dyn RowSink) -> Result<Outcome> {
         self.as_statement(sql, |session| {
             let mode = session.state.settings.sql_mode;
             let unterminated = sql.trim_ascii_end().strip_suffix(b";").unwrap_or(sql);
@@ -49,7 +63,7 @@ impl Session {
         let (arena, dialect, literals) = (Arena::new(), self.dialect(), fingerprint.literals());
         let mut params = SmallVec::<[Param<'_>; 4]>::with_capacity(literals.len());
         for &token in literals {
-            params.push(Param::of_token(token, sql, dialect.sql_mode, &arena)?);
+            params.push(Param::of_token(token, sql, dialect, &arena)?);
         }
         loop {
             let database = self.state.database.as_deref().unwrap_or_default();

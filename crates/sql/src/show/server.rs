@@ -82,7 +82,7 @@ pub(super) fn collations() -> Listing {
             &u64::from(collation.id()),
             &if collation.charset().default_collation() == collation { "Yes" } else { "" },
             &"Yes",
-            &u64::from(collation != Collation::Utf8mb4AiCi),
+            &u64::from(collation.sort_length()),
             &if collation.pads_with_spaces() { "PAD SPACE" } else { "NO PAD" },
         ]);
     }
@@ -97,13 +97,9 @@ pub(super) fn charsets() -> Listing {
         ("Maxlen", NUMBER),
     ]);
     for charset in Charset::ALL {
-        let description = match charset {
-            Charset::Binary => "Binary pseudo charset",
-            Charset::Utf8mb4 => "UTF-8 Unicode",
-        };
         let (collation, max_bytes) =
             (charset.default_collation().name(), u64::from(charset.max_char_bytes()));
-        listing.push(&[&charset.name(), &description, &collation, &max_bytes]);
+        listing.push(&[&charset.name(), &charset.description(), &collation, &max_bytes]);
     }
     listing
 }

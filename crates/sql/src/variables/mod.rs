@@ -7,12 +7,16 @@ mod table;
 
 use std::time::Duration;
 
+use varve_expr::CipherMode;
 use varve_store::{Isolation, LockTimeouts};
 use varve_syntax::ast::Scope;
-use varve_types::{Collation, Datum, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value};
+use varve_types::{
+    Charset, Collation, Datum, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value,
+};
 
 pub(crate) use table::VARIABLES;
 
+use crate::charsets::{charset_named, collation_named};
 use crate::errors;
 use crate::instance::Config;
 use crate::session::State;
@@ -23,11 +27,16 @@ pub(crate) struct Settings {
     pub autocommit: bool,
     pub auto_increment_increment: u64,
     pub auto_increment_offset: u64,
-    /// Of the connection: what the client's text is taken to be in.
+    /// What the client's statements and parameters are written in.
+    pub client_charset: Charset,
+    /// Of the connection: what literals are converted to.
     pub collation: Collation,
-    /// Off when the client wants results in whatever character set they have.
-    pub converts_results: bool,
+    /// `None` when the client wants results in whatever character set they have.
+    pub results: Option<Collation>,
+    pub cipher_mode: CipherMode,
+    pub div_precision_increment: u64,
     pub foreign_key_checks: bool,
+    pub group_concat_max_len: u64,
     pub innodb_lock_wait_timeout: u64,
     pub interactive_timeout: u64,
     pub isolation: Isolation,
@@ -46,14 +55,18 @@ pub(crate) struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let timeouts = LockTimeouts::default();
+        let (timeouts, expressions) = (LockTimeouts::default(), varve_expr::Settings::default());
         Self {
             autocommit: true,
             auto_increment_increment: 1,
             auto_increment_offset: 1,
+            client_charset: Charset::Utf8mb4,
             collation: Collation::DEFAULT,
-            converts_results: true,
+            results: Some(Collation::DEFAULT),
+            cipher_mode: CipherMode::DEFAULT,
+            div_precision_increment: expressions.division_digits.into(),
             foreign_key_checks: true,
+            group_concat_max_len: expressions.group_concat_max_len.into(),
             innodb_lock_wait_timeout: timeouts.row.as_secs(),
             interactive_timeout: 28_800,
             isolation: Isolation::RepeatableRead,
@@ -73,6 +86,10 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn set_names(&mut self, collation: Collation) {
+        (self.client_charset, self.collation, self.results) =
+            (collation.charset(), collation, Some(collation));
+    }
     #[inline]
     pub fn lock_timeouts(&self) -> LockTimeouts {
         LockTimeouts {
@@ -166,11 +183,10 @@ impl Variable {
     }
 
     pub fn value_in(&self, settings: &Settings, state: &State) -> Setting {
-        let database = state.database_named(None).ok();
         (self.get)(&Source {
             settings,
             config: &state.instance.config,
-            database_collation: database.map_or(settings.server_collation, |database| database.def.collation),
+            database_collation: state.database_collation(settings),
             last_insert_id: state.last_insert_id.get(),
             warning_count: state.earlier_warnings,
             error_count: state.earlier_errors,
@@ -253,6 +269,21 @@ impl Input<'_> {
             Datum::Bytes(_) => Ok(self.value.to_text()),
             Datum::Null => Err(self.wrong_value()),
             _ => Err(errors::wrong_variable_type(self.name)),
+        }
+    }
+
+    /// A collation, by its name or its number.
+    fn collation(&self) -> Result<Collation> {
+        let Some(id) = self.value.as_integer() else { return collation_named(&self.text()?) };
+        let found = u16::try_from(id).ok().and_then(Collation::from_id);
+        found.ok_or_else(|| errors::unknown_collation(id))
+    }
+
+    /// A character set by its name, which stands for its default collation, or by a collation's number.
+    fn charset(&self) -> Result<Collation> {
+        match self.value.as_integer() {
+            Some(id) => self.collation().map_err(|_| errors::unknown_charset(id)),
+            None => charset_named(&self.text()?).map(Charset::default_collation),
         }
     }
 

@@ -1,13 +1,13 @@
 //! Every system variable, in order of name.
 
+use varve_expr::CipherMode;
 use varve_store::{Durability, Isolation};
-use varve_types::{Datum, Result, SqlMode};
+use varve_types::{Collation, Datum, Result, SqlMode};
 
 use super::Reach::{Both, Global, Inherited, Session};
 use super::Setting::{Null, Number, Switch, Text};
 use super::{Change, Input, Reach, Setting, Settings, Source, Variable};
 use crate::SERVER_VERSION;
-use crate::charsets::{charset_named, collation_named};
 
 const YEAR_SECONDS: u64 = 365 * 24 * 3600;
 const ISOLATION_NAMES: [&str; 4] = ["READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE"];
@@ -59,21 +59,17 @@ fn text(text: impl ToString) -> Setting {
     Text(text.to_string())
 }
 
-fn connection_charset(now: &Source<'_>) -> Setting {
-    text(now.settings.collation.charset().name())
-}
-
-/// The client, the connection and the results share one character set, which SET NAMES changes.
-fn keep_connection_charset(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
-    match charset_named(&input.text()?)? == settings.collation.charset() {
-        true => Ok(()),
-        false => Err(input.unsupported()),
-    }
-}
-
 fn set_results_charset(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
-    settings.converts_results = !input.value.is_null();
-    if settings.converts_results { keep_connection_charset(settings, input) } else { Ok(()) }
+    settings.results = (!input.value.is_null()).then(|| input.charset()).transpose()?;
+    Ok(())
+}
+
+fn set_cipher_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let name = input.text()?.to_ascii_lowercase();
+    let is_stream_mode = ["-cfb1", "-cfb8", "-cfb128", "-ofb"].iter().any(|mode| name.ends_with(mode));
+    let refusal = || if is_stream_mode { input.unsupported() } else { input.wrong_value() };
+    settings.cipher_mode = CipherMode::all().find(|mode| mode.name() == name).ok_or_else(refusal)?;
+    Ok(())
 }
 
 fn isolation(now: &Source<'_>) -> Setting {
@@ -103,41 +99,53 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(auto_increment_offset, Both, 1, 65_535),
     switch!("autocommit", autocommit),
     read_only("bind_address", Global, |now| text(&now.config.bind)),
-    settable("character_set_client", Both, connection_charset, keep_connection_charset),
-    settable("character_set_connection", Both, connection_charset, keep_connection_charset),
+    settable("block_encryption_mode", Both, |now| text(now.settings.cipher_mode.name()), set_cipher_mode),
+    settable(
+        "character_set_client",
+        Both,
+        |now| text(now.settings.client_charset.name()),
+        |to, input| input.charset().map(|chosen| to.client_charset = chosen.charset()),
+    ),
+    settable(
+        "character_set_connection",
+        Both,
+        |now| text(now.settings.collation.charset().name()),
+        |to, input| input.charset().map(|chosen| to.collation = chosen),
+    ),
     fixed("character_set_database", Both, |now| text(now.database_collation.charset().name())),
+    fixed("character_set_filesystem", Both, |_| text("binary")),
     settable(
         "character_set_results",
         Both,
-        |now| if now.settings.converts_results { connection_charset(now) } else { Null },
+        |now| now.settings.results.map_or(Null, |results| text(results.charset().name())),
         set_results_charset,
     ),
     settable(
         "character_set_server",
         Both,
         |now| text(now.settings.server_collation.charset().name()),
-        |to, input| {
-            charset_named(&input.text()?).map(|charset| to.server_collation = charset.default_collation())
-        },
+        |to, input| input.charset().map(|chosen| to.server_collation = chosen),
     ),
+    read_only("character_set_system", Global, |_| text(Collation::SYSTEM.charset().name())),
     settable(
         "collation_connection",
         Both,
         |now| text(now.settings.collation.name()),
-        |to, input| collation_named(&input.text()?).map(|collation| to.collation = collation),
+        |to, input| input.collation().map(|collation| to.collation = collation),
     ),
     fixed("collation_database", Both, |now| text(now.database_collation.name())),
     settable(
         "collation_server",
         Both,
         |now| text(now.settings.server_collation.name()),
-        |to, input| collation_named(&input.text()?).map(|collation| to.server_collation = collation),
+        |to, input| input.collation().map(|collation| to.server_collation = collation),
     ),
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
-    fixed("div_precision_increment", Both, |_| Number(varve_types::Decimal::DIVISION_DIGITS.into())),
+    number!(div_precision_increment, Both, 0, 30),
     read_only("error_count", Session, |now| Number(now.error_count)),
     switch!("foreign_key_checks", foreign_key_checks),
+    number!(group_concat_max_len, Both, 4, u64::MAX),
     fixed("identity", Session, |now| Number(now.last_insert_id)),
     fixed("init_connect", Global, |_| text("")),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),

@@ -200,6 +200,17 @@ pub struct Call<'a> {
     pub distinct: bool,
     /// `COUNT(*)`, which has no arguments.
     pub star: bool,
+    pub concatenation: Option<Box<Concatenation<'a>>>,
+}
+
+/// The rest of a GROUP_CONCAT.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Concatenation<'a> {
+    /// How many of the call's arguments are joined. The others are only sorted by.
+    pub values: usize,
+    /// The index of each argument to sort by, and whether it descends.
+    pub order: Vec<(usize, bool)>,
+    pub separator: Bytes<'a>,
 }
 
 /// Every form of TRIM. `remove` is a space if absent.

@@ -261,9 +261,11 @@ impl<'a> Parser<'a> {
         } else if self.eat_any(&["REGEXP", "RLIKE"]) {
             let call = plain_call("REGEXP_LIKE", vec![operand, self.expr_at(Level::BitOr)?]);
             Ok(if negated { ExprKind::Unary(UnaryOp::Not, Box::new(self.node(call, start)?)) } else { call })
+        } else if !negated && self.eat_phrase(&["SOUNDS", "LIKE"])? {
+            let other = self.expr_at(Level::BitOr)?;
+            self.sounds_like(operand, other)
         } else {
             if !negated {
-                self.refuse(&["SOUNDS"], "SOUNDS LIKE")?;
                 self.refuse(&["MEMBER"], "MEMBER OF")?;
             }
             self.unexpected()
@@ -272,5 +274,11 @@ impl<'a> Parser<'a> {
 }
 
 pub(super) fn plain_call<'a>(name: &'static str, args: Vec<Expr<'a>>) -> ExprKind<'a> {
-    ExprKind::Call(Box::new(Call { name: Cow::Borrowed(name), args, distinct: false, star: false }))
+    ExprKind::Call(Box::new(Call {
+        name: Cow::Borrowed(name),
+        args,
+        distinct: false,
+        star: false,
+        concatenation: None,
+    }))
 }

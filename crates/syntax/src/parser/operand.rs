@@ -148,14 +148,20 @@ impl<'a> Parser<'a> {
             | "LOCALTIMESTAMP" | "UTC_DATE" | "UTC_TIME" | "UTC_TIMESTAMP" => {
                 let name = self.any_name()?;
                 let bare = |name| {
-                    ExprKind::Call(Box::new(Call { name, args: vec![], distinct: false, star: false }))
+                    ExprKind::Call(Box::new(Call {
+                        name,
+                        args: vec![],
+                        distinct: false,
+                        star: false,
+                        concatenation: None,
+                    }))
                 };
                 return Ok(Some(if next == Kind::Open { self.call(name)? } else { bare(name) }));
             }
             _ if next != Kind::Open => return Ok(None),
 
             // Reserved words that name functions too.
-            "CHAR" | "DATABASE" | "IF" | "INSERT" | "INTERVAL" | "LEFT" | "REPEAT" | "REPLACE" | "RIGHT"
+            "DATABASE" | "IF" | "INSERT" | "INTERVAL" | "LEFT" | "REPEAT" | "REPLACE" | "RIGHT"
             | "SCHEMA" | "GROUPING" | "VALUES" => {
                 let name = self.any_name()?;
                 return self.call(name).map(Some);
@@ -168,14 +174,17 @@ impl<'a> Parser<'a> {
             "FIRST_VALUE" | "LAST_VALUE" | "NTILE" => return self.window_function(1, 1).map(Some),
             "NTH_VALUE" => return self.window_function(2, 2).map(Some),
             "LAG" | "LEAD" => return self.window_function(1, 3).map(Some),
-            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "GROUP_CONCAT" | "JSON_VALUE" | "MATCH"
-            | "TIMESTAMPADD" | "TIMESTAMPDIFF" | "WEIGHT_STRING" => {
+            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "JSON_VALUE" | "MATCH" | "TIMESTAMPADD"
+            | "TIMESTAMPDIFF" => {
                 return self.refuse_word("the function");
             }
             "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
             | "STDDEV_POP" | "STDDEV_SAMP" | "SUM" | "VARIANCE" | "VAR_POP" | "VAR_SAMP" => {
                 return self.aggregate().map(Some);
             }
+            "GROUP_CONCAT" => return self.group_concat().map(Some),
+            "CHAR" => Self::char_arguments,
+            "WEIGHT_STRING" => Self::weight_string_arguments,
             "CAST" => Self::cast_arguments,
             "CONVERT" => Self::convert_arguments,
             "MOD" => Self::mod_arguments,
@@ -191,10 +200,8 @@ impl<'a> Parser<'a> {
     fn call(&mut self, name: Name<'a>) -> Result<ExprKind<'a>> {
         self.expect(Kind::Open)?;
         let args = self.list_or_empty(Self::expr)?;
-        if name.eq_ignore_ascii_case("CHAR") {
-            self.refuse(&["USING"], "CHAR(... USING)")?;
-        }
-        self.finish_call(Call { name, args, distinct: false, star: false })
+
+        self.finish_call(Call { name, args, distinct: false, star: false, concatenation: None })
     }
 
     fn aggregate(&mut self) -> Result<ExprKind<'a>> {
@@ -208,7 +215,7 @@ impl<'a> Parser<'a> {
             (_, true) => self.list(Self::expr)?,
             _ => vec![self.expr()?],
         };
-        self.finish_call(Call { name, args, distinct, star })
+        self.finish_call(Call { name, args, distinct, star, concatenation: None })
     }
 
     fn finish_call(&mut self, call: Call<'a>) -> Result<ExprKind<'a>> {

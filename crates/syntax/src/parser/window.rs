@@ -23,7 +23,7 @@ impl<'a> Parser<'a> {
         if !self.at_word("OVER") {
             return self.unexpected();
         }
-        self.perhaps_over(Call { name, args, distinct: false, star: false })
+        self.perhaps_over(Call { name, args, distinct: false, star: false, concatenation: None })
     }
 
     pub(super) fn perhaps_over(&mut self, call: Call<'a>) -> Result<ExprKind<'a>> {

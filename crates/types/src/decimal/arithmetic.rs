@@ -83,13 +83,18 @@ impl Decimal {
         Self::computed(small, wide, u32::from(self.scale + other.scale), shown_scale)
     }
 
-    /// The quotient is cut off, not rounded, after as many groups of nine digits as MySQL computes.
     pub fn checked_div(&self, divisor: &Decimal) -> Option<Decimal> {
+        self.divide(divisor, Self::DIVISION_DIGITS)
+    }
+
+    /// The quotient is cut off, not rounded, after as many groups of nine digits as MySQL computes.
+    /// It shows `extra_digits` more than the dividend, as `div_precision_increment` asks.
+    pub fn divide(&self, divisor: &Decimal, extra_digits: u8) -> Option<Decimal> {
         if divisor.sign().is_eq() {
             return None;
         }
         let grouped = |scale: u8| u32::from(scale).next_multiple_of(GROUP_DIGITS);
-        let wanted = grouped(self.scale + divisor.scale + Self::DIVISION_DIGITS);
+        let wanted = grouped(self.scale + divisor.scale + extra_digits);
         let scale = wanted.max(grouped(self.scale) + grouped(divisor.scale)).min(MAX_DIGITS);
         let dividend_scale = scale + u32::from(divisor.scale);
         let small = self
@@ -97,7 +102,7 @@ impl Decimal {
             .zip(divisor.coefficient.small())
             .and_then(|(a, b)| a.checked_div(b));
         let wide = || self.wide_at(dividend_scale) / divisor.coefficient.wide();
-        Self::computed(small, wide, scale, (self.shown_scale + Self::DIVISION_DIGITS).min(Self::MAX_SCALE))
+        Self::computed(small, wide, scale, (self.shown_scale + extra_digits).min(Self::MAX_SCALE))
     }
 
     pub fn negated(&self) -> Decimal {

@@ -122,7 +122,7 @@ impl KeyPart {
             }
         }
         let len = self.ty.fixed_bytes().or_else(|| match self.ty.collation() {
-            Some(collation) => Some(memchr::memchr(collation.key_terminator() ^ mask, input)? + 1),
+            Some(collation) => collation.sort_key_len(input, mask),
             None => Decimal::key_len(input, mask),
         });
         len.and_then(|len| input.split_off(..len)).map(Some).ok_or_else(damaged)

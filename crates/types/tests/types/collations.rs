@@ -14,12 +14,35 @@ fn key(collation: Collation, text: &[u8]) -> Vec<u8> {
 /// Indexes on disk hold these keys. If this fails, mend the code and not the numbers.
 #[test]
 fn sort_keys_never_change() {
-    let table = include_bytes!("../../src/collation/utf8mb4_0900_ai_ci.bin");
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(table), 17300043953710306486);
     let every_character: String = (char::MIN..=char::MAX).collect();
     let text = [every_character.as_bytes(), b"\xFF\x80  \t "].concat();
     let hashes = Collation::ALL.map(|collation| xxhash_rust::xxh3::xxh3_64(&key(collation, &text)));
-    assert_eq!(hashes, [891221587168558888, 452990870574442041, 13875533543758399025, 891221587168558888]);
+    assert_eq!(
+        hashes,
+        [
+            891221587168558888,
+            452990870574442041,
+            13875533543758399025,
+            891221587168558888,
+            8117335794363969015,
+            5682770651798592152,
+            18240837761353437118,
+            16464915719304944866,
+            16874977591316515220,
+            8552632791790292588,
+            13875533543758399025,
+            18240837761353437118,
+            16464915719304944866,
+            16874977591316515220,
+            8552632791790292588,
+            13875533543758399025,
+            1154546349802518973,
+            12068160013946880284,
+            7997496386575061158,
+            13875533543758399025,
+            2427836670280831166
+        ]
+    );
 }
 
 /// Each line of the file is a collation, then hexadecimal strings as MySQL 8.4's ORDER BY and `=` rank them.
@@ -60,4 +83,19 @@ fn sort_keys_agree_with_comparison_for_any_bytes() {
         }
     }
     assert!(unlike_yet_equal > 500, "only {unlike_yet_equal} ties");
+}
+
+#[test]
+fn a_like_prefix_begins_the_key_of_whatever_it_matches() {
+    let mut random = Rng::with_seed(2);
+    for _ in 0..3000 {
+        let [prefix, rest] = [(); 2].map(|()| generate::text(&mut random));
+        for collation in Collation::ALL {
+            let prefix = &prefix[..collation.charset().valid_len(&prefix)];
+            let mut start = key(collation, prefix);
+            start.truncate(start.len() - collation.unshared_key_bytes(prefix));
+            let whole = key(collation, &[prefix, &rest].concat());
+            assert!(whole.starts_with(&start), "{collation:?} {prefix:x?} {rest:x?}");
+        }
+    }
 }
