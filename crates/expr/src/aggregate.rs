@@ -118,7 +118,7 @@ impl Aggregate {
             _ => return Err(Error::unsupported(format_args!("function {}", name.to_ascii_uppercase()))),
         };
         if let Sum | Avg(_) | Bits(_) | Variance { .. } = function {
-            args = args.into_iter().map(Expr::numeric).collect();
+            args = args.into_iter().map(Expr::into_number).collect();
         }
         let ty = match (&function, &args[..], distinct) {
             (Count, [], false) | (Count, [_], _) | (Count, [_, ..], true) => SqlType::BIGINT,

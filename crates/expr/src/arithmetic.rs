@@ -17,7 +17,7 @@ pub enum ArithmeticOp {
 }
 
 pub fn arithmetic(op: ArithmeticOp, left: Expr, right: Expr, settings: Settings) -> Expr {
-    let (left, right) = (left.numeric(), right.numeric());
+    let (left, right) = (left.into_number(), right.into_number());
     let ty = op.result_type(&left, &right, settings);
     let nullable = left.nullable || right.nullable || op.divides();
     Expr::new(Kind::Arithmetic { op, left: left.into(), right: right.into() }, ty, nullable)
@@ -167,7 +167,7 @@ fn division_by_zero(cx: &Context<'_>) -> Result<Datum<'static>> {
 
 /// A constant whose negation BIGINT cannot hold becomes a decimal. For a column that is an error.
 pub fn negate(operand: Expr) -> Expr {
-    let operand = operand.numeric();
+    let operand = operand.into_number();
     let ty = match (&operand.kind, operand.ty) {
         (Kind::Const(value), _) if let Some(integer) = value.as_datum().as_integer() => {
             return constant(
@@ -206,11 +206,13 @@ pub enum BitOp {
 
 /// Whether a bit operator works on the operand's bytes instead of on a 64-bit number.
 pub(crate) fn is_bit_string(operand: &Expr) -> bool {
-    operand.ty.collation() == Some(Collation::Binary) && !matches!(operand.kind, Kind::Hex(_))
+    operand.ty.collation() == Some(Collation::Binary)
+        && !matches!(operand.kind, Kind::Hex(_))
+        && !matches!(operand.ty, SqlType::Enum(_))
 }
 
 pub fn bitwise(op: BitOp, left: Expr, right: Expr) -> Expr {
-    let binary = |operand: &Expr| operand.ty.collation() == Some(Collation::Binary);
+    let binary = |operand: &Expr| is_bit_string(operand) || matches!(operand.kind, Kind::Hex(_));
     let bytes = string_type(left.ty.max_bytes(), Collation::Binary);
     let (ty, left, right) = match op {
         BitOp::ShiftLeft | BitOp::ShiftRight if is_bit_string(&left) => (bytes, left, right.numeric()),
@@ -219,7 +221,7 @@ pub fn bitwise(op: BitOp, left: Expr, right: Expr) -> Expr {
         {
             (bytes, left, right)
         }
-        _ => (SqlType::UBIGINT, left.numeric(), right.numeric()),
+        _ => (SqlType::UBIGINT, left.into_number(), right.into_number()),
     };
     let nullable = left.nullable || right.nullable;
     Expr::new(Kind::Bitwise { op, left: left.into(), right: right.into() }, ty, nullable)
@@ -229,7 +231,7 @@ pub fn bit_not(operand: Expr) -> Expr {
     let (ty, operand) = if is_bit_string(&operand) {
         (string_type(operand.ty.max_bytes(), Collation::Binary), operand)
     } else {
-        (SqlType::UBIGINT, operand.numeric())
+        (SqlType::UBIGINT, operand.into_number())
     };
     let nullable = operand.nullable;
     Expr::new(Kind::BitNot(operand.into()), ty, nullable)

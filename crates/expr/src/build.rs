@@ -2,6 +2,7 @@
 
 use varve_types::{Collation, Result, SqlMode, SqlType, Value};
 
+use crate::functions::comparand;
 use crate::{
     Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, recode, type_of, typing,
 };
@@ -118,28 +119,47 @@ fn compared_in(collation: Option<Collation>, operand: Expr) -> Expr {
     if collation.is_some() { operand } else { operand.numeric() }
 }
 
-pub fn compare(op: CompareOp, mut left: Expr, mut right: Expr) -> Result<Expr> {
+/// An index holds an ENUM in the order of its numbers. Where the order of its text matters it stops being
+/// a plain column, so that no index is asked.
+fn ordered_in(collation: Option<Collation>, operand: Expr) -> Expr {
+    match operand.ty {
+        SqlType::Enum(members) if collation.is_some() => {
+            let (ty, coercibility) =
+                (typing::string_type(operand.ty.max_chars(), members.collation()), operand.coercibility);
+            operand.converted(ty).claiming(coercibility)
+        }
+        _ => compared_in(collation, operand),
+    }
+}
+
+pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
+    let mut left = comparand(left, &right, true);
+    let mut right = comparand(right, &left, true);
     let collation = joint_collation(op.symbol(), &[&left, &right])?;
     recode(op.symbol(), collation, [&mut left, &mut right])?;
-    let [left, right] = [left, right].map(|operand| compared_in(collation, operand).into());
+    let prepare = if op.mirrored() == op { compared_in } else { ordered_in };
+    let [left, right] = [left, right].map(|operand| prepare(collation, operand).into());
     let mut comparison = predicate(Kind::Compare { op, left, right, collation });
     comparison.nullable &= op != CompareOp::NullSafeEq;
     Ok(comparison)
 }
 
-pub fn between(mut operand: Expr, mut low: Expr, mut high: Expr, negated: bool) -> Result<Expr> {
+pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Expr> {
+    let [mut low, mut high] = [low, high].map(|bound| comparand(bound, &operand, false));
+    let mut operand = comparand(operand, &low, false);
     let collation = joint_collation("between", &[&operand, &low, &high])?;
     recode("between", collation, [&mut operand, &mut low, &mut high])?;
-    let [operand, low, high] = [operand, low, high].map(|operand| compared_in(collation, operand).into());
+    let [operand, low, high] = [operand, low, high].map(|operand| ordered_in(collation, operand).into());
     Ok(predicate(Kind::Between { operand, low, high, negated, collation }))
 }
 
 /// A list of one becomes a comparison.
 pub fn in_list(mut operand: Expr, list: Vec<Expr>, negated: bool) -> Result<Expr> {
-    let mut list = match <[Expr; 1]>::try_from(list) {
+    let list = match <[Expr; 1]>::try_from(list) {
         Ok([only]) => return compare(if negated { CompareOp::Ne } else { CompareOp::Eq }, operand, only),
         Err(list) => list,
     };
+    let mut list: Vec<_> = list.into_iter().map(|item| comparand(item, &operand, false)).collect();
     let collation = pairwise_collation(" IN ", &operand, list.iter())?;
     recode(" IN ", collation, [&mut operand].into_iter().chain(&mut list))?;
     let list = list.into_iter().map(|item| compared_in(collation, item)).collect();
@@ -172,7 +192,8 @@ pub fn like(
     if !escape.is_constant() {
         return Err(errors::wrong_arguments("ESCAPE"));
     }
-    let [operand, pattern, escape] = [operand, pattern, escape].map(Box::new);
+    let [operand, pattern, escape] =
+        [ordered_in(Some(collation), operand.local()), pattern.local(), escape].map(Box::new);
     Ok(predicate(Kind::Like { operand, pattern, escape, negated, collation }))
 }
 

@@ -1,12 +1,13 @@
 //! CAST, CONVERT and COLLATE.
 
+use varve_types::temporal::{MAX_DIGITS, TemporalKind};
 use varve_types::{
     Charset, Collation, Datum, Decimal, Destination, Error, Level, Result, SqlType, invalid_string,
     out_of_range, truncated_value,
 };
 
 use crate::typing::{max_chars, string_type};
-use crate::{Coercibility, Context, Expr, Kind, Settings, convert, errors};
+use crate::{Coercibility, Context, Expr, Kind, Settings, convert, errors, temporal};
 
 /// A target type as it is written, before defaults and limits are applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub enum CastTo {
     Double,
     Char { length: Option<u32>, charset: Option<Charset> },
     Binary { length: Option<u32> },
+    Temporal { kind: TemporalKind, digits: u32 },
+    Year,
 }
 
 pub fn cast(operand: Expr, to: CastTo, settings: Settings) -> Result<Expr> {
@@ -36,9 +39,12 @@ pub fn cast(operand: Expr, to: CastTo, settings: Settings) -> Result<Expr> {
         CastTo::Char { length, charset } => {
             string(length, charset.map_or(settings.collation, Charset::default_collation))
         }
+        CastTo::Temporal { digits: digits @ 7.., .. } => return Err(too_precise(digits, MAX_DIGITS)),
+        CastTo::Temporal { kind, digits } => (kind.with_digits(digits as u8), None),
+        CastTo::Year => (SqlType::Year, None),
         CastTo::Binary { length } => string(length, Collation::Binary),
     };
-    let nullable = operand.nullable || ty.is_string();
+    let nullable = operand.nullable || ty.is_string() || matches!(to, CastTo::Temporal { .. } | CastTo::Year);
     let operand = if ty.is_string() { operand } else { operand.numeric() };
     Ok(Expr::new(Kind::Cast { operand: operand.into(), length }, ty, nullable)
         .claiming(Coercibility::Implicit))
@@ -79,7 +85,7 @@ pub fn collate(operand: Expr, collation: Collation) -> Result<Expr> {
         return Err(Error::new(1253, "42000", message));
     }
     let ty = string_type(max_chars(&operand, collation), collation);
-    Ok(Expr::new(Kind::Collate(operand.into()), ty, true).claiming(Coercibility::Explicit))
+    Ok(Expr::new(Kind::Collate(operand.local().into()), ty, true).claiming(Coercibility::Explicit))
 }
 
 pub(crate) fn eval<'a>(
@@ -89,13 +95,16 @@ pub(crate) fn eval<'a>(
     row: &[Datum<'a>],
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    let value = operand.eval(row, cx)?;
+    let value = temporal::local(operand.eval(row, cx)?, cx);
     match *ty {
         _ if value.is_null() => Ok(value),
         _ if let Some(collation) = ty.collation() => {
             let text = cx.converted(value.text_in(cx.arena), &operand.ty, collation.charset())?.0;
             to_string(text, collation.charset(), length, cx)
         }
+        // What a client is sent of a TIMESTAMP is its local time.
+        SqlType::Temporal { kind: TemporalKind::Timestamp, .. } => Ok(value),
+        SqlType::Year => temporal::cast_to_year(value, cx),
         SqlType::Int { unsigned, .. } => to_integer(value, unsigned, cx),
         SqlType::Decimal { precision, scale } => {
             let exact = convert::to_decimal(value, cx)?;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use varve_types::{Collation, Datum, Decimal, Result};
 
-use crate::{Context, Expr, Kind, convert};
+use crate::{Context, Expr, Kind, convert, temporal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompareOp {
@@ -99,6 +99,11 @@ fn order_of_others(
     match (a, b, collation) {
         (Datum::Null, _, _) | (_, Datum::Null, _) => Ok(None),
         (Datum::Bytes(a), Datum::Bytes(b), Some(collation)) => Ok(Some(collation.compare(a, b))),
+        (Datum::Temporal(a), _, _) => temporal::order(a, b, cx).map(Some),
+        (_, Datum::Temporal(b), _) => temporal::order(b, a, cx).map(|order| Some(order.reverse())),
+        (Datum::Bytes(_) | Datum::Member(..), Datum::Bytes(_) | Datum::Member(..), Some(collation)) => {
+            Ok(Some(order_as_text(a, b, collation)))
+        }
         _ => match (exact(left, right), exact(right, left)) {
             (Some(a), Some(b)) => Ok(Some(a.compare(&b))),
             _ => Ok(convert::to_f64(a, cx)?.partial_cmp(&convert::to_f64(b, cx)?)),
@@ -124,7 +129,12 @@ fn exact((expr, value): Operand<'_>, (other, other_value): Operand<'_>) -> Optio
     }
 }
 
-/// The order of two values of one type, neither of them NULL.
+fn order_as_text(a: Datum<'_>, b: Datum<'_>, collation: Collation) -> Ordering {
+    a.with_text(|a| b.with_text(|b| collation.compare(a, b)))
+}
+
+/// The order of two values of one type, neither of them NULL. An ENUM counts as its text if there is a
+/// collation.
 #[inline]
 pub fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> Ordering {
     match (a, b) {
@@ -132,6 +142,11 @@ pub fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> 
         (Datum::UInt(a), Datum::UInt(b)) => a.cmp(&b),
         (Datum::Bytes(a), Datum::Bytes(b)) => collation.unwrap_or(Collation::Binary).compare(a, b),
         (Datum::Decimal(a), Datum::Decimal(b)) => a.compare(b),
+        (Datum::Temporal(a), Datum::Temporal(b)) => a.packed.cmp(&b.packed),
+        (Datum::Member(..), _) | (_, Datum::Member(..)) if let Some(collation) = collation => {
+            order_as_text(a, b, collation)
+        }
+        (Datum::Bit(_, a), Datum::Bit(_, b)) | (Datum::Member(_, a), Datum::Member(_, b)) => a.cmp(&b),
         _ => a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(Ordering::Equal),
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bumpalo::Bump;
+use varve_types::temporal::Clock;
 use varve_types::{Collation, Datum, Decimal, Diagnostics, Result, SqlMode, SqlType, Value};
 
 use crate::{CipherMode, RandomSequences};
@@ -88,7 +89,7 @@ pub enum Variable {
 }
 
 /// The connection, as expressions see it.
-pub trait SessionInfo {
+pub trait SessionInfo: Clock {
     fn database(&self) -> Option<&str>;
     /// `name@host` as the client logged in.
     fn user(&self) -> String;
@@ -101,7 +102,6 @@ pub trait SessionInfo {
     fn set_last_insert_id(&self, id: u64);
     fn row_count(&self) -> i64;
     fn found_rows(&self) -> u64;
-    fn sql_mode(&self) -> SqlMode;
     fn max_allowed_packet(&self) -> usize;
     /// `div_precision_increment`
     fn division_digits(&self) -> u8;

@@ -3,7 +3,7 @@
 
 use varve_types::{Datum, Decimal, NumberPrefix, Result, Rounding, SqlType, truncated_value};
 
-use crate::Context;
+use crate::{Context, temporal};
 
 /// The number that a hexadecimal literal's last eight bytes spell.
 pub(crate) fn hex_number(bytes: &[u8]) -> u64 {
@@ -40,7 +40,9 @@ fn round_to_integer(value: Datum<'_>, cx: &Context<'_>) -> Result<i128> {
             let exact = number.to_decimal().map(|whole| whole.to_integer(Rounding::TowardZero));
             (exact.unwrap_or_else(|| number.to_f64() as i128), number.is_clean(), "INTEGER")
         }
-        Datum::Decimal(decimal) => (decimal.to_integer(Rounding::HalfAwayFromZero), true, "DECIMAL"),
+        _ if let Some(decimal) = value.as_decimal() => {
+            (decimal.to_integer(Rounding::HalfAwayFromZero), true, "DECIMAL")
+        }
         _ => return Ok((value.as_f64().unwrap_or(0.0).round_ties_even() as i64).into()),
     };
     let integer = exact.clamp(i64::MIN.into(), u64::MAX.into());
@@ -75,8 +77,12 @@ pub(crate) fn to_type<'a>(value: Datum<'a>, ty: &SqlType, cx: &Context<'a>) -> R
         SqlType::Float => Datum::Float((to_f64(value, cx)? as f32).clamp(f32::MIN, f32::MAX)),
         SqlType::Double => Datum::Double(to_f64(value, cx)?),
         SqlType::Decimal { .. } => Datum::Decimal(cx.arena.alloc(to_decimal(value, cx)?)),
+        SqlType::Temporal { kind, digits } => temporal::cast(value, kind, digits, cx)?,
+        SqlType::Year => Datum::UInt(to_integer(value, cx)? as u64),
+        SqlType::Bit { bits } => Datum::Bit(bits.div_ceil(8), to_integer(value, cx)? as u64),
+        SqlType::Enum(_) => value,
         SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => {
-            Datum::Bytes(value.text_in(cx.arena))
+            Datum::Bytes(temporal::local(value, cx).text_in(cx.arena))
         }
     })
 }

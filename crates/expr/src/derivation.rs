@@ -162,8 +162,8 @@ pub(crate) fn eval_recode<'a>(
     on_loss: &Error,
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    let (Datum::Bytes(text), Some(to)) = (value, to.collation()) else { return Ok(value) };
-    cx.converted(text, from, to.charset()).and_then(|(text, lossy)| match lossy {
+    let (Datum::Bytes(_) | Datum::Member(..), Some(to)) = (value, to.collation()) else { return Ok(value) };
+    cx.converted(value.text_in(cx.arena), from, to.charset()).and_then(|(text, lossy)| match lossy {
         true => Err(on_loss.clone()),
         false => Ok(Datum::Bytes(text)),
     })

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Error, SqlType, Value};
 
 use crate::{ArithmeticOp, BitOp, Coercibility, CompareOp, Function, Pattern, ValueSet, Variable};
@@ -248,7 +249,10 @@ impl Expr {
 
     /// The expression as a client is to see it, or a user variable to hold it.
     pub fn for_client(self) -> Expr {
-        self
+        match self.ty {
+            ty @ SqlType::Temporal { kind: TemporalKind::Timestamp, .. } => self.converted(ty),
+            _ => self,
+        }
     }
 
     /// The expression where a number is wanted, as on its way into a numeric column. Only a

@@ -42,6 +42,7 @@ impl Aggregate {
         /// Up to here, the result is a VARCHAR.
         const SHORT_BYTES: u32 = 512;
         let name = "group_concat";
+        args = args.into_iter().map(Expr::local).collect();
         let collation =
             derivation::for_result(name, &args[..values].iter().collect::<Vec<_>>(), settings)?.collation;
         recode(name, Some(collation), &mut args[..values])?;

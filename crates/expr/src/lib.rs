@@ -23,6 +23,7 @@ mod group_concat;
 mod pattern;
 mod shortcut;
 mod specialize;
+mod temporal;
 mod typing;
 mod value_set;
 
@@ -37,7 +38,7 @@ pub use compare::{CompareOp, order_alike};
 pub use context::{Context, Nesting, SessionInfo, Settings, Unnested, Variable};
 pub use derivation::{Coercibility, recode};
 pub use expr::{Expr, Kind};
-pub use functions::{CipherMode, Function, RandomSequences, call, shapes_result};
+pub use functions::{CipherMode, Function, RandomSequences, add_interval, call, shapes_result};
 pub use pattern::Pattern;
 pub use typing::{converted_to, type_of, unify};
 pub use value_set::ValueSet;

@@ -1,9 +1,10 @@
 //! MySQL's rules for the type of a value, and for one type that holds the values of several.
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Datum, Decimal, IntWidth, Result, SqlType, TextSize};
 
 use crate::derivation::{self, Derivation};
-use crate::{Coercibility, Expr, Kind, Settings};
+use crate::{Coercibility, Expr, Kind, Settings, temporal};
 
 /// The longest VARCHAR, in bytes.
 const MAX_VARCHAR_BYTES: u64 = 65_535;
@@ -18,6 +19,9 @@ pub fn type_of(value: Datum<'_>) -> SqlType {
         Datum::Double(_) => SqlType::Double,
         Datum::Decimal(value) => decimal_type(value.whole_digits().max(1), value.shown_scale()),
         Datum::Bytes(text) => literal_type(text, Collation::DEFAULT),
+        Datum::Temporal(value) => value.ty(),
+        Datum::Bit(bytes, _) => SqlType::Bit { bits: 8 * bytes },
+        Datum::Member(members, _) => SqlType::Enum(members),
     }
 }
 
@@ -42,7 +46,7 @@ pub(crate) fn bigint(unsigned: bool) -> SqlType {
     SqlType::Int { width: IntWidth::Big, unsigned }
 }
 
-/// The digits before and after the point of an integer or decimal expression; `None` for any other.
+/// The digits before and after the point of an expression that is an exact number where one is wanted.
 pub(crate) fn exact_digits(expr: &Expr) -> Option<(u8, u8)> {
     let digits = |integer: i128| integer.unsigned_abs().max(1).ilog10() as u8 + 1;
     match (expr.ty, &expr.kind) {
@@ -51,6 +55,12 @@ pub(crate) fn exact_digits(expr: &Expr) -> Option<(u8, u8)> {
         }
         (SqlType::Int { width, unsigned }, _) => Some((digits(width.range(unsigned).1), 0)),
         (SqlType::Decimal { precision, scale }, _) => Some((precision.saturating_sub(scale), scale)),
+        (SqlType::Temporal { kind: TemporalKind::Date, .. }, _) => Some((8, 0)),
+        (SqlType::Temporal { kind, digits }, _) => {
+            Some((if kind == TemporalKind::Time { 7 } else { 14 }, digits))
+        }
+        (SqlType::Year, _) => Some((4, 0)),
+        (SqlType::Bit { bits }, _) => Some((digits((1 << bits) - 1), 0)),
         _ => None,
     }
 }
@@ -58,6 +68,11 @@ pub(crate) fn exact_digits(expr: &Expr) -> Option<(u8, u8)> {
 /// The most characters in the expression's text, when that is read in `collation`.
 pub(crate) fn max_chars(expr: &Expr, collation: Collation) -> u64 {
     match &expr.kind {
+        _ if let SqlType::Enum(members) = expr.ty
+            && collation == Collation::Binary =>
+        {
+            expr.ty.max_chars() * u64::from(members.collation().charset().max_char_bytes())
+        }
         _ if expr.ty.is_string() && collation == Collation::Binary => expr.ty.max_bytes(),
         Kind::Const(value) if expr.ty.is_integer() => value.as_datum().with_text(<[u8]>::len) as u64 + 1,
         _ => expr.ty.max_chars(),
@@ -70,7 +85,10 @@ pub(crate) fn common_type(
     choices: &[&Expr],
     settings: Settings,
 ) -> Result<(SqlType, Coercibility)> {
-    if choices.iter().any(|choice| choice.ty.is_string()) {
+    if let Some(ty) = temporal::common_type(choices.iter().map(|choice| choice.ty)) {
+        return Ok((ty, Coercibility::Numeric));
+    }
+    if choices.iter().any(|choice| choice.ty.is_string() || choice.ty.temporal_kind().is_some()) {
         let Derivation { collation, coercibility } = derivation::for_result(operation, choices, settings)?;
         let chars = choices.iter().map(|choice| max_chars(choice, collation)).max().unwrap_or(0);
         return Ok((string_type(chars, collation), coercibility));
@@ -121,6 +139,10 @@ pub fn converted_to(expr: Expr, ty: SqlType) -> Expr {
 fn common_number_type(a: SqlType, b: SqlType) -> SqlType {
     match (a, b) {
         _ if a == b => a,
+        (SqlType::Bit { bits }, SqlType::Bit { bits: other }) => SqlType::Bit { bits: bits.max(other) },
+        (SqlType::Year, other) | (other, SqlType::Year) => {
+            common_number_type(SqlType::Int { width: IntWidth::Small, unsigned: true }, other)
+        }
         (SqlType::Int { width, unsigned }, SqlType::Int { width: other, .. }) => {
             let ((a_least, a_greatest), (b_least, b_greatest)) =
                 (width.range(unsigned), other.range(b.is_unsigned()));

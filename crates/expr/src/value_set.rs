@@ -1,5 +1,6 @@
 //! A constant IN list, sorted so that a row costs one search.
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Datum, Decimal, NumberPrefix, Rounding, SqlType, Value};
 
 use crate::compare::order_alike;
@@ -57,6 +58,12 @@ impl ValueSet {
                 }
                 _ => value.as_f64().map(Value::Double),
             })?,
+            SqlType::Temporal { kind, .. } => Members::sorted(&values, None, |value| {
+                let is_alike =
+                    |other| other == kind || (kind, other) == (TemporalKind::Date, TemporalKind::DateTime);
+                matches!(value, Datum::Temporal(value) if is_alike(value.kind)).then(|| value.to_value())
+            })?,
+            SqlType::Year | SqlType::Bit { .. } => return None,
             _ => Members::sorted(&values, collation, |value| {
                 matches!(value, Datum::Bytes(_)).then(|| value.to_value())
             })?,

@@ -94,7 +94,9 @@ fn write_converted(
     let arena = Bump::new();
     let converted =
         row.iter().zip(columns).map(|(value, column)| match (*value, conversion(column, out.text)) {
-            (Datum::Bytes(text), Some((from, to))) => Datum::Bytes(to.convert(text, from).text_in(&arena)),
+            (text @ (Datum::Bytes(_) | Datum::Member(..)), Some((from, to))) => {
+                Datum::Bytes(to.convert(text.text_in(&arena), from).text_in(&arena))
+            }
             (value, _) => value,
         });
     let row: Vec<_> = converted.collect();

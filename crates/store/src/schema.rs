@@ -2,8 +2,10 @@
 //!
 //! These are written to disk as JSON: a field that is added later needs a default.
 
+use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
-use varve_types::{Collation, SqlType, Value};
+use varve_types::temporal::Clock;
+use varve_types::{Collation, Datum, Destination, Diagnostics, NumberStyle, Result, SqlType, Value};
 
 /// Whether two column or index names are the same. Unlike table names, they ignore case.
 pub fn same_name(a: &str, b: &str) -> bool {
@@ -46,6 +48,8 @@ pub struct ColumnDef {
     pub auto_increment: bool,
     /// Declared as BOOL or TINYINT(1), which drivers map to a boolean.
     pub is_boolean: bool,
+    #[serde(default)]
+    pub style: NumberStyle,
     /// The definition named a character set or a collation, so it is shown with them.
     pub names_collation: bool,
     pub comment: String,
@@ -55,6 +59,22 @@ pub struct ColumnDef {
     /// It holds the values of a functional index. It is not visible, and no statement can name it.
     #[serde(default)]
     pub is_hidden: bool,
+}
+
+impl ColumnDef {
+    /// `value` as the column stores it. NULL passes through. `row` counts from one, for messages.
+    #[inline]
+    pub fn convert<'a>(
+        &self,
+        value: Datum<'a>,
+        row: u64,
+        diagnostics: &Diagnostics,
+        clock: &dyn Clock,
+        arena: &'a Bump,
+    ) -> Result<Datum<'a>> {
+        let at = Destination { column: &self.name, row };
+        self.style.convert(value, &self.ty, &at, diagnostics, clock, arena)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

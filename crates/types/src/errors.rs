@@ -30,6 +30,14 @@ pub(crate) fn incorrect_value(type_name: &str, text: &[u8], at: &Destination<'_>
     Error::new(1366, "HY000", format!("Incorrect {type_name} value: '{}' for {at}", excerpt(text)))
 }
 
+pub(crate) fn incorrect_temporal(type_name: &str, text: &[u8], at: &Destination<'_>) -> Error {
+    Error::new(1292, "22007", incorrect_value(type_name, text, at).message())
+}
+
+pub fn datetime_overflow(field: &str) -> Error {
+    Error::new(1441, "22008", format!("Datetime function: {field} field overflow"))
+}
+
 /// `rest` starts at the first byte that is not valid in the column's character set.
 pub(crate) fn incorrect_string(rest: &[u8], at: &Destination<'_>) -> Error {
     incorrect_value("string", escaped_start(rest).as_bytes(), at)

@@ -11,7 +11,7 @@
 use bumpalo::Bump;
 
 use crate::value::mismatch;
-use crate::{Datum, Decimal, Error, Result, SqlType, errors};
+use crate::{Datum, Decimal, Error, Result, SqlType, errors, ordinal};
 
 /// Where each column of one version of a table lies in its rows.
 #[derive(Clone, Debug)]
@@ -126,6 +126,10 @@ impl RowLayout {
                 (SqlType::Decimal { .. }, Datum::Decimal(value)) => {
                     out.extend_from_slice(&value.to_row_bytes())
                 }
+                (ty, _) if ty.is_ordinal() => {
+                    let (ordinal, width) = ordinal::of(&ty, value);
+                    put(&ordinal.to_le_bytes()[..width])
+                }
                 (ty, Datum::Bytes(bytes)) if ty.is_string() => out.extend_from_slice(bytes),
                 _ => mismatch(&column.ty, value),
             }
@@ -163,6 +167,9 @@ impl RowLayout {
             SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => {
                 Datum::Bytes(self.variable(row, column.place)?)
             }
+            SqlType::Temporal { .. } | SqlType::Year | SqlType::Bit { .. } | SqlType::Enum(_) => {
+                read_ordinal(row, column)?
+            }
         })
     }
 
@@ -197,6 +204,11 @@ fn read_unsigned(row: &[u8], at: usize, width: usize) -> Option<u64> {
         4 => read_array(row, at).map(|bytes| u32::from_le_bytes(bytes).into()),
         _ => read_array(row, at).map(u64::from_le_bytes),
     }
+}
+
+fn read_ordinal(row: &[u8], column: &Column) -> Option<Datum<'static>> {
+    let bytes = row.get(column.place..)?.get(..column.ty.fixed_bytes()?)?;
+    Some(ordinal::value(&column.ty, bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))))
 }
 
 fn read_decimal<'a>(bytes: &[u8], arena: &'a Bump) -> Option<&'a Decimal> {

@@ -6,7 +6,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Collation, Decimal, Value};
+use crate::temporal::{Temporal, TemporalKind};
+use crate::{Collation, Decimal, Members, NumberStyle, Value, ordinal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum IntWidth {
@@ -86,18 +87,45 @@ impl TextSize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SqlType {
     Null,
-    Int { width: IntWidth, unsigned: bool },
+    Int {
+        width: IntWidth,
+        unsigned: bool,
+    },
     Float,
     Double,
-    Decimal { precision: u8, scale: u8 },
-    Char { chars: u32, collation: Collation },
-    VarChar { chars: u32, collation: Collation },
-    Text { size: TextSize, collation: Collation },
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    Char {
+        chars: u32,
+        collation: Collation,
+    },
+    VarChar {
+        chars: u32,
+        collation: Collation,
+    },
+    Text {
+        size: TextSize,
+        collation: Collation,
+    },
+    /// DATE, TIME, DATETIME or TIMESTAMP, with so many digits of a second.
+    Temporal {
+        kind: TemporalKind,
+        digits: u8,
+    },
+    Year,
+    Bit {
+        bits: u8,
+    },
+    /// ENUM or SET: a string, but one that sorts as its number and gives that where a number is wanted.
+    Enum(Members),
 }
 
 impl SqlType {
     pub const BIGINT: SqlType = SqlType::Int { width: IntWidth::Big, unsigned: false };
     pub const UBIGINT: SqlType = SqlType::Int { width: IntWidth::Big, unsigned: true };
+    pub const DATE: SqlType = TemporalKind::Date.with_digits(0);
 
     /// VARCHAR in the default collation.
     pub const fn varchar(chars: u32) -> SqlType {
@@ -110,6 +138,7 @@ impl SqlType {
             SqlType::Char { collation, .. }
             | SqlType::VarChar { collation, .. }
             | SqlType::Text { collation, .. } => Some(collation),
+            SqlType::Enum(members) => Some(members.collation()),
             _ => None,
         }
     }
@@ -129,6 +158,17 @@ impl SqlType {
         self.collation().is_some()
     }
 
+    #[inline]
+    pub fn temporal_kind(&self) -> Option<TemporalKind> {
+        if let SqlType::Temporal { kind, .. } = *self { Some(kind) } else { None }
+    }
+
+    /// Whether rows and keys hold it as the `ordinal` module says.
+    #[inline]
+    pub(crate) fn is_ordinal(&self) -> bool {
+        matches!(self, SqlType::Temporal { .. } | SqlType::Year | SqlType::Bit { .. } | SqlType::Enum(_))
+    }
+
     /// The width of every value in rows and keys, for the types that have one.
     #[inline]
     pub(crate) fn fixed_bytes(&self) -> Option<usize> {
@@ -137,6 +177,10 @@ impl SqlType {
             SqlType::Int { width, .. } => Some(width.bytes()),
             SqlType::Float => Some(4),
             SqlType::Double => Some(8),
+            SqlType::Temporal { kind, digits } => Some(ordinal::temporal_shape(kind, digits).0),
+            SqlType::Year => Some(2),
+            SqlType::Bit { bits } => Some(bits.div_ceil(8).into()),
+            SqlType::Enum(members) => Some(members.stored_bytes()),
             _ => None,
         }
     }
@@ -152,6 +196,15 @@ impl SqlType {
                 u64::from(chars) * u64::from(collation.charset().max_char_bytes())
             }
             SqlType::Text { size, .. } => size.max_bytes(),
+            SqlType::Temporal { kind, digits } => {
+                let whole = match kind {
+                    TemporalKind::Date | TemporalKind::Time => 3,
+                    TemporalKind::Timestamp => 4,
+                    TemporalKind::DateTime => 5,
+                };
+                whole + u64::from(digits.div_ceil(2))
+            }
+            SqlType::Year => 1,
             _ => self.fixed_bytes().map_or(0, |bytes| bytes as u64),
         }
     }
@@ -166,6 +219,13 @@ impl SqlType {
             }
             SqlType::Float => 12,
             SqlType::Double => 22,
+            SqlType::Temporal { kind, digits } => {
+                let whole = if matches!(kind, TemporalKind::Date | TemporalKind::Time) { 10 } else { 19 };
+                whole + u64::from(digits) + u64::from(digits > 0)
+            }
+            SqlType::Year => 4,
+            SqlType::Bit { bits } => bits.into(),
+            SqlType::Enum(members) => members.max_chars(),
             SqlType::Decimal { precision, scale } => u64::from(precision) + 1 + u64::from(scale > 0),
             SqlType::Char { chars, .. } | SqlType::VarChar { chars, .. } => u64::from(chars),
             SqlType::Text { size, .. } => size.max_bytes(),
@@ -178,6 +238,10 @@ impl SqlType {
             SqlType::Null => Value::Null,
             SqlType::Int { unsigned: false, .. } => Value::Int(0),
             SqlType::Int { unsigned: true, .. } => Value::UInt(0),
+            SqlType::Temporal { kind, digits } => Value::Temporal(Temporal { kind, digits, packed: 0 }),
+            SqlType::Year => Value::UInt(0),
+            SqlType::Bit { bits } => Value::Bit(bits.div_ceil(8), 0),
+            SqlType::Enum(members) => Value::Member(members, (!members.is_set()).into()),
             SqlType::Float => Value::Float(0.0),
             SqlType::Double => Value::Double(0.0),
             SqlType::Decimal { scale, .. } => Value::Decimal(Decimal::new(0, scale)),
@@ -205,6 +269,11 @@ impl fmt::Display for SqlType {
             SqlType::Int { width, unsigned } => {
                 write!(f, "{}int{}", width.prefix(), if unsigned { " unsigned" } else { "" })
             }
+            SqlType::Temporal { kind, digits: 0 } => f.write_str(kind.name()),
+            SqlType::Temporal { kind, digits } => write!(f, "{}({digits})", kind.name()),
+            SqlType::Year => f.write_str("year"),
+            SqlType::Bit { bits } => write!(f, "bit({bits})"),
+            SqlType::Enum(members) => members.fmt(f),
             SqlType::Float => f.write_str("float"),
             SqlType::Double => f.write_str("double"),
             SqlType::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
@@ -228,6 +297,7 @@ pub struct ColumnMeta {
     pub name: String,
     pub org_name: String,
     pub ty: SqlType,
+    pub style: NumberStyle,
     pub nullable: bool,
     pub primary_key: bool,
     pub unique_key: bool,
@@ -246,6 +316,7 @@ impl ColumnMeta {
             name: name.into(),
             org_name: String::new(),
             ty,
+            style: NumberStyle::default(),
             nullable,
             primary_key: false,
             unique_key: false,

@@ -2,12 +2,13 @@
 //! catalog keep.
 //!
 //! A value's variant always follows its static type: `UInt` exactly when the type is an unsigned
-//! integer, `Bytes` for every string. Floating-point values are always finite.
+//! integer or YEAR, `Bytes` for every string but ENUM and SET. Floating-point values are always finite.
 
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decimal, SqlType, float};
+use crate::temporal::Temporal;
+use crate::{Decimal, Members, SqlType, float};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Datum<'a> {
@@ -18,6 +19,11 @@ pub enum Datum<'a> {
     Double(f64),
     Decimal(&'a Decimal),
     Bytes(&'a [u8]),
+    Temporal(Temporal),
+    /// A BIT: how many bytes it has as a string, and its number.
+    Bit(u8, u64),
+    /// An ENUM or a SET, and its number.
+    Member(Members, u64),
 }
 
 const _: () = assert!(size_of::<Datum<'_>>() == 24);
@@ -33,7 +39,7 @@ impl<'a> Datum<'a> {
     pub fn as_integer(&self) -> Option<i128> {
         match *self {
             Datum::Int(value) => Some(value.into()),
-            Datum::UInt(value) => Some(value.into()),
+            Datum::UInt(value) | Datum::Bit(_, value) => Some(value.into()),
             _ => None,
         }
     }
@@ -49,7 +55,8 @@ impl<'a> Datum<'a> {
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
             Datum::Int(value) => Some(value as f64),
-            Datum::UInt(value) => Some(value as f64),
+            Datum::UInt(value) | Datum::Bit(_, value) | Datum::Member(_, value) => Some(value as f64),
+            Datum::Temporal(value) => Some(value.to_decimal().to_f64()),
             Datum::Float(value) => Some(value.into()),
             Datum::Double(value) => Some(value),
             Datum::Decimal(value) => Some(value.to_f64()),
@@ -57,11 +64,13 @@ impl<'a> Datum<'a> {
         }
     }
 
-    /// An integer or a decimal as a decimal; `None` for all else.
+    /// An exact number as a decimal; `None` for NULL, strings and floating-point numbers.
     #[inline]
     pub fn as_decimal(&self) -> Option<Decimal> {
         match *self {
             Datum::Decimal(value) => Some(*value),
+            Datum::Temporal(value) => Some(value.to_decimal()),
+            Datum::Member(_, number) => Some(i128::from(number).into()),
             _ => self.as_integer().map(Decimal::from),
         }
     }
@@ -75,6 +84,9 @@ impl<'a> Datum<'a> {
             Datum::Double(value) => Value::Double(value),
             Datum::Decimal(value) => Value::Decimal(*value),
             Datum::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
+            Datum::Temporal(value) => Value::Temporal(value),
+            Datum::Bit(bytes, number) => Value::Bit(bytes, number),
+            Datum::Member(members, number) => Value::Member(members, number),
         }
     }
 
@@ -88,6 +100,9 @@ impl<'a> Datum<'a> {
             Datum::Double(value) => Datum::Double(value),
             Datum::Decimal(value) => Datum::Decimal(arena.alloc(*value)),
             Datum::Bytes(bytes) => Datum::Bytes(arena.alloc_slice_copy(bytes)),
+            Datum::Temporal(value) => Datum::Temporal(value),
+            Datum::Bit(bytes, number) => Datum::Bit(bytes, number),
+            Datum::Member(members, number) => Datum::Member(members, number),
         }
     }
 
@@ -122,6 +137,9 @@ impl<'a> Datum<'a> {
             Datum::Double(value) => consume(&float::double_text(value)),
             Datum::Decimal(value) => consume(&value.text()),
             Datum::Bytes(bytes) => consume(bytes),
+            Datum::Temporal(value) => consume(&value.text()),
+            Datum::Bit(bytes, number) => consume(&number.to_be_bytes()[8 - usize::from(bytes)..]),
+            Datum::Member(members, number) => members.with_text(number, consume),
         }
     }
 
@@ -152,6 +170,9 @@ pub enum Value {
     Double(#[serde(with = "as_text")] f64),
     Decimal(#[serde(with = "as_text")] Decimal),
     Bytes(Vec<u8>),
+    Temporal(Temporal),
+    Bit(u8, u64),
+    Member(Members, u64),
 }
 
 impl Value {
@@ -165,6 +186,9 @@ impl Value {
             Value::Double(value) => Datum::Double(*value),
             Value::Decimal(value) => Datum::Decimal(value),
             Value::Bytes(bytes) => Datum::Bytes(bytes),
+            Value::Temporal(value) => Datum::Temporal(*value),
+            Value::Bit(bytes, number) => Datum::Bit(*bytes, *number),
+            Value::Member(members, number) => Datum::Member(*members, *number),
         }
     }
 }

@@ -7,15 +7,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use bumpalo::Bump;
+use varve_types::temporal::{MAX_DIGITS, Temporal};
 use varve_types::{Collation, Datum, Value};
 
-use crate::column::type_code;
+use crate::column::{code_of, type_code};
 use crate::command::code;
 use crate::encoding::{NULL_MARK, Reader, put_counted, put_terminated};
 use crate::handshake::{AUTH_SWITCH, CACHING_SHA2, PROTOCOL_VERSION};
 use crate::params::{UNSIGNED, read_value};
 use crate::reply::{END, ERROR, OK, Summary};
-use crate::row::NULL_BITS_OFFSET;
+use crate::row::{NULL_BITS_OFFSET, put_temporal};
 use crate::{Capabilities, Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket, errors};
 
 /// The most that `max_allowed_packet` can be.
@@ -262,7 +263,12 @@ fn parse_binary_row(row: &[u8], columns: &[Column]) -> Result<Vec<Value>> {
     let (_header, nulls) = (reader.u8()?, reader.take((columns.len() + NULL_BITS_OFFSET).div_ceil(8))?);
     let value = |(bit, column): (usize, &Column)| match nulls[bit / 8] >> (bit % 8) & 1 {
         1 => Ok(Value::Null),
-        _ => Ok(read_value(&mut reader, column.type_code, column.is_unsigned(), &arena)?.to_value()),
+        _ => Ok(match read_value(&mut reader, column.type_code, column.is_unsigned(), &arena)? {
+            Datum::Temporal(value) => {
+                Value::Temporal(Temporal { digits: column.decimals.min(MAX_DIGITS), ..value })
+            }
+            other => other.to_value(),
+        }),
     };
     (NULL_BITS_OFFSET..).zip(columns).map(value).collect()
 }
@@ -279,7 +285,8 @@ fn write_params(out: &mut Vec<u8>, params: &[Datum<'_>]) {
         Datum::Float(_) => [type_code::FLOAT, 0],
         Datum::Double(_) => [type_code::DOUBLE, 0],
         Datum::Decimal(_) => [type_code::NEW_DECIMAL, 0],
-        Datum::Bytes(_) => [type_code::VAR_STRING, 0],
+        Datum::Temporal(value) => [code_of(&value.ty()), 0],
+        Datum::Bytes(_) | Datum::Bit(..) | Datum::Member(..) => [type_code::VAR_STRING, 0],
     }));
     for param in params {
         match param {
@@ -288,7 +295,8 @@ fn write_params(out: &mut Vec<u8>, params: &[Datum<'_>]) {
             Datum::UInt(value) => out.extend_from_slice(&value.to_le_bytes()),
             Datum::Float(value) => out.extend_from_slice(&value.to_le_bytes()),
             Datum::Double(value) => out.extend_from_slice(&value.to_le_bytes()),
-            Datum::Decimal(_) | Datum::Bytes(_) => param.with_text(|text| put_counted(out, text)),
+            Datum::Temporal(value) => put_temporal(out, *value),
+            _ => param.with_text(|text| put_counted(out, text)),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Column definitions. Drivers decode values by these, so they match MySQL's.
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Charset, Collation, ColumnMeta, IntWidth, Result, SqlType};
 
 use crate::ResultText;
@@ -40,8 +41,11 @@ const UNIQUE_KEY: u16 = 1 << 2;
 const MULTIPLE_KEY: u16 = 1 << 3;
 const BLOB: u16 = 1 << 4;
 const UNSIGNED: u16 = 1 << 5;
+const ZEROFILL: u16 = 1 << 6;
 const BINARY: u16 = 1 << 7;
+const ENUM: u16 = 1 << 8;
 const AUTO_INCREMENT: u16 = 1 << 9;
+const SET: u16 = 1 << 11;
 const NO_DEFAULT: u16 = 1 << 12;
 const PART_OF_KEY: u16 = 1 << 14;
 
@@ -59,7 +63,10 @@ pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta, text: Res
     let ty = &column.ty;
     let own = ty.collation().unwrap_or(Collation::Binary);
     let collation = text.collation_for(own);
+    let style = column.style;
     let length = match ty {
+        _ if let Some(width) = style.digits.map(|(width, _)| width).or(style.zerofill) => width.into(),
+        SqlType::Decimal { .. } if style.unsigned => ty.max_chars() - 1,
         SqlType::Text { size, .. } if collation.charset() == Charset::Binary || text.0.is_none() => {
             size.max_bytes()
         }
@@ -88,7 +95,7 @@ pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta, text: Res
     ]);
 }
 
-fn code_of(ty: &SqlType) -> u8 {
+pub(crate) fn code_of(ty: &SqlType) -> u8 {
     match ty {
         SqlType::Null => type_code::NULL,
         SqlType::Int { width: IntWidth::Tiny, .. } => type_code::TINY,
@@ -99,7 +106,13 @@ fn code_of(ty: &SqlType) -> u8 {
         SqlType::Float => type_code::FLOAT,
         SqlType::Double => type_code::DOUBLE,
         SqlType::Decimal { .. } => type_code::NEW_DECIMAL,
-        SqlType::Char { .. } => type_code::STRING,
+        SqlType::Temporal { kind: TemporalKind::Date, .. } => type_code::DATE,
+        SqlType::Temporal { kind: TemporalKind::Time, .. } => type_code::TIME,
+        SqlType::Temporal { kind: TemporalKind::DateTime, .. } => type_code::DATETIME,
+        SqlType::Temporal { kind: TemporalKind::Timestamp, .. } => type_code::TIMESTAMP,
+        SqlType::Year => type_code::YEAR,
+        SqlType::Bit { .. } => type_code::BIT,
+        SqlType::Char { .. } | SqlType::Enum(_) => type_code::STRING,
         SqlType::VarChar { .. } => type_code::VAR_STRING,
         SqlType::Text { .. } => type_code::BLOB,
     }
@@ -113,14 +126,18 @@ fn flags(column: &ColumnMeta) -> u16 {
     let flag = |bit: u16, on: bool| if on { bit } else { 0 };
     let binary = match column.ty.collation() {
         Some(collation) => collation.orders_by_code(),
-        None => is_computed(column),
+        None => is_computed(column) || column.ty.temporal_kind().is_some(),
     };
     flag(NOT_NULL, !column.nullable)
         | flag(PRIMARY_KEY | PART_OF_KEY, column.primary_key)
         | flag(UNIQUE_KEY | PART_OF_KEY, column.unique_key)
         | flag(MULTIPLE_KEY | PART_OF_KEY, column.multiple_key)
         | flag(BLOB, matches!(column.ty, SqlType::Text { .. }))
-        | flag(UNSIGNED, column.ty.is_unsigned())
+        | flag(UNSIGNED, column.ty.is_unsigned() || column.style.unsigned)
+        | flag(UNSIGNED, matches!(column.ty, SqlType::Year | SqlType::Bit { .. }))
+        | flag(ZEROFILL, column.style.zerofill.is_some())
+        | flag(ENUM, matches!(column.ty, SqlType::Enum(members) if !members.is_set()))
+        | flag(SET, matches!(column.ty, SqlType::Enum(members) if members.is_set()))
         | flag(BINARY, binary)
         | flag(AUTO_INCREMENT, column.auto_increment)
         | flag(NO_DEFAULT, column.no_default)
@@ -128,8 +145,8 @@ fn flags(column: &ColumnMeta) -> u16 {
 
 fn decimals(column: &ColumnMeta) -> u8 {
     match column.ty {
-        SqlType::Decimal { scale, .. } => scale,
-        SqlType::Float | SqlType::Double => ANY_DECIMALS,
+        SqlType::Decimal { scale, .. } | SqlType::Temporal { digits: scale, .. } => scale,
+        SqlType::Float | SqlType::Double => column.style.digits.map_or(ANY_DECIMALS, |(_, scale)| scale),
         ty if ty.is_string() && is_computed(column) => ANY_DECIMALS,
         _ => 0,
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
+use varve_types::temporal::{DateTime, MAX_DIGITS, MAX_TIME, SECOND, Temporal, TemporalKind};
 use varve_types::{Datum, Decimal, Error, Result};
 
 use crate::column::type_code;
@@ -85,7 +86,6 @@ impl Bindings {
     }
 }
 
-/// Dates and times come out as their text.
 #[inline]
 pub(crate) fn read_value<'a>(
     reader: &mut Reader<'a>,
@@ -99,7 +99,6 @@ pub(crate) fn read_value<'a>(
         true => Datum::UInt(bits),
         false => Datum::Int((bits << (64 - width)) as i64 >> (64 - width)),
     };
-    let text = |text: String| Datum::Bytes(arena.alloc_slice_copy(text.as_bytes()));
     let value = match code {
         NULL => Datum::Null,
         TINY => integer(reader.u8()?.into(), 8),
@@ -118,8 +117,11 @@ pub(crate) fn read_value<'a>(
             Decimal::parse_exact(digits)
                 .map_or(Datum::Bytes(digits), |exact| Datum::Decimal(arena.alloc(exact)))
         }
-        DATE | DATETIME | TIMESTAMP => text(date_text(reader.counted()?, code != DATE)),
-        TIME => text(time_text(reader.counted()?)),
+        DATE => Datum::Temporal(date(reader.counted()?, TemporalKind::Date).ok_or_else(invalid)?),
+        DATETIME | TIMESTAMP => {
+            Datum::Temporal(date(reader.counted()?, TemporalKind::DateTime).ok_or_else(invalid)?)
+        }
+        TIME => Datum::Temporal(time(reader.counted()?).ok_or_else(invalid)?),
         VARCHAR | BIT | JSON | ENUM | SET | TINY_BLOB..=GEOMETRY => Datum::Bytes(reader.counted()?),
         _ => return Err(invalid()),
     };
@@ -131,23 +133,25 @@ fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
 }
 
-fn date_text(bytes: &[u8], with_time: bool) -> String {
-    let [y0, y1, month, day, hours, minutes, seconds, micros @ ..] = padded::<11>(bytes);
-    let date = format!("{:04}-{month:02}-{day:02}", u16::from_le_bytes([y0, y1]));
-    if with_time { format!("{date} {}", clock_text(hours.into(), minutes, seconds, micros)) } else { date }
+/// A fraction of zero is not shown.
+fn digits(micros: u32) -> u8 {
+    if micros == 0 { 0 } else { MAX_DIGITS }
 }
 
-fn time_text(bytes: &[u8]) -> String {
-    let [negative, d0, d1, d2, d3, hours, minutes, seconds, micros @ ..] = padded::<12>(bytes);
-    let hours = u64::from(u32::from_le_bytes([d0, d1, d2, d3])) * 24 + u64::from(hours);
-    format!("{}{}", if negative == 0 { "" } else { "-" }, clock_text(hours, minutes, seconds, micros))
+fn date(bytes: &[u8], kind: TemporalKind) -> Option<Temporal> {
+    let [y0, y1, month, day, hour, minute, second, micros @ ..] = padded::<11>(bytes);
+    let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(u32::from);
+    let (year, micros) = (u16::from_le_bytes([y0, y1]).into(), u32::from_le_bytes(micros));
+    let at = DateTime { year, month, day, hour, minute, second, micros };
+    (at.is_in_range() && i64::from(micros) < SECOND).then(|| Temporal::new(kind, digits(micros), at))
 }
 
-fn clock_text(hours: u64, minutes: u8, seconds: u8, micros: [u8; 4]) -> String {
-    match u32::from_le_bytes(micros) {
-        0 => format!("{hours:02}:{minutes:02}:{seconds:02}"),
-        micros => format!("{hours:02}:{minutes:02}:{seconds:02}.{micros:06}"),
-    }
+fn time(bytes: &[u8]) -> Option<Temporal> {
+    let [negative, d0, d1, d2, d3, hour, minute, second, micros @ ..] = padded::<12>(bytes);
+    let hour = u32::from_le_bytes([d0, d1, d2, d3]).min(99) * 24 + u32::from(hour);
+    let (minute, second, micros) = (minute.into(), second.into(), u32::from_le_bytes(micros));
+    let length = DateTime { hour, minute, second, micros, ..DateTime::default() }.time_of_day();
+    (length <= MAX_TIME).then(|| Temporal::time(if negative == 0 { length } else { -length }, digits(micros)))
 }
 
 #[cfg(test)]

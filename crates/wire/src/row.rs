@@ -1,5 +1,6 @@
 //! The rows of a result.
 
+use varve_types::temporal::{Temporal, TemporalKind};
 use varve_types::{ColumnMeta, Datum, IntWidth, Result, SqlType};
 
 use crate::encoding::{NULL_MARK, put_counted};
@@ -21,7 +22,7 @@ impl RowFormat {
     pub fn write(self, out: &mut Outbox, columns: &[ColumnMeta], row: &[Datum<'_>]) -> Result<()> {
         out.try_message(|out| match self {
             RowFormat::Text => {
-                write_text(out, row);
+                write_text(out, columns, row);
                 Ok(())
             }
             RowFormat::Binary => write_binary(out, columns, row),
@@ -30,10 +31,11 @@ impl RowFormat {
 }
 
 #[inline]
-fn write_text(out: &mut Vec<u8>, row: &[Datum<'_>]) {
-    for value in row {
+fn write_text(out: &mut Vec<u8>, columns: &[ColumnMeta], row: &[Datum<'_>]) {
+    for (column, value) in columns.iter().zip(row) {
         match value {
             Datum::Null => out.push(NULL_MARK),
+            _ if !column.style.is_plain() => put_counted(out, column.style.text(*value).as_bytes()),
             _ => value.with_text(|text| put_counted(out, text)),
         }
     }
@@ -50,9 +52,20 @@ fn write_binary(out: &mut Vec<u8>, columns: &[ColumnMeta], row: &[Datum<'_>]) ->
             (&SqlType::Int { width, .. }, Datum::UInt(value)) => put_integer(out, width, value),
             (SqlType::Float, Datum::Float(value)) => out.extend_from_slice(&value.to_le_bytes()),
             (SqlType::Double, Datum::Double(value)) => out.extend_from_slice(&value.to_le_bytes()),
-            (SqlType::Null | SqlType::Int { .. } | SqlType::Float | SqlType::Double, _) => {
+            (SqlType::Year, Datum::UInt(value)) => put_integer(out, IntWidth::Small, value),
+            (SqlType::Temporal { .. }, Datum::Temporal(value)) => put_temporal(out, value),
+            (
+                SqlType::Null
+                | SqlType::Int { .. }
+                | SqlType::Float
+                | SqlType::Double
+                | SqlType::Year
+                | SqlType::Temporal { .. },
+                _,
+            ) => {
                 return Err(errors::value_of_wrong_type(&column.name));
             }
+            _ if !column.style.is_plain() => put_counted(out, column.style.text(*value).as_bytes()),
             _ => value.with_text(|text| put_counted(out, text)),
         }
     }
@@ -67,6 +80,23 @@ fn put_integer(out: &mut Vec<u8>, width: IntWidth, value: u64) {
         IntWidth::Medium | IntWidth::Int => out.extend_from_slice(&(value as u32).to_le_bytes()),
         IntWidth::Big => out.extend_from_slice(&value.to_le_bytes()),
     }
+}
+
+/// Groups of fields at the end are left out if they are zero.
+pub(crate) fn put_temporal(out: &mut Vec<u8>, value: Temporal) {
+    let at = value.fields();
+    let [y0, y1] = (at.year as u16).to_le_bytes();
+    let [m0, m1, m2, m3] = at.micros.to_le_bytes();
+    let [month, day, days, hour, minute, second] =
+        [at.month, at.day, at.hour / 24, at.hour % 24, at.minute, at.second].map(|field| field as u8);
+    let (fields, ends): (&[u8], &[usize]) = match value.kind {
+        TemporalKind::Time => {
+            (&[value.is_negative().into(), days, 0, 0, 0, hour, minute, second, m0, m1, m2, m3], &[0, 8])
+        }
+        _ => (&[y0, y1, month, day, hour, minute, second, m0, m1, m2, m3], &[0, 4, 7]),
+    };
+    let end = ends.iter().find(|&&end| fields[end..].iter().all(|&byte| byte == 0));
+    put_counted(out, &fields[..end.copied().unwrap_or(fields.len())]);
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ impl Binding {
 
     /// Turns hexadecimal literals into numbers.
     pub fn take_numbers(&mut self) {
-        self.args = self.args.drain(..).map(Expr::numeric).collect();
+        self.args = self.args.drain(..).map(Expr::into_number).collect();
     }
 
     /// The argument as an integer, if it is an exact number that is known before execution. NULL is zero.

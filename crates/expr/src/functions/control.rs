@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
@@ -9,14 +10,14 @@ use super::binding::Binding;
 use super::{ANY, Function, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{convert, derivation, typing};
+use crate::{CastTo, cast, convert, derivation, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("any_value", 1..=1, first_present_type, first_present),
-    function("coalesce", 1..=ANY, first_present_type, first_present),
-    function("greatest", 2..=ANY, |b| common_type(b, 0), |a| extreme(a, Ordering::is_ge)),
-    function("if", 3..=3, if_type, choose),
-    function("ifnull", 2..=2, first_present_type, first_present),
+    function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
+    function("coalesce", 1..=ANY, first_present_type, first_present).taking_instants(),
+    function("greatest", 2..=ANY, extreme_type, |a| extreme(a, Ordering::is_ge)),
+    function("if", 3..=3, if_type, choose).taking_instants(),
+    function("ifnull", 2..=2, first_present_type, first_present).taking_instants(),
     function("interval", 2..=ANY, |b| b.never_null(SqlType::BIGINT), interval),
     function(
         "isnull",
@@ -24,7 +25,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |b| b.never_null(SqlType::BIGINT),
         |a| Ok(Datum::Int(a.value(0)?.is_null().into())),
     ),
-    function("least", 2..=ANY, |b| common_type(b, 0), |a| extreme(a, Ordering::is_lt)),
+    function("least", 2..=ANY, extreme_type, |a| extreme(a, Ordering::is_lt)),
     function("nullif", 2..=2, nullif_type, nullif),
 ];
 
@@ -34,6 +35,20 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
     let (ty, coercibility) = typing::common_type(call.name, &choices, call.settings)?;
     call.coercibility = coercibility;
     derivation::recode(call.name, ty.collation(), &mut call.args[first..])?;
+    Ok(ty)
+}
+
+/// Strings among dates are compared as dates, though the result is a string.
+fn extreme_type(call: &mut Binding) -> Result<SqlType> {
+    let (ty, others) =
+        (common_type(call, 0)?, call.args.iter().map(|arg| arg.ty).filter(|ty| !ty.is_string()));
+    if let Some(SqlType::Temporal { kind, digits }) = temporal::common_type(others).filter(|_| ty.is_string())
+        && kind != TemporalKind::Time
+    {
+        let (to, settings) = (CastTo::Temporal { kind, digits: digits.into() }, call.settings);
+        call.args = call.args.drain(..).map(|arg| cast(arg, to, settings)).collect::<Result<_>>()?;
+        call.nullable = true;
+    }
     Ok(ty)
 }
 

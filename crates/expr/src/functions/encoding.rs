@@ -112,13 +112,15 @@ pub(super) fn quoted(text: &[u8]) -> String {
 
 fn hex_type(call: &mut Binding) -> Result<SqlType> {
     let ty = call.args[0].ty;
-    call.ascii(if ty.is_string() { ty.max_bytes() * 2 } else { 16 })
+    call.ascii(if ty.is_string() || ty.temporal_kind().is_some() { call.bytes(0) * 2 } else { 16 })
 }
 
 fn hex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let bits = match args.value(0)? {
         Datum::Null => return Err(Stop::Null),
-        Datum::Bytes(bytes) => return in_hex(args, bytes, DIGITS),
+        text @ (Datum::Bytes(_) | Datum::Member(..) | Datum::Temporal(_)) => {
+            return in_hex(args, text.text_in(args.cx.arena), DIGITS);
+        }
         number => convert::to_bits(number, args.cx)?,
     };
     Ok(digits(args, false, bits, 16))

@@ -16,6 +16,7 @@ mod regexp;
 mod search;
 mod spelling;
 mod string;
+mod temporal;
 mod uuid;
 
 use std::fmt;
@@ -28,6 +29,8 @@ use arguments::{Arguments, Outcome};
 use binding::Binding;
 pub use digest::CipherMode;
 pub use random::RandomSequences;
+pub use temporal::arithmetic::add_interval;
+pub(crate) use temporal::comparand::comparand;
 
 use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
 
@@ -44,6 +47,10 @@ const FAMILIES: &[&[Function]] = &[
     spelling::FUNCTIONS,
     string::FUNCTIONS,
     uuid::FUNCTIONS,
+    temporal::arithmetic::FUNCTIONS,
+    temporal::clock::FUNCTIONS,
+    temporal::format::FUNCTIONS,
+    temporal::parts::FUNCTIONS,
 ];
 
 /// No limit to the number of arguments.
@@ -68,8 +75,10 @@ pub struct Function {
     measure: Option<Measure>,
     /// With this many arguments or more, a call has an effect or need not give the same value twice.
     volatile_from: usize,
-    /// The argument whose value, if it is a literal, decides the result's type.
-    shaped_by: Option<usize>,
+    /// A bit for each argument whose value, if it is a literal, decides the result's type.
+    shaped_by: u64,
+    /// A TIMESTAMP arrives as it is, and not as a DATETIME in the session's zone.
+    takes_instants: bool,
 }
 
 const fn function(
@@ -78,7 +87,16 @@ const fn function(
     resolve: Resolve,
     evaluate: Evaluate,
 ) -> Function {
-    Function { names, arity, resolve, evaluate, measure: None, volatile_from: usize::MAX, shaped_by: None }
+    Function {
+        names,
+        arity,
+        resolve,
+        evaluate,
+        measure: None,
+        volatile_from: usize::MAX,
+        shaped_by: 0,
+        takes_instants: false,
+    }
 }
 
 /// A function of one string that gives a number and cannot fail.
@@ -94,7 +112,11 @@ impl Function {
     }
 
     const fn shaped_by(self, argument: usize) -> Function {
-        Function { shaped_by: Some(argument), ..self }
+        Function { shaped_by: self.shaped_by | 1 << argument, ..self }
+    }
+
+    const fn taking_instants(self) -> Function {
+        Function { takes_instants: true, ..self }
     }
 
     pub fn name(&self) -> &'static str {
@@ -143,7 +165,7 @@ fn find(name: &str) -> Option<&'static Function> {
 /// Whether a literal at this position must be built as a constant and not as a parameter, because the
 /// result's type depends on its value. The digits of `ROUND(x, 2)` are one.
 pub fn shapes_result(name: &str, position: usize) -> bool {
-    find(name).is_some_and(|function| function.shaped_by == Some(position))
+    find(name).is_some_and(|function| position < 64 && function.shaped_by >> position & 1 != 0)
 }
 
 /// A call of a function that is not an aggregate. The forms of TRIM are `trim_both`, `trim_leading` and
@@ -154,6 +176,7 @@ pub fn call(name: &str, args: Vec<Expr>, settings: Settings) -> Result<Expr> {
     if !function.arity.contains(&args.len()) {
         return Err(errors::wrong_argument_count(name));
     }
+    let args = if function.takes_instants { args } else { args.into_iter().map(Expr::local).collect() };
     let mut binding = Binding::new(function.name(), args, settings);
     let ty = (function.resolve)(&mut binding)?;
     let Binding { args, collation, nullable, coercibility, .. } = binding;

@@ -176,6 +176,8 @@ fn cast_target(to: &CastType<'_>) -> CastTo {
         CastType::Decimal { precision, scale } => CastTo::Decimal { precision, scale },
         CastType::Float { precision } => CastTo::Float { precision },
         CastType::Double => CastTo::Double,
+        CastType::Temporal { kind, digits } => CastTo::Temporal { kind, digits },
+        CastType::Year => CastTo::Year,
         CastType::Char { length, ref charset } => {
             CastTo::Char { length, charset: charset.as_deref().and_then(Charset::from_name) }
         }

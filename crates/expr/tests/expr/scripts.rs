@@ -85,7 +85,7 @@ fn assign(sql: &str, ty: &SqlType, session: &Session) -> Result<Value> {
     let expr = if ty.is_string() { expr } else { expr.numeric() };
     let (value, at) = (expr.eval(&[], &session.context(&[]))?, Destination { column: "c", row: 1 });
     let value = recode_for_column(value, &expr.ty, ty, &at, &session.diagnostics, &session.arena)?;
-    Ok(convert_for_column(value, ty, &at, &session.diagnostics, &session.arena)?.to_value())
+    Ok(convert_for_column(value, ty, &at, &session.diagnostics, session, &session.arena)?.to_value())
 }
 
 fn store(ty: &str, sql: &str) -> String {

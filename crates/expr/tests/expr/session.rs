@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bumpalo::Bump;
 use varve_expr::{self as expr, Context, SessionInfo, Variable};
+use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{Datum, Diagnostics, Error, Result, SqlMode, SqlType, Value};
 
 use crate::binder::Binder;
@@ -39,6 +40,20 @@ impl Session {
         binder.settings.sql_mode = self.sql_mode;
         let text = binder.bind(sql).and_then(|expr| Ok(expr.eval(&[], &self.context(&[]))?.to_text()));
         text.map_err(|error| error.code())
+    }
+}
+
+impl Clock for Session {
+    fn sql_mode(&self) -> SqlMode {
+        self.sql_mode
+    }
+
+    fn time_zone(&self) -> &TimeZone {
+        &TimeZone::Offset(0)
+    }
+
+    fn now(&self) -> i64 {
+        0
     }
 }
 
@@ -81,10 +96,6 @@ impl SessionInfo for Session {
 
     fn found_rows(&self) -> u64 {
         3
-    }
-
-    fn sql_mode(&self) -> SqlMode {
-        self.sql_mode
     }
 
     fn max_allowed_packet(&self) -> usize {

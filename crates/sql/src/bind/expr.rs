@@ -250,6 +250,7 @@ impl Binder<'_> {
         let ty = match variable.value(global, self.arguments.state) {
             Setting::Switch(_) => SqlType::BIGINT,
             Setting::Number(_) => SqlType::UBIGINT,
+            Setting::Instant(_) => SqlType::Decimal { precision: 16, scale: 6 },
             Setting::Null | Setting::Text(_) => crate::parameters::string_type(Collation::SYSTEM),
         };
         Ok(build::variable(build::Variable::System { name: variable.name.to_owned(), global }, ty))
@@ -293,6 +294,8 @@ fn cast_target(to: &CastType<'_>) -> Result<CastTo> {
         CastType::Unsigned => CastTo::Unsigned,
         CastType::Decimal { precision, scale } => CastTo::Decimal { precision, scale },
         CastType::Float { precision } => CastTo::Float { precision },
+        CastType::Temporal { kind, digits } => CastTo::Temporal { kind, digits },
+        CastType::Year => CastTo::Year,
         CastType::Double => CastTo::Double,
         CastType::Char { length, ref charset } => {
             CastTo::Char { length, charset: charset.as_deref().map(charset_named).transpose()? }

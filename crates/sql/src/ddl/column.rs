@@ -4,11 +4,10 @@ use bumpalo::Bump;
 use varve_store::ColumnDef;
 use varve_syntax::ast::{self, DataType, LobSize};
 use varve_types::{
-    Collation, Decimal, Destination, Diagnostics, IntWidth, Result, SqlType, TextSize, Value,
-    convert_for_column,
+    Charset, Collation, Decimal, Destination, IntWidth, NumberStyle, Result, SqlType, TextSize, Value,
 };
 
-use super::{check_name, comment};
+use super::{check_name, column_type, comment};
 use crate::charsets::{chosen_collation, collation_named};
 use crate::session::State;
 use crate::{bind, errors};
@@ -38,12 +37,12 @@ pub(super) fn define(
     if column.binary_collation && collation != Collation::Binary {
         collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
     }
-    let ty = sql_type(name, column.data_type, collation)?;
+    let ty = sql_type(name, &column.data_type, collation, state.settings.client_charset)?;
+    let style = column_type::style(name, &column.data_type, ty)?;
     if column.auto_increment && !ty.is_integer() {
         return Err(errors::wrong_column_specifier(name));
     }
-    let is_boolean =
-        matches!(column.data_type, DataType::Integer { bytes: 1, unsigned: false, display_width: Some(1) });
+    let is_boolean = matches!(column.data_type, DataType::Integer { bytes: 1, display_width: Some(1), options } if !options.unsigned);
     let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
     let default =
         match column.default.as_ref().map(|default| given_default(default, &ty, state)).transpose()? {
@@ -53,7 +52,7 @@ pub(super) fn define(
             }
             None | Some(Value::Null) => nullable.then_some(Value::Null),
             Some(_) if column.auto_increment => return Err(errors::invalid_default(name)),
-            Some(value) => Some(stored_default(name, &ty, &value, &state.diagnostics)?),
+            Some(value) => Some(stored_default(name, &ty, style, &value, state)?),
         };
     Ok(ColumnDef {
         id,
@@ -63,6 +62,7 @@ pub(super) fn define(
         default,
         auto_increment: column.auto_increment,
         is_boolean,
+        style,
         is_visible: true,
         is_hidden: false,
         names_collation: named.is_some() || column.binary_collation,
@@ -78,19 +78,31 @@ fn given_default(default: &ast::Expr<'_>, ty: &SqlType, state: &State) -> Result
 }
 
 /// A default must fit its column whatever the `sql_mode`.
-fn stored_default(name: &str, ty: &SqlType, value: &Value, diagnostics: &Diagnostics) -> Result<Value> {
+fn stored_default(
+    name: &str,
+    ty: &SqlType,
+    style: NumberStyle,
+    value: &Value,
+    state: &State,
+) -> Result<Value> {
     if matches!(ty, SqlType::Text { .. }) {
         return Err(errors::default_of_blob(name));
     }
-    let arena = Bump::new();
+    let (arena, diagnostics) = (Bump::new(), &state.diagnostics);
     diagnostics.set_strict(true);
-    let stored =
-        convert_for_column(value.as_datum(), ty, &Destination { column: name, row: 1 }, diagnostics, &arena);
+    let stored = style.convert(
+        value.as_datum(),
+        ty,
+        &Destination { column: name, row: 1 },
+        diagnostics,
+        state,
+        &arena,
+    );
     diagnostics.set_strict(false);
     stored.map(|stored| stored.to_value()).map_err(|_| errors::invalid_default(name))
 }
 
-fn sql_type(name: &str, data_type: DataType, collation: Collation) -> Result<SqlType> {
+fn sql_type(name: &str, data_type: &DataType, collation: Collation, client: Charset) -> Result<SqlType> {
     let within = |chars: u32, limit: u32| match chars <= limit {
         true => Ok(chars),
         false => Err(errors::column_too_long(name, limit)),
@@ -99,27 +111,34 @@ fn sql_type(name: &str, data_type: DataType, collation: Collation) -> Result<Sql
         let limit = MAX_VARCHAR_BYTES / collation.charset().max_char_bytes();
         Result::<_>::Ok(SqlType::VarChar { chars: within(chars, limit)?, collation })
     };
-    Ok(match data_type {
+    Ok(match *data_type {
         DataType::Integer { display_width: Some(width), .. } if width > MAX_DISPLAY_WIDTH => {
             return Err(errors::display_width_too_big(name, MAX_DISPLAY_WIDTH));
         }
-        DataType::Integer { bytes, unsigned, .. } => {
+        DataType::Integer { bytes, options, .. } => {
             let widths = [IntWidth::Tiny, IntWidth::Small, IntWidth::Medium, IntWidth::Int];
             let width = widths.into_iter().find(|width| width.bytes() == usize::from(bytes));
-            SqlType::Int { width: width.unwrap_or(IntWidth::Big), unsigned }
+            SqlType::Int { width: width.unwrap_or(IntWidth::Big), unsigned: options.unsigned }
         }
-        DataType::Float { precision: None | Some(..=FLOAT_BITS) } => SqlType::Float,
-        DataType::Float { precision: Some(bits) } if bits > DOUBLE_BITS => {
+        DataType::Float { double: false, precision: None | Some(..=FLOAT_BITS), .. }
+        | DataType::Float { double: false, scale: Some(_), .. } => SqlType::Float,
+        DataType::Float { precision: Some(bits), scale: None, .. } if bits > DOUBLE_BITS => {
             return Err(errors::wrong_column_specifier(name));
         }
-        DataType::Float { .. } | DataType::Double => SqlType::Double,
-        DataType::Decimal { precision, scale } => decimal_type(name, precision, scale)?,
+        DataType::Float { .. } => SqlType::Double,
+        DataType::Decimal { precision, scale, .. } => decimal_type(name, precision, scale)?,
         DataType::Char(chars) => SqlType::Char { chars: within(chars, MAX_CHAR_CHARS)?, collation },
         DataType::Binary(bytes) => {
             SqlType::Char { chars: within(bytes, MAX_CHAR_CHARS)?, collation: Collation::Binary }
         }
         DataType::VarChar(chars) => varying(chars, collation)?,
         DataType::VarBinary(bytes) => varying(bytes, Collation::Binary)?,
+        DataType::Temporal(kind, digits) => column_type::temporal(name, kind, digits)?,
+        DataType::Year(width) => column_type::year(width)?,
+        DataType::Bit(bits) => column_type::bit(name, bits)?,
+        DataType::Enum { ref labels, is_set } => {
+            column_type::members(name, labels, is_set, collation, client)?
+        }
         DataType::Text(size) => text_type(size, collation),
         DataType::Blob(size) => text_type(size, Collation::Binary),
     })

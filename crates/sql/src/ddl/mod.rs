@@ -3,6 +3,7 @@
 //! This layer checks a definition by MySQL's rules. The store takes the locks and commits it.
 
 mod column;
+mod column_type;
 mod index;
 mod table;
 

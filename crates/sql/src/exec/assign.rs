@@ -2,7 +2,7 @@
 
 use varve_expr::Context;
 use varve_store::ColumnDef;
-use varve_types::{Datum, Destination, Result, convert_for_column};
+use varve_types::{Datum, Result, SqlType};
 
 use crate::errors;
 
@@ -14,13 +14,7 @@ pub(super) fn converted<'a>(
     row: u64,
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    convert_for_column(
-        value,
-        &column.ty,
-        &Destination { column: &column.name, row },
-        cx.diagnostics,
-        cx.arena,
-    )
+    column.convert(value, row, cx.diagnostics, cx.session, cx.arena)
 }
 
 /// Outside strict mode, a NOT NULL column takes its type's zero for a NULL.
@@ -35,7 +29,9 @@ pub(super) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a
 
 #[inline]
 pub(super) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
-    if column.default.is_none() && !column.auto_increment {
+    // An ENUM starts at its first member, with no complaint.
+    let is_enum = matches!(column.ty, SqlType::Enum(members) if !members.is_set());
+    if column.default.is_none() && !column.auto_increment && !is_enum {
         cx.diagnostics.warn(errors::no_default(&column.name))?;
     }
     Ok(initial(column, cx))

@@ -119,6 +119,9 @@ impl Buffer<'_> {
             Datum::UInt(value) => Cell::Plain(Datum::UInt(value)),
             Datum::Float(value) => Cell::Plain(Datum::Float(value)),
             Datum::Double(value) => Cell::Plain(Datum::Double(value)),
+            Datum::Temporal(value) => Cell::Plain(Datum::Temporal(value)),
+            Datum::Bit(bytes, number) => Cell::Plain(Datum::Bit(bytes, number)),
+            Datum::Member(members, number) => Cell::Plain(Datum::Member(members, number)),
             Datum::Decimal(value) => Cell::Decimal(Box::new(*value)),
             Datum::Bytes(bytes) => {
                 self.bytes.extend_from_slice(bytes);

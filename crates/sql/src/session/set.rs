@@ -84,6 +84,7 @@ impl Session {
         let state = &self.state;
         let is_global = is_global(scope)?;
         let value = match value.kind {
+            ExprKind::Default if variable.name == "timestamp" => Value::Int(0),
             ExprKind::Default if is_global => variable.value_in(&Settings::default(), state).into_value(),
             ExprKind::Default => variable.value(true, state).into_value(),
             _ => state.evaluate(value, params)?,

@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use varve_expr::{CipherMode, Context, RandomSequences, SessionInfo};
 use varve_store::{Database, Reservation, Store, Table, unknown_database, unknown_table};
 use varve_syntax::ast::{self, TableName};
+use varve_types::temporal::{Clock, TimeZone, system_time};
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
 use super::user_variables::UserVariables;
@@ -36,6 +37,8 @@ pub(crate) struct State {
     pub assigned_insert_id: Cell<Option<u64>>,
     pub found_rows: Cell<u64>,
     pub row_count: i64,
+    /// When this statement began, in microseconds since 1970.
+    started: i64,
     /// For the strings that this statement's expressions compute.
     pub(super) computed: RefCell<Reservation>,
     pub(super) random_sequences: RandomSequences,
@@ -60,6 +63,7 @@ impl State {
             found_rows: Cell::new(0),
             random_sequences: RandomSequences::default(),
             row_count: 0,
+            started: system_time(),
         }
     }
 
@@ -86,6 +90,7 @@ impl State {
         self.diagnostics.clear();
         self.diagnostics.set_strict(false);
         self.assigned_insert_id.set(None);
+        self.started = system_time();
     }
 
     #[inline]
@@ -146,6 +151,20 @@ impl State {
     }
 }
 
+impl Clock for State {
+    fn sql_mode(&self) -> SqlMode {
+        self.settings.sql_mode
+    }
+
+    fn time_zone(&self) -> &TimeZone {
+        &self.settings.time_zone
+    }
+
+    fn now(&self) -> i64 {
+        self.settings.timestamp.unwrap_or(self.started)
+    }
+}
+
 impl SessionInfo for State {
     fn database(&self) -> Option<&str> {
         self.database.as_deref()
@@ -182,10 +201,6 @@ impl SessionInfo for State {
 
     fn found_rows(&self) -> u64 {
         self.found_rows.get()
-    }
-
-    fn sql_mode(&self) -> SqlMode {
-        self.settings.sql_mode
     }
 
     fn max_allowed_packet(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use varve_store::Reservation;
-use varve_types::{Result, SqlType, TextSize, Value};
+use varve_types::{Collation, Result, SqlType, TextSize, Value};
 
 use crate::errors;
 
@@ -32,6 +32,14 @@ impl UserVariables {
             return Err(errors::illegal_user_variable(name));
         }
         let (value, ty) = match (value, ty.collation()) {
+            (value @ (Value::Temporal(_) | Value::Member(..)), collation) => {
+                let collation = collation.unwrap_or(Collation::DEFAULT);
+                (
+                    Value::Bytes(value.as_datum().with_text(<[u8]>::to_vec)),
+                    SqlType::Text { size: TextSize::Long, collation },
+                )
+            }
+            (Value::Bit(_, number), _) => (Value::UInt(number), SqlType::UBIGINT),
             (value, Some(collation)) => (value, SqlType::Text { size: TextSize::Long, collation }),
             (Value::Float(value), None) => (Value::Double(value.into()), SqlType::Double),
             (value, None) => {

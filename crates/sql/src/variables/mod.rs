@@ -10,8 +10,9 @@ use std::time::Duration;
 use varve_expr::CipherMode;
 use varve_store::{Isolation, LockTimeouts};
 use varve_syntax::ast::Scope;
+use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{
-    Charset, Collation, Datum, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value,
+    Charset, Collation, Datum, Decimal, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value,
 };
 
 pub(crate) use table::VARIABLES;
@@ -49,6 +50,9 @@ pub(crate) struct Settings {
     pub server_collation: Collation,
     pub sql_mode: SqlMode,
     pub sql_select_limit: u64,
+    pub time_zone: TimeZone,
+    /// What the session has fixed the present time at, in microseconds since 1970.
+    pub timestamp: Option<i64>,
     pub unique_checks: bool,
     pub wait_timeout: u64,
 }
@@ -79,6 +83,8 @@ impl Default for Settings {
             server_collation: Collation::DEFAULT,
             sql_mode: SqlMode::DEFAULT,
             sql_select_limit: u64::MAX,
+            time_zone: TimeZone::System,
+            timestamp: None,
             unique_checks: true,
             wait_timeout: 28_800,
         }
@@ -105,6 +111,7 @@ struct Source<'a> {
     config: &'a Config,
     database_collation: Collation,
     last_insert_id: u64,
+    now: i64,
     /// Of the statement before this one.
     warning_count: u64,
     error_count: u64,
@@ -115,6 +122,8 @@ pub(crate) enum Setting {
     Null,
     Switch(bool),
     Number(u64),
+    /// Seconds, given in microseconds.
+    Instant(i64),
     Text(String),
 }
 
@@ -125,6 +134,7 @@ impl Setting {
             Self::Null => Value::Null,
             Self::Switch(on) => Value::Int(on.into()),
             Self::Number(number) => Value::UInt(number),
+            Self::Instant(micros) => Value::Decimal(Decimal::new(micros.into(), 6)),
             Self::Text(text) => Value::Bytes(text.into_bytes()),
         }
     }
@@ -135,6 +145,7 @@ impl Setting {
             Self::Null => String::new(),
             Self::Switch(on) => if on { "ON" } else { "OFF" }.to_owned(),
             Self::Number(number) => number.to_string(),
+            Self::Instant(_) => self.into_value().as_datum().to_text(),
             Self::Text(text) => text,
         }
     }
@@ -188,6 +199,7 @@ impl Variable {
             config: &state.instance.config,
             database_collation: state.database_collation(settings),
             last_insert_id: state.last_insert_id.get(),
+            now: state.now(),
             warning_count: state.earlier_warnings,
             error_count: state.earlier_errors,
         })
@@ -292,6 +304,7 @@ impl Input<'_> {
             Setting::Null => self.value.is_null(),
             Setting::Switch(on) => self.switch()? == *on,
             Setting::Number(number) => self.number(0, u64::MAX)? == *number,
+            Setting::Instant(_) => false,
             Setting::Text(text) => self.value.to_text().eq_ignore_ascii_case(text),
         })
     }

@@ -2,6 +2,7 @@
 
 use varve_expr::CipherMode;
 use varve_store::{Durability, Isolation};
+use varve_types::temporal::{SECOND, TimeZone};
 use varve_types::{Collation, Datum, Result, SqlMode};
 
 use super::Reach::{Both, Global, Inherited, Session};
@@ -94,6 +95,25 @@ fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
+fn set_time_zone(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let name = input.text()?;
+    let unknown =
+        || varve_types::Error::new(1298, "HY000", format!("Unknown or incorrect time zone: '{name:.64}'"));
+    settings.time_zone = TimeZone::named(name.as_bytes()).ok_or_else(unknown)?;
+    Ok(())
+}
+
+/// Zero lets the clock run again.
+fn set_timestamp(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    settings.timestamp =
+        match input.value.as_f64().ok_or_else(|| crate::errors::wrong_variable_type(input.name))? {
+            0.0 => None,
+            seconds @ 1.0..=2_147_483_647.0 => Some((seconds * SECOND as f64).round() as i64),
+            _ => return Err(input.wrong_value()),
+        };
+    Ok(())
+}
+
 pub(crate) static VARIABLES: &[Variable] = &[
     number!(auto_increment_increment, Both, 1, 65_535),
     number!(auto_increment_offset, Both, 1, 65_535),
@@ -142,8 +162,10 @@ pub(crate) static VARIABLES: &[Variable] = &[
     ),
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
+    fixed("default_week_format", Both, |_| Number(0)),
     number!(div_precision_increment, Both, 0, 30),
     read_only("error_count", Session, |now| Number(now.error_count)),
+    fixed("explicit_defaults_for_timestamp", Both, |_| Switch(true)),
     switch!("foreign_key_checks", foreign_key_checks),
     number!(group_concat_max_len, Both, 4, u64::MAX),
     fixed("identity", Session, |now| Number(now.last_insert_id)),
@@ -151,6 +173,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
     number!(interactive_timeout, Both, 1, YEAR_SECONDS),
     fixed("last_insert_id", Session, |now| Number(now.last_insert_id)),
+    fixed("lc_time_names", Both, |_| text("en_US")),
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
     read_only("lower_case_table_names", Global, |_| Number(0)),
@@ -170,7 +193,9 @@ pub(crate) static VARIABLES: &[Variable] = &[
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
     fixed("sql_safe_updates", Both, |_| Switch(false)),
     number!(sql_select_limit, Both, 0, u64::MAX),
-    fixed("time_zone", Both, |_| text("SYSTEM")),
+    read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),
+    settable("time_zone", Both, |now| text(now.settings.time_zone.name()), set_time_zone),
+    settable("timestamp", Session, |now| Setting::Instant(now.now), set_timestamp),
     settable("transaction_isolation", Both, isolation, set_isolation),
     switch!("transaction_read_only", read_only_transactions),
     switch!("unique_checks", unique_checks),

@@ -1,5 +1,7 @@
 //! Statements that define databases, tables and indexes.
 
+use varve_types::temporal::TemporalKind;
+
 use super::{Bytes, Expr, Name, TableName};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,22 +40,25 @@ pub struct ColumnDef<'a> {
 }
 
 /// Lengths are as written, saturating at `u32::MAX`; nothing has checked their range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DataType {
     /// `bytes` is 1, 2, 3, 4 or 8. BOOL is TINYINT(1).
     Integer {
         bytes: u8,
-        unsigned: bool,
         display_width: Option<u32>,
+        options: NumberOptions,
     },
-    /// FLOAT or FLOAT(p).
+    /// FLOAT, FLOAT(p), FLOAT(M,D), DOUBLE or DOUBLE(M,D).
     Float {
+        double: bool,
         precision: Option<u32>,
+        scale: Option<u32>,
+        options: NumberOptions,
     },
-    Double,
     Decimal {
         precision: Option<u32>,
         scale: Option<u32>,
+        options: NumberOptions,
     },
     Char(u32),
     VarChar(u32),
@@ -61,6 +66,22 @@ pub enum DataType {
     VarBinary(u32),
     Text(LobSize),
     Blob(LobSize),
+    /// With the digits of a second.
+    Temporal(TemporalKind, u32),
+    Year(Option<u32>),
+    Bit(u32),
+    /// ENUM or SET.
+    Enum {
+        labels: Vec<Vec<u8>>,
+        is_set: bool,
+    },
+}
+
+/// ZEROFILL implies UNSIGNED.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NumberOptions {
+    pub unsigned: bool,
+    pub zerofill: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

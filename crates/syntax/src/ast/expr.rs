@@ -1,5 +1,7 @@
 //! Expressions.
 
+use varve_types::temporal::TemporalKind;
+
 use super::{Bytes, Name, Query, Scope, Span, WindowCall};
 
 /// An expression. Its span leaves out any brackets around it, so a literal's is its token's.
@@ -187,11 +189,14 @@ pub enum CastType<'a> {
     Double,
     Char { length: Option<u32>, charset: Option<Name<'a>> },
     Binary { length: Option<u32> },
+    Temporal { kind: TemporalKind, digits: u32 },
+    Year,
 }
 
 /// A function or an aggregate. Special syntax arrives as the plain call that it stands for:
 /// `POSITION(a IN b)` as `LOCATE(a, b)`, `SUBSTRING(a FROM b FOR c)` with three arguments,
 /// `a REGEXP b` as `REGEXP_LIKE(a, b)`, `a || b` under PIPES_AS_CONCAT as `CONCAT(a, b)`,
+/// `a + INTERVAL b DAY` as `DATE_ADD(a, b, 'DAY')`, `DATE 'a'` as `DATE_LITERAL('a')`,
 /// and a bare `CURRENT_USER` with no arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call<'a> {

@@ -1,10 +1,14 @@
 //! A column's definition: its type and attributes.
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Error, Result, SqlMode};
 
 use super::Parser;
-use crate::ast::{ColumnDef, DataType, Expr, ExprKind, KeyDef, KeyKind, KeyPart, LobSize, Name, UnaryOp};
+use crate::ast::{
+    ColumnDef, DataType, Expr, ExprKind, KeyDef, KeyKind, KeyPart, LobSize, Name, NumberOptions, UnaryOp,
+};
 use crate::lexer::{Kind, Token};
+use crate::literal::binary_value;
 
 impl<'a> Parser<'a> {
     /// Keys that the column declares go to `keys`.
@@ -25,7 +29,10 @@ impl<'a> Parser<'a> {
             comment: None,
         };
         if !national
-            && matches!(column.data_type, DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_))
+            && matches!(
+                column.data_type,
+                DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_) | DataType::Enum { .. }
+            )
         {
             column.binary_collation = self.eat_word("BINARY");
             column.charset = self.type_charset()?;
@@ -112,8 +119,14 @@ impl<'a> Parser<'a> {
     fn data_type(&mut self) -> Result<DataType> {
         let token = self.token;
         Ok(match self.take(self.keyword()).as_str() {
-            "BOOL" | "BOOLEAN" => DataType::Integer { bytes: 1, unsigned: false, display_width: Some(1) },
-            "SERIAL" => DataType::Integer { bytes: 8, unsigned: true, display_width: None },
+            "BOOL" | "BOOLEAN" => {
+                DataType::Integer { bytes: 1, display_width: Some(1), options: NumberOptions::default() }
+            }
+            "SERIAL" => DataType::Integer {
+                bytes: 8,
+                display_width: None,
+                options: NumberOptions { unsigned: true, zerofill: false },
+            },
             "TINYINT" | "INT1" => self.integer_type(1)?,
             "SMALLINT" | "INT2" => self.integer_type(2)?,
             "MEDIUMINT" | "MIDDLEINT" | "INT3" => self.integer_type(3)?,
@@ -127,7 +140,7 @@ impl<'a> Parser<'a> {
             }
             "DECIMAL" | "DEC" | "NUMERIC" | "FIXED" => {
                 let (precision, scale) = self.precision_and_scale()?;
-                self.signed_only(DataType::Decimal { precision, scale })?
+                DataType::Decimal { precision, scale, options: self.number_options() }
             }
             "CHAR" | "CHARACTER" | "NCHAR" => match self.eat_any(&["VARYING", "VARCHAR"]) {
                 true => DataType::VarChar(self.bracketed(Self::length)?),
@@ -136,6 +149,19 @@ impl<'a> Parser<'a> {
             "VARCHAR" | "VARCHARACTER" | "NVARCHAR" => DataType::VarChar(self.bracketed(Self::length)?),
             "BINARY" => DataType::Binary(self.optional_length()?.unwrap_or(1)),
             "VARBINARY" => DataType::VarBinary(self.bracketed(Self::length)?),
+            "DATE" => DataType::Temporal(TemporalKind::Date, 0),
+            "TIME" => self.temporal_type(TemporalKind::Time)?,
+            "DATETIME" => self.temporal_type(TemporalKind::DateTime)?,
+            "TIMESTAMP" => self.temporal_type(TemporalKind::Timestamp)?,
+            "YEAR" => {
+                let width = self.optional_length()?;
+                self.number_options();
+                DataType::Year(width)
+            }
+            "BIT" => DataType::Bit(self.optional_length()?.unwrap_or(1)),
+            name @ ("ENUM" | "SET") => {
+                DataType::Enum { labels: self.bracketed(|p| p.list(Self::label))?, is_set: name == "SET" }
+            }
             "TINYTEXT" => DataType::Text(LobSize::Tiny),
             "TEXT" => DataType::Text(self.lob_size()?),
             "MEDIUMTEXT" => DataType::Text(LobSize::Medium),
@@ -156,8 +182,7 @@ impl<'a> Parser<'a> {
     /// The error for a token that names no type of Varve's.
     pub(super) fn unknown_type<T>(&self, token: Token) -> Result<T> {
         match self.keyword_of(token).as_str() {
-            name @ ("BIT" | "DATE" | "DATETIME" | "ENUM" | "JSON" | "SET" | "TIME" | "TIMESTAMP" | "YEAR"
-            | "GEOMETRY" | "GEOMCOLLECTION" | "GEOMETRYCOLLECTION" | "LINESTRING"
+            name @ ("JSON" | "GEOMETRY" | "GEOMCOLLECTION" | "GEOMETRYCOLLECTION" | "LINESTRING"
             | "MULTILINESTRING" | "MULTIPOINT" | "MULTIPOLYGON" | "POINT" | "POLYGON") => {
                 Err(Error::unsupported(format_args!("the type {name}")))
             }
@@ -170,33 +195,41 @@ impl<'a> Parser<'a> {
     }
 
     fn integer_type(&mut self, bytes: u8) -> Result<DataType> {
-        Ok(DataType::Integer { bytes, display_width: self.optional_length()?, unsigned: self.unsigned()? })
+        Ok(DataType::Integer {
+            bytes,
+            display_width: self.optional_length()?,
+            options: self.number_options(),
+        })
     }
 
     fn float_type(&mut self, double: bool) -> Result<DataType> {
         match self.precision_and_scale()? {
-            (_, Some(_)) => Err(Error::unsupported("FLOAT(M,D) and DOUBLE(M,D)")),
-            (Some(_), _) if double => self.unexpected(),
-            _ if double => self.signed_only(DataType::Double),
-            (precision, _) => self.signed_only(DataType::Float { precision }),
+            (Some(_), None) if double => self.unexpected(),
+            (precision, scale) => {
+                Ok(DataType::Float { double, precision, scale, options: self.number_options() })
+            }
         }
     }
 
-    fn signed_only(&mut self, data_type: DataType) -> Result<DataType> {
-        if self.unsigned()? {
-            Err(Error::unsupported("UNSIGNED on a type with fractions"))
-        } else {
-            Ok(data_type)
-        }
-    }
-
-    fn unsigned(&mut self) -> Result<bool> {
-        let mut unsigned = false;
-        while self.at_any(&["SIGNED", "UNSIGNED"]) {
-            unsigned |= self.at_word("UNSIGNED");
+    fn number_options(&mut self) -> NumberOptions {
+        let mut options = NumberOptions::default();
+        while self.at_any(&["SIGNED", "UNSIGNED", "ZEROFILL"]) {
+            options.unsigned |= !self.at_word("SIGNED");
+            options.zerofill |= self.at_word("ZEROFILL");
             self.advance();
         }
-        self.refuse(&["ZEROFILL"], "ZEROFILL")?;
-        Ok(unsigned)
+        options
+    }
+
+    fn temporal_type(&mut self, kind: TemporalKind) -> Result<DataType> {
+        Ok(DataType::Temporal(kind, self.optional_length()?.unwrap_or(0)))
+    }
+
+    fn label(&mut self) -> Result<Vec<u8>> {
+        match self.token.kind {
+            Kind::Hex => Ok(binary_value(self.advance(), 4)),
+            Kind::Bits => Ok(binary_value(self.advance(), 1)),
+            _ => Ok(self.string()?.into_owned()),
+        }
     }
 }

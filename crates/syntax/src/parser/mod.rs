@@ -14,6 +14,7 @@ mod set;
 mod show;
 mod statement;
 mod subquery;
+mod temporal;
 mod text_function;
 mod view;
 mod window;

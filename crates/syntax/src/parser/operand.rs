@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Error, Result};
 
 use super::expr::{Level, plain_call};
@@ -35,7 +36,7 @@ impl<'a> Parser<'a> {
                 let value = Box::new(self.expr()?);
                 self.node(ExprKind::AssignUserVariable(name, value), start)
             }
-            Kind::OpenBrace => Err(Error::unsupported("ODBC escapes")),
+            Kind::OpenBrace => self.odbc_escape(),
             Kind::Word => match self.keyword_operand()? {
                 Some(kind) => self.node(kind, start),
                 None => self.column(),
@@ -67,6 +68,7 @@ impl<'a> Parser<'a> {
                     self.advance();
                     self.text(Some(charset))?
                 }
+                None if let Some(literal) = self.temporal_literal()? => literal,
                 None => return Ok(None),
             },
             _ => return Ok(None),
@@ -140,10 +142,7 @@ impl<'a> Parser<'a> {
         let keyword = self.keyword();
         let arguments: fn(&mut Self) -> Result<ExprKind<'a>> = match keyword.as_str() {
             "CASE" => return self.case().map(Some),
-            "INTERVAL" if next != Kind::Open => return self.refuse_word(""),
-            "DATE" | "TIME" | "TIMESTAMP" if next == Kind::String => {
-                return Err(Error::unsupported("date and time literals"));
-            }
+            word if let Some(operand) = self.temporal_operand(word, next)? => return Ok(Some(operand)),
             "CURRENT_USER" | "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "LOCALTIME"
             | "LOCALTIMESTAMP" | "UTC_DATE" | "UTC_TIME" | "UTC_TIMESTAMP" => {
                 let name = self.any_name()?;
@@ -174,8 +173,7 @@ impl<'a> Parser<'a> {
             "FIRST_VALUE" | "LAST_VALUE" | "NTILE" => return self.window_function(1, 1).map(Some),
             "NTH_VALUE" => return self.window_function(2, 2).map(Some),
             "LAG" | "LEAD" => return self.window_function(1, 3).map(Some),
-            "DEFAULT" | "EXTRACT" | "GET_FORMAT" | "JSON_VALUE" | "MATCH" | "TIMESTAMPADD"
-            | "TIMESTAMPDIFF" => {
+            "DEFAULT" | "JSON_VALUE" | "MATCH" => {
                 return self.refuse_word("the function");
             }
             "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
@@ -241,7 +239,9 @@ impl<'a> Parser<'a> {
 
     fn cast_arguments(&mut self) -> Result<ExprKind<'a>> {
         let operand = Box::new(self.expr()?);
-        self.refuse(&["AT"], "CAST(... AT TIME ZONE)")?;
+        if self.at_word("AT") {
+            return self.at_time_zone(*operand);
+        }
         self.expect_word("AS")?;
         let target = Box::new(self.cast_type()?);
         self.refuse(&["ARRAY"], "CAST(... ARRAY)")?;
@@ -277,6 +277,12 @@ impl<'a> Parser<'a> {
                 self.eat_word("PRECISION");
                 CastType::Double
             }
+            "DATE" => CastType::Temporal { kind: TemporalKind::Date, digits: 0 },
+            name @ ("TIME" | "DATETIME") => {
+                let kind = if name == "TIME" { TemporalKind::Time } else { TemporalKind::DateTime };
+                CastType::Temporal { kind, digits: self.optional_length()?.unwrap_or(0) }
+            }
+            "YEAR" => CastType::Year,
             "BINARY" => CastType::Binary { length: self.optional_length()? },
             "NCHAR" => CastType::Char { length: self.optional_length()?, charset: Some("utf8mb3".into()) },
             "CHAR" | "CHARACTER" => {

@@ -26,7 +26,7 @@ fn refusals_name_the_feature() {
         ("SELECT * FROM t JOIN u", "joins"),
         ("SELECT 1 union SELECT 2", "UNION"),
         ("alter table t ADD a INT", "ALTER TABLE"),
-        ("CREATE TABLE t (a datetime)", "the type DATETIME"),
+        ("CREATE TABLE t (a point)", "the type POINT"),
         ("SELECT /*+ SET_VAR(sql_mode='') */ 1", "the optimizer hint SET_VAR"),
     ] {
         assert!(error(sql).message().ends_with(&format!("'{feature}'")), "{}", error(sql));
@@ -102,7 +102,10 @@ fn create_table_gathers_keys_in_text_order() {
     let Statement::CreateTable(table) = statement(sql) else { panic!() };
     let [a, b] = &table.columns[..] else { panic!() };
     assert_eq!((a.auto_increment, a.nullable), (true, Some(false)));
-    assert_eq!((b.data_type, b.charset.as_deref(), b.nullable), (DataType::Char(9), Some("binary"), None));
+    assert_eq!(
+        (b.data_type.clone(), b.charset.as_deref(), b.nullable),
+        (DataType::Char(9), Some("binary"), None)
+    );
     let kinds: Vec<_> = table.keys.iter().map(|key| key.kind).collect();
     assert_eq!(kinds, [KeyKind::Unique, KeyKind::Index, KeyKind::Primary]);
     assert_eq!(

@@ -13,7 +13,7 @@ use bumpalo::Bump;
 pub use probe::{Probe, probe};
 
 use crate::value::mismatch;
-use crate::{Datum, Decimal, Error, Result, SqlType, collation, errors};
+use crate::{Datum, Decimal, Error, Result, SqlType, collation, errors, ordinal};
 
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
@@ -56,6 +56,10 @@ impl KeyPart {
             }
             (SqlType::Double, Datum::Double(value)) => append_float((value + 0.0).to_bits(), 8, out),
             (SqlType::Decimal { .. }, Datum::Decimal(value)) => value.append_key(out),
+            (ty, _) if ty.is_ordinal() => {
+                let (ordinal, width) = ordinal::of(&ty, value);
+                append_integer(ordinal, width, true, out)
+            }
             (ty, Datum::Bytes(text)) if let Some(collation) = ty.collation() => {
                 complete = collation.append_sort_key_prefix(text, max_bytes, out);
             }
@@ -77,6 +81,7 @@ impl KeyPart {
     pub fn is_decodable(&self) -> bool {
         match self.ty {
             SqlType::Float | SqlType::Double => false,
+            SqlType::Enum(_) => true,
             ty => ty.collation().is_none_or(|collation| collation.is_bytewise()),
         }
     }
@@ -94,6 +99,9 @@ impl KeyPart {
             }
             SqlType::Decimal { scale, .. } => {
                 Ok(Datum::Decimal(arena.alloc(Decimal::from_key(bytes, mask, scale).ok_or_else(damaged)?)))
+            }
+            ty if ty.is_ordinal() => {
+                Ok(ordinal::value(&ty, bytes.iter().fold(0, |bits, byte| bits << 8 | u64::from(byte ^ mask))))
             }
             ty if ty.is_string() && self.is_decodable() => {
                 collation::unescape(&bytes[..bytes.len() - 1], mask, arena)

@@ -7,7 +7,8 @@ use std::cmp::Ordering;
 
 use bumpalo::Bump;
 
-use crate::{Datum, Decimal, NumberPrefix, Rounding, SqlType};
+use crate::temporal::{Temporal, TemporalKind};
+use crate::{Datum, Decimal, NumberPrefix, Rounding, SqlType, ordinal};
 
 /// Up to here, integers are exact as doubles.
 const EXACT_IN_DOUBLE: f64 = (1u64 << 53) as f64;
@@ -38,7 +39,8 @@ impl<'a> Probe<'a> {
 }
 
 /// Where `comparand` falls in `column <op> comparand`. For strings, the caller checks that the
-/// comparison is in the column's collation.
+/// comparison is in the column's collation. An ENUM does not sort as its labels do, so there the answer
+/// for a string is good only for equality.
 #[inline]
 pub fn probe<'a>(column: &SqlType, comparand: Datum<'a>, arena: &'a Bump) -> Probe<'a> {
     if let (SqlType::Int { width, unsigned }, Some(integer)) = (*column, comparand.as_integer()) {
@@ -48,7 +50,9 @@ pub fn probe<'a>(column: &SqlType, comparand: Datum<'a>, arena: &'a Bump) -> Pro
     }
     match comparand {
         Datum::Null => Probe::Null,
+        _ if column.is_ordinal() => probe_ordinal(column, comparand).unwrap_or(Probe::Unusable),
         Datum::Bytes(_) if column.is_string() => Probe::Exact(comparand),
+        Datum::Member(..) if column.is_string() => Probe::Exact(Datum::Bytes(comparand.text_in(arena))),
         _ => probe_converted(column, comparand, arena).unwrap_or(Probe::Unusable),
     }
 }
@@ -77,8 +81,37 @@ fn probe_converted<'a>(column: &SqlType, comparand: Datum<'a>, arena: &'a Bump) 
         }
         SqlType::Double => Some(Probe::Exact(Datum::Double(double_comparand(comparand)?))),
         // Many strings equal one number, and they are not neighbours in the index.
-        SqlType::Null | SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => None,
+        _ => None,
     }
+}
+
+fn probe_ordinal(column: &SqlType, comparand: Datum<'_>) -> Option<Probe<'static>> {
+    let greatest = match (*column, comparand) {
+        (SqlType::Temporal { kind, digits }, Datum::Temporal(value)) => {
+            // Only a DATE and a DATETIME of different kinds are on one scale.
+            let is_local = |kind| matches!(kind, TemporalKind::Date | TemporalKind::DateTime);
+            let nearest = match kind {
+                _ if kind != value.kind && !(is_local(kind) && is_local(value.kind)) => return None,
+                TemporalKind::Time => Temporal::time(value.packed, digits),
+                _ => Temporal::new(kind, digits, value.fields()),
+            };
+            return Some(Probe::beside(Datum::Temporal(nearest), value.packed.cmp(&nearest.packed)));
+        }
+        (SqlType::Temporal { .. }, _) => return None,
+        (SqlType::Enum(members), Datum::Bytes(_) | Datum::Member(..)) => {
+            let collation = members.collation();
+            // The empty string can be two values, and a SET's text can be spelled in several ways.
+            let is_plain = |text: &[u8]| !members.is_set() && collation.compare(text, b"").is_ne();
+            let found = comparand.with_text(|text| is_plain(text).then(|| members.find(text)))?;
+            let none = Probe::Above(Datum::Member(members, members.limit()));
+            return Some(found.map_or(none, |number| Probe::Exact(Datum::Member(members, number))));
+        }
+        (SqlType::Enum(members), _) => members.limit(),
+        _ => u64::MAX >> (64 - 8 * column.fixed_bytes()?),
+    };
+    let exact = comparand.as_decimal()?;
+    let nearest = exact.to_integer(Rounding::Floor).clamp(0, greatest.into());
+    Some(Probe::beside(ordinal::value(column, nearest as u64), exact.compare(&nearest.into())))
 }
 
 /// MySQL compares a column of exact numbers with a string constant exactly, not as doubles.

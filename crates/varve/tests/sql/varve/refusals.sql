@@ -50,28 +50,16 @@ LOAD DATA INFILE 'rows' INTO TABLE t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
 
 == Types and functions [messages]
-CREATE TABLE u (a DATE);
--> error 1235 (42000): This version of Varve doesn't yet support 'the type DATE'
 CREATE TABLE u (a TIMESTAMP);
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type TIMESTAMP'
 CREATE TABLE u (a JSON);
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type JSON'
-CREATE TABLE u (a ENUM('x'));
--> error 1235 (42000): This version of Varve doesn't yet support 'the type ENUM'
 CREATE TABLE u (a BIT(2));
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type BIT'
-CREATE TABLE u (a INT ZEROFILL);
--> error 1235 (42000): This version of Varve doesn't yet support 'ZEROFILL'
 CREATE TABLE u (a CHAR(1) CHARACTER SET latin1);
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
 CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_unicode_ci;
 -> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_unicode_ci'
-SELECT NOW();
--> error 1235 (42000): This version of Varve doesn't yet support 'function NOW'
-SELECT DATE '2020-01-01';
--> error 1235 (42000): This version of Varve doesn't yet support 'date and time literals'
-SELECT id + INTERVAL 1 DAY FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'INTERVAL'
 SELECT JSON_EXTRACT(s, '$') FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'function JSON_EXTRACT'
 SELECT s->'$' FROM t;
@@ -108,8 +96,6 @@ SHOW TABLES;
 == Settings and administration [messages]
 SET NAMES latin1;
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
-SET time_zone = '+01:00';
--> error 1235 (42000): This version of Varve doesn't yet support 'time_zone = +01:00'
 SET sql_safe_updates = 1;
 -> error 1235 (42000): This version of Varve doesn't yet support 'sql_safe_updates = 1'
 SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;

@@ -3,11 +3,15 @@
 //! Under strict diagnostics a loss is an error. Otherwise it is a warning, and the column gets the
 //! nearest value it can hold. Rounding a fraction and cutting trailing spaces are never errors.
 
+mod members;
+mod temporal;
+
 use std::fmt;
 
 use bumpalo::Bump;
 
 use crate::number_text::is_space;
+use crate::temporal::Clock;
 use crate::{
     Collation, Datum, Decimal, Diagnostics, Level, NumberPrefix, Result, Rounding, SqlType, errors, float,
 };
@@ -33,12 +37,18 @@ pub fn convert_for_column<'a>(
     ty: &SqlType,
     at: &Destination<'_>,
     diagnostics: &Diagnostics,
+    clock: &dyn Clock,
     arena: &'a Bump,
 ) -> Result<Datum<'a>> {
     if value.is_null() {
         return Ok(value);
     }
-    let assignment = Assignment { at, diagnostics, arena };
+    let assignment = Assignment { at, diagnostics, clock, arena };
+    let value = match (value, ty) {
+        (_, SqlType::Temporal { .. }) => value,
+        (Datum::Temporal(instant), _) => Datum::Temporal(instant.in_zone(clock.time_zone())),
+        _ => value,
+    };
     match *ty {
         SqlType::Null => Ok(Datum::Null),
         SqlType::Int { width, unsigned } => {
@@ -54,6 +64,10 @@ pub fn convert_for_column<'a>(
         SqlType::Decimal { precision, scale } => {
             Ok(Datum::Decimal(arena.alloc(assignment.decimal(value, precision, scale)?)))
         }
+        SqlType::Temporal { kind, digits } => assignment.temporal(value, kind, digits).map(Datum::Temporal),
+        SqlType::Year => assignment.year(value).map(Datum::UInt),
+        SqlType::Bit { bits } => Ok(Datum::Bit(bits.div_ceil(8), assignment.bits(value, bits)?)),
+        SqlType::Enum(members) => Ok(Datum::Member(members, assignment.member(value, members)?)),
         SqlType::Char { collation, .. }
         | SqlType::VarChar { collation, .. }
         | SqlType::Text { collation, .. } => Ok(Datum::Bytes(assignment.string(value, ty, collation)?)),
@@ -71,8 +85,11 @@ pub fn recode_for_column<'a>(
     diagnostics: &Diagnostics,
     arena: &'a Bump,
 ) -> Result<Datum<'a>> {
-    let (Datum::Bytes(text), Some(from), Some(to)) = (value, from.collation(), to.collation()) else {
-        return Ok(value);
+    let Some((from, to)) = from.collation().zip(to.collation()) else { return Ok(value) };
+    let text = match value {
+        Datum::Bytes(text) => text,
+        Datum::Member(..) if from.charset() != to.charset() => value.text_in(arena),
+        _ => return Ok(value),
     };
     let converted = to.charset().convert(text, from.charset());
     if let Some(loss) = converted.first_loss {
@@ -84,6 +101,7 @@ pub fn recode_for_column<'a>(
 struct Assignment<'s, 'a> {
     at: &'s Destination<'s>,
     diagnostics: &'s Diagnostics,
+    clock: &'s dyn Clock,
     arena: &'a Bump,
 }
 
@@ -103,10 +121,8 @@ impl<'a> Assignment<'_, 'a> {
             }
             // A negative decimal is out of an unsigned column's range even if it would round to zero.
             Datum::Decimal(exact) if least == 0 && exact.sign().is_lt() => -1,
-            Datum::Decimal(exact) => exact.to_integer(Rounding::HalfAwayFromZero),
-            _ => {
-                value.as_integer().unwrap_or_else(|| value.as_f64().unwrap_or(0.0).round_ties_even() as i128)
-            }
+            _ if let Some(exact) = value.as_decimal() => exact.to_integer(Rounding::HalfAwayFromZero),
+            _ => value.as_f64().unwrap_or(0.0).round_ties_even() as i128,
         };
         let stored = integer.clamp(least, greatest);
         if stored != integer {

@@ -1,0 +1,122 @@
+//! A constant that is compared with a date, a time or a YEAR.
+//!
+//! It is converted once, to a value on the same scale as what it is compared with. So a row costs a
+//! comparison of integers, and an index can be probed with the very value that a filter would use.
+
+use varve_types::temporal::{
+    DateRules, DateTime, MAX_DIGITS, Temporal, TemporalKind, TimeZone, full_year, read_date_time, read_time,
+};
+use varve_types::{Datum, Rounding, SqlType, Value};
+
+use crate::functions::arguments::{Arguments, Outcome, Stop};
+use crate::functions::binding::Binding;
+use crate::functions::{Function, function};
+use crate::temporal::{self, ANY_DATE};
+use crate::{Expr, Kind, constant, convert};
+
+/// The second argument of these is the name of the other side's type.
+static REQUIRED_DATE: Function = function("as_date", 2..=2, Binding::integer, |a| date(a, true));
+static DATE: Function = function("as_date_or_zero", 2..=2, Binding::integer, |a| date(a, false));
+static TIME: Function = function("as_time", 2..=2, Binding::integer, time);
+static YEAR: Function = function("as_year", 2..=2, Binding::integer, year);
+
+/// `value`, made ready for comparing with `other`. If `required`, a string that is no date is an error;
+/// otherwise it counts as the zero date.
+pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
+    let is_column = matches!(other.kind, Kind::Column(_));
+    let given = value.ty.temporal_kind();
+    let (function, ty) = match other.ty {
+        SqlType::Year if is_column && (value.ty.is_integer() || value.ty.is_string()) => {
+            (&YEAR, SqlType::BIGINT)
+        }
+        SqlType::Temporal { kind, .. } if given == Some(kind) => return value,
+        SqlType::Temporal { kind: TemporalKind::Time, .. } if is_column && given.is_none() => {
+            (&TIME, TemporalKind::Time.with_digits(MAX_DIGITS))
+        }
+        SqlType::Temporal { kind, .. }
+            if kind != TemporalKind::Time && (is_column || value.ty.is_string()) =>
+        {
+            let scale = if kind == TemporalKind::Timestamp { kind } else { TemporalKind::DateTime };
+            (if required { &REQUIRED_DATE } else { &DATE }, scale.with_digits(MAX_DIGITS))
+        }
+        _ => return value,
+    };
+    if value.ty == SqlType::Null || !value.is_constant() {
+        return value;
+    }
+    let name = other.ty.temporal_kind().map_or("year", TemporalKind::name);
+    let nullable = value.nullable;
+    let args = vec![value, constant(Value::Bytes(name.into()))];
+    Expr::new(Kind::Call { function, args, collation: None }, ty, nullable)
+}
+
+fn present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    Some(args.value(0)?).filter(|value| !value.is_null()).ok_or(Stop::Null)
+}
+
+fn date<'a>(args: &Arguments<'_, 'a>, required: bool) -> Outcome<Datum<'a>> {
+    let (value, session) = (present(args)?, args.cx.session);
+    let is_text = matches!(value, Datum::Bytes(_));
+    let rules = if is_text { DateRules::of(session.sql_mode()) } else { ANY_DATE };
+    let reading = read_date_time(value, rules, session).ok();
+    if reading.is_none_or(|reading| reading.flaw.is_some()) {
+        let name = args.value(1)?.to_text();
+        if reading.is_none() && is_text && required && !args.cx.diagnostics.is_strict() {
+            return Err(temporal::wrong_value(&name.to_ascii_uppercase(), value).into());
+        }
+        args.cx
+            .diagnostics
+            .warn(temporal::incorrect(if name == "date" { "date" } else { "datetime" }, value))?;
+    }
+    let kind = args.ty.temporal_kind().ok_or(Stop::Null)?;
+    let at = match reading {
+        Some(reading)
+            if kind == TemporalKind::Timestamp
+                && reading.value.obeys(DateRules::REAL)
+                && reading.value.year > 0 =>
+        {
+            TimeZone::utc().local(reading.instant(session.time_zone())).unwrap_or(reading.value)
+        }
+        Some(reading) => reading.value,
+        None if is_text => DateTime::default(),
+        None => beside_digits(
+            convert::to_decimal(value, args.cx)?.to_integer(Rounding::Floor),
+            args.text(1)? == b"date",
+        ),
+    };
+    Ok(Datum::Temporal(Temporal::new(kind, MAX_DIGITS, at)))
+}
+
+/// For a number that is no date, a value that equals no date and falls among them as its digits do.
+fn beside_digits(number: i128, is_date: bool) -> DateTime {
+    let digits = number.clamp(0, 99_999_999_999_999) as u64
+        * if is_date && number < 100_000_000 { 1_000_000 } else { 1 };
+    let mut overflowed = false;
+    let [month, day, hour, minute, second] =
+        [(8, 15), (6, 31), (4, 31), (2, 63), (0, 63)].map(|(place, most)| {
+            let field = (digits / 10u64.pow(place) % 100) as u32;
+            overflowed |= field > most;
+            if overflowed { most } else { field }
+        });
+    DateTime { year: (digits / 10u64.pow(10)) as u32, month, day, hour, minute, second, micros: 1 }
+}
+
+fn time<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let value = present(args)?;
+    let reading = read_time(value, args.cx.session).ok();
+    if reading.is_none_or(|reading| reading.flaw.is_some()) {
+        args.cx.diagnostics.warn(temporal::incorrect("time", value))?;
+    }
+    // What is no time must equal none, and a microsecond past the longest is safely that.
+    let micros = reading.map_or(varve_types::temporal::MAX_TIME + 1, |reading| reading.value);
+    Ok(Datum::Temporal(Temporal::time(micros, MAX_DIGITS)))
+}
+
+fn year<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    let value = present(args)?;
+    Ok(Datum::Int(match convert::to_integer(value, args.cx)? {
+        0 if !matches!(value, Datum::Bytes(text) if text.len() != 4) => 0,
+        year @ 0..=99 => full_year(year as u32).into(),
+        year => year.min(i64::MAX.into()) as i64,
+    }))
+}
