@@ -18,6 +18,7 @@ pub enum RowFormat {
 }
 
 impl RowFormat {
+    /// Text needs no `columns` if all their styles are plain.
     #[inline]
     pub fn write(self, out: &mut Outbox, columns: &[ColumnMeta], row: &[Datum<'_>]) -> Result<()> {
         out.try_message(|out| match self {
@@ -32,10 +33,12 @@ impl RowFormat {
 
 #[inline]
 fn write_text(out: &mut Vec<u8>, columns: &[ColumnMeta], row: &[Datum<'_>]) {
-    for (column, value) in columns.iter().zip(row) {
+    for (place, value) in row.iter().enumerate() {
         match value {
             Datum::Null => out.push(NULL_MARK),
-            _ if !column.style.is_plain() => put_counted(out, column.style.text(*value).as_bytes()),
+            _ if let Some(column) = columns.get(place).filter(|column| !column.style.is_plain()) => {
+                put_counted(out, column.style.text(*value).as_bytes())
+            }
             _ => value.with_text(|text| put_counted(out, text)),
         }
     }
