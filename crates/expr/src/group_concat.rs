@@ -98,7 +98,9 @@ impl Concatenation {
         for &(index, descending) in keys {
             let expr = &aggregate.args[index];
             cx.admit(key.len())?;
-            part(expr, descending).encode(expr.eval(row, cx)?, &mut key);
+            // Here alone, MySQL sorts NULL as the type's zero.
+            let (value, zero) = (expr.eval(row, cx)?, expr.ty.zero());
+            part(expr, descending).encode(if value.is_null() { zero.as_datum() } else { value }, &mut key);
         }
         let held = text.capacity() + key.capacity() + 2 * identity.len() + OVERHEAD_BYTES;
         pieces.joined_bytes += text.len() + if pieces.entries.is_empty() { 0 } else { self.separator.len() };

@@ -84,6 +84,11 @@ fn conversion(column: &ColumnMeta, text: ResultText) -> Option<(Charset, Charset
     (!to.takes_bytes_of(from)).then_some((from, to))
 }
 
+#[inline]
+fn may_change(value: &Datum<'_>) -> bool {
+    matches!(value, Datum::Bytes(_) | Datum::Member(..)) && !value.with_text(<[u8]>::is_ascii)
+}
+
 #[cold]
 fn write_converted(
     format: RowFormat,
@@ -114,9 +119,7 @@ impl RowSink for ResultWriter<'_, '_> {
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()> {
         let columns = self.columns.as_deref().unwrap_or_default();
         for row in values.chunks_exact(width) {
-            if self.converts
-                && row.iter().any(|value| matches!(value, Datum::Bytes(text) if !text.is_ascii()))
-            {
+            if self.converts && row.iter().any(|value| may_change(value)) {
                 write_converted(self.format, self.output.outbox, columns, row)?;
             } else {
                 self.format.write(self.output.outbox, columns, row)?;

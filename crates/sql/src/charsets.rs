@@ -47,7 +47,13 @@ pub(crate) fn chosen_collation(charset: Option<&str>, collation: Option<&str>) -
 /// A statement as the parser is to read it.
 #[inline]
 pub(crate) fn parsable(sql: &[u8], client: Charset) -> Cow<'_, [u8]> {
-    if client == Charset::Latin1 { Charset::Utf8mb4.convert(sql, client).text } else { sql.into() }
+    parsed_charset(client).convert(sql, client).text
+}
+
+/// The character set of a [`parsable`] statement.
+#[inline]
+pub(crate) fn parsed_charset(client: Charset) -> Charset {
+    if client == Charset::Latin1 { Charset::Utf8mb4 } else { client }
 }
 
 impl Dialect {
@@ -64,8 +70,7 @@ impl Dialect {
     pub fn literal(self, text: &[u8]) -> Cow<'_, [u8]> {
         match (self.client_charset, self.collation.charset()) {
             (Charset::Latin1, Charset::Binary) => self.as_sent(text),
-            (Charset::Latin1, connection) => connection.convert(text, Charset::Utf8mb4).text,
-            (client, connection) => connection.convert(text, client).text,
+            (client, connection) => connection.convert(text, parsed_charset(client)).text,
         }
     }
 }

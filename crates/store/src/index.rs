@@ -202,7 +202,7 @@ impl Index {
 
     pub(crate) fn duplicate_error(&self, table: &TableDef, row: &[Datum<'_>]) -> Error {
         let values: Vec<String> =
-            self.declared_parts().iter().map(|part| row[part.column].to_text()).collect();
+            self.declared_parts().iter().map(|part| row[part.column].to_text_as(&part.encoding.ty)).collect();
         errors::duplicate_entry(&values.join("-"), &table.name, &self.name)
     }
 

@@ -62,17 +62,20 @@ pub struct ColumnDef {
 }
 
 impl ColumnDef {
-    /// `value` as the column stores it. NULL passes through. `row` counts from one, for messages.
+    /// `value`, of type `from`, as the column stores it. NULL passes through. `row` counts from one, for
+    /// messages.
     #[inline]
     pub fn convert<'a>(
         &self,
         value: Datum<'a>,
+        from: &SqlType,
         row: u64,
         diagnostics: &Diagnostics,
         clock: &dyn Clock,
         arena: &'a Bump,
     ) -> Result<Datum<'a>> {
         let at = Destination { column: &self.name, row };
+        let value = varve_types::recode_for_column(value, from, &self.ty, &at, diagnostics, arena)?;
         self.style.convert(value, &self.ty, &at, diagnostics, clock, arena)
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Charset, Collation, Error, Result};
+use crate::{Collation, Error, Result};
 
 const PAGE_LISTS: usize = 1 << 11;
 const BUDGET_BYTES: usize = 256 << 20;
@@ -129,9 +129,7 @@ impl fmt::Display for Members {
         let escapes = [("\\", "\\\\"), ("'", "''"), ("\0", "\\0"), ("\n", "\\n"), ("\r", "\\r")];
         f.write_str(if self.is_set() { "set" } else { "enum" })?;
         for (place, label) in self.labels().iter().enumerate() {
-            let text =
-                String::from_utf8_lossy(&Charset::Utf8mb4.convert(label, self.collation().charset()).text)
-                    .into_owned();
+            let text = self.collation().charset().to_string(label);
             let text = escapes.iter().fold(text, |text, (from, to)| text.replace(from, to));
             write!(f, "{}'{text}'", if place == 0 { '(' } else { ',' })?;
         }

@@ -126,6 +126,11 @@ impl<'a> Datum<'a> {
         self.with_text(|text| String::from_utf8_lossy(text).into_owned())
     }
 
+    /// As [`to_text`](Self::to_text), for a value of type `ty`, whose character set may not be UTF-8.
+    pub fn to_text_as(&self, ty: &SqlType) -> String {
+        self.with_text(|text| ty.collation().unwrap_or(crate::Collation::Binary).charset().to_string(text))
+    }
+
     /// Lends the text form to `consume`, without allocating.
     #[inline]
     pub fn with_text<T>(&self, consume: impl FnOnce(&[u8]) -> T) -> T {

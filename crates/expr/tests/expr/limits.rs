@@ -8,7 +8,9 @@ use crate::session::Session;
 #[test]
 fn a_missing_function_is_refused_by_name_and_an_unknown_one_is_not_found() {
     let session = Session::default();
-    for sql in ["SOUNDEX('a')", "json_valid('a')", "STDDEV(1)", "RAND(1)"] {
+    for sql in
+        ["ST_X('a')", "LOAD_FILE('a')", "'a' REGEXP '(?=a)'", r"'a' REGEXP '(a)\\1'", "'a' REGEXP 'a*+'"]
+    {
         assert_eq!(session.select(sql), Err(1235), "{sql}");
     }
     assert_eq!(session.select("nonesuch(1)"), Err(1305));

@@ -8,7 +8,7 @@ use varve_types::{
 };
 
 use super::{check_name, column_type, comment};
-use crate::charsets::{chosen_collation, collation_named};
+use crate::charsets::{chosen_collation, collation_named, parsed_charset};
 use crate::session::State;
 use crate::{bind, errors};
 
@@ -37,7 +37,7 @@ pub(super) fn define(
     if column.binary_collation && collation != Collation::Binary {
         collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
     }
-    let ty = sql_type(name, &column.data_type, collation, state.settings.client_charset)?;
+    let ty = sql_type(name, &column.data_type, collation, parsed_charset(state.settings.client_charset))?;
     let style = column_type::style(name, &column.data_type, ty)?;
     if column.auto_increment && !ty.is_integer() {
         return Err(errors::wrong_column_specifier(name));
@@ -45,7 +45,7 @@ pub(super) fn define(
     let is_boolean = matches!(column.data_type, DataType::Integer { bytes: 1, display_width: Some(1), options } if !options.unsigned);
     let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
     let default =
-        match column.default.as_ref().map(|default| given_default(default, &ty, state)).transpose()? {
+        match column.default.as_ref().map(|default| given_default(name, default, &ty, state)).transpose()? {
             Some(Value::Null) if column.nullable == Some(false) => return Err(errors::invalid_default(name)),
             Some(Value::Null) if in_primary_key => {
                 return Err(errors::nullable_primary_key());
@@ -71,9 +71,11 @@ pub(super) fn define(
     })
 }
 
-fn given_default(default: &ast::Expr<'_>, ty: &SqlType, state: &State) -> Result<Value> {
+fn given_default(name: &str, default: &ast::Expr<'_>, ty: &SqlType, state: &State) -> Result<Value> {
     let default = bind::over_columns(default, &[], &[], state)?;
-    let default = if ty.is_string() { default } else { default.numeric() };
+    let mut default = if ty.is_string() { default } else { default.numeric() };
+    varve_expr::recode("default", ty.collation(), [&mut default])
+        .map_err(|_| errors::invalid_default(name))?;
     Ok(default.eval(&[], &state.context(&[], &Bump::new()))?.to_value())
 }
 

@@ -6,15 +6,16 @@ use varve_types::{Datum, Result, SqlType};
 
 use crate::errors;
 
-/// `value` as `column` stores it. NULL passes through. `row` counts from one, for messages.
+/// `value`, of type `from`, as `column` stores it. NULL passes through. `row` counts from one, for messages.
 #[inline]
 pub(super) fn converted<'a>(
     value: Datum<'a>,
+    from: &SqlType,
     column: &ColumnDef,
     row: u64,
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    column.convert(value, row, cx.diagnostics, cx.session, cx.arena)
+    column.convert(value, from, row, cx.diagnostics, cx.session, cx.arena)
 }
 
 /// Outside strict mode, a NOT NULL column takes its type's zero for a NULL.

@@ -86,7 +86,7 @@ fn new_value<'a>(
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
     let Some(value) = &assignment.value else { return assign::default(column, cx) };
-    match assign::converted(value.eval(row, cx)?, column, number, cx)? {
+    match assign::converted(value.eval(row, cx)?, &value.ty, column, number, cx)? {
         Datum::Null if column.auto_increment => Ok(Datum::Null),
         Datum::Null if refuses_null && !column.nullable => Err(errors::cannot_be_null(&column.name)),
         value => assign::not_null(value, column, cx),

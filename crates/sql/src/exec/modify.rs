@@ -32,7 +32,7 @@ pub(super) fn update(
             let column = &columns[*position];
             after[*position] = match value {
                 Some(value) => assign::not_null(
-                    assign::converted(value.eval(after, &cx)?, column, number, &cx)?,
+                    assign::converted(value.eval(after, &cx)?, &value.ty, column, number, &cx)?,
                     column,
                     &cx,
                 )?,

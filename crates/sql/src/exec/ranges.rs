@@ -261,7 +261,7 @@ impl<'a> Builder<'a> {
             prefix = rest;
         }
         let key = self.point(part, Datum::Bytes(prefix)).low.bytes;
-        let unterminated = &key[..key.len() - 1];
+        let unterminated = &key[..key.len() - collation.unshared_key_bytes(prefix)];
         self.add_box(part, Interval::starting_with(unterminated), out);
         Ok(())
     }

@@ -51,7 +51,7 @@ impl Display for CreateDatabase<'_> {
             "CREATE DATABASE {guard}{name} /*!40100 DEFAULT CHARACTER SET {}",
             collation.charset().name()
         )?;
-        if collation != Collation::Binary {
+        if is_spelled_out(collation) {
             write!(f, " COLLATE {}", collation.name())?;
         }
         f.write_str(" */ /*!80016 DEFAULT ENCRYPTION='N' */")
@@ -112,7 +112,7 @@ impl Display for CreateTable<'_> {
             write!(f, " AUTO_INCREMENT={next}")?;
         }
         write!(f, " DEFAULT CHARSET={}", def.collation.charset().name())?;
-        if def.collation != Collation::Binary {
+        if is_spelled_out(def.collation) {
             write!(f, " COLLATE={}", def.collation.name())?;
         }
         write_comment(f, " COMMENT=", &def.comment)
@@ -136,8 +136,13 @@ pub(super) fn default_text(column: &ColumnDef) -> Option<String> {
             let last = bytes.iter().rposition(|&byte| byte != 0 || !is_padded);
             Some(hex_literal(&bytes[..last.map_or(0, |at| at + 1)]))
         }
-        value => Some(value.as_datum().to_text()),
+        value => Some(value.as_datum().to_text_as(&column.ty)),
     }
+}
+
+/// A character set's default collation goes unsaid, but for that of utf8mb4, which has changed over time.
+fn is_spelled_out(collation: Collation) -> bool {
+    collation == Collation::Utf8mb4AiCi || collation != collation.charset().default_collation()
 }
 
 fn hex_literal(bytes: &[u8]) -> String {
@@ -173,10 +178,10 @@ fn write_column(
         None => {}
         Some(_) if column.auto_increment || matches!(column.ty, SqlType::Text { .. }) => {}
         Some(Value::Null) => f.write_str(" DEFAULT NULL")?,
-        Some(Value::Bytes(bytes)) if str::from_utf8(bytes).is_err() => {
+        Some(Value::Bytes(bytes)) if text_collation(column).is_none() && str::from_utf8(bytes).is_err() => {
             write!(f, " DEFAULT {}", hex_literal(bytes))?
         }
-        Some(value) => write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text()))?,
+        Some(value) => write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text_as(&column.ty)))?,
     }
     if column.auto_increment {
         f.write_str(" AUTO_INCREMENT")?;

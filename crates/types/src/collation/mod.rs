@@ -157,6 +157,12 @@ impl Collation {
         a == b
             || match self.order() {
                 Order::Bytes | Order::PaddedBytes => false,
+                // Unicode 4.0 weighs all supplementary characters alike, but LIKE tells them apart.
+                _ if matches!(self, Self::Utf8mb4UnicodeCi | Self::Utf8mb4SwedishCi)
+                    && a.len().max(b.len()) == 4 =>
+                {
+                    false
+                }
                 Order::Padded(table) => table.compare(a, b, None).is_eq(),
                 Order::Levels(_) => self.compare(a, b).is_eq(),
             }

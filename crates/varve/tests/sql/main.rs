@@ -38,8 +38,8 @@ macro_rules! scripts {
 }
 
 scripts! {
-    mysql: auto_increment changes collations columns create_table databases deadlocks grouping indexes isolation
-        locks metadata_locks ordering ranges select show strict_mode transactions variables;
+    mysql: auto_increment changes charsets collations columns create_table databases deadlocks function_settings
+        grouping indexes isolation locks metadata_locks ordering ranges select show strict_mode transactions variables;
     varve: differences explain refusals;
 }
 

@@ -24,14 +24,14 @@ SELECT SUM(id) OVER () FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'window functions'
 SELECT id FROM t GROUP BY id WITH ROLLUP;
 -> error 1235 (42000): This version of Varve doesn't yet support 'WITH ROLLUP'
-SELECT GROUP_CONCAT(s ORDER BY id) FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'the function GROUP_CONCAT'
+SELECT GROUP_CONCAT(s) OVER () FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'group_concat as window function'
 SELECT * FROM t WHERE (id, s) = (1, 'a');
 -> error 1235 (42000): This version of Varve doesn't yet support 'row constructors'
 SELECT id INTO @v FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SELECT ... INTO'
-SELECT s REGEXP 'a' FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'function REGEXP_LIKE'
+SELECT 'a' REGEXP '(?=a)';
+-> error 1235 (42000): This version of Varve doesn't yet support 'look-around in regular expressions'
 SELECT * FROM information_schema.tables;
 -> error 1235 (42000): This version of Varve doesn't yet support 'the database information_schema'
 
@@ -56,10 +56,10 @@ CREATE TABLE u (a JSON);
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type JSON'
 CREATE TABLE u (a BIT(2));
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type BIT'
-CREATE TABLE u (a CHAR(1) CHARACTER SET latin1);
--> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
-CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_unicode_ci;
--> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_unicode_ci'
+CREATE TABLE u (a CHAR(1) CHARACTER SET latin2);
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
+CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_polish_ci;
+-> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_polish_ci'
 SELECT JSON_EXTRACT(s, '$') FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'function JSON_EXTRACT'
 SELECT s->'$' FROM t;
@@ -94,8 +94,8 @@ SHOW TABLES;
 | t |
 
 == Settings and administration [messages]
-SET NAMES latin1;
--> error 1235 (42000): This version of Varve doesn't yet support 'character set latin1'
+SET NAMES latin2;
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 SET sql_safe_updates = 1;
 -> error 1235 (42000): This version of Varve doesn't yet support 'sql_safe_updates = 1'
 SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
