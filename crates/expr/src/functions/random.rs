@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use varve_types::Datum;
 
 use super::arguments::{Arguments, Outcome, optional};
+use crate::Kind;
 
 const MODULUS: u64 = 0x3FFF_FFFF;
 
@@ -38,7 +39,7 @@ impl RandomSequences {
 pub(super) fn rand<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let [argument] = args.exprs else { return Ok(Datum::Double(fastrand::f64())) };
     let seed = optional(args.integer(0))?.unwrap_or(0) as u32;
-    if !argument.is_constant() {
+    if !argument.is_constant() || argument.any(&|expr| matches!(expr.kind, Kind::Outer(_))) {
         return Ok(Datum::Double(Generator::new(seed).next()));
     }
     let mut sequences = args.cx.session.random_sequences().0.borrow_mut();
