@@ -17,7 +17,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         concat_ws,
     ),
     function("elt", 2..=ANY, |b| b.string(1.., b.chars(1..)), elt),
-    function("insert", 4..=4, |b| b.string([0, 3], b.chars([0, 3])), insert),
+    function("insert", 4..=4, |b| b.string([0], b.chars([0, 3])), insert),
     function("left", 2..=2, Binding::part_of_first, left),
     measuring("length octet_length", |text, _| text.len()),
     function("lower lcase", 1..=1, Binding::part_of_first, |a| change_case(a, u8::to_ascii_lowercase, lower)),
