@@ -13,6 +13,10 @@ macro_rules! errors {
     )*};
 }
 
+mod schema;
+
+pub(crate) use schema::*;
+
 // Connections and sessions.
 errors! {
     too_many_connections() = 1040, "08004", "Too many connections";

@@ -20,6 +20,7 @@ mod outcome;
 mod parameters;
 mod plan;
 mod plan_cache;
+mod rules;
 mod session;
 mod show;
 mod variables;

@@ -3,7 +3,7 @@
 //! The records are in a keyspace of their own, and share the log with the rows, so a schema change
 //! and the removal of its data are one atomic batch. `docs/formats-tables.md` lists them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use varve_lsm::{Batch, Direction, SeqNo};
@@ -11,12 +11,12 @@ use varve_types::Result;
 
 use crate::errors;
 use crate::keys;
-use crate::schema::{DatabaseDef, TableDef};
+use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::store::Store;
 use crate::table::Table;
 use crate::view::{View, ViewDef};
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 
 // The first byte of a record's key. They are read in this order.
 const FORMAT: u8 = b'#';
@@ -32,6 +32,8 @@ pub struct Catalog {
     pub(crate) databases: BTreeMap<String, Arc<Database>>,
     /// Tables and indexes are numbered from one counter, and no number is used twice.
     pub(crate) last_id: u32,
+    /// For each name that foreign keys refer to, the tables that have them.
+    children: Arc<BTreeMap<QualifiedName, BTreeSet<QualifiedName>>>,
 }
 
 #[derive(Clone)]
@@ -60,6 +62,25 @@ impl Catalog {
 
     pub fn table(&self, database: &str, name: &str) -> Option<&Arc<Table>> {
         self.database(database)?.tables.get(name)
+    }
+
+    pub fn find(&self, name: &QualifiedName) -> Option<&Arc<Table>> {
+        self.table(&name.database, &name.name)
+    }
+
+    /// The tables with a foreign key to `parent`, which need not exist.
+    pub fn children<'c>(&'c self, parent: &QualifiedName) -> impl Iterator<Item = &'c Arc<Table>> + use<'c> {
+        self.children.get(parent).into_iter().flatten().filter_map(|child| self.find(child))
+    }
+
+    pub(crate) fn link_foreign_keys(&mut self) {
+        let mut children = BTreeMap::<_, BTreeSet<_>>::new();
+        for def in self.databases().flat_map(|database| database.tables.values()).map(|table| table.def()) {
+            for key in &def.foreign_keys {
+                children.entry(key.parent.clone()).or_default().insert(def.qualified_name());
+            }
+        }
+        self.children = Arc::new(children);
     }
 
     pub fn view(&self, database: &str, name: &str) -> Option<&Arc<View>> {
@@ -101,6 +122,7 @@ impl Catalog {
             match key {
                 [FORMAT] => match parse(value)? {
                     FORMAT_VERSION => has_format = true,
+                    1 => {}
                     version => return Err(errors::newer_format("the catalog", version, FORMAT_VERSION)),
                 },
                 [AUTO_INCREMENT, id @ ..] => _ = floors.insert(parse_id(id)?, parse(value)?),
@@ -128,6 +150,7 @@ impl Catalog {
         if !repairs.batch.is_empty() {
             repairs.commit(&[])?;
         }
+        catalog.link_foreign_keys();
         Ok(catalog)
     }
 }
@@ -158,7 +181,7 @@ fn view_key(def: &ViewDef) -> Vec<u8> {
 /// Changes to the stored catalog, which commit together.
 pub(crate) struct CatalogEdit<'a> {
     store: &'a Store,
-    batch: Batch,
+    pub batch: Batch,
     pub retired_views: Vec<Arc<View>>,
 }
 

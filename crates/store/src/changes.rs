@@ -12,7 +12,7 @@ use crate::errors;
 use crate::schema::{KeyColumn, TableDef};
 use crate::table::{StoredRow, Table};
 
-const FORMAT_VERSION: u8 = 1;
+const FORMAT_VERSION: u8 = 2;
 /// A larger note is freed, not kept for the next transaction.
 const KEPT_NOTE_BYTES: usize = 32 << 10;
 
@@ -117,6 +117,11 @@ pub(crate) struct ChangeLog {
 impl ChangeLog {
     pub fn note(&self) -> &[u8] {
         &self.note
+    }
+
+    /// The note without its version, to follow another.
+    pub fn items(&self) -> &[u8] {
+        self.note.get(1..).unwrap_or_default()
     }
 
     pub fn size_bytes(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Schema changes. Each is one atomic commit, made under the exclusive metadata locks of its tables.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,21 +8,26 @@ use varve_types::Result;
 
 use crate::catalog::{Catalog, CatalogEdit, Database};
 use crate::changes::statement_note;
-use crate::index::Index;
+use crate::errors;
 use crate::locks::{LockMode, Locker};
-use crate::schema::{DatabaseDef, IndexDef, IndexKind, TableDef};
+use crate::schema::{DatabaseDef, IndexKind, QualifiedName, TableDef};
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
 use crate::view::ViewDef;
-use crate::{errors, index_build};
+
+/// Outweighs any transaction, so that a deadlock rolls that back and not the schema change.
+const DEADLOCK_WEIGHT: usize = usize::MAX;
 
 /// One schema-changing statement. Its locks are released when it is dropped.
 pub struct Ddl<'a> {
-    store: &'a Store,
-    locker: Locker,
+    pub(crate) store: &'a Store,
+    pub(crate) locker: Locker,
     lock_timeout: Duration,
-    note: Vec<u8>,
+    pub(crate) note: Vec<u8>,
+    pub(crate) locked: Vec<Arc<Table>>,
+    /// The numbers of indexes that are being filled, and are not in the catalog.
+    pub(crate) unfinished: Vec<u32>,
 }
 
 impl<'a> Ddl<'a> {
@@ -33,8 +39,16 @@ impl<'a> Ddl<'a> {
         database: &str,
         statement: &[u8],
     ) -> Self {
-        let locker = Locker::new(Arc::clone(&store.waits), signal);
-        Self { store, locker, lock_timeout, note: statement_note(database, statement) }
+        let mut locker = Locker::new(Arc::clone(&store.waits), signal);
+        locker.rows_changed = DEADLOCK_WEIGHT;
+        Self {
+            store,
+            locker,
+            lock_timeout,
+            note: statement_note(database, statement),
+            locked: Vec::new(),
+            unfinished: Vec::new(),
+        }
     }
 
     /// Waits until no transaction uses the table, and keeps new ones out. `None` if there is no such table.
@@ -43,9 +57,57 @@ impl<'a> Ddl<'a> {
             let Some(table) = self.store.catalog().table(database, name).cloned() else { return Ok(None) };
             self.locker.lock(&table.shared.metadata_lock, &[], LockMode::Exclusive, self.lock_timeout)?;
             if !table.is_retired() {
+                if !self.locked.iter().any(|locked| Arc::ptr_eq(locked, &table)) {
+                    self.locked.push(Arc::clone(&table));
+                }
                 return Ok(Some(table));
             }
         }
+    }
+
+    /// Locks those of the tables that exist, with their parents and children, in order of name.
+    pub fn lock_with_relatives(&mut self, names: &[QualifiedName]) -> Result<()> {
+        loop {
+            let unlocked = self.unlocked_relatives(&self.store.catalog(), names);
+            if unlocked.is_empty() {
+                return Ok(());
+            }
+            for name in unlocked {
+                self.lock_table(&name.database, &name.name)?;
+            }
+        }
+    }
+
+    /// The tables that have been locked so far.
+    pub fn locked(&self) -> &[Arc<Table>] {
+        &self.locked
+    }
+
+    pub(crate) fn unlocked_relatives(
+        &self,
+        catalog: &Catalog,
+        names: &[QualifiedName],
+    ) -> BTreeSet<QualifiedName> {
+        let named = || names.iter().filter_map(|name| catalog.find(name));
+        let parents =
+            named().flat_map(|table| &table.def().foreign_keys).filter_map(|key| catalog.find(&key.parent));
+        let children = names.iter().flat_map(|name| catalog.children(name));
+        let is_unlocked = |table: &&Arc<Table>| !self.locked.iter().any(|locked| Arc::ptr_eq(locked, table));
+        named()
+            .chain(parents)
+            .chain(children)
+            .filter(is_unlocked)
+            .map(|table| table.def().qualified_name())
+            .collect()
+    }
+
+    pub fn alter_database(&mut self, def: DatabaseDef) -> Result<()> {
+        self.change(&self.note, &[], |catalog, edit| {
+            edit.put_database(&def);
+            let database = catalog.database_mut(&def.name)?;
+            database.def = def;
+            Ok(())
+        })
     }
 
     pub fn create_database(&mut self, def: DatabaseDef) -> Result<()> {
@@ -59,8 +121,8 @@ impl<'a> Ddl<'a> {
         })
     }
 
-    /// Returns how many tables and views went with it.
-    pub fn drop_database(&mut self, name: &str) -> Result<usize> {
+    /// Returns how many tables and views went with it. `allow` has the last word, once all are locked.
+    pub fn drop_database(&mut self, name: &str, allow: impl FnOnce(&Catalog) -> Result<()>) -> Result<usize> {
         let mut locked = Vec::new();
         loop {
             let changing = self.store.changing_catalog.lock();
@@ -69,6 +131,7 @@ impl<'a> Ddl<'a> {
                 &**catalog.database(name).ok_or_else(|| errors::no_database_to_drop(name))?;
             // Tables can be created while we wait for others.
             if tables.values().map(Arc::as_ptr).eq(locked.iter().map(Arc::as_ptr)) {
+                allow(&catalog)?;
                 self.apply(&self.note, &locked, |catalog, edit| {
                     locked.iter().for_each(|table| edit.drop_table(table));
                     views.values().for_each(|view| edit.drop_view(view));
@@ -84,16 +147,6 @@ impl<'a> Ddl<'a> {
                 locked.extend(self.lock_table(name, table)?);
             }
         }
-    }
-
-    /// Numbers the table and its indexes, and creates it. Generated values start after `last_auto_value`.
-    pub fn create_table(&mut self, def: TableDef, last_auto_value: u64) -> Result<()> {
-        self.change(&self.note, &[], |catalog, edit| {
-            if catalog.database_mut(&def.database)?.has(&def.name) {
-                return Err(errors::table_exists(&def.name));
-            }
-            self.add_empty_table(def, last_auto_value, catalog, edit)
-        })
     }
 
     pub fn create_view(&mut self, def: ViewDef, or_replace: bool) -> Result<()> {
@@ -139,83 +192,16 @@ impl<'a> Ddl<'a> {
     pub fn truncate(&mut self, table: Arc<Table>) -> Result<()> {
         self.change(&self.note, std::slice::from_ref(&table), |catalog, edit| {
             edit.drop_table(&table);
-            self.add_empty_table(table.def().clone(), 0, catalog, edit)
-        })
-    }
-
-    /// Builds a secondary index on a table that [`Self::lock_table`] returned.
-    pub fn create_index(&mut self, table: Arc<Table>, mut index: IndexDef) -> Result<()> {
-        // The number is recorded first, so that after a crash its entries can be found and removed.
-        self.change(&[], &[], |catalog, edit| {
-            index.id = catalog.next_id()?;
-            edit.begin_index_build(index.id);
-            Ok(())
-        })?;
-        let index_id = index.id;
-        let built =
-            index_build::fill(self.store, &table, &Index::new(table.def(), &index, 0), &self.locker.signal);
-        let created = built.and_then(|()| {
-            let mut def = table.def().clone();
-            def.indexes.push(index);
-            def.sort_indexes();
-            self.replace_indexes(&table, def, |edit| edit.end_index_build(index_id))
-        });
-        if created.is_err() {
-            let mut edit = self.store.edit_catalog();
-            edit.drop_index_data(index_id).end_index_build(index_id);
-            if let Err(error) = edit.commit(&[]) {
-                tracing::warn!("an unfinished index keeps its space until the next start: {error}");
-            }
-        }
-        created
-    }
-
-    /// Drops a secondary index of a table that [`Self::lock_table`] returned.
-    pub fn drop_index(&mut self, table: Arc<Table>, index_id: u32) -> Result<()> {
-        let mut def = table.def().clone();
-        def.indexes.retain(|index| index.id != index_id);
-        self.replace_indexes(&table, def, |edit| _ = edit.drop_index_data(index_id))
-    }
-
-    fn replace_indexes(
-        &self,
-        table: &Arc<Table>,
-        def: TableDef,
-        also: impl FnOnce(&mut CatalogEdit<'_>),
-    ) -> Result<()> {
-        self.change(&self.note, std::slice::from_ref(table), |catalog, edit| {
-            also(edit);
+            let def = numbered_afresh(table.def().clone(), catalog)?;
             edit.put_table(&def);
-            let tables = catalog.tables_mut(&def.database)?;
-            tables.insert(def.name.clone(), Arc::new(table.with_indexes(def, self.store.db.published())));
+            // The commit that follows will pass this number, and no snapshot so far has.
+            let since = self.store.db.published() + 1;
+            catalog.tables_mut(&def.database)?.insert(def.name.clone(), Arc::new(Table::new(def, 0, since)));
             Ok(())
         })
     }
 
-    fn add_empty_table(
-        &self,
-        mut def: TableDef,
-        last_auto_value: u64,
-        catalog: &mut Catalog,
-        edit: &mut CatalogEdit<'_>,
-    ) -> Result<()> {
-        def.id = catalog.next_id()?;
-        for index in &mut def.indexes {
-            index.id = if index.kind == IndexKind::Primary { def.id } else { catalog.next_id()? };
-        }
-        edit.put_table(&def);
-        if last_auto_value > 0 {
-            edit.put_auto_increment(def.id, last_auto_value);
-        }
-        // The commit that follows will pass this number, and no snapshot so far has.
-        let since = self.store.db.published() + 1;
-        catalog
-            .tables_mut(&def.database)?
-            .insert(def.name.clone(), Arc::new(Table::new(def, last_auto_value, since)));
-        Ok(())
-    }
-
-    fn change(
+    pub(crate) fn change(
         &self,
         note: &[u8],
         retiring: &[Arc<Table>],
@@ -226,7 +212,7 @@ impl<'a> Ddl<'a> {
     }
 
     /// Makes a change on disk and then in memory. The caller holds `changing_catalog`.
-    fn apply(
+    pub(crate) fn apply(
         &self,
         note: &[u8],
         retiring: &[Arc<Table>],
@@ -237,9 +223,34 @@ impl<'a> Ddl<'a> {
         change(&mut catalog, &mut edit)?;
         edit.put_last_id(catalog.last_id);
         edit.commit(note)?;
+        catalog.link_foreign_keys();
         self.store.catalog.store(Arc::new(catalog));
         retiring.iter().for_each(|table| table.retire());
         edit.retired_views.iter().for_each(|view| view.retire());
         Ok(())
     }
+}
+
+impl Drop for Ddl<'_> {
+    fn drop(&mut self) {
+        if self.unfinished.is_empty() {
+            return;
+        }
+        let mut edit = self.store.edit_catalog();
+        self.unfinished.iter().for_each(|&id| edit.drop_index_data(id).end_index_build(id));
+        if let Err(error) = edit.commit(&[]) {
+            tracing::warn!("an unfinished index keeps its space until the next start: {error}");
+        }
+    }
+}
+
+/// The definition of a table that has no rows yet, and so no history.
+pub(crate) fn numbered_afresh(mut def: TableDef, catalog: &mut Catalog) -> Result<TableDef> {
+    def.id = catalog.next_id()?;
+    for index in &mut def.indexes {
+        index.id = if index.kind == IndexKind::Primary { def.id } else { catalog.next_id()? };
+    }
+    (def.layout_version, def.old_layouts) = (0, Vec::new());
+    def.columns.iter_mut().for_each(|column| column.frozen_default = None);
+    Ok(def)
 }

@@ -101,7 +101,8 @@ impl Transaction {
         Ok(found.then_some(row_key))
     }
 
-    pub(crate) fn newest_row<'a>(&mut self, key: &[u8], arena: &'a Bump) -> Result<Option<StoredRow<'a>>> {
+    /// A row that we have locked, as it is now.
+    pub fn newest_row<'a>(&mut self, key: &[u8], arena: &'a Bump) -> Result<Option<StoredRow<'a>>> {
         Overlay { view: self.latest.view(), writes: self.pending.index() }.get(key, |value| {
             Ok(StoredRow { key: arena.alloc_slice_copy(key), value: arena.alloc_slice_copy(value) })
         })

@@ -83,7 +83,8 @@ pub fn wrong_object(database: &str, name: &str, kind: &str) -> Error {
     Error::new(1347, "HY000", format!("'{database}.{name}' is not {kind}"))
 }
 
-pub(crate) fn table_exists(name: &str) -> Error {
+/// Error 1050.
+pub fn table_exists(name: &str) -> Error {
     Error::new(TABLE_EXISTS, "42S01", format!("Table '{name}' already exists"))
 }
 

@@ -8,6 +8,7 @@
 //! A key restores integers but not text, whose sort key has lost case and accents.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bumpalo::Bump;
 use smallvec::SmallVec;
@@ -18,6 +19,7 @@ use varve_types::{Datum, Error, Result};
 
 use crate::errors;
 use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
+use crate::layouts::{OldLayouts, fields_of, row_layout};
 use crate::locks::LockSpace;
 use crate::schema::{IndexDef, IndexKind, KeyColumn, TableDef};
 use crate::statistics::Statistics;
@@ -35,6 +37,23 @@ pub struct IndexPart {
     pub prefix: Option<u32>,
 }
 
+impl IndexPart {
+    /// As much of a value of the column as the key holds.
+    #[inline]
+    pub fn cut<'a>(&self, value: Datum<'a>) -> Datum<'a> {
+        match (self.prefix, value) {
+            (Some(chars), Datum::Bytes(text)) if let Some(collation) = self.encoding.ty.collation() => {
+                Datum::Bytes(&text[..collation.charset().prefix_len(text, chars as usize)])
+            }
+            _ => value,
+        }
+    }
+
+    fn holds(&self, column: usize) -> bool {
+        self.column == column && self.prefix.is_none()
+    }
+}
+
 pub struct Index {
     id: u32,
     name: String,
@@ -44,10 +63,11 @@ pub struct Index {
     end: [u8; 4],
     parts: Vec<IndexPart>,
     declared_parts: usize,
-    value_columns: Vec<usize>,
+    pub(crate) value_columns: Vec<usize>,
     value_layout: Arc<RowLayout>,
+    pub(crate) old_layouts: Option<Arc<OldLayouts>>,
     /// Snapshots older than this were taken before the index was filled.
-    pub(crate) complete_since: SeqNo,
+    complete_since: AtomicU64,
     pub(crate) locks: Arc<LockSpace>,
     pub(crate) statistics: Arc<Statistics>,
 }
@@ -61,6 +81,7 @@ impl Index {
             columns: Vec::new(),
             comment: String::new(),
             is_visible: true,
+            is_implicit: false,
         };
         Self::new(table, table.primary_key().unwrap_or(&hidden), complete_since)
     }
@@ -75,13 +96,16 @@ impl Index {
         };
         let parts: Vec<IndexPart> = def.columns.iter().chain(suffix).map(part).collect();
 
-        let belongs_in_value = |column: &usize| match parts.iter().find(|part| part.column == *column) {
+        let belongs_in_value = |column: &usize| match parts.iter().find(|part| part.holds(*column)) {
             Some(part) => !part.encoding.is_decodable(),
             None => is_clustered,
         };
-        let value_columns: Vec<usize> = (0..table.columns.len()).filter(belongs_in_value).collect();
-        let value_types: Vec<_> =
-            value_columns.iter().map(|&at| (table.columns[at].ty, table.columns[at].nullable)).collect();
+        let mut value_columns: Vec<usize> = (0..table.columns.len()).filter(belongs_in_value).collect();
+        if !is_clustered {
+            // Its entries have one layout for good, however the table's columns are moved.
+            value_columns.sort_unstable_by_key(|&at| table.columns[at].id);
+        }
+        let version = if is_clustered { table.layout_version } else { 0 };
 
         let filtered_bytes = match parts.first() {
             // The filter on whole keys already answers for a primary key of one column.
@@ -101,12 +125,33 @@ impl Index {
             end: keys::index_bounds(def.id).1,
             parts,
             declared_parts: def.columns.len(),
+            value_layout: Arc::new(row_layout(version, &fields_of(table, &value_columns))),
+            old_layouts: (version > 0).then(|| Arc::new(OldLayouts::new(table, &value_columns))),
             value_columns,
-            value_layout: Arc::new(RowLayout::new(table.layout_version, &value_types)),
-            complete_since,
+            complete_since: complete_since.into(),
             locks: Arc::default(),
             statistics: Arc::default(),
         }
+    }
+
+    /// Takes over from an earlier description of the same entries.
+    pub(crate) fn succeeding(self, earlier: &Index) -> Self {
+        Self {
+            complete_since: earlier.complete_since().into(),
+            locks: Arc::clone(&earlier.locks),
+            statistics: Arc::clone(&earlier.statistics),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) fn complete_since(&self) -> SeqNo {
+        self.complete_since.load(Ordering::Relaxed)
+    }
+
+    /// Comes before the index enters the catalog.
+    pub(crate) fn complete_at(&self, seq: SeqNo) {
+        self.complete_since.store(seq, Ordering::Relaxed);
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -149,7 +194,7 @@ impl Index {
 
     /// Whether an entry holds `column`, so that its row need not be fetched.
     pub fn covers(&self, column: usize) -> bool {
-        self.is_clustered() || self.parts.iter().any(|part| part.column == column && part.prefix.is_none())
+        self.is_clustered() || self.parts.iter().any(|part| part.holds(column))
     }
 
     /// Whether the two rows have the same bytes in every column of the key.
@@ -166,7 +211,7 @@ impl Index {
     pub(crate) fn encode_declared(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
         out.extend_from_slice(&self.prefix);
         for part in self.declared_parts() {
-            part.encoding.encode(row[part.column], out);
+            part.encoding.encode(part.cut(row[part.column]), out);
         }
     }
 
@@ -201,8 +246,11 @@ impl Index {
     }
 
     pub(crate) fn duplicate_error(&self, table: &TableDef, row: &[Datum<'_>]) -> Error {
-        let values: Vec<String> =
-            self.declared_parts().iter().map(|part| row[part.column].to_text_as(&part.encoding.ty)).collect();
+        let values: Vec<String> = self
+            .declared_parts()
+            .iter()
+            .map(|part| part.cut(row[part.column]).to_text_as(&part.encoding.ty))
+            .collect();
         errors::duplicate_entry(&values.join("-"), &table.name, &self.name)
     }
 
@@ -215,17 +263,19 @@ impl Index {
                 from_value.push((field, slot));
                 continue;
             }
-            let at = self
-                .parts
-                .iter()
-                .position(|part| part.column == column)
-                .expect("the index covers the column");
+            let at =
+                self.parts.iter().position(|part| part.holds(column)).expect("the index covers the column");
             from_key.extend(
                 self.parts.iter().take(at + 1).skip(from_key.len()).map(|part| (part.encoding, None)),
             );
             from_key[at].1 = Some(slot);
         }
-        ColumnReader { from_key, from_value, layout: Arc::clone(&self.value_layout) }
+        ColumnReader {
+            from_key,
+            from_value,
+            layout: Arc::clone(&self.value_layout),
+            old_layouts: self.old_layouts.clone(),
+        }
     }
 }
 
@@ -240,6 +290,7 @@ pub struct ColumnReader {
     from_key: Vec<(KeyPart, Option<usize>)>,
     from_value: Vec<(usize, usize)>,
     layout: Arc<RowLayout>,
+    old_layouts: Option<Arc<OldLayouts>>,
 }
 
 impl ColumnReader {
@@ -277,6 +328,14 @@ impl ColumnReader {
                     None => encoding.skip(&mut rest)?,
                 }
             }
+        }
+        if let Some(old) = &self.old_layouts
+            && old.is_old(value)?
+        {
+            for &(field, slot) in &self.from_value {
+                put(slot, old.field(value, field, arena)?);
+            }
+            return Ok(());
         }
         for &(field, slot) in &self.from_value {
             put(slot, self.layout.column(value, field, arena)?);

@@ -13,10 +13,10 @@ use crate::keys::INDEX_PREFIX_BYTES;
 use crate::memory::Reservation;
 use crate::signal::Signal;
 use crate::store::Store;
-use crate::table::Table;
+use crate::table::{StoredRow, Table};
 
 const MAX_BUFFER_BYTES: usize = 1 << 30;
-const BATCH_BYTES: usize = 1 << 20;
+pub(crate) const BATCH_BYTES: usize = 1 << 20;
 
 pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal) -> Result<()> {
     let mut needed: Vec<usize> = index.parts().iter().map(|part| part.column).collect();
@@ -41,7 +41,7 @@ pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal)
         }
     }
     buffer.write_out(store, signal)?;
-    if index.is_unique() { check_unique(store, table, index, &needed, signal) } else { Ok(()) }
+    if index.is_unique() { check_unique(store, table, index, signal) } else { Ok(()) }
 }
 
 #[derive(Default)]
@@ -92,29 +92,28 @@ impl SortBuffer {
     }
 }
 
-fn check_unique(
-    store: &Store,
-    table: &Table,
-    index: &Index,
-    needed: &[usize],
-    signal: &Signal,
-) -> Result<()> {
-    let reader = index.reader(needed.iter().map(|&column| (column, column)));
-    let (mut previous, mut arena) = (Vec::new(), Bump::new());
-    let range = index.whole_range();
-    let mut entries = store.data.view().iter(range.lower, Some(range.upper), Direction::Forward);
-    while let Some((key, value)) = entries.next().map_err(errors::engine)? {
+fn check_unique(store: &Store, table: &Table, index: &Index, signal: &Signal) -> Result<()> {
+    let (view, range, mut previous) = (store.data.view(), index.whole_range(), Vec::new());
+    let mut entries = view.iter(range.lower, Some(range.upper), Direction::Forward);
+    while let Some((key, _)) = entries.next().map_err(errors::engine)? {
         signal.check()?;
         let declared = index.split_key(key)?.0;
-        if declared == previous {
-            arena.reset();
-            let columns = arena.alloc_slice_fill_copy(table.def().columns.len(), Datum::Null);
-            reader.read(key, value, columns, &arena)?;
-            if index.requires_unique(columns) {
-                return Err(index.duplicate_error(table.def(), columns));
-            }
+        if declared == previous && !has_null(index, key)? {
+            let (mut row_key, arena) = (Vec::new(), Bump::new());
+            table.row_key_of(index, key, &mut row_key)?;
+            let value = view.get(&row_key).map_err(errors::engine)?;
+            let value = value.ok_or_else(|| errors::damaged("a new index has an entry without a row"))?;
+            let row = table.decode(StoredRow { key: &row_key, value: &value }, &arena)?;
+            return Err(index.duplicate_error(table.def(), row));
         }
         declared.clone_into(&mut previous);
     }
     Ok(())
+}
+
+/// In a key, NULL is its marker and nothing more.
+fn has_null(index: &Index, key: &[u8]) -> Result<bool> {
+    let mut start = INDEX_PREFIX_BYTES;
+    let mut parts = index.declared_parts().iter().zip(index.part_ends(key)?);
+    Ok(parts.any(|(part, end)| end - std::mem::replace(&mut start, end) == 1 && part.encoding.nullable))
 }

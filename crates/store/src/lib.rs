@@ -4,6 +4,7 @@
 //! with InnoDB's rules: plain reads see a snapshot, while writes and locking reads see the newest
 //! committed row. Nothing here knows of statements.
 
+mod alter;
 mod auto_increment;
 mod catalog;
 pub mod changes;
@@ -14,6 +15,7 @@ mod errors;
 mod index;
 mod index_build;
 mod keys;
+mod layouts;
 mod locking_read;
 mod locks;
 mod memory;
@@ -30,12 +32,13 @@ mod transaction;
 mod view;
 mod write;
 
+pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, Database};
 pub use ddl::Ddl;
 pub use errors::{
-    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, NO_DATABASE_TO_DROP, TABLE_EXISTS, unknown_database,
-    unknown_table, wrong_object,
+    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, NO_DATABASE_TO_DROP, TABLE_EXISTS, table_exists,
+    unknown_database, unknown_table, wrong_object,
 };
 pub use index::{ColumnReader, Index, IndexPart};
 pub use keys::{KeyRange, successor_in};
@@ -44,7 +47,10 @@ pub use locks::LockMode;
 pub use memory::{MemoryPool, Reservation};
 pub use reads::Reads;
 pub use scan::{Scan, ScanSpec};
-pub use schema::{ColumnDef, DatabaseDef, IndexDef, IndexKind, KeyColumn, TableDef, same_name};
+pub use schema::{
+    CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
+    ReferenceAction, TableDef, same_name,
+};
 pub use signal::{Interruption, Signal, WaitObserver};
 pub use store::{Store, StoreOptions};
 pub use table::{StoredRow, Table};

@@ -38,6 +38,11 @@ impl PendingWrites {
         &self.batch
     }
 
+    /// Gives the writes up, to be committed with others.
+    pub fn take_batch(&mut self) -> Batch {
+        std::mem::replace(self, Self::new(self.keyspace)).batch
+    }
+
     pub fn size_bytes(&self) -> usize {
         self.batch.size_bytes() + (self.newest.len() + self.overwrites.len()) * INDEX_ENTRY_BYTES
     }

@@ -55,7 +55,7 @@ impl Reads<'_> {
             Some(snapshot) => data.view_at(snapshot.get_or_insert_with(|| db.snapshot())),
             None => data.view(),
         });
-        if view.seq() < spec.index.complete_since {
+        if view.seq() < spec.index.complete_since() {
             return Err(errors::definition_changed());
         }
         Ok(Scan::new(view, self.writes, spec, fetch_rows))

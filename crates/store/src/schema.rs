@@ -34,16 +34,32 @@ pub struct TableDef {
     pub comment: String,
     /// Written into each row.
     pub layout_version: u32,
+    /// The layouts of versions before `layout_version`, in order. The store keeps them.
+    #[serde(default)]
+    pub old_layouts: Vec<Vec<Field>>,
+    /// In order of name, as are the foreign keys.
+    #[serde(default)]
+    pub checks: Vec<CheckDef>,
+    #[serde(default)]
+    pub foreign_keys: Vec<ForeignKeyDef>,
+}
+
+/// A column as one version of a table's rows holds it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub column_id: u32,
+    pub ty: SqlType,
+    pub nullable: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ColumnDef {
-    /// Never reused within a table.
+    /// No other column of any layout has it.
     pub id: u32,
     pub name: String,
     pub ty: SqlType,
     pub nullable: bool,
-    /// `None` when an INSERT must give a value.
+    /// A constant default.
     pub default: Option<Value>,
     pub auto_increment: bool,
     /// Declared as BOOL or TINYINT(1), which drivers map to a boolean.
@@ -59,9 +75,51 @@ pub struct ColumnDef {
     /// It holds the values of a functional index. It is not visible, and no statement can name it.
     #[serde(default)]
     pub is_hidden: bool,
+    #[serde(default)]
+    pub formula: Option<Formula>,
+    /// ON UPDATE CURRENT_TIMESTAMP
+    #[serde(default)]
+    pub stamps_updates: bool,
+    /// The value in rows that were written before the column was added.
+    #[serde(default)]
+    pub frozen_default: Option<Value>,
+}
+
+/// How a column's value is computed. An expression is SQL text that reads the same in every session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Formula {
+    /// DEFAULT CURRENT_TIMESTAMP
+    DefaultNow,
+    Default(String),
+    /// Rows hold its value like any other, even if it was declared virtual.
+    Generated {
+        expression: String,
+        is_virtual: bool,
+    },
 }
 
 impl ColumnDef {
+    /// A visible column with no attributes.
+    pub fn new(id: u32, name: &str, ty: SqlType, nullable: bool) -> Self {
+        Self {
+            id,
+            name: name.to_owned(),
+            ty,
+            nullable,
+            default: nullable.then_some(Value::Null),
+            auto_increment: false,
+            is_boolean: false,
+            style: NumberStyle::default(),
+            names_collation: false,
+            comment: String::new(),
+            is_visible: true,
+            is_hidden: false,
+            formula: None,
+            stamps_updates: false,
+            frozen_default: None,
+        }
+    }
+
     /// `value`, of type `from`, as the column stores it. NULL passes through. `row` counts from one, for
     /// messages.
     #[inline]
@@ -78,10 +136,78 @@ impl ColumnDef {
         let value = varve_types::recode_for_column(value, from, &self.ty, &at, diagnostics, arena)?;
         self.style.convert(value, &self.ty, &at, diagnostics, clock, arena)
     }
+
+    /// Whether an INSERT must give it a value.
+    pub fn lacks_default(&self) -> bool {
+        self.default.is_none() && self.formula.is_none() && !self.auto_increment
+    }
+
+    pub fn is_generated(&self) -> bool {
+        matches!(self.formula, Some(Formula::Generated { .. }))
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        matches!(self.formula, Some(Formula::Generated { is_virtual: true, .. }))
+    }
+
+    /// The text of its default expression, or of what generates it.
+    pub fn expression(&self) -> Option<&str> {
+        match self.formula.as_ref()? {
+            Formula::DefaultNow => None,
+            Formula::Default(expression) | Formula::Generated { expression, .. } => Some(expression),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckDef {
+    pub name: String,
+    pub expression: String,
+    pub is_enforced: bool,
+}
+
+/// It names its parent, which need not exist.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ForeignKeyDef {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub parent: QualifiedName,
+    pub parent_columns: Vec<String>,
+    pub on_delete: ReferenceAction,
+    pub on_update: ReferenceAction,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct QualifiedName {
+    pub database: String,
+    pub name: String,
+}
+
+impl QualifiedName {
+    pub fn new(database: &str, name: &str) -> Self {
+        Self { database: database.to_owned(), name: name.to_owned() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReferenceAction {
+    NoAction,
+    Restrict,
+    Cascade,
+    SetNull,
+    /// As in InnoDB, it restricts.
+    SetDefault,
+}
+
+impl ReferenceAction {
+    pub fn changes_child(self) -> bool {
+        matches!(self, Self::Cascade | Self::SetNull)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct IndexDef {
+    /// Zero until the store has built it.
     pub id: u32,
     pub name: String,
     pub kind: IndexKind,
@@ -90,6 +216,9 @@ pub struct IndexDef {
     /// The planner ignores an index that is not.
     #[serde(default = "yes")]
     pub is_visible: bool,
+    /// It was made for a foreign key, and goes when another index can serve that.
+    #[serde(default)]
+    pub is_implicit: bool,
 }
 
 fn yes() -> bool {
@@ -114,6 +243,26 @@ pub struct KeyColumn {
 }
 
 impl TableDef {
+    pub fn qualified_name(&self) -> QualifiedName {
+        QualifiedName::new(&self.database, &self.name)
+    }
+
+    /// The indexes that start with the whole of each of `columns`, as a foreign key needs.
+    pub fn indexes_led_by<'t>(&'t self, columns: &'t [String]) -> impl Iterator<Item = &'t IndexDef> {
+        let is = |(key, name): (&KeyColumn, &String)| {
+            key.prefix.is_none() && same_name(&self.columns[key.position].name, name)
+        };
+        self.indexes.iter().filter(move |index| {
+            index.columns.len() >= columns.len() && index.columns.iter().zip(columns).all(is)
+        })
+    }
+
+    /// An id that neither a column nor an old layout has.
+    pub fn unused_column_id(&self) -> u32 {
+        let old = self.old_layouts.iter().flatten().map(|field| field.column_id);
+        self.columns.iter().map(|column| column.id).chain(old).max().map_or(0, |id| id + 1)
+    }
+
     pub fn column_position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| !column.is_hidden && same_name(&column.name, name))
     }
@@ -126,12 +275,23 @@ impl TableDef {
         self.indexes.first().filter(|index| index.kind == IndexKind::Primary)
     }
 
+    /// The primary key, or else the unique key that MySQL reports as one, since it holds no NULL.
+    pub fn stand_in_primary_key(&self) -> Option<&IndexDef> {
+        let is_firm = |key: &KeyColumn| {
+            let column = &self.columns[key.position];
+            !column.nullable && !column.is_virtual() && key.prefix.is_none()
+        };
+        let first = self.indexes.first().filter(|index| index.kind == IndexKind::Unique);
+        self.primary_key().or(first.filter(|index| index.columns.iter().all(is_firm)))
+    }
+
     /// MySQL's order: the primary key, unique keys that cannot hold NULL, other unique keys, the rest.
     pub fn sort_indexes(&mut self) {
         let columns = &self.columns;
         self.indexes.sort_by_key(|index| {
             let is_nullable = index.columns.iter().any(|key| columns[key.position].nullable);
-            (index.kind, index.kind == IndexKind::Unique && is_nullable)
+            let has_prefix = index.columns.iter().any(|key| key.prefix.is_some());
+            (index.kind, (index.kind == IndexKind::Unique).then_some((is_nullable, has_prefix)))
         });
     }
 

@@ -45,27 +45,29 @@ pub(crate) struct Shared {
 impl Table {
     /// A table whose counters start after `last_auto_value`, and which snapshots before `since` cannot read.
     pub(crate) fn new(def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
-        let secondary = def.indexes.iter().filter(|index| index.kind != IndexKind::Primary);
-        let indexes = std::iter::once(Index::clustered(&def, since))
-            .chain(secondary.map(|index| Index::new(&def, index, since)))
-            .map(Arc::new)
-            .collect();
         let shared = Shared {
             metadata_lock: Arc::default(),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
         };
+        let indexes = indexes_of(&def, since).map(Arc::new).collect();
         Self::assemble(def, indexes, Arc::new(shared))
     }
 
-    /// The same rows under `def`, which has gained or lost a secondary index.
-    pub(crate) fn with_indexes(&self, def: TableDef, since: SeqNo) -> Self {
-        let mut indexes = vec![Arc::clone(&self.indexes[0])];
-        for index in def.indexes.iter().filter(|index| index.kind != IndexKind::Primary) {
-            let kept = self.indexes.iter().find(|old| old.id() == index.id).cloned();
-            indexes.push(kept.unwrap_or_else(|| Arc::new(Index::new(&def, index, since))));
-        }
+    /// The same rows under `def`. Indexes that it has gained are empty.
+    pub(crate) fn redefined(&self, def: TableDef) -> Self {
+        let indexes =
+            indexes_of(&def, 0).map(|index| match self.indexes.iter().find(|old| old.id() == index.id()) {
+                Some(old) => index.succeeding(old),
+                None => index,
+            });
+        let indexes = indexes.map(Arc::new).collect();
         Self::assemble(def, indexes, Arc::clone(&self.shared))
+    }
+
+    /// The same table, with counters that have seen no row.
+    pub(crate) fn with_counter(self, last_auto_value: u64) -> Self {
+        Self { indexes: self.indexes, ..Self::new(self.def, last_auto_value, 0) }
     }
 
     fn assemble(def: TableDef, indexes: Vec<Arc<Index>>, shared: Arc<Shared>) -> Self {
@@ -157,4 +159,10 @@ impl Table {
     pub(crate) fn retire(&self) {
         self.retired.store(true, Ordering::Release);
     }
+}
+
+fn indexes_of(def: &TableDef, since: SeqNo) -> impl Iterator<Item = Index> {
+    let secondary = def.indexes.iter().filter(|index| index.kind != IndexKind::Primary);
+    std::iter::once(Index::clustered(def, since))
+        .chain(secondary.map(move |index| Index::new(def, index, since)))
 }

@@ -95,6 +95,7 @@ pub struct Transaction {
     pub(crate) changes: ChangeLog,
     pub(crate) memory: Reservation,
     pub(crate) buffers: WriteBuffers,
+    pub(crate) is_cascading: bool,
 }
 
 impl Transaction {
@@ -113,6 +114,7 @@ impl Transaction {
             changes: ChangeLog::default(),
             memory: Reservation::new(store.memory()),
             buffers: WriteBuffers::default(),
+            is_cascading: false,
         }
     }
 

@@ -94,6 +94,21 @@ impl Transaction {
         self.change(table, Some(Before { stored, columns: before }), None)
     }
 
+    /// Updates a row, or with no `after` deletes it, as a foreign key's action. As in MySQL, the log's
+    /// note leaves it out: whoever applies the note takes the same action.
+    pub fn cascade(
+        &mut self,
+        table: &Arc<Table>,
+        stored: StoredRow<'_>,
+        before: &[Datum<'_>],
+        after: Option<&[Datum<'_>]>,
+    ) -> Result<()> {
+        self.is_cascading = true;
+        let changed = self.change(table, Some(Before { stored, columns: before }), after);
+        self.is_cascading = false;
+        changed
+    }
+
     fn change(
         &mut self,
         table: &Arc<Table>,
@@ -179,7 +194,20 @@ impl Transaction {
                 self.pending.put(new.key, new.value);
             }
         }
-        self.changes.record(table, before.map(|(before, _)| before.stored), after_at);
+        if self.is_cascading {
+            return Ok(());
+        }
+        let mut replaced = before.map(|(before, _)| before.stored);
+        // The note describes only the table's current layout.
+        if let Some(((before, key), layouts)) = before.zip(clustered.old_layouts.as_ref())
+            && layouts.is_old(before.stored.value).unwrap_or(true)
+        {
+            replaced = Some(StoredRow {
+                key,
+                value: encoder.keep(|out| clustered.encode_value(before.columns, out)),
+            });
+        }
+        self.changes.record(table, replaced, after_at);
         Ok(())
     }
 

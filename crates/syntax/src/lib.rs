@@ -12,8 +12,10 @@ mod keywords;
 mod lexer;
 mod literal;
 mod parser;
+mod print;
 
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
 pub use literal::{LiteralClass, LiteralToken, string_value};
-pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse};
+pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse, parse_expression};
+pub use print::{Printed, is_condition, print};

@@ -1,14 +1,17 @@
 //! Checks a column's definition and works out its type and default.
 
 use bumpalo::Bump;
-use varve_store::ColumnDef;
-use varve_syntax::ast::{self, DataType, LobSize};
+use varve_store::{ColumnDef, Formula};
+use varve_syntax::ast::{self, ColumnDefault, DataType, LobSize};
 use varve_types::{
     Charset, Collation, Decimal, Destination, IntWidth, NumberStyle, Result, SqlType, TextSize, Value,
+    recode_for_column,
 };
 
+use super::formula::{self, Purpose};
 use super::{check_name, column_type, comment};
 use crate::charsets::{chosen_collation, collation_named, parsed_charset};
+use crate::rules::clock_digits;
 use crate::session::State;
 use crate::{bind, errors};
 
@@ -44,31 +47,73 @@ pub(super) fn define(
     }
     let is_boolean = matches!(column.data_type, DataType::Integer { bytes: 1, display_width: Some(1), options } if !options.unsigned);
     let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
-    let default =
-        match column.default.as_ref().map(|default| given_default(name, default, &ty, state)).transpose()? {
-            Some(Value::Null) if column.nullable == Some(false) => return Err(errors::invalid_default(name)),
-            Some(Value::Null) if in_primary_key => {
-                return Err(errors::nullable_primary_key());
-            }
-            None | Some(Value::Null) => nullable.then_some(Value::Null),
-            Some(_) if column.auto_increment => return Err(errors::invalid_default(name)),
-            Some(value) => Some(stored_default(name, &ty, style, &value, state)?),
-        };
-    Ok(ColumnDef {
-        id,
-        name: name.to_owned(),
-        ty,
-        nullable,
-        default,
+    if column.on_update.is_some() && column.on_update != clock_digits(&ty) {
+        return Err(errors::invalid_on_update(name));
+    }
+    let mut def = ColumnDef {
         auto_increment: column.auto_increment,
         is_boolean,
         style,
-        is_visible: true,
-        is_hidden: false,
+        is_visible: column.is_visible,
+        stamps_updates: column.on_update.is_some(),
         names_collation: named.is_some() || column.binary_collation,
         comment: comment(column.comment.as_deref(), MAX_COMMENT_CHARS)
             .ok_or_else(|| errors::column_comment_too_long(name, MAX_COMMENT_CHARS))?,
-    })
+        ..ColumnDef::new(id, name, ty, nullable)
+    };
+    if let Some(ast::Generated { expression, is_virtual }) = &column.generated {
+        let others = [
+            ("DEFAULT", column.default.is_some()),
+            ("AUTO_INCREMENT", def.auto_increment),
+            ("ON UPDATE", def.stamps_updates),
+        ];
+        if let Some((other, _)) = others.iter().find(|(_, is_given)| *is_given) {
+            return Err(errors::wrong_usage(other, "generated column"));
+        }
+        let expression = formula::canonical(expression, Purpose::Generated(name), state)?;
+        def.formula = Some(Formula::Generated { expression, is_virtual: *is_virtual });
+    }
+    let is_null =
+        matches!(&column.default, Some(ColumnDefault::Literal(it)) if it.kind == ast::ExprKind::Null);
+    match &column.default {
+        Some(default) if !is_null || column.nullable == Some(false) => set_default(&mut def, default, state)?,
+        Some(_) if in_primary_key => return Err(errors::nullable_primary_key()),
+        _ => {}
+    }
+    Ok(def)
+}
+
+pub(super) fn set_default(column: &mut ColumnDef, default: &ColumnDefault<'_>, state: &State) -> Result<()> {
+    let name = &column.name;
+    (column.default, column.formula) = match default {
+        _ if column.is_generated() => return Err(errors::wrong_usage("DEFAULT", "generated column")),
+        _ if column.auto_increment => return Err(errors::invalid_default(name)),
+        ColumnDefault::Now(digits) if clock_digits(&column.ty) == Some(*digits) => {
+            (None, Some(Formula::DefaultNow))
+        }
+        ColumnDefault::Now(_) => return Err(errors::invalid_default(name)),
+        ColumnDefault::Expression(expr) => {
+            (None, Some(Formula::Default(formula::canonical(expr, Purpose::Default(name), state)?)))
+        }
+        ColumnDefault::Literal(literal) => match given_default(name, literal, &column.ty, state)? {
+            Value::Null if !column.nullable => return Err(errors::invalid_default(name)),
+            Value::Null => (Some(Value::Null), None),
+            value => (Some(stored_default(name, &column.ty, column.style, &value, state)?), None),
+        },
+    };
+    Ok(())
+}
+
+/// Changes the column's type, and its default with it.
+pub(super) fn retype(column: &mut ColumnDef, ty: SqlType, state: &State) -> Result<()> {
+    if let Some(default) = column.default.as_mut().filter(|default| **default != Value::Null) {
+        let (at, arena) = (Destination { column: &column.name, row: 1 }, Bump::new());
+        let recoded =
+            recode_for_column(default.as_datum(), &column.ty, &ty, &at, &state.diagnostics, &arena)?;
+        *default = stored_default(&column.name, &ty, column.style, &recoded.to_value(), state)?;
+    }
+    column.ty = ty;
+    Ok(())
 }
 
 fn given_default(name: &str, default: &ast::Expr<'_>, ty: &SqlType, state: &State) -> Result<Value> {

@@ -1,21 +1,30 @@
-//! Statements that create and drop databases, tables and indexes.
+//! Statements that create, change and drop databases and tables.
 //!
 //! This layer checks a definition by MySQL's rules. The store takes the locks and commits it.
 
+mod alter;
 mod column;
 mod column_type;
+mod foreign_key;
+mod formula;
 mod index;
+mod rebuild;
+mod redefine;
+mod rename;
 mod table;
 
 use std::sync::Arc;
 
-use varve_store::{DATABASE_EXISTS, DatabaseDef, Ddl, IndexKind, NO_DATABASE_TO_DROP, TABLE_EXISTS, Table};
-use varve_syntax::ast::{CreateDatabase, CreateTable, KeyDef, TableName};
+use varve_store::{
+    Catalog, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, QualifiedName, TABLE_EXISTS, Table,
+    TableDef, same_name,
+};
+use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::{Error, Level, Result};
 
 use crate::charsets::chosen_collation;
 use crate::errors;
-use crate::outcome::{Info, Outcome};
+use crate::outcome::Outcome;
 use crate::session::State;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -45,18 +54,75 @@ impl<'a> SchemaChange<'a> {
         Ok(Outcome::affecting(1))
     }
 
+    pub fn alter_database(mut self, name: Option<&str>, options: &TableOptions<'_>) -> Result<Outcome> {
+        let mut def = self.state.database_named(name)?.def.clone();
+        def.collation = chosen_collation(options.charset.as_deref(), options.collation.as_deref())?
+            .unwrap_or(def.collation);
+        self.ddl.alter_database(def).map(|()| Outcome::affecting(1))
+    }
+
     pub fn drop_database(mut self, name: &str, if_exists: bool) -> Result<Outcome> {
-        let dropped = self.ddl.drop_database(name);
+        let dropped = self.ddl.drop_database(name, |catalog| {
+            let tables = catalog.database(name).into_iter().flat_map(|database| database.tables.values());
+            refuse_orphans(tables, catalog, |child| child.database != name, self.state)
+        });
         Ok(Outcome::affecting(self.excuse(dropped, if_exists, NO_DATABASE_TO_DROP)? as u64))
     }
 
     pub fn create_table(mut self, create: &CreateTable<'_>) -> Result<Outcome> {
-        let database = self.state.database_named(create.name.database.as_deref())?;
-        let def = table::define(create, &database.def, self.state)?;
-        let last_auto_value = create.options.auto_increment.unwrap_or(0).saturating_sub(1);
-        let created = self.ddl.create_table(def, last_auto_value);
+        let created = self.define_table(create).and_then(|def| {
+            let last_auto_value = create.options.auto_increment.unwrap_or(0).saturating_sub(1);
+            let draft = self.ddl.draft_table(def, last_auto_value)?;
+            self.ddl.publish(vec![draft], Vec::new(), None)
+        });
         self.excuse(created, create.if_not_exists, TABLE_EXISTS)?;
         Ok(Outcome::default())
+    }
+
+    /// Locks the tables that foreign keys will tie to it.
+    fn define_table(&mut self, create: &CreateTable<'_>) -> Result<TableDef> {
+        let (state, name) = (self.state, self.qualified(&create.name)?);
+        let database = state.database_named(Some(&name.database))?;
+        let mut def = match create.like.as_ref().map(|model| self.qualified(model)).transpose()? {
+            Some(model) if model == name => return Err(errors::not_unique_table(&name.name)),
+            Some(model) => table::like(self.base_table(&model)?.def(), &name.database, &name.name)?,
+            None => table::define(create, &database.def, state)?,
+        };
+        if database.has(&name.name) {
+            return Err(varve_store::table_exists(&name.name));
+        }
+        table::complete(&mut def, &create.constraints, state)?;
+        self.check_constraint_names(&[&def], &[])?;
+        let names: Vec<_> = def.foreign_keys.iter().map(|key| key.parent.clone()).chain([name]).collect();
+        self.ddl.lock_with_relatives(&names)?;
+        let relatives: Vec<TableDef> = self.ddl.locked().iter().map(|table| table.def().clone()).collect();
+        foreign_key::validate(&def, None, &relatives, state).map(|()| def)
+    }
+
+    /// A database's checks have distinct names, and so have its foreign keys. `new` replace `old`.
+    fn check_constraint_names(&self, new: &[&TableDef], old: &[&TableDef]) -> Result<()> {
+        let catalog = self.state.store().catalog();
+        for (at, table) in
+            new.iter().enumerate().filter(|(_, it)| !it.checks.is_empty() || !it.foreign_keys.is_empty())
+        {
+            let stored =
+                catalog.database(&table.database).into_iter().flat_map(|database| database.tables.values());
+            let kept = stored.map(|it| it.def()).filter(|it| !old.iter().any(|old| old.id == it.id));
+            for other in kept.chain(new[..at].iter().copied().filter(|it| it.database == table.database)) {
+                if let Some(check) =
+                    table.checks.iter().find(|a| other.checks.iter().any(|b| same_name(&a.name, &b.name)))
+                {
+                    return Err(errors::duplicate_check(&check.name));
+                }
+                let mut keys = table.foreign_keys.iter();
+                if let Some(key) =
+                    keys.find(|a| other.foreign_keys.iter().any(|b| same_name(&a.name, &b.name)))
+                {
+                    return Err(errors::duplicate_foreign_key(&key.name));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn drop_tables(mut self, names: &[TableName<'_>], if_exists: bool) -> Result<Outcome> {
@@ -78,6 +144,8 @@ impl<'a> SchemaChange<'a> {
         missing.sort_unstable();
         let missing: Vec<String> = missing.into_iter().map(|(_, name)| name).collect();
         self.report_missing(&missing, if_exists)?;
+        let is_spared = |child: &TableDef| !tables.iter().any(|table| table.def().id == child.id);
+        refuse_orphans(tables.iter(), &self.state.store().catalog(), is_spared, self.state)?;
         if !tables.is_empty() {
             self.ddl.drop_tables(&tables)?;
         }
@@ -112,36 +180,35 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn truncate(mut self, name: &TableName<'_>) -> Result<Outcome> {
-        let table = self.lock(name)?;
+        let name = self.qualified(name)?;
+        let table = self.ddl.lock_table(&name.database, &name.name)?;
+        let table = table.ok_or_else(|| varve_store::unknown_table(&name.database, &name.name))?;
+        let catalog = self.state.store().catalog();
+        if self.state.settings.foreign_key_checks
+            && let Some((child, key)) =
+                foreign_key::first_to(table.def(), &catalog, |child| child.id != table.def().id)
+        {
+            let key = format_args!("`{}`.`{}`, CONSTRAINT `{}`", child.database, child.name, key.name);
+            return Err(errors::truncating_parent(key));
+        }
         self.ddl.truncate(table).map(|()| Outcome::default())
     }
 
-    pub fn create_index(mut self, name: &TableName<'_>, key: &KeyDef<'_>) -> Result<Outcome> {
-        self.state.database_named(name.database.as_deref())?;
-        let table = self.lock(name)?;
-        let index = index::define(key, table.def(), &self.state.diagnostics)?;
-        self.state.store().blocking(|| self.ddl.create_index(table, index))?;
-        Ok(self.altered())
+    fn qualified(&self, name: &TableName<'_>) -> Result<QualifiedName> {
+        Ok(QualifiedName::new(self.state.database_of(name)?, &name.name))
     }
 
-    pub fn drop_index(mut self, name: &TableName<'_>, index_name: &str) -> Result<Outcome> {
-        self.state.database_named(name.database.as_deref())?;
-        let table = self.lock(name)?;
-        let def = table.def();
-        let index = def.index(index_name).ok_or_else(|| errors::cannot_drop(index_name))?;
-        index::check_auto_increment(&def.columns, def.indexes.iter().filter(|other| other.id != index.id))?;
-        if index.kind == IndexKind::Primary {
-            return Err(Error::unsupported("dropping a primary key"));
+    fn base_table(&self, name: &QualifiedName) -> Result<Arc<Table>> {
+        if self.state.store().catalog().view(&name.database, &name.name).is_some() {
+            return Err(varve_store::wrong_object(&name.database, &name.name, "BASE TABLE"));
         }
-        self.ddl.drop_index(Arc::clone(&table), index.id)?;
-        Ok(self.altered())
+        self.state.table_named(Some(&name.database), &name.name)
     }
 
-    fn lock(&mut self, name: &TableName<'_>) -> Result<Arc<Table>> {
-        let database = self.state.database_of(name)?;
-        self.ddl
-            .lock_table(database, &name.name)?
-            .ok_or_else(|| varve_store::unknown_table(database, &name.name))
+    fn lock_base_table(&mut self, name: &QualifiedName) -> Result<Arc<Table>> {
+        self.base_table(name)?;
+        let table = self.ddl.lock_table(&name.database, &name.name)?;
+        table.ok_or_else(|| varve_store::unknown_table(&name.database, &name.name))
     }
 
     /// IF EXISTS or IF NOT EXISTS turns one kind of error into a note.
@@ -154,11 +221,27 @@ impl<'a> SchemaChange<'a> {
             other => other,
         }
     }
+}
 
-    fn altered(&self) -> Outcome {
-        let info = Info::Records { records: 0, duplicates: 0, warnings: self.state.diagnostics.count() };
-        Outcome { info: Some(info), ..Outcome::default() }
+/// Refuses to drop tables while a child of theirs `is_spared`.
+fn refuse_orphans<'t>(
+    mut dropped: impl Iterator<Item = &'t Arc<Table>>,
+    catalog: &Catalog,
+    is_spared: impl Fn(&TableDef) -> bool,
+    state: &State,
+) -> Result<()> {
+    match dropped.find_map(|table| Some((table, foreign_key::first_to(table.def(), catalog, &is_spared)?))) {
+        Some((table, (child, key))) if state.settings.foreign_key_checks => {
+            Err(errors::dropping_parent(&table.def().name, &key.name, &child.name))
+        }
+        _ => Ok(()),
     }
+}
+
+/// A name for a constraint that was given none: one past the highest of its pattern.
+fn numbered_name<'n>(table: &str, infix: &str, taken: impl Iterator<Item = &'n String>) -> String {
+    let number = |name: &String| name.strip_prefix(table)?.strip_prefix(infix)?.parse::<u32>().ok();
+    format!("{table}{infix}{}", u64::from(taken.filter_map(number).max().unwrap_or(0)) + 1)
 }
 
 /// MySQL has these, so they are not unknown, and their names are not free.

@@ -1,13 +1,13 @@
-//! Turns CREATE TABLE into a table's definition.
+//! Turns CREATE TABLE into a table's definition, and checks a definition as a whole.
 
-use varve_store::{DatabaseDef, TableDef, same_name};
-use varve_syntax::ast::{CreateTable, KeyKind};
-use varve_types::{Result, SqlType};
+use varve_store::{DatabaseDef, TableDef};
+use varve_syntax::ast::{Constraints, CreateTable, TableOptions};
+use varve_types::{Result, SqlType, Value};
 
-use super::{check_name, column, comment, index};
+use super::{check_name, column, comment, foreign_key, formula, index};
 use crate::charsets::chosen_collation;
-use crate::errors;
 use crate::session::State;
+use crate::{errors, rules};
 
 const MAX_COLUMNS: usize = 1017;
 const MAX_ROW_BYTES: u64 = 65_535;
@@ -19,51 +19,93 @@ const ACCEPTED_ENGINES: [&str; 8] =
     ["InnoDB", "Varve", "RocksDB", "MyISAM", "MEMORY", "HEAP", "ARCHIVE", "CSV"];
 
 pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &State) -> Result<TableDef> {
-    let (name, options) = (&*create.name.name, &create.options);
+    check_name(&create.name.name, errors::wrong_table_name)?;
+    let mut table = TableDef {
+        id: 0,
+        database: database.name.clone(),
+        name: create.name.name.to_string(),
+        columns: Vec::new(),
+        indexes: Vec::new(),
+        collation: database.collation,
+        comment: String::new(),
+        layout_version: 0,
+        old_layouts: Vec::new(),
+        checks: Vec::new(),
+        foreign_keys: Vec::new(),
+    };
+    apply_options(&create.options, &mut table)?;
+    check_column_count(create.columns.len())?;
+    for (id, column) in (0..).zip(&create.columns) {
+        let in_primary_key = index::is_in_primary_key(&column.name, &create.constraints.keys);
+        table.columns.push(column::define(column, id, table.collation, in_primary_key, state)?);
+    }
+    Ok(table)
+}
+
+/// The definition of an empty table like `model`, without its foreign keys.
+pub(super) fn like(model: &TableDef, database: &str, name: &str) -> Result<TableDef> {
     check_name(name, errors::wrong_table_name)?;
+    let mut table =
+        TableDef { database: database.into(), name: name.into(), foreign_keys: Vec::new(), ..model.clone() };
+    for (number, check) in (1..).zip(&mut table.checks) {
+        check.name = format!("{name}_chk_{number}");
+    }
+    Ok(table)
+}
+
+pub(super) fn apply_options(options: &TableOptions<'_>, table: &mut TableDef) -> Result<()> {
     if let Some(engine) = &options.engine
         && !ACCEPTED_ENGINES.iter().any(|accepted| accepted.eq_ignore_ascii_case(engine))
     {
         return Err(errors::unknown_engine(engine));
     }
-    if create.columns.is_empty() {
-        return Err(errors::no_columns());
-    }
-    if create.columns.len() > MAX_COLUMNS {
-        return Err(errors::too_many_columns());
-    }
     let collation = chosen_collation(options.charset.as_deref(), options.collation.as_deref())?;
-    let mut table = TableDef {
-        id: 0,
-        database: database.name.clone(),
-        name: name.to_owned(),
-        columns: Vec::new(),
-        indexes: Vec::new(),
-        collation: collation.unwrap_or(database.collation),
-        comment: comment(options.comment.as_deref(), MAX_COMMENT_CHARS)
-            .ok_or_else(|| errors::table_comment_too_long(name, MAX_COMMENT_CHARS))?,
-        layout_version: 0,
-    };
+    table.collation = collation.unwrap_or(table.collation);
+    if options.comment.is_some() {
+        table.comment = comment(options.comment.as_deref(), MAX_COMMENT_CHARS)
+            .ok_or_else(|| errors::table_comment_too_long(&table.name, MAX_COMMENT_CHARS))?;
+    }
+    Ok(())
+}
 
-    let primary_key = create.keys.iter().find(|key| key.kind == KeyKind::Primary);
-    for (id, column) in (0..).zip(&create.columns) {
-        if table.column_position(&column.name).is_some() {
+pub(super) fn check_column_count(count: usize) -> Result<()> {
+    if count > MAX_COLUMNS { Err(errors::too_many_columns()) } else { Ok(()) }
+}
+
+/// Adds constraints to a table whose columns are settled, and checks all but its foreign keys.
+pub(super) fn complete(table: &mut TableDef, added: &Constraints<'_>, state: &State) -> Result<()> {
+    for (at, column) in table.columns.iter().enumerate() {
+        if table.column_position(&column.name).is_some_and(|first| first < at && !column.is_hidden) {
             return Err(errors::duplicate_column(&column.name));
         }
-        let in_primary_key =
-            primary_key.is_some_and(|key| key.parts.iter().any(|part| same_name(&part.column, &column.name)));
-        table.columns.push(column::define(column, id, table.collation, in_primary_key, state)?);
     }
-    if row_bytes(&table) > MAX_ROW_BYTES {
+    if !table.columns.iter().any(|column| column.is_visible) {
+        return Err(errors::no_columns());
+    }
+    if row_bytes(table) > MAX_ROW_BYTES {
         return Err(errors::row_too_large(MAX_ROW_BYTES));
     }
+    foreign_key::add_all(&added.keys, table)?;
+    index::add_all(&added.keys, table, state)?;
+    formula::add_checks(&added.checks, table, state)?;
+    check_column_count(table.columns.len())?;
 
-    for key in &create.keys {
-        table.indexes.push(index::define(key, &table, &state.diagnostics)?);
-    }
     table.sort_indexes();
-    index::check_auto_increment(&table.columns, table.indexes.iter())?;
-    Ok(table)
+    for key in table.primary_key().map(|key| key.columns.clone()).unwrap_or_default() {
+        let column = &mut table.columns[key.position];
+        column.nullable = false;
+        column.default.take_if(|default| *default == Value::Null);
+    }
+    formula::validate(table, state)?;
+    // The columns under a functional index may have changed their types.
+    for at in 0..table.columns.len() {
+        if let Some(text) = table.columns[at].expression().filter(|_| table.columns[at].is_hidden) {
+            table.columns[at].ty = rules::bind(table, text, state)?.ty;
+        }
+    }
+    table.checks.sort_by_key(|check| check.name.to_lowercase());
+    table.foreign_keys.sort_by_key(|key| key.name.to_lowercase());
+    index::validate(table)
 }
 
 /// The size of the longest row as MySQL counts it, so that any table made here can be moved there.
@@ -74,5 +116,11 @@ fn row_bytes(table: &TableDef) -> u64 {
         _ => ty.max_bytes(),
     };
     let null_bits = table.columns.iter().filter(|column| column.nullable).count() as u64;
-    table.columns.iter().map(|column| column_bytes(&column.ty)).sum::<u64>() + null_bits.div_ceil(8)
+    table
+        .columns
+        .iter()
+        .filter(|column| !column.is_hidden)
+        .map(|column| column_bytes(&column.ty))
+        .sum::<u64>()
+        + null_bits.div_ceil(8)
 }

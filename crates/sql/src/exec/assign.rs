@@ -8,7 +8,7 @@ use crate::errors;
 
 /// `value`, of type `from`, as `column` stores it. NULL passes through. `row` counts from one, for messages.
 #[inline]
-pub(super) fn converted<'a>(
+pub(crate) fn converted<'a>(
     value: Datum<'a>,
     from: &SqlType,
     column: &ColumnDef,
@@ -20,7 +20,7 @@ pub(super) fn converted<'a>(
 
 /// Outside strict mode, a NOT NULL column takes its type's zero for a NULL.
 #[inline]
-pub(super) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
+pub(crate) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
     if value.is_null() && !column.nullable {
         cx.diagnostics.warn(errors::cannot_be_null(&column.name))?;
         return Ok(zero(column, cx));
@@ -29,7 +29,7 @@ pub(super) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a
 }
 
 #[inline]
-pub(super) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
+pub(crate) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
     // An ENUM starts at its first member, with no complaint.
     let is_enum = matches!(column.ty, SqlType::Enum(members) if !members.is_set());
     if column.default.is_none() && !column.auto_increment && !is_enum {
@@ -40,7 +40,7 @@ pub(super) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Dat
 
 /// What a new row has in the column before anything is assigned.
 #[inline]
-pub(super) fn initial<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Datum<'a> {
+pub(crate) fn initial<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Datum<'a> {
     column.default.as_ref().map_or_else(|| zero(column, cx), |value| value.as_datum())
 }
 

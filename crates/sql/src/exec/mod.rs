@@ -4,7 +4,7 @@
 //! only for the call, so an operator that keeps a row copies it and accounts for the copy.
 
 mod aggregate;
-mod assign;
+pub(crate) mod assign;
 mod choose;
 mod insert;
 mod modify;

@@ -65,8 +65,11 @@ impl Session {
             }
             Statement::CreateView(_) => Err(varve_types::Error::unsupported("views")),
             Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
-            Statement::CreateIndex { table, key } => self.schema_change(sql)?.create_index(table, key),
-            Statement::DropIndex { table, name } => self.schema_change(sql)?.drop_index(table, name),
+            Statement::AlterTable(alter) => self.schema_change(sql)?.alter_table(alter),
+            Statement::RenameTable(renames) => self.schema_change(sql)?.rename_tables(renames),
+            Statement::AlterDatabase { name, options } => {
+                self.schema_change(sql)?.alter_database(name.as_deref(), options)
+            }
             Statement::Maintain { action, tables } => {
                 self.transactions.commit_implicitly()?;
                 maintenance::run(*action, tables, &self.state)?.send(sink)

@@ -3,10 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use varve_store::{
-    CheckOption, ColumnDef, DatabaseDef, IndexDef, IndexKind, Table, TableDef, ViewAlgorithm, ViewDef,
-    ViewSecurity,
+    CheckOption, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, ReferenceAction, Table,
+    TableDef, ViewAlgorithm, ViewDef, ViewSecurity,
 };
 use varve_types::{Collation, SqlMode, SqlType, Value};
+
+use crate::rules::clock_digits;
 
 /// What names are put between.
 #[derive(Clone, Copy)]
@@ -99,13 +101,22 @@ impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (def, quote) = (self.0.def(), self.1);
         write!(f, "CREATE TABLE {} (", Identifier(&def.name, quote))?;
-        for (at, column) in def.columns.iter().enumerate() {
+        for (at, column) in def.columns.iter().filter(|column| !column.is_hidden).enumerate() {
             f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
             write_column(f, column, def.collation, quote)?;
         }
         for index in &def.indexes {
             f.write_str(",\n  ")?;
             write_index(f, index, def, quote)?;
+        }
+        for key in &def.foreign_keys {
+            write!(f, ",\n  {}", ForeignKey { key, database: &def.database, quote })?;
+        }
+        for check in &def.checks {
+            write!(f, ",\n  CONSTRAINT {} CHECK ({})", Identifier(&check.name, quote), check.expression)?;
+            if !check.is_enforced {
+                f.write_str(" /*!80016 NOT ENFORCED */")?;
+            }
         }
         f.write_str("\n) ENGINE=InnoDB")?;
         if let Some(next) = next_auto_value(self.0).filter(|&next| next > 1) {
@@ -119,6 +130,74 @@ impl Display for CreateTable<'_> {
     }
 }
 
+struct ForeignKey<'a> {
+    key: &'a ForeignKeyDef,
+    /// The child's.
+    database: &'a str,
+    quote: Quote,
+}
+
+impl Display for ForeignKey<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (key, name) = (self.key, |name| Identifier(name, self.quote));
+        let list = |names: &[String]| {
+            names.iter().map(|it| Identifier(it, self.quote).to_string()).collect::<Vec<_>>().join(", ")
+        };
+        write!(f, "CONSTRAINT {} FOREIGN KEY ({}) REFERENCES ", name(&key.name), list(&key.columns))?;
+        if key.parent.database != self.database {
+            write!(f, "{}.", name(&key.parent.database))?;
+        }
+        write!(f, "{} ({})", name(&key.parent.name), list(&key.parent_columns))?;
+        for (event, action) in [("DELETE", key.on_delete), ("UPDATE", key.on_update)] {
+            let action = match action {
+                ReferenceAction::NoAction => continue,
+                ReferenceAction::Restrict => "RESTRICT",
+                ReferenceAction::Cascade => "CASCADE",
+                ReferenceAction::SetNull => "SET NULL",
+                ReferenceAction::SetDefault => "SET DEFAULT",
+            };
+            write!(f, " ON {event} {action}")?;
+        }
+        Ok(())
+    }
+}
+
+/// A foreign key as errors quote it.
+pub(crate) fn describe_foreign_key(child: &TableDef, key: &ForeignKeyDef) -> String {
+    let (database, quote) = (&child.database, Quote("`"));
+    format!(
+        "{}.{}, {}",
+        Identifier(database, quote),
+        Identifier(&child.name, quote),
+        ForeignKey { key, database, quote }
+    )
+}
+
+fn current_timestamp(column: &ColumnDef) -> String {
+    match clock_digits(&column.ty) {
+        None | Some(0) => "CURRENT_TIMESTAMP".to_owned(),
+        Some(digits) => format!("CURRENT_TIMESTAMP({digits})"),
+    }
+}
+
+/// An expression as SHOW COLUMNS and SHOW INDEX give it.
+pub(super) fn escaped(expression: &str) -> String {
+    expression.replace('\\', "\\\\").replace('\'', "\\'")
+}
+
+/// The column Extra of SHOW COLUMNS.
+pub(super) fn extra_text(column: &ColumnDef) -> String {
+    let formula = column.formula.as_ref().map(|formula| match formula {
+        Formula::DefaultNow | Formula::Default(_) => "DEFAULT_GENERATED",
+        Formula::Generated { is_virtual: true, .. } => "VIRTUAL GENERATED",
+        Formula::Generated { is_virtual: false, .. } => "STORED GENERATED",
+    });
+    let on_update = column.stamps_updates.then(|| format!("on update {}", current_timestamp(column)));
+    let invisible = (!column.is_visible).then_some("INVISIBLE");
+    let words = [formula, column.auto_increment.then_some("auto_increment"), on_update.as_deref(), invisible];
+    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
 pub(super) fn next_auto_value(table: &Table) -> Option<u64> {
     table.def().auto_increment_position().map(|_| table.auto_increment().last().saturating_add(1))
 }
@@ -129,6 +208,11 @@ pub(super) fn type_text(column: &ColumnDef) -> String {
 
 /// As SHOW COLUMNS gives it.
 pub(super) fn default_text(column: &ColumnDef) -> Option<String> {
+    match &column.formula {
+        Some(Formula::DefaultNow) => return Some(current_timestamp(column)),
+        Some(Formula::Default(expression)) => return Some(escaped(expression)),
+        _ => {}
+    }
     match column.default.as_ref()? {
         Value::Null => None,
         Value::Bytes(bytes) if text_collation(column).is_none() && !bytes.is_empty() => {
@@ -171,12 +255,22 @@ fn write_column(
             write!(f, " COLLATE {}", collation.name())?;
         }
     }
+    if let Some(Formula::Generated { expression, is_virtual }) = &column.formula {
+        write!(f, " GENERATED ALWAYS AS ({expression}) {}", if *is_virtual { "VIRTUAL" } else { "STORED" })?;
+    }
     if !column.nullable {
         f.write_str(" NOT NULL")?;
     }
     match &column.default {
-        None => {}
-        Some(_) if column.auto_increment || matches!(column.ty, SqlType::Text { .. }) => {}
+        None => match &column.formula {
+            Some(Formula::DefaultNow) => write!(f, " DEFAULT {}", current_timestamp(column))?,
+            Some(Formula::Default(expression)) => write!(f, " DEFAULT ({expression})")?,
+            _ => {}
+        },
+        Some(_)
+            if column.is_generated()
+                || column.auto_increment
+                || matches!(column.ty, SqlType::Text { .. }) => {}
         Some(Value::Null) => f.write_str(" DEFAULT NULL")?,
         Some(Value::Bytes(bytes)) if text_collation(column).is_none() && str::from_utf8(bytes).is_err() => {
             write!(f, " DEFAULT {}", hex_literal(bytes))?
@@ -185,6 +279,12 @@ fn write_column(
     }
     if column.auto_increment {
         f.write_str(" AUTO_INCREMENT")?;
+    }
+    if column.stamps_updates {
+        write!(f, " ON UPDATE {}", current_timestamp(column))?;
+    }
+    if !column.is_visible {
+        f.write_str(" /*!80023 INVISIBLE */")?;
     }
     write_comment(f, " COMMENT ", &column.comment)
 }
@@ -196,11 +296,20 @@ fn write_index(f: &mut Formatter<'_>, index: &IndexDef, table: &TableDef, quote:
         IndexKind::Plain => write!(f, "KEY {} ", Identifier(&index.name, quote))?,
     }
     for (at, key) in index.columns.iter().enumerate() {
-        let (before, order) = (if at == 0 { "(" } else { "," }, if key.descending { " DESC" } else { "" });
-        write!(f, "{before}{}{order}", Identifier(&table.columns[key.position].name, quote))?;
+        let column = &table.columns[key.position];
+        f.write_str(if at == 0 { "(" } else { "," })?;
+        match column.expression().filter(|_| column.is_hidden) {
+            Some(expression) => write!(f, "({expression})")?,
+            None => Identifier(&column.name, quote).fmt(f)?,
+        }
+        if let Some(chars) = key.prefix {
+            write!(f, "({chars})")?;
+        }
+        f.write_str(if key.descending { " DESC" } else { "" })?;
     }
     f.write_str(")")?;
-    write_comment(f, " COMMENT ", &index.comment)
+    write_comment(f, " COMMENT ", &index.comment)?;
+    f.write_str(if index.is_visible { "" } else { " /*!80000 INVISIBLE */" })
 }
 
 fn write_comment(f: &mut Formatter<'_>, keyword: &str, comment: &str) -> fmt::Result {

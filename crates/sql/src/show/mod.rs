@@ -7,6 +7,8 @@ mod server;
 use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
 use varve_types::{Collation, Datum, Result, Value, like};
 
+pub(crate) use create::describe_foreign_key;
+
 use crate::arena::Arena;
 use crate::listing::Listing;
 use crate::parameters::Param;

@@ -2,7 +2,7 @@
 
 use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
 
-use super::create::{default_text, next_auto_value, text_collation, type_text};
+use super::create::{default_text, escaped, extra_text, next_auto_value, text_collation, type_text};
 use crate::bind::column_meta;
 use crate::listing::{Cell, Listing, NULL, NUMBER, TEXT};
 
@@ -25,13 +25,13 @@ pub(super) fn columns(table: &Table, full: bool) -> Listing {
         false => &["Field", "Type", "Null", "Key", "Default", "Extra"],
     });
     let def = table.def();
-    for (position, column) in def.columns.iter().enumerate() {
+    for (position, column) in def.columns.iter().enumerate().filter(|(_, column)| !column.is_hidden) {
         let meta = column_meta(def, &def.name, position);
         let keys = [(meta.primary_key, "PRI"), (meta.unique_key, "UNI"), (meta.multiple_key, "MUL")];
         let key = keys.iter().find(|(applies, _)| *applies).map_or("", |(_, key)| *key);
         let default = default_text(column);
         let null = if column.nullable { "YES" } else { "NO" };
-        let extra = if column.auto_increment { "auto_increment" } else { "" };
+        let extra = extra_text(column);
         let (name, ty) = (&column.name, type_text(column));
         if full {
             let collation = text_collation(column).map(|collation| collation.name());
@@ -75,6 +75,8 @@ pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
     let (def, rows) = (table.def(), size(table.clustered(), store).entries);
     for index in &def.indexes {
         let is_unique = index.kind != IndexKind::Plain;
+        let Some(built) = table.indexes().iter().rfind(|built| built.name() == index.name) else { continue };
+        let rows_per_key = store.rows_per_key(built);
         for (number, key) in (1_u64..).zip(&index.columns) {
             let column = &def.columns[key.position];
             listing.push(&[
@@ -82,17 +84,17 @@ pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
                 &u64::from(!is_unique),
                 &index.name,
                 &number,
-                &column.name,
+                &(!column.is_hidden).then_some(&*column.name),
                 &if key.descending { "D" } else { "A" },
-                &(is_unique && number == index.columns.len() as u64).then_some(rows),
-                &NULL,
+                &((rows as f64 / rows_per_key[number as usize - 1]).round() as u64),
+                &key.prefix.map(u64::from),
                 &NULL,
                 &if column.nullable { "YES" } else { "" },
                 &"BTREE",
                 &"",
                 &index.comment,
-                &"YES",
-                &NULL,
+                &if index.is_visible { "YES" } else { "NO" },
+                &column.expression().filter(|_| column.is_hidden).map(escaped),
             ]);
         }
     }
@@ -144,6 +146,12 @@ pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
             &table.def().comment,
         ]);
     }
+    for name in database.views.keys() {
+        let mut cells: [&dyn Cell; 18] = [&NULL; 18];
+        (cells[0], cells[17]) = (name, &"VIEW");
+        listing.push(&cells);
+    }
+    listing.rows.sort_by_cached_key(|row| row[0].as_datum().to_text());
     listing
 }
 

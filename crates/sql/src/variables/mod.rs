@@ -47,6 +47,8 @@ pub(crate) struct Settings {
     pub max_prepared_stmt_count: u64,
     pub net_write_timeout: u64,
     pub read_only_transactions: bool,
+    /// A new foreign key must refer to a whole unique key.
+    pub restricts_foreign_keys: bool,
     pub server_collation: Collation,
     pub sql_mode: SqlMode,
     pub sql_select_limit: u64,
@@ -80,6 +82,7 @@ impl Default for Settings {
             max_prepared_stmt_count: 16_382,
             net_write_timeout: 60,
             read_only_transactions: false,
+            restricts_foreign_keys: true,
             server_collation: Collation::DEFAULT,
             sql_mode: SqlMode::DEFAULT,
             sql_select_limit: u64::MAX,

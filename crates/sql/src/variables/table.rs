@@ -186,6 +186,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("port", Global, |now| Number(now.config.port.into())),
     read_only("protocol_version", Global, |_| Number(10)),
     fixed("read_only", Global, |_| Switch(false)),
+    switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
     read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
     fixed("sql_auto_is_null", Both, |_| Switch(false)),

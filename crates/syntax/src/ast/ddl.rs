@@ -17,9 +17,40 @@ pub struct CreateTable<'a> {
     pub name: TableName<'a>,
     pub if_not_exists: bool,
     pub columns: Vec<ColumnDef<'a>>,
-    /// In text order, with those that were written as a column's attribute.
-    pub keys: Vec<KeyDef<'a>>,
+    pub constraints: Constraints<'a>,
     pub options: TableOptions<'a>,
+    pub like: Option<TableName<'a>>,
+}
+
+/// In text order, with those that were written as a column's attribute.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Constraints<'a> {
+    pub keys: Vec<KeyDef<'a>>,
+    pub checks: Vec<CheckDef<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckDef<'a> {
+    pub name: Option<Name<'a>>,
+    pub condition: Expr<'a>,
+    pub is_enforced: bool,
+    /// The column whose attribute it was.
+    pub column: Option<Name<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ColumnDefault<'a> {
+    /// A literal of any kind, perhaps negated.
+    Literal(Expr<'a>),
+    /// CURRENT_TIMESTAMP, with its digits after the point.
+    Now(u32),
+    Expression(Expr<'a>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Generated<'a> {
+    pub expression: Expr<'a>,
+    pub is_virtual: bool,
 }
 
 /// SERIAL arrives spelled out, as BIGINT UNSIGNED NOT NULL AUTO_INCREMENT UNIQUE.
@@ -33,8 +64,11 @@ pub struct ColumnDef<'a> {
     pub binary_collation: bool,
     /// NULL or NOT NULL, if either was written.
     pub nullable: Option<bool>,
-    /// A literal of any kind, perhaps negated.
-    pub default: Option<Expr<'a>>,
+    pub default: Option<ColumnDefault<'a>>,
+    /// ON UPDATE CURRENT_TIMESTAMP, with its digits after the point.
+    pub on_update: Option<u32>,
+    pub generated: Option<Generated<'a>>,
+    pub is_visible: bool,
     pub auto_increment: bool,
     pub comment: Option<Bytes<'a>>,
 }
@@ -101,6 +135,27 @@ pub struct KeyDef<'a> {
     pub name: Option<Name<'a>>,
     pub parts: Vec<KeyPart<'a>>,
     pub comment: Option<Bytes<'a>>,
+    pub is_visible: bool,
+    /// A foreign key is the index that it needs, with this.
+    pub references: Option<Box<References<'a>>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct References<'a> {
+    pub constraint: Option<Name<'a>>,
+    pub table: TableName<'a>,
+    pub columns: Vec<Name<'a>>,
+    pub on_delete: ReferenceAction,
+    pub on_update: ReferenceAction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferenceAction {
+    NoAction,
+    Restrict,
+    Cascade,
+    SetNull,
+    SetDefault,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,9 +167,14 @@ pub enum KeyKind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct KeyPart<'a> {
-    pub column: Name<'a>,
-    pub prefix_length: Option<u32>,
+    pub value: KeyValue<'a>,
     pub descending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyValue<'a> {
+    Column { name: Name<'a>, prefix_length: Option<u32> },
+    Expression(Expr<'a>),
 }
 
 /// Options that only tune another engine's storage (ROW_FORMAT, KEY_BLOCK_SIZE, STATS_PERSISTENT

@@ -5,6 +5,7 @@
 //! walks it may recurse.
 
 mod admin;
+mod alter;
 mod ddl;
 mod dml;
 mod expr;
@@ -13,6 +14,7 @@ mod query;
 use std::borrow::Cow;
 
 pub use admin::*;
+pub use alter::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;
@@ -81,13 +83,13 @@ pub enum Statement<'a> {
         if_exists: bool,
     },
     Truncate(TableName<'a>),
-    CreateIndex {
-        table: TableName<'a>,
-        key: Box<KeyDef<'a>>,
-    },
-    DropIndex {
-        table: TableName<'a>,
-        name: Name<'a>,
+    /// Also CREATE INDEX and DROP INDEX.
+    AlterTable(Box<AlterTable<'a>>),
+    /// Each table or view with its new name.
+    RenameTable(Vec<(TableName<'a>, TableName<'a>)>),
+    AlterDatabase {
+        name: Option<Name<'a>>,
+        options: Box<TableOptions<'a>>,
     },
     Maintain {
         action: Maintenance,

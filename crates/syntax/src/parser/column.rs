@@ -5,14 +5,17 @@ use varve_types::{Error, Result, SqlMode};
 
 use super::Parser;
 use crate::ast::{
-    ColumnDef, DataType, Expr, ExprKind, KeyDef, KeyKind, KeyPart, LobSize, Name, NumberOptions, UnaryOp,
+    ColumnDef, ColumnDefault, Constraints, DataType, ExprKind, Generated, KeyDef, KeyKind, KeyPart, KeyValue,
+    LobSize, Name, NumberOptions, UnaryOp,
 };
 use crate::lexer::{Kind, Token};
 use crate::literal::binary_value;
 
+const NOW: &[&str] = &["CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"];
+
 impl<'a> Parser<'a> {
-    /// Keys that the column declares go to `keys`.
-    pub(super) fn column_def(&mut self, keys: &mut Vec<KeyDef<'a>>) -> Result<ColumnDef<'a>> {
+    /// What the column declares about the table goes to `constraints`.
+    pub(super) fn column_def(&mut self, constraints: &mut Constraints<'a>) -> Result<ColumnDef<'a>> {
         self.charge(size_of::<ColumnDef>() + 2 * size_of::<KeyDef>())?;
         let name = self.name()?;
         let mut serial = self.at_word("SERIAL");
@@ -25,6 +28,9 @@ impl<'a> Parser<'a> {
             binary_collation: false,
             nullable: serial.then_some(false),
             default: None,
+            on_update: None,
+            generated: None,
+            is_visible: true,
             auto_increment: false,
             comment: None,
         };
@@ -48,15 +54,30 @@ impl<'a> Parser<'a> {
             } else if self.eat_phrase(&["SERIAL", "DEFAULT", "VALUE"])? {
                 column.nullable = Some(false);
                 serial = true;
+            } else if self.at_any(&["CHECK", "CONSTRAINT"]) {
+                let name = self.clause(&["CONSTRAINT"], Self::optional_name)?.flatten();
+                constraints.checks.push(self.check(name, Some(column.name.clone()))?);
             } else if !self.column_attribute(&mut column)? {
                 break;
             }
         }
+        // MySQL 8.4 too reads this and makes no foreign key of it.
+        if self.at_word("REFERENCES") {
+            self.references(None)?;
+        }
         column.auto_increment |= serial;
         for (declared, kind) in [(primary, KeyKind::Primary), (unique || serial, KeyKind::Unique)] {
             if declared {
-                let part = KeyPart { column: column.name.clone(), prefix_length: None, descending: false };
-                keys.push(KeyDef { kind, name: None, parts: vec![part], comment: None });
+                let value = KeyValue::Column { name: column.name.clone(), prefix_length: None };
+                let parts = vec![KeyPart { value, descending: false }];
+                constraints.keys.push(KeyDef {
+                    kind,
+                    name: None,
+                    parts,
+                    comment: None,
+                    is_visible: true,
+                    references: None,
+                });
             }
         }
         Ok(column)
@@ -64,17 +85,22 @@ impl<'a> Parser<'a> {
 
     /// Consumes an attribute, if one is here.
     fn column_attribute(&mut self, column: &mut ColumnDef<'a>) -> Result<bool> {
-        self.refuse(&["AS", "GENERATED"], "generated columns")?;
-        self.refuse(&["CHECK", "CONSTRAINT"], "CHECK constraints")?;
-        self.refuse(&["REFERENCES"], "foreign keys")?;
-        self.refuse(&["INVISIBLE"], "invisible columns")?;
-        self.refuse(&["ON"], "ON UPDATE")?;
         if self.eat_phrase(&["NOT", "NULL"])? {
             column.nullable = Some(false);
         } else if self.eat_word("NULL") {
             column.nullable = Some(true);
         } else if self.eat_word("DEFAULT") {
             column.default = Some(self.default_value()?);
+        } else if self.eat_phrase(&["ON", "UPDATE"])? {
+            column.on_update = Some(self.current_timestamp()?);
+        } else if column.generated.is_none()
+            && (self.eat_phrase(&["GENERATED", "ALWAYS", "AS"])? || self.eat_word("AS"))
+        {
+            let expression = self.bracketed(Self::expr)?;
+            let is_virtual = self.eat_word("VIRTUAL") || !self.eat_word("STORED");
+            column.generated = Some(Generated { expression, is_virtual });
+        } else if let Some(is_visible) = self.visibility() {
+            column.is_visible = is_visible;
         } else if self.eat_word("AUTO_INCREMENT") {
             column.auto_increment = true;
         } else if self.eat_word("COMMENT") {
@@ -84,14 +110,27 @@ impl<'a> Parser<'a> {
         } else if self.eat_any(&["COLUMN_FORMAT", "STORAGE"]) {
             self.expect(Kind::Word)?;
         } else {
-            return Ok(self.eat_word("VISIBLE"));
+            return Ok(false);
         }
         Ok(true)
     }
 
-    fn default_value(&mut self) -> Result<Expr<'a>> {
-        if self.at(Kind::Open) || self.at_any(&["CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"]) {
-            return Err(Error::unsupported("expressions as defaults"));
+    /// Gives the digits after the point.
+    fn current_timestamp(&mut self) -> Result<u32> {
+        let needs_brackets = self.at_word("NOW");
+        self.expect_any(NOW)?;
+        if !needs_brackets && !self.at(Kind::Open) {
+            return Ok(0);
+        }
+        self.bracketed(|p| if p.at(Kind::Close) { Ok(0) } else { p.length() })
+    }
+
+    pub(super) fn default_value(&mut self) -> Result<ColumnDefault<'a>> {
+        if self.at(Kind::Open) {
+            return self.bracketed(Self::expr).map(ColumnDefault::Expression);
+        }
+        if self.at_any(NOW) {
+            return self.current_timestamp().map(ColumnDefault::Now);
         }
         let start = self.token.span.start;
         let negative = self.eat(Kind::Minus);
@@ -100,8 +139,10 @@ impl<'a> Parser<'a> {
             return self.unexpected();
         }
         match self.constant()? {
-            Some(value) if negative => self.leaf(ExprKind::Unary(UnaryOp::Negate, Box::new(value)), start),
-            Some(value) => Ok(value),
+            Some(value) if negative => self
+                .leaf(ExprKind::Unary(UnaryOp::Negate, Box::new(value)), start)
+                .map(ColumnDefault::Literal),
+            Some(value) => Ok(ColumnDefault::Literal(value)),
             None => self.unexpected(),
         }
     }

@@ -3,9 +3,7 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{
-    CreateDatabase, CreateTable, KeyDef, KeyKind, KeyPart, Maintenance, Name, Statement, TableOptions,
-};
+use crate::ast::{Constraints, CreateDatabase, CreateTable, Maintenance, Statement, TableOptions};
 use crate::lexer::Kind;
 
 /// What MySQL can create and drop, and Varve cannot.
@@ -86,6 +84,20 @@ impl<'a> Parser<'a> {
         Ok(Statement::CreateDatabase(CreateDatabase { name, if_not_exists, charset, collation }))
     }
 
+    pub(super) fn alter_database(&mut self) -> Result<Statement<'a>> {
+        self.advance();
+        let name =
+            (self.at_name() && !self.at_any(&["CHARSET", "ENCRYPTION"])).then(|| self.name()).transpose()?;
+        let (mut options, start) = (Box::default(), self.consumed);
+        while self.inherited_option(&mut options)? {}
+        self.refuse(&["READ"], "ALTER DATABASE ... READ ONLY")?;
+        if self.consumed == start {
+            self.unexpected()
+        } else {
+            Ok(Statement::AlterDatabase { name, options })
+        }
+    }
+
     /// Consumes an option that tables share with databases, if one is here.
     fn inherited_option(&mut self, options: &mut TableOptions<'a>) -> Result<bool> {
         let after_default = self.eat_word("DEFAULT");
@@ -103,141 +115,63 @@ impl<'a> Parser<'a> {
         Ok(true)
     }
 
-    fn option_value<T>(&mut self, value: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn option_value<T>(&mut self, value: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.eat(Kind::Eq);
         value(self)
     }
 
-    fn skip_option_value(&mut self) -> Result<()> {
+    pub(super) fn skip_option_value(&mut self) -> Result<()> {
         self.eat(Kind::Eq);
         if self.eat(Kind::Word) { Ok(()) } else { self.integer().map(drop) }
     }
 
     fn create_table(&mut self) -> Result<Statement<'a>> {
         let (if_not_exists, name) = (self.if_not_exists()?, self.table_name()?);
-        let (mut columns, mut keys) = (Vec::new(), Vec::new());
+        let mut create = Box::new(CreateTable {
+            name,
+            if_not_exists,
+            columns: Vec::new(),
+            constraints: Constraints::default(),
+            options: TableOptions::default(),
+            like: None,
+        });
         let has_elements = self.eat(Kind::Open);
-        self.refuse(&["LIKE"], "CREATE TABLE ... LIKE")?;
+        create.like = self.clause(&["LIKE"], Self::table_name)?;
         if has_elements {
-            self.refuse(&["SELECT", "WITH"], "CREATE TABLE ... SELECT")?;
-            self.list(|p| {
-                if p.at_name() {
-                    columns.push(p.column_def(&mut keys)?);
-                } else {
-                    keys.push(p.key_def()?);
-                }
-                Ok(())
-            })?;
+            if create.like.is_none() {
+                self.refuse(&["SELECT", "WITH"], "CREATE TABLE ... SELECT")?;
+                create.columns = self.table_elements(&mut create.constraints)?;
+            }
             self.expect(Kind::Close)?;
         }
-        let options = self.table_options()?;
-        self.refuse(&["PARTITION"], "partitions")?;
-        self.refuse(&["AS", "SELECT", "WITH", "TABLE", "IGNORE", "REPLACE"], "CREATE TABLE ... SELECT")?;
-        Ok(Statement::CreateTable(Box::new(CreateTable { name, if_not_exists, columns, keys, options })))
-    }
-
-    fn table_options(&mut self) -> Result<TableOptions<'a>> {
-        let mut options = TableOptions::default();
-        let mut after_comma = false;
-        loop {
-            if self.eat_word("ENGINE") {
-                options.engine = Some(self.option_value(Self::name_or_string)?);
-            } else if self.eat_word("AUTO_INCREMENT") {
-                options.auto_increment = Some(self.option_value(Self::integer)?);
-            } else if self.eat_word("COMMENT") {
-                options.comment = Some(self.option_value(Self::string)?);
-            } else if self.eat_any(STORAGE_TUNING) {
-                self.skip_option_value()?;
-            } else if self.at_any(OTHER_TABLE_OPTIONS) {
-                return self.refuse_word("the table option");
-            } else if !self.inherited_option(&mut options)? {
-                return if after_comma { self.unexpected() } else { Ok(options) };
+        if create.like.is_none() {
+            while self.table_option(&mut create.options)? {
+                if self.eat(Kind::Comma) && !self.at(Kind::Word) {
+                    return self.unexpected();
+                }
             }
-            after_comma = self.eat(Kind::Comma);
+            self.refuse(&["PARTITION"], "partitions")?;
+            self.refuse(&["AS", "SELECT", "WITH", "TABLE", "IGNORE", "REPLACE"], "CREATE TABLE ... SELECT")?;
         }
+        Ok(Statement::CreateTable(create))
     }
 
-    fn key_def(&mut self) -> Result<KeyDef<'a>> {
-        let is_constraint = self.eat_word("CONSTRAINT");
-        let constraint = if is_constraint { self.optional_name()? } else { None };
-        self.refuse(&["FOREIGN"], "foreign keys")?;
-        self.refuse(&["CHECK"], "CHECK constraints")?;
-        self.refuse(&["FULLTEXT", "SPATIAL"], "FULLTEXT and SPATIAL indexes")?;
-        let kind = if self.eat_phrase(&["PRIMARY", "KEY"])? {
-            KeyKind::Primary
-        } else if self.eat_word("UNIQUE") {
-            self.eat_any(&["KEY", "INDEX"]);
-            KeyKind::Unique
-        } else if !is_constraint && self.eat_any(&["KEY", "INDEX"]) {
-            KeyKind::Index
+    /// Consumes a table's option, if one is here.
+    pub(super) fn table_option(&mut self, options: &mut TableOptions<'a>) -> Result<bool> {
+        if self.eat_word("ENGINE") {
+            options.engine = Some(self.option_value(Self::name_or_string)?);
+        } else if self.eat_word("AUTO_INCREMENT") {
+            options.auto_increment = Some(self.option_value(Self::integer)?);
+        } else if self.eat_word("COMMENT") {
+            options.comment = Some(self.option_value(Self::string)?);
+        } else if self.eat_any(STORAGE_TUNING) {
+            self.skip_option_value()?;
+        } else if self.at_any(OTHER_TABLE_OPTIONS) {
+            return self.refuse_word("the table option");
         } else {
-            return self.unexpected();
-        };
-        let name = self.optional_name()?.or(constraint);
-        self.eat_index_type()?;
-        self.key_body(kind, name)
-    }
-
-    fn optional_name(&mut self) -> Result<Option<Name<'a>>> {
-        self.at_name().then(|| self.name()).transpose()
-    }
-
-    /// InnoDB too builds the same ordered index, whichever type is asked for.
-    fn eat_index_type(&mut self) -> Result<bool> {
-        Ok(self.clause(&["USING"], |p| p.expect_any(&["BTREE", "HASH"]))?.is_some())
-    }
-
-    /// An index's columns and options.
-    fn key_body(&mut self, kind: KeyKind, name: Option<Name<'a>>) -> Result<KeyDef<'a>> {
-        self.charge(size_of::<KeyDef>())?;
-        let parts = self.bracketed(|p| p.list(Self::key_part))?;
-        let mut comment = None;
-        loop {
-            self.refuse(&["INVISIBLE"], "invisible indexes")?;
-            if self.eat_word("COMMENT") {
-                comment = Some(self.string()?);
-            } else if self.eat_word("KEY_BLOCK_SIZE") {
-                self.skip_option_value()?;
-            } else if !self.eat_word("VISIBLE") && !self.eat_index_type()? {
-                return Ok(KeyDef { kind, name, parts, comment });
-            }
+            return self.inherited_option(options);
         }
-    }
-
-    fn key_part(&mut self) -> Result<KeyPart<'a>> {
-        if self.at(Kind::Open) {
-            return Err(Error::unsupported("functional indexes"));
-        }
-        Ok(KeyPart {
-            column: self.name()?,
-            prefix_length: self.optional_length()?,
-            descending: self.descending(),
-        })
-    }
-
-    fn create_index(&mut self) -> Result<Statement<'a>> {
-        let kind = if self.eat_word("UNIQUE") { KeyKind::Unique } else { KeyKind::Index };
-        self.expect_word("INDEX")?;
-        let name = self.name()?;
-        self.eat_index_type()?;
-        self.expect_word("ON")?;
-        let table = self.table_name()?;
-        let key = Box::new(self.key_body(kind, Some(name))?);
-        self.algorithm_and_lock()?;
-        Ok(Statement::CreateIndex { table, key })
-    }
-
-    /// Any choice but DEFAULT asks for a promise about concurrent statements.
-    fn algorithm_and_lock(&mut self) -> Result<()> {
-        while self.at_any(&["ALGORITHM", "LOCK"]) {
-            let clause = self.take(self.keyword());
-            self.eat(Kind::Eq);
-            if self.at_name() {
-                return self.refuse_word(&format!("{} =", clause.as_str()));
-            }
-            self.expect_word("DEFAULT")?;
-        }
-        Ok(())
+        Ok(true)
     }
 
     pub(super) fn drop(&mut self) -> Result<Statement<'a>> {
@@ -248,11 +182,7 @@ impl<'a> Parser<'a> {
             });
         }
         if self.eat_word("INDEX") {
-            let name = self.name()?;
-            self.expect_word("ON")?;
-            let table = self.table_name()?;
-            self.algorithm_and_lock()?;
-            return Ok(Statement::DropIndex { table, name });
+            return self.drop_index();
         }
         if self.eat_word("VIEW") {
             let (if_exists, views) = (self.eat_phrase(&["IF", "EXISTS"])?, self.list(Self::table_name)?);

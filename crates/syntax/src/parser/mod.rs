@@ -3,7 +3,9 @@
 //! No statement can exhaust the stack or the heap, here or in what walks the
 //! tree later: a tree's depth and size are both bounded as it is built.
 
+mod alter;
 mod column;
+mod constraint;
 mod ddl;
 mod dml;
 mod expr;
@@ -68,6 +70,13 @@ pub fn parse(sql: &[u8], mode: SqlMode) -> Result<Parsed<'_>> {
         _ => return parser.unexpected(),
     };
     Ok(Parsed { statement, placeholders: parser.placeholders, end })
+}
+
+/// Parses what [`print`](crate::print) gave.
+pub fn parse_expression(text: &str) -> Result<crate::ast::Expr<'_>> {
+    let mut parser = Parser::new(text.as_bytes(), SqlMode::EMPTY);
+    let expr = parser.expr()?;
+    if parser.at(Kind::End) { Ok(expr) } else { parser.unexpected() }
 }
 
 struct Parser<'a> {

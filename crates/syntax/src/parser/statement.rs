@@ -28,6 +28,11 @@ impl<'a> Parser<'a> {
             "KILL" => Self::kill,
             "EXPLAIN" | "DESCRIBE" | "DESC" => Self::explain,
             "CREATE" => Self::create,
+            "ALTER" if self.is_word(self.peek(), "TABLE") => Self::alter_table,
+            "ALTER" if self.is_word(self.peek(), "DATABASE") || self.is_word(self.peek(), "SCHEMA") => {
+                Self::alter_database
+            }
+            "RENAME" if !self.is_word(self.peek(), "USER") => Self::rename_table,
             "DROP" => Self::drop,
             "TRUNCATE" => Self::truncate,
             "OPTIMIZE" | "ANALYZE" | "CHECK" => return self.maintain(),

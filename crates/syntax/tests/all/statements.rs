@@ -106,11 +106,14 @@ fn create_table_gathers_keys_in_text_order() {
         (b.data_type.clone(), b.charset.as_deref(), b.nullable),
         (DataType::Char(9), Some("binary"), None)
     );
-    let kinds: Vec<_> = table.keys.iter().map(|key| key.kind).collect();
+    let kinds: Vec<_> = table.constraints.keys.iter().map(|key| key.kind).collect();
     assert_eq!(kinds, [KeyKind::Unique, KeyKind::Index, KeyKind::Primary]);
     assert_eq!(
-        table.keys[1].parts,
-        [KeyPart { column: "b".into(), prefix_length: Some(3), descending: true }]
+        table.constraints.keys[1].parts,
+        [KeyPart {
+            value: varve_syntax::ast::KeyValue::Column { name: "b".into(), prefix_length: Some(3) },
+            descending: true
+        }]
     );
     assert_eq!((table.options.engine.as_deref(), table.options.auto_increment), (Some("innodb"), Some(7)));
 }

@@ -1,0 +1,164 @@
+//! What the rows of a table become when its columns change.
+
+use bumpalo::Bump;
+use varve_expr::Context;
+use varve_store::{ColumnDef, RowConverter, TableDef};
+use varve_types::{Datum, Result, SqlMode, SqlType};
+
+use crate::arena::Arena;
+use crate::errors;
+use crate::exec::assign;
+use crate::rules::RowRules;
+use crate::session::State;
+
+const DATA_TOO_LONG: u16 = 1406;
+
+/// Fixes what the rows that exist will show in each added column.
+pub(super) fn freeze_defaults(
+    old: &TableDef,
+    new: &mut TableDef,
+    has_rows: bool,
+    state: &State,
+) -> Result<()> {
+    let (rules, arena) = (RowRules::new(new, state)?, Arena::new());
+    for position in 0..new.columns.len() {
+        let column = &new.columns[position];
+        if has_rows && !old.columns.iter().any(|before| before.id == column.id) {
+            let value =
+                added_value(column, position, &rules, &[], 1, &state.context(&[], &arena))?.to_value();
+            new.columns[position].frozen_default = Some(value);
+        } else if column.frozen_default.is_none() && column.id >= old.unused_column_id() {
+            // An older snapshot may still see rows.
+            new.columns[position].frozen_default =
+                Some(assign::initial(column, &state.context(&[], &arena)).to_value());
+        }
+    }
+    Ok(())
+}
+
+fn added_value<'a>(
+    column: &'a ColumnDef,
+    position: usize,
+    rules: &'a RowRules,
+    row: &[Datum<'a>],
+    number: u64,
+    cx: &Context<'a>,
+) -> Result<Datum<'a>> {
+    match rules.computed(position, row, number, cx)? {
+        Some(value) => Ok(value),
+        // A type's zero is not valid under every `sql_mode`.
+        None if column.default.is_none() => {
+            assign::converted(assign::initial(column, cx), &column.ty, column, number, cx)
+        }
+        None => Ok(assign::initial(column, cx)),
+    }
+}
+
+/// What a column was before.
+#[derive(Clone, Copy)]
+struct Source {
+    position: usize,
+    ty: SqlType,
+    is_unchanged: bool,
+}
+
+pub(super) struct Rebuild<'s> {
+    state: &'s State,
+    columns: Vec<ColumnDef>,
+    sources: Vec<Option<Source>>,
+    rules: RowRules,
+    /// The column that has just become AUTO_INCREMENT, and its highest value so far.
+    counter: Option<(usize, u64)>,
+    is_copy: bool,
+    pub rows: u64,
+}
+
+impl<'s> Rebuild<'s> {
+    /// `is_copy` says that MySQL would copy the table.
+    pub fn new(
+        old: &TableDef,
+        new: &TableDef,
+        last_auto_value: u64,
+        is_copy: bool,
+        state: &'s State,
+    ) -> Result<Self> {
+        let source = |column: &ColumnDef| {
+            let (position, before) =
+                old.columns.iter().enumerate().find(|(_, before)| before.id == column.id)?;
+            let is_unchanged =
+                (before.ty, before.style, before.nullable) == (column.ty, column.style, column.nullable);
+            Some(Source { position, ty: before.ty, is_unchanged })
+        };
+        let sources: Vec<_> = new.columns.iter().map(source).collect();
+        let counted = new.auto_increment_position();
+        let counted = counted
+            .filter(|&at| sources[at].is_none_or(|source| !old.columns[source.position].auto_increment));
+        let (rules, counter) = (RowRules::new(new, state)?, counted.map(|at| (at, last_auto_value)));
+        Ok(Self { state, columns: new.columns.clone(), sources, rules, counter, is_copy, rows: 0 })
+    }
+
+    fn carried<'a>(
+        &self,
+        value: Datum<'a>,
+        from: &SqlType,
+        column: &ColumnDef,
+        cx: &Context<'a>,
+    ) -> Result<Datum<'a>> {
+        if value.is_null() && !column.nullable && !column.auto_increment {
+            let is_in_place = !self.is_copy && cx.diagnostics.is_strict();
+            let loss = if is_in_place {
+                errors::invalid_null()
+            } else {
+                errors::truncated_in_copy(&column.name, self.rows)
+            };
+            return cx.diagnostics.warn(loss).map(|()| column.ty.zero().as_datum().copy_into(cx.arena));
+        }
+        assign::converted(value, from, column, self.rows, cx).map_err(|error| match (from, column.ty) {
+            (SqlType::VarChar { .. }, SqlType::VarChar { .. }) if error.code() == DATA_TOO_LONG => {
+                errors::truncated_in_copy(&column.name, self.rows)
+            }
+            _ => error,
+        })
+    }
+}
+
+impl RowConverter for Rebuild<'_> {
+    fn convert<'a>(&'a mut self, old: &[Datum<'a>], arena: &'a Bump) -> Result<&'a [Datum<'a>]> {
+        self.rows += 1;
+        let cx = self.state.context(&[], arena);
+        let row = arena.alloc_slice_fill_copy(self.columns.len(), Datum::Null);
+        for ((value, column), source) in row.iter_mut().zip(&self.columns).zip(&self.sources) {
+            *value = match source {
+                _ if column.is_generated() => Datum::Null,
+                Some(source) if source.is_unchanged => old[source.position],
+                Some(source) => self.carried(old[source.position], &source.ty, column, &cx)?,
+                None => assign::initial(column, &cx).copy_into(arena),
+            };
+        }
+        if let Some((at, last)) = &mut self.counter {
+            let keeps_zero = self.sources[*at].is_some()
+                && self.state.settings.sql_mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO);
+            match row[*at].as_integer() {
+                Some(given) if given != 0 || keeps_zero => {
+                    *last = (*last).max(u64::try_from(given).unwrap_or(0))
+                }
+                _ => {
+                    *last = last.saturating_add(1);
+                    row[*at] = assign::converted(
+                        Datum::UInt(*last),
+                        &SqlType::UBIGINT,
+                        &self.columns[*at],
+                        self.rows,
+                        &cx,
+                    )?;
+                }
+            }
+        }
+        for (at, column) in self.columns.iter().enumerate() {
+            if column.is_generated() || (self.sources[at].is_none() && !column.auto_increment) {
+                row[at] = added_value(column, at, &self.rules, row, self.rows, &cx)?;
+            }
+        }
+        Ok(row)
+    }
+}

@@ -1,0 +1,104 @@
+//! The rules that a table sets for its rows, made ready to run: computed values, checks and foreign keys.
+//!
+//! The catalog keeps expressions as text. They are bound here, once for each plan, over the table's columns.
+
+mod link;
+
+use varve_expr::{Context, Expr};
+use varve_store::{ColumnDef, Formula, TableDef};
+use varve_syntax::parse_expression;
+use varve_types::temporal::TemporalKind;
+use varve_types::{Datum, Result, SqlType};
+
+pub(crate) use link::{Link, can_refer};
+
+use crate::exec::assign;
+use crate::session::State;
+use crate::{bind, errors};
+
+/// Binds an expression of a table's definition. Its slots are the positions of columns.
+pub(crate) fn bind(table: &TableDef, text: &str, state: &State) -> Result<Expr> {
+    let columns: Vec<_> =
+        (0..table.columns.len()).map(|at| bind::column_meta(table, &table.name, at)).collect();
+    bind::over_columns(&parse_expression(text)?, &columns, &[], state)
+}
+
+/// The digits after the point of a type that can be set to CURRENT_TIMESTAMP.
+pub(crate) fn clock_digits(ty: &SqlType) -> Option<u32> {
+    match *ty {
+        SqlType::Temporal { kind: TemporalKind::DateTime | TemporalKind::Timestamp, digits } => {
+            Some(digits.into())
+        }
+        _ => None,
+    }
+}
+
+/// A column, with the expression that gives it a value.
+struct Computed {
+    position: usize,
+    column: ColumnDef,
+    value: Expr,
+}
+
+impl Computed {
+    fn eval<'a>(&'a self, row: &[Datum<'a>], number: u64, cx: &Context<'a>) -> Result<Datum<'a>> {
+        let value = assign::converted(self.value.eval(row, cx)?, &self.value.ty, &self.column, number, cx)?;
+        assign::not_null(value, &self.column, cx)
+    }
+}
+
+pub(crate) struct RowRules {
+    /// Computed defaults and generated columns, in table order.
+    formulas: Vec<Computed>,
+    /// The enforced checks, with their names.
+    checks: Vec<(String, Expr)>,
+}
+
+impl RowRules {
+    pub fn new(table: &TableDef, state: &State) -> Result<Self> {
+        let mut rules = Self { formulas: Vec::new(), checks: Vec::new() };
+        for (position, column) in table.columns.iter().enumerate() {
+            let computed = |text: &str| {
+                Result::<_>::Ok(Computed {
+                    position,
+                    column: column.clone(),
+                    value: bind(table, text, state)?,
+                })
+            };
+            let now = || computed(&format!("now({})", clock_digits(&column.ty).unwrap_or(0)));
+            match &column.formula {
+                None => {}
+                Some(Formula::DefaultNow) => rules.formulas.push(now()?),
+                Some(Formula::Default(expression) | Formula::Generated { expression, .. }) => {
+                    rules.formulas.push(computed(expression)?)
+                }
+            }
+        }
+        for check in table.checks.iter().filter(|check| check.is_enforced) {
+            rules.checks.push((check.name.clone(), bind(table, &check.expression, state)?));
+        }
+        Ok(rules)
+    }
+
+    /// What a column's formula gives, if it has one. `number` is the row's, for messages.
+    pub fn computed<'a>(
+        &'a self,
+        position: usize,
+        row: &[Datum<'a>],
+        number: u64,
+        cx: &Context<'a>,
+    ) -> Result<Option<Datum<'a>>> {
+        self.formulas.iter().find(|it| it.position == position).map(|it| it.eval(row, number, cx)).transpose()
+    }
+
+    /// A check passes unless it is false.
+    #[inline]
+    pub fn check<'a>(&'a self, row: &[Datum<'a>], cx: &Context<'a>) -> Result<()> {
+        for (name, condition) in &self.checks {
+            if condition.eval(row, cx)?.as_integer() == Some(0) {
+                return Err(errors::check_violated(name));
+            }
+        }
+        Ok(())
+    }
+}

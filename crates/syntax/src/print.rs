@@ -1,0 +1,373 @@
+//! An expression as canonical text, spelled as MySQL spells it in a table's definition.
+//!
+//! The text means the same under every `sql_mode` that allows backslash escapes, and printing what it
+//! parses to gives it again. Columns lose their qualifiers.
+
+use std::fmt::{Display, Write};
+
+use crate::ast::{
+    BinaryOp, Call, CastType, Expr, ExprKind, IsTest, Literal, TextForm, Trim, TrimSide, UnaryOp,
+};
+
+const SYNONYMS: &[(&str, &str)] = &[
+    ("ceil", "ceiling"),
+    ("character_length", "char_length"),
+    ("current_date", "curdate"),
+    ("current_time", "curtime"),
+    ("current_timestamp", "now"),
+    ("day", "dayofmonth"),
+    ("lcase", "lower"),
+    ("localtime", "now"),
+    ("localtimestamp", "now"),
+    ("mid", "substr"),
+    ("octet_length", "length"),
+    ("power", "pow"),
+    ("substring", "substr"),
+    ("ucase", "upper"),
+];
+
+/// An expression's text, and what it mentions.
+#[derive(Debug, Default)]
+pub struct Printed {
+    pub text: String,
+    pub columns: Vec<String>,
+    /// Each call's name, in lower case, and its number of arguments.
+    pub calls: Vec<(String, usize)>,
+    pub has_variable: bool,
+    /// It has something that no definition can hold, such as a subquery, so the text is incomplete.
+    pub is_incomplete: bool,
+}
+
+/// `charset` is that of strings which name none.
+pub fn print(expr: &Expr<'_>, charset: &str) -> Printed {
+    let mut printer = Printer { out: Printed::default(), charset };
+    printer.expr(expr);
+    printer.out
+}
+
+/// Whether the expression is a condition by its form.
+pub fn is_condition(expr: &Expr<'_>) -> bool {
+    const TESTS: &[&str] = &[
+        "is_ipv4",
+        "is_ipv4_compat",
+        "is_ipv4_mapped",
+        "is_ipv6",
+        "is_uuid",
+        "isnull",
+        "json_contains",
+        "json_contains_path",
+        "json_overlaps",
+        "json_schema_valid",
+        "json_valid",
+        "regexp_like",
+    ];
+    match &expr.kind {
+        ExprKind::Bool(_)
+        | ExprKind::And(_)
+        | ExprKind::Or(_)
+        | ExprKind::Is { .. }
+        | ExprKind::Between(_)
+        | ExprKind::In(_)
+        | ExprKind::Like(_)
+        | ExprKind::Unary(UnaryOp::Not, _)
+        | ExprKind::Binary(BinaryOp::Xor | BinaryOp::NullSafeEq, ..) => true,
+        ExprKind::Binary(op, ..) => opposite(*op).is_some(),
+        ExprKind::Call(call) => TESTS.iter().any(|test| test.eq_ignore_ascii_case(&call.name)),
+        _ => false,
+    }
+}
+
+struct Printer<'c> {
+    out: Printed,
+    charset: &'c str,
+}
+
+impl Printer<'_> {
+    fn put(&mut self, text: impl Display) -> &mut Self {
+        write!(self.out.text, "{text}").expect("writing to memory cannot fail");
+        self
+    }
+
+    fn expr(&mut self, expr: &Expr<'_>) -> &mut Self {
+        match &expr.kind {
+            ExprKind::Null => self.put("NULL"),
+            ExprKind::Bool(value) => self.put(value),
+            ExprKind::Literal(Literal::Int(value)) => self.put(value),
+            ExprKind::Literal(Literal::Unsigned(value)) => self.put(value),
+            ExprKind::Literal(Literal::Decimal(digits)) => self.put(digits),
+            ExprKind::Literal(Literal::Float(value)) => self.put(format_args!("{value:e}")),
+            ExprKind::Literal(Literal::String(bytes)) => self.string(bytes, self.charset),
+            ExprKind::Text(text) => match (text.form, text.charset) {
+                (TextForm::Quoted, None) => self.string(&text.bytes, self.charset),
+                (_, Some(charset)) => self.string(&text.bytes, charset),
+                (_, None) => self.hex(&text.bytes),
+            },
+            ExprKind::Column(column) => {
+                self.out.columns.push(column.name.to_string());
+                self.put(format_args!("`{}`", column.name.replace('`', "``")))
+            }
+            ExprKind::SystemVariable(_) | ExprKind::UserVariable(_) | ExprKind::AssignUserVariable(..) => {
+                self.out.has_variable = true;
+                self
+            }
+            ExprKind::Unary(UnaryOp::Negate, operand) => self.put("-(").expr(operand).put(")"),
+            ExprKind::Unary(UnaryOp::BitNot, operand) => self.put("~(").expr(operand).put(")"),
+            ExprKind::Binary(op, left, right) if !is_condition(expr) => self.binary(left, *op, right),
+            ExprKind::Case(case) => {
+                self.put("(case ");
+                if let Some(operand) = &case.operand {
+                    self.expr(operand).put(" ");
+                }
+                for (when, then) in &case.branches {
+                    self.put("when ").expr(when).put(" then ").expr(then).put(" ");
+                }
+                if let Some(otherwise) = &case.otherwise {
+                    self.put("else ").expr(otherwise).put(" ");
+                }
+                self.put("end)")
+            }
+            ExprKind::Cast(operand, target) => {
+                self.put("cast(").expr(operand).put(" as ").cast_type(target).put(")")
+            }
+            ExprKind::Collate(operand, name) => {
+                self.put("(").expr(operand).put(" collate ").put(name.to_ascii_lowercase()).put(")")
+            }
+            ExprKind::Row(items) => self.put("(").list(items).put(")"),
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Trim(trim) => self.trim(trim),
+            _ if is_condition(expr) => self.condition(expr, false),
+            _ => {
+                self.out.is_incomplete = true;
+                self
+            }
+        }
+    }
+
+    /// As in MySQL, NOT moves inwards until an operator can absorb it.
+    fn condition(&mut self, expr: &Expr<'_>, not: bool) -> &mut Self {
+        let word = |negated: bool| if negated != not { " not" } else { "" };
+        match &expr.kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand, !not),
+            ExprKind::And(operands) | ExprKind::Or(operands) => {
+                let joint = if matches!(expr.kind, ExprKind::And(_)) != not { " and " } else { " or " };
+                for (at, operand) in operands.iter().enumerate() {
+                    self.put(if at == 0 { "(" } else { joint }).condition(operand, not);
+                }
+                self.put(")")
+            }
+            ExprKind::Binary(BinaryOp::Xor, left, right) => {
+                self.put("(").condition(left, not).put(" xor ").condition(right, false).put(")")
+            }
+            ExprKind::Binary(op, left, right) if let Some(opposite) = opposite(*op) => {
+                self.binary(left, if not { opposite } else { *op }, right)
+            }
+            ExprKind::Binary(op @ BinaryOp::NullSafeEq, left, right) => {
+                self.negated(not, |it| it.binary(left, *op, right))
+            }
+            ExprKind::Is { operand, test: IsTest::Null, negated } => {
+                self.put("(").expr(operand).put(" is").put(word(*negated)).put(" null)")
+            }
+            ExprKind::Is { operand, test, negated } => {
+                self.put("(").condition(operand, false).put(" is").put(word(*negated));
+                self.put(if *test == IsTest::True { " true)" } else { " false)" })
+            }
+            ExprKind::Between(it) => {
+                self.put("(").expr(&it.operand).put(word(it.negated)).put(" between ");
+                self.expr(&it.low).put(" and ").expr(&it.high).put(")")
+            }
+            ExprKind::In(it) => match &it.list[..] {
+                [only] => self.binary(
+                    &it.operand,
+                    if it.negated != not { BinaryOp::Ne } else { BinaryOp::Eq },
+                    only,
+                ),
+                list => {
+                    self.put("(").expr(&it.operand).put(word(it.negated)).put(" in (").list(list).put("))")
+                }
+            },
+            ExprKind::Like(like) => self.negated(like.negated != not, |it| {
+                it.put("(").expr(&like.operand).put(" like ").expr(&like.pattern);
+                if let Some(escape) = &like.escape {
+                    it.put(" escape ").expr(escape);
+                }
+                it.put(")")
+            }),
+            ExprKind::Bool(_) | ExprKind::Call(_) if is_condition(expr) => {
+                self.negated(not, |it| it.expr(expr))
+            }
+            _ => self.put(if not { "(0 = " } else { "(0 <> " }).expr(expr).put(")"),
+        }
+    }
+
+    fn negated(&mut self, not: bool, inner: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
+        if not { inner(self.put("(not(")).put("))") } else { inner(self) }
+    }
+
+    fn binary(&mut self, left: &Expr<'_>, op: BinaryOp, right: &Expr<'_>) -> &mut Self {
+        self.put("(").expr(left).put(format_args!(" {} ", symbol(op))).expr(right).put(")")
+    }
+
+    fn list(&mut self, items: &[Expr<'_>]) -> &mut Self {
+        for (at, item) in items.iter().enumerate() {
+            self.put(if at == 0 { "" } else { "," }).expr(item);
+        }
+        self
+    }
+
+    fn call(&mut self, call: &Call<'_>) -> &mut Self {
+        let written = call.name.to_ascii_lowercase();
+        let name =
+            SYNONYMS.iter().find(|(synonym, _)| *synonym == written).map_or(&*written, |(_, name)| name);
+        self.out.calls.push((name.to_owned(), call.args.len()));
+        // Only a quoted name can hold anything else, and no function of ours has one.
+        self.out.is_incomplete |= !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        match (name, &call.args[..]) {
+            ("isnull", [operand]) => self.put("(").expr(operand).put(" is null)"),
+            ("instr", [text, part]) => self.put("locate(").expr(part).put(",").expr(text).put(")"),
+            ("date", [operand]) => self.put("cast(").expr(operand).put(" as date)"),
+            ("date_add" | "date_sub", [date, amount, unit]) => {
+                self.put("(").expr(date).put(if name == "date_add" {
+                    " + interval "
+                } else {
+                    " - interval "
+                });
+                self.expr(amount).put(" ").put(word(unit).to_ascii_lowercase()).put(")")
+            }
+            ("extract", [date, unit]) => {
+                self.put("extract(").put(word(unit).to_ascii_lowercase()).put(" from ").expr(date).put(")")
+            }
+            ("timestampdiff", [start, end, unit]) => {
+                self.put("timestampdiff(").put(word(unit)).put(",").expr(start).put(",").expr(end).put(")")
+            }
+            ("get_format", [kind, standard]) => {
+                self.put("get_format(").put(word(kind)).put(", ").expr(standard).put(")")
+            }
+            ("date_literal" | "time_literal" | "timestamp_literal", [text]) => {
+                self.put(name.trim_end_matches("_literal").to_ascii_uppercase()).quoted(word(text))
+            }
+            ("char_using", [codes @ .., Expr { kind: ExprKind::Cast(_, target), .. }])
+                if let CastType::Char { charset: Some(charset), .. } = &**target =>
+            {
+                self.put("char(").list(codes).put(" using ").put(charset.to_ascii_lowercase()).put(")")
+            }
+            (_, args) => self.put(name).put("(").list(args).put(")"),
+        }
+    }
+
+    fn trim(&mut self, trim: &Trim<'_>) -> &mut Self {
+        let Some(remove) = &trim.remove else {
+            let name = match trim.side {
+                TrimSide::Both => "trim(",
+                TrimSide::Leading => "ltrim(",
+                TrimSide::Trailing => "rtrim(",
+            };
+            return self.put(name).expr(&trim.operand).put(")");
+        };
+        let side = match trim.side {
+            TrimSide::Both => "",
+            TrimSide::Leading => "leading ",
+            TrimSide::Trailing => "trailing ",
+        };
+        self.put("trim(").put(side).expr(remove).put(" from ").expr(&trim.operand).put(")")
+    }
+
+    fn cast_type(&mut self, target: &CastType<'_>) -> &mut Self {
+        match target {
+            CastType::Signed => self.put("signed"),
+            CastType::Unsigned => self.put("unsigned"),
+            CastType::Decimal { precision, scale } => {
+                self.put(format_args!("decimal({},{})", precision.unwrap_or(10), scale.unwrap_or(0)))
+            }
+            CastType::Float { precision } => self.sized("float", *precision),
+            CastType::Temporal { kind, digits } => {
+                self.sized(kind.name(), Some(*digits).filter(|&digits| digits > 0))
+            }
+            CastType::Year => self.put("year"),
+            CastType::Double => self.put("double"),
+            CastType::Char { length, charset } => {
+                let charset = charset.as_deref().unwrap_or(self.charset).to_ascii_lowercase();
+                self.sized("char", *length).put(" charset ").put(charset)
+            }
+            CastType::Binary { length } => self.sized("char", *length).put(" charset binary"),
+        }
+    }
+
+    fn sized(&mut self, name: &str, size: Option<u32>) -> &mut Self {
+        match size {
+            Some(size) => self.put(format_args!("{name}({size})")),
+            None => self.put(name),
+        }
+    }
+
+    fn string(&mut self, bytes: &[u8], charset: &str) -> &mut Self {
+        self.put("_").put(charset);
+        let Ok(text) = str::from_utf8(bytes) else { return self.put(" ").hex(bytes) };
+        self.quoted(text)
+    }
+
+    fn quoted(&mut self, text: &str) -> &mut Self {
+        self.put("'");
+        for character in text.chars() {
+            match character {
+                '\\' | '\'' => self.put('\\').put(character),
+                '\0' => self.put("\\0"),
+                '\n' => self.put("\\n"),
+                '\r' => self.put("\\r"),
+                '\x1a' => self.put("\\Z"),
+                _ => self.put(character),
+            };
+        }
+        self.put("'")
+    }
+
+    fn hex(&mut self, bytes: &[u8]) -> &mut Self {
+        self.put(if bytes.is_empty() { "X''" } else { "0x" });
+        bytes.iter().fold(self, |it, byte| it.put(format_args!("{byte:02x}")))
+    }
+}
+
+/// The string that stands for a word of a function's own syntax.
+fn word<'e>(argument: &'e Expr<'_>) -> &'e str {
+    match &argument.kind {
+        ExprKind::Text(text) => str::from_utf8(&text.bytes).unwrap_or_default(),
+        ExprKind::Literal(Literal::String(bytes)) => str::from_utf8(bytes).unwrap_or_default(),
+        _ => "",
+    }
+}
+
+/// The comparison that is true where `op` is false.
+fn opposite(op: BinaryOp) -> Option<BinaryOp> {
+    Some(match op {
+        BinaryOp::Eq => BinaryOp::Ne,
+        BinaryOp::Ne => BinaryOp::Eq,
+        BinaryOp::Lt => BinaryOp::Ge,
+        BinaryOp::Le => BinaryOp::Gt,
+        BinaryOp::Gt => BinaryOp::Le,
+        BinaryOp::Ge => BinaryOp::Lt,
+        _ => return None,
+    })
+}
+
+fn symbol(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Add => "+",
+        BinaryOp::Subtract => "-",
+        BinaryOp::Multiply => "*",
+        BinaryOp::Divide => "/",
+        BinaryOp::IntDivide => "DIV",
+        BinaryOp::Modulo => "%",
+        BinaryOp::BitAnd => "&",
+        BinaryOp::BitOr => "|",
+        BinaryOp::BitXor => "^",
+        BinaryOp::ShiftLeft => "<<",
+        BinaryOp::ShiftRight => ">>",
+        BinaryOp::Eq => "=",
+        BinaryOp::NullSafeEq => "<=>",
+        BinaryOp::Ne => "<>",
+        BinaryOp::Lt => "<",
+        BinaryOp::Le => "<=",
+        BinaryOp::Gt => ">",
+        BinaryOp::Ge => ">=",
+        BinaryOp::Xor => "xor",
+    }
+}
