@@ -167,7 +167,7 @@ fn division_by_zero(cx: &Context<'_>) -> Result<Datum<'static>> {
 
 /// A constant whose negation BIGINT cannot hold becomes a decimal. For a column that is an error.
 pub fn negate(operand: Expr) -> Expr {
-    let operand = operand.into_number();
+    let operand = if operand.ty.temporal_kind().is_some() { operand.local() } else { operand.into_number() };
     let ty = match (&operand.kind, operand.ty) {
         (Kind::Const(value), _) if let Some(integer) = value.as_datum().as_integer() => {
             return constant(

@@ -70,7 +70,7 @@ pub(crate) struct ResultWriter<'a, 'b> {
     pub format: RowFormat,
     pub capabilities: Capabilities,
     pub status: ServerStatus,
-    /// Kept only if rows need them: to be binary, or to be converted.
+    /// Kept only if rows need them: to be binary, converted or padded.
     pub columns: Option<Arc<[ColumnMeta]>>,
     /// Whether any column's text may need converting.
     pub converts: bool,
@@ -112,7 +112,9 @@ impl RowSink for ResultWriter<'_, '_> {
     fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()> {
         reply::columns(self.output.outbox, self.capabilities, columns, self.status);
         self.converts = columns.iter().any(|column| conversion(column, self.output.outbox.text).is_some());
-        self.columns = (self.converts || self.format == RowFormat::Binary).then(|| Arc::clone(columns));
+        let is_styled = columns.iter().any(|column| !column.style.is_plain());
+        self.columns =
+            (self.converts || is_styled || self.format == RowFormat::Binary).then(|| Arc::clone(columns));
         Ok(())
     }
 

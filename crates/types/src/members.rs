@@ -104,7 +104,7 @@ impl Members {
     }
 
     /// The value that has just the label which equals `text`.
-    pub(crate) fn find(self, text: &[u8]) -> Option<u64> {
+    pub fn find(self, text: &[u8]) -> Option<u64> {
         let List { labels, collation, is_set } = self.list();
         let place = labels.iter().position(|label| label == text);
         let place =

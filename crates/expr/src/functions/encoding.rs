@@ -49,6 +49,7 @@ fn change_base<'a>(args: &Arguments<'_, 'a>, from: i128, to: i128) -> Outcome<Da
     }
     let bits = match args.exprs[0].kind {
         Kind::Hex(_) => convert::hex_number(text),
+        _ if let SqlType::Bit { .. } = args.exprs[0].ty => convert::hex_number(text),
         _ => read_in_base(args, text, from)?,
     };
     let negative = to < 0 && (bits as i64) < 0;

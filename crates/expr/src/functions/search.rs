@@ -65,6 +65,15 @@ fn field<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 
 fn find_in_set<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let (wanted, list) = (args.text(0)?, args.text(1)?);
+    // A constant's place in a SET is among all of the type's members, and not among those present.
+    if let SqlType::Enum(members) = args.exprs[1].ty
+        && members.is_set()
+        && args.exprs[0].is_constant()
+        && let Datum::Member(_, present) = args.value(1)?
+    {
+        let bit = members.find(wanted).filter(|bit| present & bit != 0);
+        return Ok(Datum::Int(bit.map_or(0, |bit| i64::from(bit.ilog2()) + 1)));
+    }
     let members = list.split(|&byte| byte == b',').filter(|_| !list.is_empty());
     Ok(first_equal(args, wanted, members)?.map_or(Datum::Int(0), |index| Datum::Int(index as i64 + 1)))
 }

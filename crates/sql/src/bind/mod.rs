@@ -175,6 +175,7 @@ pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) 
         table: table_alias.to_owned(),
         org_table: table.name.clone(),
         org_name: column.name.clone(),
+        style: column.style,
         primary_key: primary.is_some_and(|key| key.columns.iter().any(|key| key.position == position)),
         unique_key: led().any(|index| index.kind == IndexKind::Unique && index.columns.len() == 1),
         multiple_key: led().any(|index| {

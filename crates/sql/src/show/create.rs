@@ -6,7 +6,8 @@ use varve_store::{
     CheckOption, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, ReferenceAction, Table,
     TableDef, ViewAlgorithm, ViewDef, ViewSecurity,
 };
-use varve_types::{Collation, SqlMode, SqlType, Value};
+use varve_types::temporal::{TemporalKind, TimeZone};
+use varve_types::{Collation, Datum, SqlMode, SqlType, Value};
 
 use crate::rules::clock_digits;
 
@@ -95,7 +96,7 @@ impl Display for CreateView<'_> {
     }
 }
 
-pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote);
+pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a TimeZone);
 
 impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -103,7 +104,7 @@ impl Display for CreateTable<'_> {
         write!(f, "CREATE TABLE {} (", Identifier(&def.name, quote))?;
         for (at, column) in def.columns.iter().filter(|column| !column.is_hidden).enumerate() {
             f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
-            write_column(f, column, def.collation, quote)?;
+            write_column(f, column, def.collation, quote, self.2)?;
         }
         for index in &def.indexes {
             f.write_str(",\n  ")?;
@@ -203,11 +204,11 @@ pub(super) fn next_auto_value(table: &Table) -> Option<u64> {
 }
 
 pub(super) fn type_text(column: &ColumnDef) -> String {
-    if column.is_boolean { "tinyint(1)".to_owned() } else { column.ty.to_string() }
+    if column.is_boolean { "tinyint(1)".to_owned() } else { column.style.spell(&column.ty) }
 }
 
 /// As SHOW COLUMNS gives it.
-pub(super) fn default_text(column: &ColumnDef) -> Option<String> {
+pub(super) fn default_text(column: &ColumnDef, zone: &TimeZone) -> Option<String> {
     match &column.formula {
         Some(Formula::DefaultNow) => return Some(current_timestamp(column)),
         Some(Formula::Default(expression)) => return Some(escaped(expression)),
@@ -215,6 +216,9 @@ pub(super) fn default_text(column: &ColumnDef) -> Option<String> {
     }
     match column.default.as_ref()? {
         Value::Null => None,
+        Value::Temporal(value) => Some(Datum::Temporal(value.in_zone(zone)).to_text()),
+        Value::Bit(_, bits) => Some(format!("b'{bits:b}'")),
+        value if !column.style.is_plain() => Some(column.style.text(value.as_datum())),
         Value::Bytes(bytes) if text_collation(column).is_none() && !bytes.is_empty() => {
             let is_padded = matches!(column.ty, SqlType::Char { .. });
             let last = bytes.iter().rposition(|&byte| byte != 0 || !is_padded);
@@ -244,6 +248,7 @@ fn write_column(
     column: &ColumnDef,
     table_collation: Collation,
     quote: Quote,
+    zone: &TimeZone,
 ) -> fmt::Result {
     write!(f, "{} {}", Identifier(&column.name, quote), type_text(column))?;
     if let Some(collation) = text_collation(column) {
@@ -260,6 +265,8 @@ fn write_column(
     }
     if !column.nullable {
         f.write_str(" NOT NULL")?;
+    } else if column.ty.temporal_kind() == Some(TemporalKind::Timestamp) {
+        f.write_str(" NULL")?;
     }
     match &column.default {
         None => match &column.formula {
@@ -275,7 +282,11 @@ fn write_column(
         Some(Value::Bytes(bytes)) if text_collation(column).is_none() && str::from_utf8(bytes).is_err() => {
             write!(f, " DEFAULT {}", hex_literal(bytes))?
         }
-        Some(value) => write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text_as(&column.ty)))?,
+        Some(value @ Value::Bytes(_)) => {
+            write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text_as(&column.ty)))?
+        }
+        Some(Value::Bit(..)) => write!(f, " DEFAULT {}", default_text(column, zone).unwrap_or_default())?,
+        Some(_) => write!(f, " DEFAULT {}", Quoted(&default_text(column, zone).unwrap_or_default()))?,
     }
     if column.auto_increment {
         f.write_str(" AUTO_INCREMENT")?;

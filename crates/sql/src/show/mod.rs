@@ -52,7 +52,9 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         ShowKind::Tables { database, full } => {
             schema::tables(&*state.database_named(database.as_deref())?, *full)
         }
-        ShowKind::Columns { table: name, full } => schema::columns(&*table(name)?, *full),
+        ShowKind::Columns { table: name, full } => {
+            schema::columns(&*table(name)?, *full, &state.settings.time_zone)
+        }
         ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
         ShowKind::CreateTable(name) | ShowKind::CreateView(name)
             if let Some(view) = state.database_named(name.database.as_deref())?.views.get(&*name.name) =>
@@ -71,7 +73,7 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         ShowKind::CreateTable(name) => one_row(
             ["Table", "Create Table"],
             &name.name,
-            create::CreateTable(&*table(name)?, quote).to_string(),
+            create::CreateTable(&*table(name)?, quote, &state.settings.time_zone).to_string(),
         ),
         ShowKind::CreateDatabase { name, if_not_exists } => {
             let database = state.database_named(Some(name))?;

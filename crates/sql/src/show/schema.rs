@@ -1,6 +1,7 @@
 //! The SHOW statements that describe databases and tables.
 
 use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
+use varve_types::temporal::TimeZone;
 
 use super::create::{default_text, escaped, extra_text, next_auto_value, text_collation, type_text};
 use crate::bind::column_meta;
@@ -19,7 +20,7 @@ pub(super) fn tables(database: &Database, full: bool) -> Listing {
     listing
 }
 
-pub(super) fn columns(table: &Table, full: bool) -> Listing {
+pub(super) fn columns(table: &Table, full: bool, zone: &TimeZone) -> Listing {
     let mut listing = Listing::of_text(match full {
         true => &["Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"],
         false => &["Field", "Type", "Null", "Key", "Default", "Extra"],
@@ -29,7 +30,7 @@ pub(super) fn columns(table: &Table, full: bool) -> Listing {
         let meta = column_meta(def, &def.name, position);
         let keys = [(meta.primary_key, "PRI"), (meta.unique_key, "UNI"), (meta.multiple_key, "MUL")];
         let key = keys.iter().find(|(applies, _)| *applies).map_or("", |(_, key)| *key);
-        let default = default_text(column);
+        let default = default_text(column, zone);
         let null = if column.nullable { "YES" } else { "NO" };
         let extra = extra_text(column);
         let (name, ty) = (&column.name, type_text(column));

@@ -73,7 +73,7 @@ impl<'a> Parser<'a> {
             "INTERVAL" if self.at_interval() => {
                 let interval = self.interval()?;
                 self.expect(Kind::Plus)?;
-                let date = self.expr_at(Level::Predicate)?;
+                let date = self.expr_at(Level::Comparison)?;
                 return self.shifted(false, date, interval).map(Some);
             }
             _ if next != Kind::Open => return Ok(None),

@@ -38,7 +38,9 @@ impl Assignment<'_, '_> {
         let greatest = !u64::MAX.unbounded_shl(bits.into());
         match number {
             Some(number) if number <= greatest => Ok(number),
-            _ if self.diagnostics.is_strict() => Err(errors::too_long(self.at)),
+            _ if self.diagnostics.is_strict() || self.clock.sql_mode().is_strict() => {
+                self.diagnostics.warn(errors::too_long(self.at)).map(|()| greatest)
+            }
             _ => self.diagnostics.warn(errors::out_of_range(self.at)).map(|()| greatest),
         }
     }

@@ -38,7 +38,7 @@ impl Assignment<'_, '_> {
     }
 
     fn time(&self, value: Datum<'_>, digits: u8) -> Converted {
-        let reading = read_time(value, self.clock)?;
+        let reading = read_time(if value == Datum::Bytes(b"") { Datum::Int(0) } else { value }, self.clock)?;
         let time = round_micros(reading.value, digits, self.clock.sql_mode()).clamp(-MAX_TIME, MAX_TIME);
         let drops_date = reading.kind == TemporalKind::DateTime && !matches!(value, Datum::Temporal(_));
         Ok((Temporal::time(time, digits), Complaint::about(reading.flaw, drops_date)))

@@ -273,11 +273,11 @@ pub fn scan_time(source: Datum<'_>) -> Result<Reading<i64>, Fault> {
             input.skip(is_space);
             let negative = input.eat(b'-');
             let (first, digits) = input.number(usize::MAX);
-            if first == u32::MAX || (digits == 0 && !matches!(input.0, [] | [b'.' | b':', b'0'..=b'9', ..])) {
+            if first == u32::MAX || (digits == 0 && !matches!(input.0, [b'.' | b':', b'0'..=b'9', ..])) {
                 return Err(Fault::Malformed);
             }
             input.skip(is_space);
-            let days_follow = input.at_digit();
+            let days_follow = input.at_digit() && input.0.len() > 1;
             let hours = if days_follow {
                 u64::from(first) * 24 + u64::from(input.number(usize::MAX).0)
             } else {

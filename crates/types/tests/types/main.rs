@@ -6,3 +6,4 @@ mod decimals;
 mod generate;
 mod keys;
 mod rows;
+mod temporal;

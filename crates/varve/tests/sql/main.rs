@@ -39,8 +39,9 @@ macro_rules! scripts {
 
 scripts! {
     mysql: auto_increment changes charsets collations columns create_table databases deadlocks function_settings
-        grouping indexes isolation locks metadata_locks ordering ranges select show strict_mode transactions variables;
-    varve: differences explain refusals;
+        grouping indexes isolation locks members_and_bits metadata_locks ordering ranges select show strict_mode
+        temporal_columns temporal_functions transactions variables;
+    varve: differences explain refusals time_zones;
 }
 
 fn folder_path(folder: &str) -> PathBuf {

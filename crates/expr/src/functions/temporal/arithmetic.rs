@@ -12,7 +12,7 @@ use crate::temporal::{self, digits_of};
 use crate::{Expr, Settings, string};
 
 /// The length that a date or a time claims when it is given as a string.
-const TEXT_CHARS: u64 = 29;
+const TEXT_CHARS: u32 = 29;
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     function("addtime", 2..=2, add_time_type, |a| add_time(a, 1)).shaped_by(1),
@@ -43,6 +43,10 @@ pub fn add_interval(
     call(if subtract { "date_sub" } else { "date_add" }, vec![date, amount, unit], settings)
 }
 
+fn text_type(call: &mut Binding) -> Result<SqlType> {
+    call.maybe_null(SqlType::Char { chars: TEXT_CHARS, collation: call.settings.collation })
+}
+
 fn shifted_type(call: &mut Binding) -> Result<SqlType> {
     let (unit, amount) = (call.unit()?, &call.args[1]);
     let added_digits = match unit.fields() {
@@ -50,7 +54,7 @@ fn shifted_type(call: &mut Binding) -> Result<SqlType> {
         fields if fields == [SECOND] || unit.has_micros() => MAX_DIGITS,
         _ => 0,
     };
-    let SqlType::Temporal { kind, digits } = call.args[0].ty else { return call.ascii(TEXT_CHARS) };
+    let SqlType::Temporal { kind, digits } = call.args[0].ty else { return text_type(call) };
     let kind = match kind {
         TemporalKind::Date if !unit.has_time() => kind,
         TemporalKind::Time if !unit.has_date() || unit.has_micros() => kind,
@@ -90,7 +94,7 @@ fn add_time_type(call: &mut Binding) -> Result<SqlType> {
     match call.args[0].ty.temporal_kind() {
         Some(TemporalKind::Time) => call.as_precise(TemporalKind::Time),
         Some(_) => call.as_precise(TemporalKind::DateTime),
-        None => call.ascii(TEXT_CHARS),
+        None => text_type(call),
     }
 }
 

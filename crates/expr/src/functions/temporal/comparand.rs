@@ -4,7 +4,8 @@
 //! comparison of integers, and an index can be probed with the very value that a filter would use.
 
 use varve_types::temporal::{
-    DateRules, DateTime, MAX_DIGITS, Temporal, TemporalKind, TimeZone, full_year, read_date_time, read_time,
+    DateRules, DateTime, MAX_DIGITS, MAX_TIME, SECOND, Temporal, TemporalKind, TimeZone, full_year,
+    read_date_time, read_time, round_micros,
 };
 use varve_types::{Datum, Rounding, SqlType, Value};
 
@@ -31,7 +32,7 @@ pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
         }
         SqlType::Temporal { kind, .. } if given == Some(kind) => return value,
         SqlType::Temporal { kind: TemporalKind::Time, .. } if is_column && given.is_none() => {
-            (&TIME, TemporalKind::Time.with_digits(MAX_DIGITS))
+            (&TIME, other.ty)
         }
         SqlType::Temporal { kind, .. }
             if kind != TemporalKind::Time && (is_column || value.ty.is_string()) =>
@@ -107,9 +108,9 @@ fn time<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
         args.cx.diagnostics.warn(temporal::incorrect("time", value))?;
     }
-    // What is no time must equal none, and a microsecond past the longest is safely that.
-    let micros = reading.map_or(varve_types::temporal::MAX_TIME + 1, |reading| reading.value);
-    Ok(Datum::Temporal(Temporal::time(micros, MAX_DIGITS)))
+    // What is no time must equal none. As in MySQL, any other is rounded as the column would store it.
+    let (micros, digits) = (reading.map_or(MAX_TIME + SECOND, |reading| reading.value), args.result_digits());
+    Ok(Datum::Temporal(Temporal::time(round_micros(micros, digits, args.cx.session.sql_mode()), digits)))
 }
 
 fn year<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {

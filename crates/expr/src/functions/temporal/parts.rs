@@ -60,7 +60,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     }),
     part!("weekday", |a| a.real_date(0)?.weekday()),
     part!("weekofyear", |a| a.real_date(0)?.week(WeekMode::numbered(3)).1),
-    part!("year", |a| a.any_date(0)?.year),
+    function("year", 1..=1, |b| b.maybe_null(SqlType::Year), |a| Ok(Datum::UInt(a.any_date(0)?.year.into()))),
     function("yearweek", 1..=2, Binding::maybe_integer, year_week),
 ];
 
