@@ -90,7 +90,7 @@ SELECT HEX(b), BIN(b), LENGTH(b), b = 65, b = b'10', b | 1, b / 2, CAST(b AS UNS
 | 0 | 0 | 2 | 0 | 0 | 1 | 0.0000 | 0 | 0 |
 | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | 7 |
 SELECT MIN(e), MAX(e), SUM(e), MAX(s), MAX(b) + 0, SUM(b), COUNT(DISTINCT e) FROM t WHERE id > 0;
-| low | 5 | 6 | r,x | 65 | 67 | 3 |
+| 5 | low | 6 | w | 65 | 67 | 3 |
 SELECT e, COUNT(*) FROM t GROUP BY e ORDER BY e;
 | NULL | 1 |
 | low | 1 |

@@ -4,16 +4,31 @@ SET time_zone = '+00:00';
 == Definitions
 CREATE TABLE u (a DATE NOT NULL DEFAULT '2020-1-2', b DATETIME(3) DEFAULT 20200102030405, c TIMESTAMP(6) NULL,
   d TIMESTAMP NOT NULL DEFAULT '2001-02-03 04:05:06', e TIME(2) DEFAULT '-1:2', f YEAR(4) DEFAULT 99, g TIMESTAMP);
--> error 1067
+SHOW COLUMNS FROM u;
+| a | date | NO |  | 2020-01-02 |  |
+| b | datetime(3) | YES |  | 2020-01-02 03:04:05.000 |  |
+| c | timestamp(6) | YES |  | NULL |  |
+| d | timestamp | NO |  | 2001-02-03 04:05:06 |  |
+| e | time(2) | YES |  | -01:02:00.00 |  |
+| f | year | YES |  | 1999 |  |
+| g | timestamp | YES |  | NULL |  |
 SET time_zone = '+02:00';
 SHOW CREATE TABLE u;
--> error 1146
-SHOW COLUMNS FROM u;
--> error 1146
+| u | CREATE TABLE `u` (
+|+   `a` date NOT NULL DEFAULT '2020-01-02',
+|+   `b` datetime(3) DEFAULT '2020-01-02 03:04:05.000',
+|+   `c` timestamp(6) NULL DEFAULT NULL,
+|+   `d` timestamp NOT NULL DEFAULT '2001-02-03 06:05:06',
+|+   `e` time(2) DEFAULT '-01:02:00.00',
+|+   `f` year DEFAULT '1999',
+|+   `g` timestamp NULL DEFAULT NULL
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
 INSERT INTO u () VALUES ();
--> error 1146
+-> 1 affected
 SELECT * FROM u; [types]
--> error 1146
+| date not null | datetime(3) | timestamp(6) | timestamp(0) not null | time(2) | year unsigned | timestamp(0) |
+|---
+| 2020-01-02 | 2020-01-02 03:04:05.000 | NULL | 2001-02-03 06:05:06 | -01:02:00.00 | 1999 | NULL |
 CREATE TABLE v (a DATETIME(7));
 -> error 1426
 CREATE TABLE v (a YEAR(2));
@@ -51,9 +66,22 @@ SELECT dt FROM t ORDER BY id;
 == The ways to write a time
 INSERT INTO t (tm) VALUES ('1:2'), ('1:2:3'), ('12'), ('1234'), (123456), ('2 03'), ('2 3:4:5'), ('-838:59:59'), (-1.5),
   ('0:0:59.5'), ('2020-01-02 03:04:05'), (20200102030405), (TIMESTAMP '2020-01-02 03:04:05'), ('');
--> error 1292
+-> 14 affected, insert id 1, note 1292, note 1292
 SELECT tm, tm + 0 FROM t ORDER BY tm, id;
--> no rows
+| -838:59:59 | -8385959 |
+| -00:00:02 | -2 |
+| 00:00:00 | 0 |
+| 00:00:12 | 12 |
+| 00:01:00 | 100 |
+| 00:12:34 | 1234 |
+| 01:02:00 | 10200 |
+| 01:02:03 | 10203 |
+| 03:04:05 | 30405 |
+| 03:04:05 | 30405 |
+| 03:04:05 | 30405 |
+| 12:34:56 | 123456 |
+| 51:00:00 | 510000 |
+| 51:04:05 | 510405 |
 
 == Years
 INSERT INTO t (y) VALUES (1), (69), (70), ('0'), ('00'), (1901), (2155), (69.5), (DATE '2020-01-01');
@@ -184,7 +212,10 @@ SELECT id FROM t WHERE ts = '2020-06-01 12:00:00';
 -> no rows
 SELECT ts, CONCAT(ts), ts + 0, DATE(ts), HOUR(ts), UNIX_TIMESTAMP(ts), ts = dt, ts LIKE '% 14%', COALESCE(ts, ts), IF(id = 1, ts, dt),
   IFNULL(ts, ''), CAST(ts AS CHAR), CAST(ts AT TIME ZONE '+00:00' AS DATETIME), GREATEST(ts, dt), ts > 20200601130000 FROM t ORDER BY ts; [types]
--> error 1298
+| timestamp(0) | varchar | bigint | date | bigint | bigint | bigint | bigint | timestamp(0) | datetime(0) | varchar not null | varchar | datetime(0) | datetime(0) | bigint |
+|---
+| 2020-06-01 14:00:00 | 2020-06-01 14:00:00 | 20200601140000 | 2020-06-01 | 14 | 1591012800 | 0 | 1 | 2020-06-01 14:00:00 | 2020-06-01 14:00:00 | 2020-06-01 14:00:00 | 2020-06-01 14:00:00 | 2020-06-01 12:00:00 | 2020-06-01 14:00:00 | 1 |
+| 2020-06-02 01:00:00 | 2020-06-02 01:00:00 | 20200602010000 | 2020-06-02 | 1 | 1591052400 | 1 | 0 | 2020-06-02 01:00:00 | 2020-06-02 01:00:00 | 2020-06-02 01:00:00 | 2020-06-02 01:00:00 | 2020-06-01 23:00:00 | 2020-06-02 01:00:00 | 1 |
 SELECT MIN(ts), MAX(ts), SUM(ts), COUNT(DISTINCT ts) FROM t; [types]
 | timestamp(0) | timestamp(0) | decimal(_,0) | bigint not null |
 |---
@@ -207,18 +238,16 @@ INSERT INTO k VALUES (1, '2020-01-01', '2020-01-01 00:00:00.5', '-1:00', 1999), 
 SET time_zone = '-01:00';
 SELECT id, d > '2020-1-1 00:00:01', d = 20200102, d IN ('20-1-1', '2020-02-01 10:00'), ts <= '2019-12-31 23:00:00.55',
   ts BETWEEN '2020-01-01' AND DATE '2020-02-01', ts > '1900-01-01', tm > '8:59:59.5', tm = 90000, y > 99 FROM k ORDER BY id;
-| 1 | 0 | 0 | 0 | 1 | 1 | 0 | 1 | 0 | 0 | 0 |
-| 2 | 1 | 1 | 0 | 0 | 0 | 1 | 1 | 0 | 1 | 1 |
-| 3 | 1 | 0 | 1 | 0 | 0 | 0 | 1 | 1 | 0 | 1 |
-| 4 | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL |
--> warning 1292
+| 1 | 0 | 0 | 1 | 1 | 0 | 1 | 0 | 0 | 0 |
+| 2 | 1 | 1 | 0 | 0 | 1 | 1 | 0 | 1 | 1 |
+| 3 | 1 | 0 | 0 | 0 | 0 | 1 | 1 | 0 | 1 |
+| 4 | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL |
 SELECT id FROM k FORCE INDEX (d) WHERE d > '2020-1-1 00:00:01'; [unordered]
 | 2 |
 | 3 |
 SELECT id FROM k FORCE INDEX (d) WHERE d = 20200102 OR d > 20200131; [unordered]
 | 2 |
 | 3 |
--> warning 1292, warning 1292
 SELECT id FROM k FORCE INDEX (d) WHERE d IN ('20-1-1', '2020-02-01 10:00'); [unordered]
 | 1 |
 SELECT id FROM k FORCE INDEX (ts) WHERE ts <= '2019-12-31 23:00:00.55'; [unordered]

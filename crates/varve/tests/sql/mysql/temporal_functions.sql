@@ -43,10 +43,10 @@ SELECT CAST('2020-01-02 23:59:59.5' AS DATE), CAST('2020-01-02 23:59:59.5' AS DA
 |---
 | 2020-01-02 | 2020-01-03 00:00:00 | 2020-01-02 00:00:00.00 | 01:02:03.46 |
 SELECT CAST('x' AS DATE), CAST('2020-01-02x' AS DATE), CAST('0000-00-00' AS DATE), CAST('x' AS TIME), CAST('' AS TIME), CAST('2 3' AS TIME), CAST('900:00' AS TIME);
-| date | date | date | time(0) | time(0) |
+| date | date | date | time(0) | time(0) | time(0) | time(0) |
 |---
-| NULL | 2020-01-02 | NULL | NULL | 838:59:59 |
--> warning 1292, warning 1292, warning 1292, warning 1292, warning 1292
+| NULL | 2020-01-02 | NULL | NULL | NULL | 00:00:02 | 838:59:59 |
+-> warning 1292, warning 1292, warning 1292, warning 1292, warning 1292, warning 1292, warning 1292
 SELECT CAST(DATE '2020-01-02' AS SIGNED), CAST(TIME '1:2:3.5' AS DECIMAL(8,2)), CAST(DATE '2020-01-02' AS TIME), CAST(DATE '2020-01-02' AS CHAR(4));
 | bigint not null | decimal(_,2) not null | time(0) | varchar |
 |---
@@ -66,7 +66,7 @@ SELECT COALESCE(DATE '2020-01-02', TIMESTAMP '2020-01-02 03:04:05.6'), IF(1, DAT
 |---
 | 2020-01-02 00:00:00.0 | 2020-01-02 | 01:02:03 | 1 |
 SELECT CONCAT(GREATEST(DATE '2020-01-02', '2020-1-10')), LEAST(DATE '2020-01-02', TIMESTAMP '2021-01-01 00:00:00'), CASE DATE '2020-01-02' WHEN '2020-1-2' THEN 'y' END;
-| varchar not null | datetime(0) not null | varchar |
+| varchar | datetime(0) not null | varchar |
 |---
 | 2020-01-10 | 2020-01-02 00:00:00 | y |
 SELECT DATE '2020-01-02' = '2020-1-2', DATE '2020-01-02' = TIMESTAMP '2020-01-02 00:00:00', DATE '2020-01-02' = 20200102, TIME '10:00' = '10:00', TIME '10:00' = 100000;
