@@ -221,7 +221,7 @@ pub fn bitwise(op: BitOp, left: Expr, right: Expr) -> Expr {
         {
             (bytes, left, right)
         }
-        _ => (SqlType::UBIGINT, left.into_number(), right.into_number()),
+        _ => (SqlType::UBIGINT, left.local().numeric(), right.local().numeric()),
     };
     let nullable = left.nullable || right.nullable;
     Expr::new(Kind::Bitwise { op, left: left.into(), right: right.into() }, ty, nullable)
@@ -231,7 +231,7 @@ pub fn bit_not(operand: Expr) -> Expr {
     let (ty, operand) = if is_bit_string(&operand) {
         (string_type(operand.ty.max_bytes(), Collation::Binary), operand)
     } else {
-        (SqlType::UBIGINT, operand.into_number())
+        (SqlType::UBIGINT, operand.local().numeric())
     };
     let nullable = operand.nullable;
     Expr::new(Kind::BitNot(operand.into()), ty, nullable)

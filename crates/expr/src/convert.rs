@@ -1,6 +1,7 @@
 //! Using a value as another type. A string that is not wholly a number gives its numeric prefix and a
 //! warning. NULL is the caller's business, and reads as zero here.
 
+use varve_types::temporal::{Temporal, TemporalKind};
 use varve_types::{Datum, Decimal, NumberPrefix, Result, Rounding, SqlType, truncated_value};
 
 use crate::{Context, temporal};
@@ -39,6 +40,11 @@ fn round_to_integer(value: Datum<'_>, cx: &Context<'_>) -> Result<i128> {
             let number = NumberPrefix::integer(text);
             let exact = number.to_decimal().map(|whole| whole.to_integer(Rounding::TowardZero));
             (exact.unwrap_or_else(|| number.to_f64() as i128), number.is_clean(), "INTEGER")
+        }
+        // Half a second can carry into the minute, and beyond.
+        Datum::Temporal(Temporal { kind, digits: 1.., .. }) => {
+            let kind = if kind == TemporalKind::Timestamp { TemporalKind::DateTime } else { kind };
+            return to_integer(temporal::cast(value, kind, 0, cx)?, cx);
         }
         _ if let Some(decimal) = value.as_decimal() => {
             (decimal.to_integer(Rounding::HalfAwayFromZero), true, "DECIMAL")

@@ -97,7 +97,10 @@ pub(crate) fn time(value: Datum<'_>, cx: &Context<'_>) -> Result<Option<Reading<
     if value.is_null() {
         return Ok(None);
     }
-    let reading = read_time(value, cx.session).ok();
+    // A string that is too long is cut, but such a number is refused.
+    let reading = read_time(value, cx.session)
+        .ok()
+        .filter(|it| it.flaw.is_none() || value.as_f64().is_none() || matches!(value, Datum::Member(..)));
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
         cx.diagnostics.warn(truncated(TemporalKind::Time, value))?;
     }

@@ -7,10 +7,10 @@ use varve_types::{Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
-use super::{ANY, Function, function};
+use super::{ANY, Function, comparand, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{CastTo, cast, convert, derivation, temporal, typing};
+use crate::{CastTo, cast, constant, convert, derivation, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -46,7 +46,12 @@ fn extreme_type(call: &mut Binding) -> Result<SqlType> {
         && kind != TemporalKind::Time
     {
         let (to, settings) = (CastTo::Temporal { kind, digits: digits.into() }, call.settings);
-        call.args = call.args.drain(..).map(|arg| cast(arg, to, settings)).collect::<Result<_>>()?;
+        let date = constant(kind.with_digits(digits).zero());
+        call.args = call
+            .args
+            .drain(..)
+            .map(|arg| cast(comparand(arg, &date, false), to, settings))
+            .collect::<Result<_>>()?;
         call.nullable = true;
     }
     Ok(ty)

@@ -114,8 +114,17 @@ fn moment(args: &Arguments<'_, '_>, index: usize) -> Outcome<Moment> {
     })
 }
 
+/// The second argument, which may have a date only if that is its type.
+fn addend(args: &Arguments<'_, '_>) -> Outcome<i64> {
+    match moment(args, 1)? {
+        Moment::Time(time) => Ok(time),
+        Moment::Date(at, _) if args.exprs[1].ty.temporal_kind().is_some() => Ok(at.time_of_day()),
+        Moment::Date(..) => Err(Stop::Null),
+    }
+}
+
 fn plus_time<'a>(args: &Arguments<'_, 'a>, start: DateTime, sign: i64) -> Outcome<Datum<'a>> {
-    let Moment::Time(time) = moment(args, 1)? else { return Err(Stop::Null) };
+    let time = addend(args)?;
     let end = start.plus_micros(sign * time).ok_or_else(|| overflow(args, "add_time"))?;
     if end.has_zero_date() { Err(Stop::Null) } else { Ok(args.date_result(end, TemporalKind::DateTime)) }
 }
@@ -123,10 +132,7 @@ fn plus_time<'a>(args: &Arguments<'_, 'a>, start: DateTime, sign: i64) -> Outcom
 fn add_time<'a>(args: &Arguments<'_, 'a>, sign: i64) -> Outcome<Datum<'a>> {
     match moment(args, 0)? {
         Moment::Date(start, _) => plus_time(args, start, sign),
-        Moment::Time(start) => match moment(args, 1)? {
-            Moment::Time(time) => args.time_result(start + sign * time),
-            Moment::Date(..) => Err(Stop::Null),
-        },
+        Moment::Time(start) => args.time_result(start + sign * addend(args)?),
     }
 }
 

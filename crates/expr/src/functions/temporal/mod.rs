@@ -66,7 +66,7 @@ impl<'a> Arguments<'_, 'a> {
     fn any_date(&self, index: usize) -> Outcome<DateTime> {
         let value = self.value(index)?;
         let rules = match value {
-            Datum::Temporal(_) => ANY_DATE,
+            Datum::Temporal(_) | Datum::Int(0) => ANY_DATE,
             _ => DateRules { zero_parts: true, ..DateRules::of(self.cx.session.sql_mode()) },
         };
         Ok(temporal::date_time(value, rules, self.cx)?.ok_or(Stop::Null)?.value)
@@ -122,7 +122,7 @@ impl<'a> Arguments<'_, 'a> {
 
     /// A time that is too long is cut, with a warning.
     fn time_result(&self, micros: i64) -> Outcome<Datum<'a>> {
-        let digits = self.shown_digits(micros % 1_000_000);
+        let digits = self.shown_digits(micros.clamp(-MAX_TIME, MAX_TIME) % 1_000_000);
         let kept = round_micros(micros, digits, self.cx.session.sql_mode()).clamp(-MAX_TIME, MAX_TIME);
         if micros.abs() > MAX_TIME {
             let (seconds, sign) = (micros.abs() / 1_000_000, if micros < 0 { "-" } else { "" });
