@@ -30,7 +30,7 @@ impl CompareOp {
         }
     }
 
-    pub(crate) fn opposite(self) -> Option<CompareOp> {
+    pub fn opposite(self) -> Option<CompareOp> {
         Some(match self {
             CompareOp::Eq => CompareOp::Ne,
             CompareOp::NullSafeEq => return None,
@@ -42,7 +42,7 @@ impl CompareOp {
         })
     }
 
-    pub(crate) fn symbol(self) -> &'static str {
+    pub fn symbol(self) -> &'static str {
         match self {
             CompareOp::Eq => "=",
             CompareOp::NullSafeEq => "<=>",

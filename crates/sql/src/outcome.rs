@@ -14,6 +14,19 @@ pub trait RowSink {
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()>;
 }
 
+/// For a query that is run only to be measured.
+pub(crate) struct Discard;
+
+impl RowSink for Discard {
+    fn columns(&mut self, _: &Arc<[ColumnMeta]>) -> Result<()> {
+        Ok(())
+    }
+
+    fn rows(&mut self, _: usize, _: &[Datum<'_>]) -> Result<()> {
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 pub struct Outcome {
     /// Whether the sink was given columns.

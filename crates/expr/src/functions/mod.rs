@@ -168,6 +168,11 @@ pub fn shapes_result(name: &str, position: usize) -> bool {
     find(name).is_some_and(|function| position < 64 && function.shaped_by >> position & 1 != 0)
 }
 
+/// Whether a call with so many arguments has an effect, or need not give the same value twice.
+pub fn is_volatile(name: &str, arguments: usize) -> bool {
+    find(name).is_some_and(|function| function.is_volatile(arguments))
+}
+
 /// A call of a function that is not an aggregate. The forms of TRIM are `trim_both`, `trim_leading` and
 /// `trim_trailing`, which take the string and then, if it is not a space, what to remove. `CHAR(… USING set)` is
 /// `char_using`, whose last argument is any string in that set.

@@ -1,127 +1,207 @@
-//! Binds INSERT, UPDATE and DELETE.
+//! Binds UPDATE and DELETE, of one table or several, directly or through views.
 
 use std::sync::Arc;
 
 use varve_expr::Expr;
 use varve_store::Table;
-use varve_syntax::ast::{self, ColumnName, ExprKind, InsertSource, LockWait, Locking, OrderItem};
-use varve_types::{Collation, Result, SqlType, TextSize};
+use varve_syntax::ast::{self, ColumnName, ExprKind, LockWait, Locking, Selection, TableExpr};
+use varve_types::Result;
 
-use super::scope::{Clause, Scope, unknown_column};
-use super::{Binder, Query};
+use super::names::{Clause, Named, TableKind, unknown_column};
+use super::{Binder, Input, Query, STORED_BYTES, Source};
 use crate::errors;
+use crate::exec::RowWriter;
 
-const STORED_BYTES: SqlType = SqlType::Text { size: TextSize::Long, collation: Collation::Binary };
-
-/// Its value is computed over the whole row, as the assignments before it have left it.
+/// Its value sees the row as the assignments before it have left it.
 pub(crate) struct Assignment {
     pub column: usize,
     /// Absent for DEFAULT.
     pub value: Option<Expr>,
 }
 
-pub(crate) struct Insert {
-    pub table: Arc<Table>,
-    pub rows: usize,
-    /// The same number for each row, one row after another.
+/// A table that a statement changes.
+pub(crate) struct Target {
+    pub writer: RowWriter,
+    input: usize,
+    /// Its stored key and value are in two slots from here on.
+    pub stored_row_slot: usize,
+    /// The slot of each of its columns that the statement reads.
+    pub slots: Vec<Option<usize>>,
     pub assignments: Vec<Assignment>,
-    /// The columns that get their defaults.
-    pub omitted: Vec<usize>,
+    pub check: Option<ViewCheck>,
 }
 
-impl Binder<'_> {
-    pub fn insert(&mut self, insert: &ast::Insert<'_>) -> Result<Insert> {
-        let table = self.table(&insert.table)?;
-        let mut scope = Scope::of_whole_row(&table, &insert.table.name);
-        let (InsertSource::Values(rows), false, []) =
-            (&insert.source, insert.replace, &insert.on_duplicate[..])
-        else {
-            return Err(varve_types::Error::unsupported("this form of INSERT"));
-        };
-        let mut columns = Vec::new();
-        for name in &insert.columns {
-            let position = target(name, &scope)?;
-            if columns.contains(&position) {
-                return Err(errors::column_given_twice(&table.def().columns[position].name));
+/// What WITH CHECK OPTION demands of a row.
+pub(crate) struct ViewCheck {
+    pub condition: Expr,
+    pub view: String,
+}
+
+impl<'a> Binder<'a> {
+    pub fn update(&mut self, update: &'a ast::Update<'a>) -> Result<(Query, Vec<Target>)> {
+        let rows = &update.rows;
+        if matches!(rows.from, TableExpr::Join(_)) && (rows.limit.is_some() || !rows.order_by.is_empty()) {
+            return Err(errors::wrong_usage(
+                "UPDATE",
+                if rows.order_by.is_empty() { "LIMIT" } else { "ORDER BY" },
+            ));
+        }
+        self.rows_to_change(rows, |binder| {
+            let mut targets: Vec<Target> = Vec::new();
+            for ast::Assignment { column, value } in &update.assignments {
+                let named = binder.target_named(column)?;
+                let (input, column) = binder.target_column(named, "UPDATE")?;
+                let at = targets.iter().position(|target| target.input == input).unwrap_or(targets.len());
+                if at == targets.len() {
+                    targets.push(binder.target(input, named.0)?);
+                }
+                let assignment = binder.assignment(&targets[at].writer.table, column, value)?;
+                targets[at].assignments.push(assignment);
             }
-            columns.push(position);
-        }
-        if columns.is_empty() && !rows[0].is_empty() {
-            columns.extend(0..scope.width);
-        }
-        if let Some(at) = rows.iter().position(|row| row.len() != columns.len()) {
-            return Err(errors::value_count(at + 1));
-        }
-        let mut assignments = Vec::with_capacity(rows.len() * columns.len());
-        for (&column, value) in rows.iter().flat_map(|row| columns.iter().zip(row)) {
-            assignments.push(self.assignment(&table, column, value, &mut scope)?);
-        }
-        let omitted = (0..scope.width).filter(|position| !columns.contains(position)).collect();
-        Ok(Insert { table, rows: rows.len(), assignments, omitted })
+            Ok(targets)
+        })
     }
 
-    pub fn update(&mut self, update: &ast::Update<'_>) -> Result<(Query, Vec<Assignment>)> {
-        let ast::Selection { from: table, filter, order_by, limit, .. } = &update.rows;
-        let (query, table, alias) = self.rows_to_change(table, filter.as_ref(), order_by, limit.as_ref())?;
-        let mut scope = Scope::of_whole_row(&table, &alias);
-        let assignments = update.assignments.iter().map(|assignment| {
-            self.assignment(&table, target(&assignment.column, &scope)?, &assignment.value, &mut scope)
-        });
-        Ok((query, assignments.collect::<Result<_>>()?))
+    pub fn delete(&mut self, delete: &'a ast::Delete<'a>) -> Result<(Query, Vec<Target>)> {
+        self.rows_to_change(&delete.rows, |binder| {
+            let mut tables = if delete.targets.is_empty() { vec![0] } else { Vec::new() };
+            for name in &delete.targets {
+                let found = binder
+                    .scope()
+                    .tables
+                    .iter()
+                    .position(|it| it.is_named(name.database.as_deref(), &name.name));
+                let found = found.ok_or_else(|| errors::unknown_table_in(&name.name, "MULTI DELETE"))?;
+                if tables.contains(&found) {
+                    return Err(errors::not_unique_table(&name.name));
+                }
+                tables.push(found);
+            }
+            let target = |table| match binder.inputs_under(table, "DELETE")? {
+                inputs if inputs.len() == 1 => {
+                    Ok(Target { check: None, ..binder.target(inputs.start, table)? })
+                }
+                _ => Err(errors::delete_from_join_view(binder.view_name(table))),
+            };
+            tables.into_iter().map(target).collect()
+        })
     }
 
-    pub fn delete(&mut self, delete: &ast::Delete<'_>) -> Result<Query> {
-        let ast::Selection { from: table, filter, order_by, limit, .. } = &delete.rows;
-        self.rows_to_change(table, filter.as_ref(), order_by, limit.as_ref()).map(|(query, ..)| query)
-    }
-
-    /// A query that locks the rows, and gives the stored key and value of each.
+    /// A query that locks the rows, and gives all its slots.
     fn rows_to_change(
         &mut self,
-        from: &ast::TableExpr<'_>,
-        filter: Option<&ast::Expr<'_>>,
-        order_by: &[OrderItem<'_>],
-        limit: Option<&ast::Limit<'_>>,
-    ) -> Result<(Query, Arc<Table>, String)> {
-        let mut source = self.source(from, Some(Locking { exclusive: true, wait: LockWait::Wait }))?;
-        source.stored_row_slot = Some(0);
-        let (table, alias) = (Arc::clone(&source.table), source.alias.clone());
-        let mut scope = Scope::of_source(Some(source));
-        let outputs = [(); 2].map(|()| varve_expr::column(scope.new_slot(), STORED_BYTES, false)).into();
-        let filter = self.filter(filter, &mut scope)?;
-        let (order, limit) = (self.order(order_by, &mut scope)?, self.limit(limit)?);
-        let (width, source) = (scope.width, scope.source);
-        let query = Query {
-            width,
-            source,
-            filter,
-            grouping: None,
-            having: None,
-            outputs,
-            distinct: false,
-            order,
-            limit,
+        rows: &'a Selection<'a>,
+        bind_targets: impl FnOnce(&mut Self) -> Result<Vec<Target>>,
+    ) -> Result<(Query, Vec<Target>)> {
+        self.shared.is_change = true;
+        let bind = |binder: &mut Self| {
+            binder.open_scope(None)?;
+            let mut from = binder.from(&rows.from, false)?;
+            binder.scope().clause = Clause::Values;
+            let mut targets = bind_targets(binder)?;
+            binder.filter(rows.filter.as_ref(), &mut from, rows.limit.is_none())?;
+            let (order, limit) = (binder.order(&rows.order_by)?, binder.limit(rows.limit.as_ref())?);
+            let scope = binder.shared.scopes.pop().unwrap_or_default();
+            if !scope.aggregates.is_empty() || !scope.windows.is_empty() {
+                return Err(errors::misplaced_aggregate());
+            }
+            let mut outputs = vec![varve_expr::constant(varve_types::Value::Null); binder.block().width];
+            for target in &mut targets {
+                binder.check_not_in_subquery(&target.writer.table)?;
+                target.slots.clone_from(&binder.source(target.input).slots);
+                let values = target.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
+                let mut wanted = vec![target.stored_row_slot, target.stored_row_slot + 1];
+                values
+                    .chain(target.check.iter().map(|it| &it.condition))
+                    .for_each(|it| it.for_each_column(&mut |slot| wanted.push(slot)));
+                wanted
+                    .into_iter()
+                    .for_each(|slot| outputs[slot] = varve_expr::column(slot, STORED_BYTES, true));
+            }
+            Ok((binder.complete(Query { from, outputs, order, limit, ..Query::default() }), targets))
         };
-        Ok((query, table, alias))
+        self.in_block(|binder| binder.with(rows.with.as_ref(), None, bind)).map(|(bound, _)| bound)
     }
 
-    fn assignment(
+    pub(super) fn check_not_in_subquery(&self, table: &Arc<Table>) -> Result<()> {
+        match self.shared.subquery_tables.iter().any(|read| Arc::ptr_eq(read, table)) {
+            true => Err(errors::target_in_subquery(&table.def().name)),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn source(&mut self, input: usize) -> &mut Source {
+        match &mut self.block().inputs[input] {
+            Input::Table(source) => source,
+            Input::Derived(_) => unreachable!("a target has been checked to be a table"),
+        }
+    }
+
+    /// `table` is the scope's name for it, which may be a view's.
+    fn target(&mut self, input: usize, table: usize) -> Result<Target> {
+        let stored_row_slot = self.block().new_slots(2);
+        let source = self.source(input);
+        source.stored_row_slot = Some(stored_row_slot);
+        (source.locking, source.locks_only_with_gaps) =
+            (Some(Locking { exclusive: true, wait: LockWait::Wait }), false);
+        let changed = Arc::clone(&source.table);
+        let (writer, check) = (RowWriter::bind(changed, self)?, self.view_check(table));
+        Ok(Target { writer, input, stored_row_slot, slots: Vec::new(), assignments: Vec::new(), check })
+    }
+
+    fn view_name(&mut self, table: usize) -> String {
+        let table = &self.scope().tables[table];
+        format!("{}.{}", table.database.as_deref().unwrap_or_default(), table.alias)
+    }
+
+    pub(super) fn view_check(&mut self, table: usize) -> Option<ViewCheck> {
+        let TableKind::Merged { view: Some(view), .. } = &self.scope().tables[table].kind else {
+            return None;
+        };
+        let condition = (!view.checks.is_empty()).then(|| varve_expr::and(view.checks.clone()))?;
+        Some(ViewCheck { condition, view: self.view_name(table) })
+    }
+
+    /// The tables that a change of one of the scope's reaches.
+    pub(super) fn inputs_under(&mut self, table: usize, verb: &str) -> Result<std::ops::Range<usize>> {
+        let inputs = match &self.scope().tables[table].kind {
+            TableKind::Input(input) => *input..input + 1,
+            TableKind::Merged { view, .. } => view.as_ref().map_or(0..0, |view| view.inputs.clone()),
+        };
+        match self.block().inputs[inputs.clone()].iter().any(|input| matches!(input, Input::Table(_))) {
+            true => Ok(inputs),
+            false => Err(errors::not_updatable(&self.scope().tables[table].alias, verb)),
+        }
+    }
+
+    pub(super) fn target_named(&mut self, name: &ColumnName<'_>) -> Result<Named> {
+        self.find(self.here(), name)?.ok_or_else(|| unknown_column(name, Clause::Values))
+    }
+
+    /// The input, and the column of it, that an assignment to `named` changes.
+    pub(super) fn target_column(&mut self, named: Named, verb: &str) -> Result<(usize, usize)> {
+        let inputs = self.inputs_under(named.0, verb)?;
+        if matches!(self.scope().tables[named.0].kind, TableKind::Input(_)) {
+            return Ok((inputs.start, named.1));
+        }
+        let value = self.value_of(self.here(), named)?;
+        let origin = self
+            .origin_of(&value)
+            .filter(|(input, _)| matches!(self.block().inputs[*input], Input::Table(_)));
+        origin.ok_or_else(|| errors::column_not_updatable(self.name_of(self.here(), named)))
+    }
+
+    pub(super) fn assignment(
         &mut self,
         table: &Table,
         column: usize,
-        value: &ast::Expr<'_>,
-        scope: &mut Scope<'_>,
+        value: &'a ast::Expr<'a>,
     ) -> Result<Assignment> {
         if matches!(value.kind, ExprKind::Default) {
             return Ok(Assignment { column, value: None });
         }
-        let value = self.expr(value, scope, Clause::Values)?;
+        let value = self.expr(value)?;
         let is_string = table.def().columns[column].ty.is_string();
         Ok(Assignment { column, value: Some(if is_string { value } else { value.numeric() }) })
     }
-}
-
-fn target(name: &ColumnName<'_>, scope: &Scope<'_>) -> Result<usize> {
-    let position = scope.source.as_ref().and_then(|source| source.position_of(name));
-    position.ok_or_else(|| unknown_column(name, Clause::Values))
 }

@@ -1,31 +1,53 @@
 //! From a syntax tree to typed expressions over numbered *slots*.
 //!
 //! A query works on rows of one width. Each column that it mentions gets a slot in them when it is
-//! first met, and so does each aggregate and each computed group key. Operators fill the slots that
-//! are theirs and leave the others alone, so no expression is renumbered after binding.
+//! first met, and so does each aggregate, window function and computed group key. Operators fill the
+//! slots that are theirs and leave the others alone, so no expression is renumbered after binding,
+//! whatever order the tables are joined in.
+//!
+//! Two stacks are kept. A *block* is a query with slots of its own; a *scope* is one with names of its
+//! own. They differ where a simple view, derived table or EXISTS is merged into the query around it.
 
+mod bound;
 mod change;
+mod cte;
 mod expr;
+mod from;
 mod grouping;
-mod scope;
+mod hints;
+mod insert;
+mod names;
+mod query;
 mod select;
+mod subquery;
 mod text;
+mod window;
 
 use std::sync::Arc;
 
-use varve_expr::{Aggregate, Expr};
-use varve_store::{IndexKind, Table, TableDef};
+use varve_expr::Expr;
+use varve_store::{IndexKind, Table, TableDef, View};
 use varve_syntax::LiteralToken;
-use varve_syntax::ast::{self, Locking};
+use varve_syntax::ast::{self, Span};
 use varve_types::{Collation, ColumnMeta, Error, Level, Result, SqlMode, SqlType};
 
-pub(crate) use change::{Assignment, Insert};
-pub(crate) use scope::Source;
+pub(crate) use bound::*;
+pub(crate) use change::{Assignment, Target, ViewCheck};
+pub(crate) use from::{is_updatable, rename};
+pub(crate) use insert::{Insert, OnDuplicate};
+pub(crate) use query::Bound;
 
+use crate::errors;
 use crate::parameters::Param;
 use crate::session::State;
 use crate::variables::Settings;
-use scope::Scope;
+use cte::Cte;
+use names::{Block, Clause, Scope, ScopeTable, TableKind};
+
+/// Naming an alias, a view or a CTE copies it, so a short statement could otherwise make a huge tree.
+const MAX_COPIED_NODES: usize = 1 << 20;
+/// Views and CTEs nest beyond what the parser can see.
+const MAX_SCOPES: usize = 128;
 
 /// What, besides the schema and the current database, decides the meaning of a statement's text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +80,8 @@ pub(crate) struct Arguments<'a> {
     pub sql: &'a [u8],
     /// One for each placeholder, or else for each of `literals`.
     pub param_types: Vec<SqlType>,
+    /// The planner may be guided by their values, and the binder may not.
+    pub params: &'a [Param<'a>],
     /// The literals that may become parameters, so that the plan can be shared.
     pub literals: &'a [LiteralToken],
     pub dialect: Dialect,
@@ -66,89 +90,142 @@ pub(crate) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub fn new(sql: &'a [u8], params: &[Param<'_>], dialect: Dialect, state: &'a State) -> Self {
+    pub fn new(sql: &'a [u8], params: &'a [Param<'a>], dialect: Dialect, state: &'a State) -> Self {
         let param_types = params.iter().map(|param| param.ty(dialect.collation)).collect();
-        Self { sql, param_types, literals: &[], dialect, database: state.database.as_deref(), state }
+        Self { sql, param_types, params, literals: &[], dialect, database: state.database.as_deref(), state }
     }
 }
 
-/// A query whose names and types are settled, and whose way of reading is not.
-pub(crate) struct Query {
-    /// Of its rows. Never zero, so that a batch's length tells how many there are.
-    pub width: usize,
-    pub source: Option<Source>,
-    pub filter: Option<Expr>,
-    pub grouping: Option<Grouping>,
-    pub having: Option<Expr>,
-    pub outputs: Vec<Expr>,
-    pub distinct: bool,
-    pub order: Vec<OrderKey>,
-    pub limit: Option<Limit>,
-}
-
-/// Keys and aggregates, each with the slot that it fills.
-#[derive(Clone)]
-pub(crate) struct Grouping {
-    pub keys: Vec<(Expr, usize)>,
-    pub aggregates: Vec<(Aggregate, usize)>,
-}
-
-pub(crate) struct OrderKey {
-    pub expr: Expr,
-    pub descending: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Limit {
-    pub count: Expr,
-    pub offset: Option<Expr>,
-}
-
+/// Binds one text: a statement's, a view's, or a stored expression's.
 pub(crate) struct Binder<'a> {
     pub arguments: Arguments<'a>,
-    pub tables: Vec<Arc<Table>>,
-    pub uses_param: Vec<bool>,
-    /// False once the result depends on something that a later execution cannot check.
-    pub is_reusable: bool,
+    pub shared: Shared,
+    ctes: Vec<Cte<'a>>,
+    /// The innermost CTE in sight. Each knows the one before it.
+    visible_cte: Option<usize>,
     /// Whether the text has a `:=` anywhere, once that has been asked.
     assigns_variables: Option<bool>,
+    /// If present, gathers each `*` of the text with the columns that it stands for.
+    pub wildcards: Option<Vec<(Span, String)>>,
+}
+
+/// What the texts of one statement have in common.
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub tables: Vec<Arc<Table>>,
+    pub views: Vec<Arc<View>>,
+    pub nested: Vec<Nested<Relation>>,
+    /// For each parameter, whether it has been read as one, and whether its value has been built in.
+    pub params: Vec<(bool, bool)>,
+    /// The result depends on something that a later execution cannot check.
+    pub is_single_use: bool,
+    pub locks_for_update: bool,
+    pub reads_variables: bool,
+    /// The statement changes rows, so the tables that it only reads are locked too.
+    is_change: bool,
+    blocks: Vec<Block>,
+    scopes: Vec<Scope>,
+    open_views: Vec<Arc<View>>,
+    /// The tables that subqueries read directly, and not through a derived table.
+    subquery_tables: Vec<Arc<Table>>,
+    copied_nodes: usize,
+    /// How many volatile expressions have been bound.
+    volatile_count: usize,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(arguments: Arguments<'a>) -> Self {
+        let params = vec![(false, false); arguments.param_types.len()];
+        Self::sharing(arguments, Shared { params, ..Shared::default() })
+    }
+
+    fn sharing(arguments: Arguments<'a>, shared: Shared) -> Self {
         Self {
-            uses_param: vec![false; arguments.param_types.len()],
             arguments,
-            tables: Vec::new(),
-            is_reusable: true,
+            shared,
+            ctes: Vec::new(),
+            visible_cte: None,
             assigns_variables: None,
+            wildcards: None,
         }
+    }
+
+    /// Runs `work` on another text, as part of this statement.
+    pub fn in_text<'b, T>(
+        &mut self,
+        sql: &'b [u8],
+        database: Option<&'b str>,
+        dialect: Dialect,
+        work: impl FnOnce(&mut Binder<'b>) -> Result<T>,
+    ) -> Result<T>
+    where
+        'a: 'b,
+    {
+        let arguments = Arguments { database, ..Arguments::new(sql, &[], dialect, self.arguments.state) };
+        let mut inner = Binder::sharing(arguments, std::mem::take(&mut self.shared));
+        let result = work(&mut inner);
+        self.shared = inner.shared;
+        result
+    }
+
+    #[expect(dead_code, reason = "row rules are about to use it")]
+    /// Binds an expression whose slots are the positions of `table`'s columns.
+    pub fn over_table(&mut self, table: &TableDef, expr: &ast::Expr<'_>) -> Result<Expr> {
+        let columns: Vec<_> =
+            (0..table.columns.len()).map(|at| column_meta(table, &table.name, at)).collect();
+        self.in_text(&[], Some(&table.database), self.arguments.dialect, |binder| {
+            binder.over_columns(expr, &table.name, &columns, Clause::Fields)
+        })
+    }
+
+    fn over_columns(
+        &mut self,
+        expr: &'a ast::Expr<'a>,
+        alias: &str,
+        columns: &[ColumnMeta],
+        clause: Clause,
+    ) -> Result<Expr> {
+        self.shared.blocks.push(Block { width: columns.len(), ..Block::default() });
+        self.open_scope(None)?.clause = clause;
+        let named = |(slot, meta): (usize, &ColumnMeta)| {
+            (meta.clone(), varve_expr::column(slot, meta.ty, meta.nullable))
+        };
+        let kind = TableKind::Merged { columns: columns.iter().enumerate().map(named).collect(), view: None };
+        self.scope().names = self.add_table(ScopeTable { alias: alias.to_owned(), database: None, kind })?;
+        let bound = self.expr(expr)?;
+        self.shared.scopes.pop();
+        self.shared.blocks.pop();
+        Ok(bound)
     }
 
     /// A shared plan would not give the warning again.
     fn warn(&mut self, warning: Error) {
-        self.is_reusable = false;
+        self.shared.is_single_use = true;
         self.arguments.state.diagnostics.push(Level::Warning, warning);
     }
 
-    fn table(&mut self, name: &ast::TableName<'_>) -> Result<Arc<Table>> {
-        let database =
-            name.database.as_deref().or(self.arguments.database).ok_or_else(crate::errors::no_database)?;
-        let table = self.arguments.state.table_named(Some(database), &name.name)?;
-        self.tables.push(Arc::clone(&table));
-        Ok(table)
+    fn charge(&mut self, nodes: usize) -> Result<()> {
+        self.shared.copied_nodes += nodes;
+        if self.shared.copied_nodes > MAX_COPIED_NODES { Err(errors::too_complex()) } else { Ok(()) }
     }
 
-    fn source(&mut self, from: &ast::TableExpr<'_>, locking: Option<Locking>) -> Result<Source> {
-        let ast::TableExpr::Table(reference) = from else { return Err(Error::unsupported("joins")) };
-        let alias = reference.alias.as_deref().unwrap_or(&reference.name.name);
-        let mut source = Source::new(self.table(&reference.name)?, alias, locking);
-        source.apply_hints(&reference.hints)?;
-        Ok(source)
+    fn copy(&mut self, expr: &Expr) -> Result<Expr> {
+        self.charge(weight(expr)).map(|()| expr.clone())
     }
 }
 
-/// Binds an expression whose slots are the positions of `columns`.
+fn weight(expr: &Expr) -> usize {
+    let mut nodes = match &expr.kind {
+        varve_expr::Kind::Const(varve_types::Value::Bytes(bytes)) | varve_expr::Kind::Hex(bytes) => {
+            1 + bytes.len() / size_of::<Expr>()
+        }
+        _ => 1,
+    };
+    expr.for_each_operand(|operand| nodes += weight(operand));
+    nodes
+}
+
+/// Binds an expression whose slots are the positions of `columns`. It can have no subquery.
 pub(crate) fn over_columns(
     expr: &ast::Expr<'_>,
     columns: &[ColumnMeta],
@@ -156,8 +233,7 @@ pub(crate) fn over_columns(
     state: &State,
 ) -> Result<Expr> {
     let mut binder = Binder::new(Arguments::new(&[], params, Dialect::of(&state.settings, false), state));
-    let clause = if columns.is_empty() { scope::Clause::Fields } else { scope::Clause::Where };
-    binder.expr(expr, &mut Scope::of_columns(columns), clause)
+    binder.over_columns(expr, "", columns, if columns.is_empty() { Clause::Fields } else { Clause::Where })
 }
 
 /// What a client is told of a table's column.

@@ -1,119 +1,183 @@
 //! Binds SELECT, and the clauses that UPDATE and DELETE share with it.
 
-use varve_expr::{Expr, Kind};
-use varve_syntax::ast::{self, ExprKind, Literal, LockWait, Locking, OrderItem, SelectItem, TextForm};
+use varve_expr::{Aggregate, Expr};
+use varve_syntax::ast::{self, ExprKind, Literal, OrderItem, Select, SelectItem, TextForm};
 use varve_types::{ColumnMeta, Result, SqlMode};
 
-use super::expr::copy_output;
-use super::scope::{Clause, Scope};
-use super::{Binder, Limit, OrderKey, Query, column_meta, grouping};
+use super::names::{Clause, Named};
+use super::query::Bound;
+use super::{Binder, Column, Group, Limit, OrderKey, Query, Relation, grouping};
 use crate::errors;
 
 const MAX_COLUMNS: usize = 4096;
 const MAX_GENERATED_NAME_CHARS: usize = 255;
 
-impl Binder<'_> {
-    pub fn select(&mut self, whole: &ast::Query<'_>) -> Result<(Query, Vec<ColumnMeta>)> {
-        let (ast::QueryBody::Select(select), None) = (&whole.body, &whole.with) else {
-            return Err(varve_types::Error::unsupported("this form of query"));
-        };
-        if select.group_by.len().max(whole.order_by.len()) > MAX_COLUMNS {
+/// Binds more outputs, while the query's tables are still in sight.
+pub(super) type Extension<'e, 'a> = &'e mut dyn FnMut(&mut Binder<'a>) -> Result<Vec<Expr>>;
+
+/// Whether the query gives one row for each that its FROM and WHERE do, with values that can be
+/// computed at any time and any number of times.
+pub(super) fn is_plain(query: &ast::Query<'_>, select: &Select<'_>) -> bool {
+    let is_simple = |expr: &ast::Expr<'_>| {
+        !expr.any(&|expr| match &expr.kind {
+            ExprKind::Call(call) => {
+                Aggregate::is_aggregate(&call.name) || varve_expr::is_volatile(&call.name, call.args.len())
+            }
+            ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_) => true,
+            kind => matches!(kind, ExprKind::Window(_) | ExprKind::AssignUserVariable(..)),
+        })
+    };
+    query.with.is_none()
+        && query.limit.is_none()
+        && query.locking.is_empty()
+        && select.group_by.is_empty()
+        && select.having.is_none()
+        && select.items.iter().all(|item| !matches!(item, SelectItem::Expr { expr, .. } if !is_simple(expr)))
+}
+
+impl<'a> Binder<'a> {
+    /// `tail` has the ORDER BY, LIMIT and locking clauses, if they are this SELECT's own.
+    pub(super) fn select(
+        &mut self,
+        select: &'a Select<'a>,
+        tail: Option<&'a ast::Query<'a>>,
+        parent: Option<usize>,
+        extension: Option<Extension<'_, 'a>>,
+    ) -> Result<(Relation, Bound)> {
+        let order_by = tail.map_or(&[][..], |tail| &tail.order_by);
+        if select.group_by.len().max(order_by.len()) > MAX_COLUMNS {
             return Err(errors::too_many_columns());
         }
-        let for_share = Locking { exclusive: false, wait: LockWait::Wait };
-        let locking = whole.locking.first().map(|it| it.locking).or(self
-            .arguments
-            .dialect
-            .locks_plain_reads
-            .then_some(for_share));
-        let mut scope =
-            Scope::of_source(select.from.as_ref().map(|from| self.source(from, locking)).transpose()?);
+        self.open_scope(parent)?;
+        let mut from =
+            select.from.as_ref().map(|from| self.from(from, false)).transpose()?.unwrap_or_default();
+        self.lock(tail.map_or(&[], |tail| &tail.locking))?;
+        self.define_windows(&select.windows)?;
+        let origins = self.select_list(select)?;
+        self.filter(select.filter.as_ref(), &mut from, true)?;
 
-        scope.allows_aggregates = true;
-        let mut outputs = Vec::new();
-        for item in &select.items {
-            self.select_item(item, &mut scope, &mut outputs)?;
-            if outputs.len() > MAX_COLUMNS {
-                return Err(errors::too_many_columns());
-            }
-        }
-        scope.allows_aggregates = false;
-        let filter = self.filter(select.filter.as_ref(), &mut scope)?;
-
-        scope.outputs = outputs;
-        scope.allows_aggregates = true;
+        self.scope().clause = Clause::Group;
         for key in &select.group_by {
-            let key = self.group_key(key, &mut scope)?;
-            scope.group_keys.push(key);
+            let key = self.group_key(key)?;
+            self.scope().group_keys.push(key);
         }
-        let having =
-            select.having.as_ref().map(|having| self.expr(having, &mut scope, Clause::Having)).transpose()?;
-        let is_aggregated = !scope.group_keys.is_empty() || !scope.aggregates.is_empty();
-        let mut order = self.order(&whole.order_by, &mut scope)?;
-        if !is_aggregated && let Some(at) = order.iter().position(|key| scope.has_aggregate(&key.expr)) {
+        self.scope().clause = Clause::Having;
+        let having = select.having.as_ref().map(|having| self.expr(having)).transpose()?;
+        let is_aggregated = !select.group_by.is_empty() || !self.scope().aggregates.is_empty();
+        let mut order = self.order(order_by)?;
+        if !is_aggregated && let Some(at) = order.iter().position(|key| self.scope().has_aggregate(&key.expr))
+        {
             return Err(errors::aggregate_in_plain_order(at + 1));
         }
-        let is_one_row = is_aggregated && scope.group_keys.is_empty();
+        let is_one_row = is_aggregated && select.group_by.is_empty();
         if is_one_row {
             order.clear();
         }
-        if self.arguments.dialect.sql_mode.contains(SqlMode::ONLY_FULL_GROUP_BY) {
-            if is_aggregated {
-                grouping::check_grouped(&scope, filter.as_ref(), having.as_ref(), &order)?;
-            }
-            if select.distinct {
-                grouping::check_distinct_order(&scope, &order)?;
-            }
-        }
+        let limit = self.limit(tail.and_then(|tail| tail.limit.as_ref()))?;
+        self.scope().clause = Clause::Values;
+        let hidden = extension.map_or(Ok(Vec::new()), |extend| extend(self))?;
 
-        let columns =
-            scope.outputs.iter().map(|(name, expr)| output_meta(name, expr, &scope, is_one_row)).collect();
+        let mut scope = self.shared.scopes.pop().unwrap_or_default();
+        let (names, outputs): (Vec<_>, Vec<_>) = std::mem::take(&mut scope.outputs).into_iter().unzip();
+        let windows = std::mem::take(&mut scope.windows);
         let mut query = Query {
-            width: 0,
-            source: None,
-            filter,
-            grouping: None,
+            from,
             having,
-            outputs: std::mem::take(&mut scope.outputs).into_iter().map(|(_, expr)| expr).collect(),
+            windows,
+            outputs,
             distinct: select.distinct,
             order,
-            limit: self.limit(whole.limit.as_ref())?,
+            limit,
+            ..Query::default()
         };
-        if is_aggregated {
-            grouping::apply(&mut query, &mut scope);
+        if self.arguments.dialect.sql_mode.contains(SqlMode::ONLY_FULL_GROUP_BY) {
+            if is_aggregated {
+                grouping::check_grouped(&query, &scope.group_keys, select.rollup, self.block())?;
+            }
+            if select.distinct {
+                grouping::check_distinct_order(&query, self.block())?;
+            }
         }
-        Ok((Query { width: scope.width.max(1), source: scope.source, ..query }, columns))
+        let place = |key: &Expr| query.outputs.iter().position(|output| output == key);
+        let key = scope
+            .group_keys
+            .iter()
+            .map(place)
+            .collect::<Option<_>>()
+            .filter(|_| is_aggregated && !select.rollup);
+        if is_aggregated || !scope.grouping_calls.is_empty() {
+            self.group(&mut query, scope, select.rollup)?;
+        }
+        let column = |((name, expr), origin): ((_, &Expr), _)| Column {
+            meta: output_meta(name, expr, origin),
+            coercibility: expr.coercibility,
+        };
+        let mut columns: Vec<_> = names.into_iter().zip(&query.outputs).zip(origins).map(column).collect();
+        columns.extend(hidden.iter().map(|expr| column(((String::new(), expr), None))));
+        query.outputs.extend(hidden);
+        Ok((Relation::Query(self.complete(query).into()), Bound { columns, key }))
     }
 
-    fn select_item(
-        &mut self,
-        item: &SelectItem<'_>,
-        scope: &mut Scope<'_>,
-        outputs: &mut Vec<(String, Expr)>,
-    ) -> Result<()> {
-        match item {
-            SelectItem::Expr { expr, alias, text } => {
-                let name = match alias.as_deref() {
-                    Some(alias) => self.alias(alias),
-                    None => self.generated_name(expr, *text),
-                };
-                outputs.push((name, self.expr(expr, scope, Clause::Fields)?));
-            }
-            SelectItem::Wildcard(of, _) => {
-                let source = scope.source.as_ref().filter(|source| {
-                    of.as_ref().is_none_or(|name| source.is_named(name.database.as_deref(), Some(&name.name)))
-                });
-                let table = match (source, of) {
-                    (Some(source), _) => source.table.clone(),
-                    (None, Some(name)) => return Err(errors::unknown_table(&name.name)),
-                    (None, None) => return Err(errors::no_tables_used()),
-                };
-                for (position, column) in table.def().columns.iter().enumerate() {
-                    outputs.extend(scope.column_at(position).map(|expr| (column.name.clone(), expr)));
+    /// Fills the scope's outputs, and describes each that is a bare column.
+    pub(super) fn select_list(&mut self, select: &'a Select<'a>) -> Result<Vec<Option<ColumnMeta>>> {
+        let (here, mut origins) = (self.here(), Vec::new());
+        self.scope().clause = Clause::Fields;
+        for item in &select.items {
+            match item {
+                SelectItem::Expr { expr, alias, text } => {
+                    let name = match alias.as_deref() {
+                        Some(alias) => self.alias(alias),
+                        None => self.generated_name(expr, *text),
+                    };
+                    let value = self.expr(expr)?;
+                    self.scope().outputs.push((name, value));
+                    let named =
+                        if let ExprKind::Column(name) = &expr.kind { self.find(here, name)? } else { None };
+                    origins.push(named.map(|named| self.meta_of(named)));
+                }
+                SelectItem::Wildcard(of, span) => {
+                    for named in self.wildcard(of.as_ref(), *span)? {
+                        let output = (self.name_of(here, named).to_owned(), self.value_of(here, named)?);
+                        self.scope().outputs.push(output);
+                        origins.push(Some(self.meta_of(named)));
+                    }
                 }
             }
+            if origins.len() > MAX_COLUMNS {
+                return Err(errors::too_many_columns());
+            }
         }
-        Ok(())
+        Ok(origins)
+    }
+
+    pub(super) fn is_in_wildcard(&self, named: Named) -> bool {
+        self.definition_of(self.here(), named).is_none_or(|column| column.is_visible)
+    }
+
+    fn wildcard(&mut self, of: Option<&ast::TableName<'_>>, span: ast::Span) -> Result<Vec<Named>> {
+        let here = self.here();
+        let scope = &self.shared.scopes[here];
+        let mut columns = match of {
+            None if scope.tables.is_empty() => return Err(errors::no_tables_used()),
+            None => scope.names.clone(),
+            Some(name) => {
+                let table = scope
+                    .tables
+                    .iter()
+                    .position(|table| table.is_named(name.database.as_deref(), &name.name));
+                self.columns_of(here, table.ok_or_else(|| errors::unknown_table(&name.name))?).collect()
+            }
+        };
+        columns.retain(|&named| self.is_in_wildcard(named));
+        if self.wildcards.is_some() {
+            let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
+            let spell = |&named: &Named| {
+                format!("{}.{}", quoted(&scope.tables[named.0].alias), quoted(self.name_of(here, named)))
+            };
+            let list = columns.iter().map(spell).collect::<Vec<_>>().join(", ");
+            self.wildcards.get_or_insert_default().push((span, list));
+        }
+        Ok(columns)
     }
 
     fn alias(&mut self, written: &str) -> String {
@@ -137,71 +201,87 @@ impl Binder<'_> {
         String::from_utf8_lossy(text).chars().take(MAX_GENERATED_NAME_CHARS).collect()
     }
 
+    /// Adds WHERE to `group`. With `may_join`, its EXISTS and IN terms become joins where they can.
     pub(super) fn filter(
         &mut self,
-        filter: Option<&ast::Expr<'_>>,
-        scope: &mut Scope<'_>,
-    ) -> Result<Option<Expr>> {
-        filter.map(|filter| self.expr(filter, scope, Clause::Where)).transpose()
+        filter: Option<&'a ast::Expr<'a>>,
+        group: &mut Group,
+        may_join: bool,
+    ) -> Result<()> {
+        self.scope().clause = Clause::Where;
+        match filter {
+            None => {}
+            Some(ast::Expr { kind: ExprKind::And(terms), .. }) => {
+                terms.iter().try_for_each(|term| self.filter(Some(term), group, may_join))?;
+            }
+            Some(term) if may_join && self.as_join(term, group)? => {}
+            Some(term) => group.require(self.expr(term)?),
+        }
+        Ok(())
     }
 
-    fn group_key(&mut self, key: &ast::Expr<'_>, scope: &mut Scope<'_>) -> Result<Expr> {
-        let bound = match output_numbered(key, scope, Clause::Group)? {
-            Some(at) => copy_output(at, scope)?,
-            None => self.expr(key, scope, Clause::Group)?,
+    fn group_key(&mut self, key: &'a ast::Expr<'a>) -> Result<Expr> {
+        let bound = match self.output_numbered(key)? {
+            Some(output) => output,
+            None => self.expr(key)?,
         };
         if let ExprKind::Column(name) = &key.kind {
-            self.warn_if_output_hidden(name, &bound, scope, Clause::Group)?;
+            self.warn_if_output_hidden(self.here(), name, &bound)?;
         }
-        if !scope.has_aggregate(&bound) {
+        let scope = self.scope();
+        if !scope.has_aggregate(&bound) && !scope.has_window(&bound) {
             return Ok(bound);
         }
         let output = scope.outputs.iter().find(|(_, output)| *output == bound);
         Err(output.map_or_else(errors::misplaced_aggregate, |(name, _)| errors::cannot_group_on(name)))
     }
 
-    pub(super) fn order(&mut self, items: &[OrderItem<'_>], scope: &mut Scope<'_>) -> Result<Vec<OrderKey>> {
+    pub(super) fn order(&mut self, items: &'a [OrderItem<'a>]) -> Result<Vec<OrderKey>> {
+        self.scope().clause = Clause::Order;
         let mut keys = Vec::new();
         for OrderItem { expr, descending } in items {
             // A bare name means an output before it means a column. Inside an expression it is the other way round.
             let output = match &expr.kind {
-                ExprKind::Column(name) => scope.output_named(name, Clause::Order)?,
-                _ => output_numbered(expr, scope, Clause::Order)?,
+                ExprKind::Column(name) => {
+                    self.scope().output_named(name)?.map(|at| self.copy_output(at)).transpose()?
+                }
+                _ => self.output_numbered(expr)?,
             };
-            let expr = match output {
-                Some(at) => copy_output(at, scope)?,
-                None => self.expr(expr, scope, Clause::Order)?,
-            };
-            keys.push(OrderKey { expr, descending: *descending });
+            keys.push(OrderKey {
+                expr: output.map_or_else(|| self.expr(expr), Ok)?,
+                descending: *descending,
+            });
         }
         Ok(keys)
     }
 
-    pub(super) fn limit(&mut self, limit: Option<&ast::Limit<'_>>) -> Result<Option<Limit>> {
+    pub(super) fn limit(&mut self, limit: Option<&'a ast::Limit<'a>>) -> Result<Option<Limit>> {
         let Some(ast::Limit { count, offset }) = limit else { return Ok(None) };
-        let mut operand = |operand| self.expr(operand, &mut Scope::default(), Clause::Values);
-        Ok(Some(Limit { count: operand(count)?, offset: offset.as_ref().map(operand).transpose()? }))
+        self.scope().clause = Clause::Values;
+        Ok(Some(Limit {
+            count: self.expr(count)?,
+            offset: offset.as_ref().map(|offset| self.expr(offset)).transpose()?,
+        }))
+    }
+
+    /// The output that an integer in GROUP BY or ORDER BY stands for.
+    fn output_numbered(&mut self, expr: &ast::Expr<'_>) -> Result<Option<Expr>> {
+        let ExprKind::Literal(Literal::Int(number)) = expr.kind else { return Ok(None) };
+        let scope = self.scope();
+        let at = usize::try_from(number - 1).ok().filter(|&at| at < scope.outputs.len());
+        let at = at.ok_or_else(|| errors::unknown_column(number, scope.clause.name()))?;
+        self.copy_output(at).map(Some)
+    }
+
+    fn copy_output(&mut self, at: usize) -> Result<Expr> {
+        let output = self.scope().outputs[at].1.clone();
+        self.charge(super::weight(&output)).map(|()| output)
     }
 }
 
-/// The place in the select list that an integer in GROUP BY or ORDER BY stands for.
-fn output_numbered(expr: &ast::Expr<'_>, scope: &Scope<'_>, clause: Clause) -> Result<Option<usize>> {
-    let ExprKind::Literal(Literal::Int(number)) = expr.kind else { return Ok(None) };
-    let at = usize::try_from(number - 1).ok().filter(|&at| at < scope.outputs.len());
-    at.map(Some).ok_or_else(|| errors::unknown_column(number, clause.name()))
-}
-
-/// An aggregate over no rows still gives one, with NULL in every column that is not aggregated.
-fn output_meta(name: &str, expr: &Expr, scope: &Scope<'_>, is_one_row: bool) -> ColumnMeta {
-    let column = |slot| scope.source.as_ref().and_then(|source| Some((source, source.column_in(slot)?)));
-    let mut nullable = expr.nullable;
-    expr.for_each_column(&mut |slot| nullable |= is_one_row && column(slot).is_some());
-    match expr.kind {
-        Kind::Column(slot) if let Some((source, position)) = column(slot) => ColumnMeta {
-            name: name.to_owned(),
-            nullable,
-            ..column_meta(source.table.def(), &source.alias, position)
-        },
-        _ => ColumnMeta::computed(name, expr.ty, nullable),
+pub(super) fn output_meta(name: String, expr: &Expr, origin: Option<ColumnMeta>) -> ColumnMeta {
+    match origin {
+        Some(origin) => ColumnMeta { name, nullable: expr.nullable, ..origin },
+        None => ColumnMeta::computed(name, expr.ty, expr.nullable),
     }
 }

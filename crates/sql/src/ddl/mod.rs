@@ -12,6 +12,7 @@ mod rebuild;
 mod redefine;
 mod rename;
 mod table;
+mod view;
 
 use std::sync::Arc;
 

@@ -1,7 +1,9 @@
-//! GROUP BY, by hashing. Groups come out in the order in which they were first met.
+//! GROUP BY, by hashing. Groups come out in the order in which they were first met, or under ROLLUP
+//! in the order of their keys, each total after what it adds up.
 
 use std::collections::HashMap;
 
+use smallvec::SmallVec;
 use varve_expr::Accumulator;
 use varve_types::{Datum, Result};
 
@@ -11,71 +13,118 @@ use crate::arena::Arena;
 use crate::bind::Grouping;
 use crate::plan::{Node, key_part};
 
+// In a group's encoded key, what comes before each part, and after the last.
+const PART: u8 = 0;
+const END: u8 = 1;
+
+struct Groups<'a> {
+    grouping: &'a Grouping,
+    width: usize,
+    carried: &'a [usize],
+    kept: &'a Arena,
+    numbers: HashMap<&'a [u8], usize, foldhash::fast::RandomState>,
+    /// A row for each group, and its accumulators.
+    rows: Vec<Datum<'a>>,
+    accumulators: Vec<Accumulator>,
+    encoded: Vec<u8>,
+    held_bytes: usize,
+}
+
+impl Groups<'_> {
+    /// The number of the group with these leading `keys`, of which `row` may be the first.
+    fn find(&mut self, keys: &[Datum<'_>], row: &[Datum<'_>]) -> usize {
+        let Grouping { keys: exprs, aggregates, level_slot } = self.grouping;
+        self.encoded.clear();
+        for (value, (key, _)) in keys.iter().zip(exprs) {
+            self.encoded.push(PART);
+            key_part(key.ty, false).encode(*value, &mut self.encoded);
+        }
+        self.encoded.push(END);
+        if let Some(&number) = self.numbers.get(&self.encoded[..]) {
+            return number;
+        }
+        let number = self.numbers.len();
+        self.numbers.insert(self.kept.alloc_slice_copy(&self.encoded), number);
+        self.rows.resize((number + 1) * self.width, Datum::Null);
+        let carried = self.carried.iter().filter_map(|&slot| Some((slot, *row.get(slot)?)));
+        let of_keys = exprs.iter().map(|(_, slot)| *slot).zip(keys.iter().copied());
+        for (slot, value) in
+            carried.chain(of_keys).chain(level_slot.map(|slot| (slot, Datum::Int(keys.len() as i64))))
+        {
+            self.rows[number * self.width + slot] = value.copy_into(self.kept);
+        }
+        self.accumulators.extend(aggregates.iter().map(|(aggregate, _)| aggregate.start()));
+        self.held_bytes += 2
+            * (self.width * size_of::<Datum<'_>>() + aggregates.len() * size_of::<Accumulator>())
+            + HASH_ENTRY_BYTES;
+        number
+    }
+
+    #[inline]
+    fn update(&mut self, number: usize, row: &[Datum<'_>], cx: &varve_expr::Context<'_>) -> Result<()> {
+        let aggregates = &self.grouping.aggregates;
+        for ((aggregate, _), accumulator) in
+            aggregates.iter().zip(&mut self.accumulators[number * aggregates.len()..])
+        {
+            self.held_bytes += aggregate.update(accumulator, row, cx)?;
+        }
+        Ok(())
+    }
+}
+
 pub(super) fn run(
     input: &Node,
     width: usize,
-    Grouping { keys, aggregates }: &Grouping,
+    grouping: &Grouping,
     carried: &[usize],
     env: Env<'_, '_>,
     out: Consumer<'_>,
 ) -> Result<()> {
+    let Grouping { keys, aggregates, level_slot } = grouping;
     let (kept, mut scratch, mut memory) = (Arena::new(), Arena::new(), env.state.reservation());
-    // A row for each group, and its accumulators.
-    let mut rows: Vec<Datum<'_>> = Vec::new();
-    let mut accumulators: Vec<Accumulator> = Vec::new();
-    let mut groups: HashMap<&[u8], usize, foldhash::fast::RandomState> = HashMap::default();
-    let group_bytes =
-        2 * (width * size_of::<Datum<'_>>() + aggregates.len() * size_of::<Accumulator>()) + HASH_ENTRY_BYTES;
-    let start = |accumulators: &mut Vec<_>| accumulators.extend(aggregates.iter().map(|(it, _)| it.start()));
-    let (mut encoded, mut held_bytes) = (Vec::new(), 0);
-
+    let (numbers, rows, accumulators, encoded) = Default::default();
+    let mut groups =
+        Groups { grouping, width, carried, kept: &kept, numbers, rows, accumulators, encoded, held_bytes: 0 };
+    let least_level = if level_slot.is_some() { 0 } else { keys.len() };
     produce(input, ALL, env, &mut |batch| {
         for row in batch.chunks_exact(width) {
             if scratch.used_bytes() > BATCH_BYTES {
                 scratch.reset();
             }
             let cx = env.context(&scratch);
-            let mut group = 0;
-            if !keys.is_empty() || rows.is_empty() {
-                encoded.clear();
-                let mut values = smallvec::SmallVec::<[Datum<'_>; 4]>::new();
-                for (key, _) in keys {
-                    values.push(key.eval(row, &cx)?);
-                    key_part(key, false).encode(values[values.len() - 1], &mut encoded);
-                }
-                group = groups.get(&encoded[..]).copied().unwrap_or(groups.len());
-                if group == groups.len() {
-                    groups.insert(kept.alloc_slice_copy(&encoded), group);
-                    rows.resize((group + 1) * width, Datum::Null);
-                    let of_keys = keys.iter().map(|(_, slot)| *slot).zip(values);
-                    for (slot, value) in carried.iter().map(|&slot| (slot, row[slot])).chain(of_keys) {
-                        rows[group * width + slot] = value.copy_into(&kept);
-                    }
-                    start(&mut accumulators);
-                    held_bytes += group_bytes;
+            if keys.is_empty() && !groups.rows.is_empty() {
+                groups.update(0, row, &cx)?;
+            } else {
+                let values =
+                    keys.iter().map(|(key, _)| key.eval(row, &cx)).collect::<Result<SmallVec<[_; 4]>>>()?;
+                for level in least_level..=keys.len() {
+                    let number = groups.find(&values[..level], row);
+                    groups.update(number, row, &cx)?;
                 }
             }
-            for ((aggregate, _), accumulator) in
-                aggregates.iter().zip(&mut accumulators[group * aggregates.len()..])
-            {
-                held_bytes += aggregate.update(accumulator, row, &cx)?;
-            }
-            memory.resize(held_bytes + kept.used_bytes())?;
+            memory.resize(groups.held_bytes + kept.used_bytes())?;
         }
         Ok(true)
     })?;
-    if keys.is_empty() && rows.is_empty() {
-        rows.resize(width, Datum::Null);
-        start(&mut accumulators);
+    if keys.is_empty() {
+        groups.find(&[], &[]);
     }
 
-    let mut accumulators = accumulators.iter();
-    for batch in rows.chunks(BATCH_ROWS * width) {
+    let mut order: Vec<usize> = (0..groups.numbers.len()).collect();
+    if level_slot.is_some() {
+        let mut sorted: Vec<_> = groups.numbers.iter().collect();
+        sorted.sort_unstable();
+        order = sorted.into_iter().map(|(_, number)| *number).collect();
+    }
+    for numbers in order.chunks(BATCH_ROWS) {
         env.check_interrupt()?;
         scratch.reset();
-        let batch = scratch.alloc_slice_copy(batch);
-        for row in batch.chunks_exact_mut(width) {
-            for ((aggregate, slot), accumulator) in aggregates.iter().zip(&mut accumulators) {
+        let batch = scratch.alloc_slice_fill_copy(numbers.len() * width, Datum::Null);
+        for (row, &number) in batch.chunks_exact_mut(width).zip(numbers) {
+            row.copy_from_slice(&groups.rows[number * width..][..width]);
+            for ((aggregate, slot), accumulator) in
+                aggregates.iter().zip(&groups.accumulators[number * aggregates.len()..])
+            {
                 row[*slot] = aggregate.finish(accumulator, &scratch)?;
             }
         }

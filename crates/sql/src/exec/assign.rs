@@ -18,6 +18,18 @@ pub(crate) fn converted<'a>(
     column.convert(value, from, row, cx.diagnostics, cx.session, cx.arena)
 }
 
+/// As [`converted`], and then [`not_null`].
+#[inline]
+pub(super) fn stored<'a>(
+    value: Datum<'a>,
+    from: &SqlType,
+    column: &ColumnDef,
+    row: u64,
+    cx: &Context<'a>,
+) -> Result<Datum<'a>> {
+    not_null(converted(value, from, column, row, cx)?, column, cx)
+}
+
 /// Outside strict mode, a NOT NULL column takes its type's zero for a NULL.
 #[inline]
 pub(crate) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {

@@ -10,8 +10,8 @@ use super::{Env, ranges};
 use crate::arena::Arena;
 use crate::plan::{Alternative, TableScan};
 
-const SEEK_COST: f64 = 30.0;
-const FETCH_COST: f64 = 20.0;
+pub(crate) const SEEK_COST: f64 = 30.0;
+pub(crate) const FETCH_COST: f64 = 20.0;
 const SORT_COST: f64 = 4.0;
 /// On a small table any way is quick, and a search locks less than a scan does.
 const WHOLE_SCAN_COST: f64 = 5000.0;
@@ -26,7 +26,8 @@ pub(crate) fn estimate(scan: &TableScan, env: Env<'_, '_>) -> Result<Estimate> {
     let arena = Arena::new();
     // The scan itself will raise any warnings.
     let quiet = varve_types::Diagnostics::default();
-    let ranges = ranges::of(scan, &varve_expr::Context { diagnostics: &quiet, ..env.context(&arena) })?;
+    let ranges =
+        ranges::of(scan, env.row, &varve_expr::Context { diagnostics: &quiet, ..env.context(&arena) })?;
     let entries = env.state.store().estimate(ranges.list).entries;
     Ok(Estimate { ranges: ranges.list.len(), entries, is_exact: ranges.is_exact })
 }

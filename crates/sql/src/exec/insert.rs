@@ -1,164 +1,239 @@
-//! INSERT.
+//! INSERT and REPLACE. A query's rows are all read before the first is written.
 
 use varve_expr::Context;
-use varve_store::{AutoIncrement, ColumnDef, DUPLICATE_ENTRY, Stride, Transaction};
-use varve_types::{Datum, Level, Result, SqlMode};
+use varve_store::{StoredRow, Transaction};
+use varve_types::{Datum, Result};
 
-use super::{Env, assign};
+use super::generator::Generator;
+use super::nested::Rows;
+use super::write::{check_view, unless_ignored};
+use super::{ALL, Env, assign, produce};
 use crate::arena::Arena;
-use crate::bind::{Assignment, Insert};
+use crate::bind::{Assignment, Insert, OnDuplicate};
 use crate::errors;
 use crate::outcome::{Info, Outcome};
-use crate::session::State;
+use crate::plan::Node;
 
 pub(super) fn run(
-    insert: &Insert,
+    insert: &Insert<Node>,
     ignores: bool,
     env: Env<'_, '_>,
     transaction: &mut Transaction,
 ) -> Result<Outcome> {
-    let (table, state) = (&insert.table, env.state);
-    let columns = &table.def().columns;
-    let mut generator = table.def().auto_increment_position().map(|position| {
-        transaction.use_counter(table);
-        (position, Generator::new(table.auto_increment(), &columns[position], insert.rows as u64, state))
-    });
-    let mut arena = Arena::new();
-    for &column in &insert.omitted {
-        assign::default(&columns[column], &env.context(&arena))?;
+    let (table, state) = (&insert.writer.table, env.state);
+    let mut selected = None;
+    if let Some((query, width)) = &insert.query {
+        let rows = selected.insert(Rows::new(*width, env));
+        produce(query, ALL, env.reading(&transaction.reads()), &mut |batch| rows.push(batch).map(|()| true))?;
     }
+    let records = selected.as_ref().map_or(insert.rows, Rows::len);
+    let generator = table.def().auto_increment_position().map(|position| {
+        transaction.use_counter(table);
+        let rows = selected.is_none().then_some(records as u64);
+        (position, Generator::new(table.auto_increment(), &table.def().columns[position], rows, state))
+    });
     let refuses_null = insert.rows == 1 && !ignores;
-    let per_row = insert.assignments.len() / insert.rows;
-    let (mut inserted, mut first_generated, mut last_given) = (0, None, 0);
-
-    for at in 0..insert.rows {
+    let mut run = Run {
+        insert,
+        transaction,
+        generator,
+        refuses_null,
+        affected: 0,
+        duplicates: 0,
+        first_generated: None,
+        last_id: 0,
+    };
+    let per_row = insert.assignments.len() / insert.rows.max(1);
+    let mut arena = Arena::new();
+    for at in 0..records {
         env.check_interrupt()?;
         arena.reset();
-        let cx = env.context(&arena);
-        let row = arena.alloc_slice_fill_iter(columns.iter().map(|column| assign::initial(column, &cx)));
-        let mut gives_auto_value = false;
-        for assignment in &insert.assignments[at * per_row..][..per_row] {
-            let column = &columns[assignment.column];
-            gives_auto_value |= column.auto_increment && assignment.value.is_some();
-            row[assignment.column] = new_value(assignment, column, row, at as u64 + 1, refuses_null, &cx)?;
-        }
-        let generated = generator
-            .as_mut()
-            .and_then(|(position, generator)| generator.fill(&mut row[*position], gives_auto_value));
-        match transaction.insert(table, row) {
-            Ok(()) => inserted += 1,
-            Err(error) if ignores && error.code() == DUPLICATE_ENTRY => {
-                state.diagnostics.push(Level::Warning, error);
-                if let Some((_, generator)) = generator.as_mut().filter(|_| generated.is_some()) {
-                    generator.take_back();
-                }
-                continue;
-            }
-            Err(error) => return Err(error),
-        }
-        first_generated = first_generated.or(generated);
-        if let Some((position, generator)) = &mut generator {
-            generator.observe(row[*position]);
-            last_given = row[*position].as_integer().unwrap_or(0) as u64;
+        let outer: Vec<Datum<'_>> = selected.iter().flat_map(|rows| rows.row(at)).collect();
+        let assignments = &insert.assignments[if selected.is_some() { 0 } else { at * per_row }..][..per_row];
+        let written = run.row(assignments, at as u64 + 1, Env { outer: &outer, ..env }, &arena);
+        if unless_ignored(written, ignores, &env.context(&arena))?.is_none() {
+            run.duplicates += 1;
         }
     }
 
-    if let Some(id) = first_generated {
+    if let Some(id) = run.first_generated {
         state.last_insert_id.set(id);
     }
-    let records = insert.rows as u64;
-    let info = Info::Records { records, duplicates: records - inserted, warnings: state.diagnostics.count() };
+    let info = Info::Records {
+        records: records as u64,
+        duplicates: run.duplicates,
+        warnings: state.diagnostics.count(),
+    };
     Ok(Outcome {
-        last_insert_id: first_generated.or(state.assigned_insert_id.get()).unwrap_or(last_given),
-        info: (records > 1).then_some(info),
-        ..Outcome::affecting(inserted)
+        last_insert_id: run.first_generated.or(state.assigned_insert_id.get()).unwrap_or(run.last_id),
+        info: (insert.rows != 1).then_some(info),
+        ..Outcome::affecting(run.affected)
     })
 }
 
-/// `refuses_null` makes NULL in a NOT NULL column an error in every mode, as it is for a lone row.
-#[inline]
-fn new_value<'a>(
-    assignment: &'a Assignment,
-    column: &'a ColumnDef,
-    row: &[Datum<'a>],
-    number: u64,
+struct Run<'a> {
+    insert: &'a Insert<Node>,
+    transaction: &'a mut Transaction,
+    generator: Option<(usize, Generator<'a>)>,
+    /// NULL in a NOT NULL column is an error in every mode, as it is for a lone row.
     refuses_null: bool,
-    cx: &Context<'a>,
-) -> Result<Datum<'a>> {
-    let Some(value) = &assignment.value else { return assign::default(column, cx) };
-    match assign::converted(value.eval(row, cx)?, &value.ty, column, number, cx)? {
-        Datum::Null if column.auto_increment => Ok(Datum::Null),
-        Datum::Null if refuses_null && !column.nullable => Err(errors::cannot_be_null(&column.name)),
-        value => assign::not_null(value, column, cx),
-    }
+    affected: u64,
+    duplicates: u64,
+    first_generated: Option<u64>,
+    /// The AUTO_INCREMENT value of the last row written.
+    last_id: u64,
 }
 
-/// AUTO_INCREMENT values for one statement. As in InnoDB, it draws one for each of its rows at once,
-/// so that those it uses are consecutive.
-struct Generator<'a> {
-    counter: &'a AutoIncrement,
-    stride: Stride,
-    max: u64,
-    is_unsigned: bool,
-    zero_is_a_value: bool,
-    rows: u64,
-    /// The values drawn and not yet used.
-    next: u64,
-    left: u64,
-    /// The value last handed out.
-    last: u64,
-}
-
-impl<'a> Generator<'a> {
-    fn new(counter: &'a AutoIncrement, column: &ColumnDef, rows: u64, state: &State) -> Self {
-        let settings = &state.settings;
-        Self {
-            counter,
-            stride: Stride {
-                increment: settings.auto_increment_increment,
-                offset: settings.auto_increment_offset,
-            },
-            max: column.ty.int_range().map_or(0, |(_, greatest)| greatest as u64),
-            is_unsigned: column.ty.is_unsigned(),
-            zero_is_a_value: settings.sql_mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO),
-            rows,
-            next: 0,
-            left: 0,
-            last: 0,
+impl Run<'_> {
+    fn row(
+        &mut self,
+        assignments: &[Assignment],
+        number: u64,
+        env: Env<'_, '_>,
+        arena: &Arena,
+    ) -> Result<()> {
+        let (insert, cx) = (self.insert, env.context(arena));
+        let (writer, columns) = (&insert.writer, &insert.writer.table.def().columns);
+        let row = writer.new_row(&cx);
+        if number == 1 {
+            insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
         }
+        let mut gives_auto_value = false;
+        for Assignment { column: position, value } in assignments {
+            let column = &columns[*position];
+            gives_auto_value |= column.auto_increment && value.is_some();
+            row[*position] = match value {
+                None => writer.default(*position, row, &cx)?,
+                Some(value) => {
+                    match assign::converted(
+                        self.evaluate(value, row, env, &cx)?,
+                        &value.ty,
+                        column,
+                        number,
+                        &cx,
+                    )? {
+                        Datum::Null if column.auto_increment => Datum::Null,
+                        Datum::Null if self.refuses_null && !column.nullable => {
+                            return Err(errors::cannot_be_null(&column.name));
+                        }
+                        value => assign::not_null(value, column, &cx)?,
+                    }
+                }
+            };
+        }
+        let generated = self
+            .generator
+            .as_mut()
+            .and_then(|(at, generator)| generator.fill(&mut row[*at], gives_auto_value));
+        let inserted = self.write(row, number, env, arena);
+        match (&inserted, &mut self.generator) {
+            (Ok(true), Some((at, generator))) => {
+                generator.observe(row[*at]);
+                self.first_generated = self.first_generated.or(generated);
+                self.last_id = row[*at].as_integer().unwrap_or(0) as u64;
+            }
+            (_, Some((_, generator))) if generated.is_some() => generator.take_back(),
+            _ => {}
+        }
+        inserted.map(drop)
     }
 
-    /// Replaces `value` by a generated one, and gives that, if it asks for one.
-    fn fill(&mut self, value: &mut Datum<'_>, was_given: bool) -> Option<u64> {
-        if was_given && value.as_integer().is_some_and(|given| given != 0 || self.zero_is_a_value) {
-            return None;
+    /// Tables can be read only between writes, and few statements have a subquery to need them.
+    #[inline]
+    fn evaluate<'a>(
+        &mut self,
+        value: &'a varve_expr::Expr,
+        row: &[Datum<'a>],
+        env: Env<'_, '_>,
+        cx: &Context<'a>,
+    ) -> Result<Datum<'a>> {
+        if env.nesteds.is_empty() {
+            return value.eval(row, cx);
         }
-        if self.left == 0 {
-            (self.next, self.left) = (self.counter.draw(self.rows, self.stride, self.max), self.rows);
-            // Only a value given beyond the first draw can lead to a second.
-            self.rows = 1;
-        }
-        self.last = self.next;
-        self.skip();
-        *value = Datum::integer(self.last.into(), self.is_unsigned);
-        Some(self.last)
+        let reads = self.transaction.reads();
+        Ok(value.eval(row, &env.reading(&reads).context(cx.arena))?.copy_into(cx.arena))
     }
 
-    fn skip(&mut self) {
-        self.next = self.next.saturating_add(self.stride.increment).min(self.max);
-        self.left -= 1;
-    }
-
-    /// The row was not inserted, so the next can have its value.
-    fn take_back(&mut self) {
-        self.next = self.last;
-        self.left += 1;
-    }
-
-    fn observe(&mut self, stored: Datum<'_>) {
-        self.counter.observe(stored);
-        while self.left > 0 && stored.as_integer().is_some_and(|stored| i128::from(self.next) <= stored) {
-            self.skip();
+    /// Says whether `row` itself was inserted.
+    fn write<'a>(
+        &mut self,
+        row: &mut [Datum<'a>],
+        number: u64,
+        env: Env<'_, '_>,
+        arena: &'a Arena,
+    ) -> Result<bool> {
+        let insert = self.insert;
+        let (writer, cx) = (&insert.writer, env.context(arena));
+        let row = arena.alloc_slice_copy(row);
+        writer.complete(row, number, &cx)?;
+        let mut is_checked = false;
+        while !matches!(insert.on_duplicate, OnDuplicate::Fail)
+            && let Some(stored) = self.transaction.lock_duplicate(&writer.table, row, arena)?
+        {
+            if let OnDuplicate::Update(assignments) = &insert.on_duplicate {
+                return self.update(stored, row, assignments, number, env, arena).map(|()| false);
+            }
+            if !std::mem::replace(&mut is_checked, true) {
+                check_view(insert.check.as_ref(), row, &cx)?;
+            }
+            let before = writer.table.decode(stored, arena)?;
+            if before.iter().zip(&*row).all(|(old, new)| old.identical(*new))
+                && writer.table.indexes().iter().filter(|it| it.is_unique()).count() == 1
+            {
+                self.affected += 1;
+                return Ok(true);
+            }
+            writer.delete(self.transaction, (stored, before), &cx)?;
+            (self.affected, self.duplicates) = (self.affected + 1, self.duplicates + 1);
         }
+        check_view(insert.check.as_ref(), row, &cx)?;
+        writer.insert(self.transaction, row, &cx)?;
+        self.affected += 1;
+        Ok(true)
+    }
+
+    fn update(
+        &mut self,
+        stored: StoredRow<'_>,
+        new: &[Datum<'_>],
+        assignments: &[Assignment],
+        number: u64,
+        env: Env<'_, '_>,
+        arena: &Arena,
+    ) -> Result<()> {
+        let insert = self.insert;
+        let inserted_width = insert.query.as_ref().map_or(0, |_| insert.assignments.len());
+        let env = Env { outer: &env.outer[inserted_width..], ..env };
+        let (writer, cx) = (&insert.writer, env.context(arena));
+        let (before, columns) = (&*writer.table.decode(stored, arena)?, &writer.table.def().columns);
+        let mut both = [before, new].concat();
+        for Assignment { column, value } in assignments {
+            both[*column] = match value {
+                Some(value) => assign::stored(
+                    self.evaluate(value, &both, env, &cx)?,
+                    &value.ty,
+                    &columns[*column],
+                    number,
+                    &cx,
+                )?,
+                None => writer.default(*column, &both, &cx)?,
+            };
+        }
+        let after = &mut both[..before.len()];
+        check_view(insert.check.as_ref(), after, &cx)?;
+        if writer.update(
+            self.transaction,
+            (stored, before),
+            after,
+            assignments.iter().map(|it| it.column),
+            &cx,
+        )? {
+            (self.affected, self.duplicates) = (self.affected + 2, self.duplicates + 1);
+            self.last_id =
+                self.generator.as_ref().and_then(|(at, _)| after[*at].as_integer()).unwrap_or(0) as u64;
+        } else {
+            self.affected += u64::from(env.state.reports_matched_rows);
+        }
+        Ok(())
     }
 }

@@ -6,20 +6,29 @@
 mod aggregate;
 pub(crate) mod assign;
 mod choose;
+mod generator;
 mod insert;
+mod join;
 mod modify;
+mod nested;
 mod operators;
 mod ranges;
 mod scan;
+mod select;
+mod sets;
 mod sort;
+mod window;
+mod write;
 
 use bumpalo::Bump;
 use varve_expr::Context;
-use varve_store::{Reads, Transaction};
+use varve_store::{Isolation, Reads, Transaction};
 use varve_types::{Datum, Result};
 
-pub(crate) use choose::{choose, estimate};
+pub(crate) use choose::{FETCH_COST, SEEK_COST, choose, estimate};
+pub(crate) use nested::{Measure, Nesteds};
 pub(crate) use operators::{limit_of, row_count};
+pub(crate) use write::RowWriter;
 
 use crate::connection::Counter;
 use crate::outcome::{Outcome, RowSink};
@@ -36,22 +45,38 @@ pub(crate) const ALL: usize = usize::MAX;
 /// Takes a batch, and says whether it wants more.
 type Consumer<'c> = &'c mut dyn FnMut(&[Datum<'_>]) -> Result<bool>;
 
-/// One execution of a plan.
+/// Where an operator is run.
 #[derive(Clone, Copy)]
 pub(crate) struct Env<'a, 't> {
     pub state: &'a State,
     pub params: &'a [Datum<'a>],
-    /// Present if the plan has tables.
-    pub reads: Option<&'a Reads<'t>>,
+    nesteds: &'a Nesteds<'a>,
+    /// Present while tables may be read.
+    reads: Option<&'a Reads<'t>>,
+    locks_gaps: bool,
+    /// On the right side of a join, the row of the left. Otherwise empty.
+    row: &'a [Datum<'a>],
+    /// In a nested query, its arguments.
+    outer: &'a [Datum<'a>],
 }
 
 impl<'a> Env<'a, '_> {
+    pub fn new(state: &'a State, params: &'a [Datum<'a>], nesteds: &'a Nesteds<'a>) -> Self {
+        Self { state, params, nesteds, reads: None, locks_gaps: false, row: &[], outer: &[] }
+    }
+
     #[inline]
-    fn context<'b>(&self, arena: &'b Bump) -> Context<'b>
+    fn context<'b>(&'b self, arena: &'b Bump) -> Context<'b> {
+        Context { nesting: self, ..self.state.context(self.params, arena) }
+    }
+
+    #[inline]
+    fn reading<'b, 't>(self, reads: &'b Reads<'t>) -> Env<'b, 't>
     where
         'a: 'b,
     {
-        self.state.context(self.params, arena)
+        let Self { state, params, nesteds, locks_gaps, row, outer, .. } = self;
+        Env { state, params, nesteds, reads: Some(reads), locks_gaps, row, outer }
     }
 
     #[inline]
@@ -64,65 +89,67 @@ impl<'a> Env<'a, '_> {
 #[inline]
 pub(crate) fn run(
     plan: &Plan,
-    params: &[Datum<'_>],
-    state: &State,
+    mut env: Env<'_, '_>,
     transaction: Option<&mut Transaction>,
     sink: &mut dyn RowSink,
 ) -> Result<Outcome> {
-    let (env, counters) = (Env { state, params, reads: None }, &state.connection.counters);
+    let (state, counters) = (env.state, &env.state.connection.counters);
     state.diagnostics.set_strict(plan.writes() && !plan.ignores && state.settings.sql_mode.is_strict());
+    env.locks_gaps = transaction.as_ref().is_some_and(|it| it.isolation() != Isolation::ReadCommitted);
     match (&plan.action, transaction) {
-        (Action::Select { rows, columns, has_limit }, transaction) => {
+        (Action::Select(select), transaction) => {
             counters.add(Counter::Select);
-            let reads = transaction.map(Transaction::reads);
-            let env = Env { reads: reads.as_ref(), ..env };
-            let wanted = if *has_limit {
-                ALL
-            } else {
-                usize::try_from(state.settings.sql_select_limit).unwrap_or(ALL)
-            };
-            let (width, mut sent) = (columns.len(), 0);
-            // The columns wait for the first row, so that an early error is all that the client gets.
-            operators::limit(rows, width, 0, wanted, env, &mut |batch| {
-                if sent == 0 {
-                    sink.columns(columns)?;
-                }
-                sent += batch.len() / width;
-                sink.rows(width, batch).map(|()| true)
-            })?;
-            if sent == 0 {
-                sink.columns(columns)?;
+            match transaction {
+                Some(transaction) => select::run(select, env.reading(&transaction.reads()), sink),
+                None => select::run(select, env, sink),
             }
-            state.found_rows.set(sent as u64);
-            Ok(Outcome::rows())
         }
         (Action::Insert(insert), Some(transaction)) => {
             counters.add(Counter::Insert);
             insert::run(insert, plan.ignores, env, transaction)
         }
-        (Action::Update { rows, assignments }, Some(transaction)) => {
+        (Action::Update(change), Some(transaction)) => {
             counters.add(Counter::Update);
-            modify::update(&plan.tables[0], rows, assignments, plan.ignores, env, transaction)
+            modify::update(change, plan.ignores, env, transaction)
         }
-        (Action::Delete { rows }, Some(transaction)) => {
+        (Action::Delete(change), Some(transaction)) => {
             counters.add(Counter::Delete);
-            modify::delete(&plan.tables[0], rows, env, transaction)
+            modify::delete(change, plan.ignores, env, transaction)
         }
         (_, None) => unreachable!("a change has a table, and so a transaction"),
     }
 }
 
-/// Gives `node`'s rows to `out`, in batches that are never empty. `wanted` is the most that `out`
-/// will use: a hint, which lets a scan read, and a sort keep, no more than that.
+/// Gives `node`'s rows to `out`, in batches that are never empty, until `out` wants no more. `wanted`
+/// is the most that `out` will use: a hint, which lets a scan read, and a sort keep, no more than that.
+#[inline]
 fn produce(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+    match &env.nesteds.measures {
+        None => operate(node, wanted, env, out),
+        Some(measures) => nested::measure(measures, node, out, |out| operate(node, wanted, env, out)),
+    }
+}
+
+fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
     match node {
-        Node::OneRow { width } => out(&vec![Datum::Null; *width]).map(drop),
+        Node::OneRow { width } if env.row.is_empty() => out(&vec![Datum::Null; *width]).map(drop),
+        Node::OneRow { .. } => out(env.row).map(drop),
         Node::Scan(scan) => scan::run(scan, wanted, env, out),
         Node::Choose(alternatives) => produce(&choose(alternatives, wanted, env)?.root, wanted, env, out),
+        Node::Call(call) => nested::rows(call, wanted, env, out),
+        Node::Derived { call, slots, width, .. } => {
+            nested::derived(call, slots.clone(), *width, wanted, env, out)
+        }
+        Node::Values(rows) => sets::values(rows, env, out),
+        Node::Loop { left, right, width, kind } => {
+            join::by_loop(left, right, *width, *kind, wanted, env, out)
+        }
+        Node::Hash(hash) => join::by_hash(hash, env, out),
         Node::Filter { input, width, condition } => operators::filter(input, *width, condition, env, out),
         Node::Aggregate { input, width, grouping, carried } => {
             aggregate::run(input, *width, grouping, carried, env, out)
         }
+        Node::Window { input, width, window } => window::run(input, *width, window, env, out),
         Node::Project { input, width, outputs } => {
             operators::project(input, *width, outputs, wanted, env, out)
         }
@@ -132,5 +159,18 @@ fn produce(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
             let (offset, count) = limit_of(limit, env)?;
             operators::limit(input, *width, offset, count.min(wanted), env, out)
         }
+        Node::Append(inputs) => sets::append(inputs, wanted, env, out),
+        Node::Match { left, right, keys, keeps_common, all } => {
+            sets::matching(left, right, keys, *keeps_common, *all, env, out)
+        }
+        Node::Recursive(recursion) => sets::recursive(recursion, env, out),
+        Node::LastRound(id) => sets::last_round(*id, env, out),
     }
+}
+
+/// As [`produce`], and says whether `out` still wants more.
+fn produce_part(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<bool> {
+    let mut wants_more = true;
+    produce(node, wanted, env, &mut |batch| out(batch).inspect(|more| wants_more = *more))?;
+    Ok(wants_more)
 }

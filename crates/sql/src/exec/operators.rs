@@ -16,8 +16,13 @@ use crate::plan::Node;
 /// What a hash table spends on an entry besides its key's bytes, counting its spare room.
 pub(super) const HASH_ENTRY_BYTES: usize = 64;
 
+pub(super) fn encode_key(keys: &[(usize, KeyPart)], row: &[Datum<'_>], out: &mut Vec<u8>) {
+    out.clear();
+    keys.iter().for_each(|(column, part)| part.encode(row[*column], out));
+}
+
 /// Passes on the rows for which `keep` is true.
-fn select_rows(
+pub(super) fn select_rows(
     input: &Node,
     width: usize,
     env: Env<'_, '_>,
@@ -52,15 +57,14 @@ pub(super) fn filter(
 pub(super) fn distinct(
     input: &Node,
     width: usize,
-    keys: &[KeyPart],
+    keys: &[(usize, KeyPart)],
     env: Env<'_, '_>,
     out: Consumer<'_>,
 ) -> Result<()> {
     let (arena, mut memory, mut key) = (Arena::new(), env.state.reservation(), Vec::new());
     let mut seen: HashSet<&[u8], foldhash::fast::RandomState> = HashSet::default();
     select_rows(input, width, env, out, |row| {
-        key.clear();
-        keys.iter().zip(row).for_each(|(part, &value)| part.encode(value, &mut key));
+        encode_key(keys, row, &mut key);
         if seen.contains(&key[..]) {
             return Ok(false);
         }

@@ -28,7 +28,7 @@ pub(super) struct Ranges<'a> {
 }
 
 #[inline]
-pub(super) fn of<'a>(scan: &'a TableScan, cx: &Context<'a>) -> Result<Ranges<'a>> {
+pub(super) fn of<'a>(scan: &'a TableScan, row: &'a [Datum<'a>], cx: &Context<'a>) -> Result<Ranges<'a>> {
     let Some(condition) = &scan.condition else {
         return Ok(Ranges {
             list: std::slice::from_ref(cx.arena.alloc(scan.index.whole_range())),
@@ -38,6 +38,7 @@ pub(super) fn of<'a>(scan: &'a TableScan, cx: &Context<'a>) -> Result<Ranges<'a>
     let mut builder = Builder {
         index: &scan.index,
         width: condition.parts(),
+        row,
         cx: *cx,
         scratch: Vec::with_capacity(64),
         budget: MAX_INTERVALS,
@@ -114,6 +115,8 @@ type Boxes<'a> = ArenaVec<'a, Interval<'a>>;
 struct Builder<'a> {
     index: &'a Index,
     width: usize,
+    /// Of the tables joined before this one.
+    row: &'a [Datum<'a>],
     cx: Context<'a>,
     scratch: Vec<u8>,
     budget: usize,
@@ -197,7 +200,7 @@ impl<'a> Builder<'a> {
         value: &'a Expr,
         out: &mut Boxes<'a>,
     ) -> Result<()> {
-        match probe(&self.encoding(part).ty, value.eval(&[], &self.cx)?, self.cx.arena) {
+        match probe(&self.encoding(part).ty, value.eval(self.row, &self.cx)?, self.cx.arena) {
             Probe::Exact(nearest) => self.add_around(part, op, nearest, Ordering::Equal, out),
             Probe::Above(nearest) => self.add_around(part, op, nearest, Ordering::Less, out),
             Probe::Below(nearest) => self.add_around(part, op, nearest, Ordering::Greater, out),
@@ -245,9 +248,11 @@ impl<'a> Builder<'a> {
         escape: &'a Expr,
         out: &mut Boxes<'a>,
     ) -> Result<()> {
-        let (Datum::Bytes(pattern), Datum::Bytes(escape), Some(collation)) =
-            (pattern.eval(&[], &self.cx)?, escape.eval(&[], &self.cx)?, self.encoding(part).ty.collation())
-        else {
+        let (Datum::Bytes(pattern), Datum::Bytes(escape), Some(collation)) = (
+            pattern.eval(self.row, &self.cx)?,
+            escape.eval(self.row, &self.cx)?,
+            self.encoding(part).ty.collation(),
+        ) else {
             self.add_everything(out);
             return Ok(());
         };

@@ -23,7 +23,7 @@ pub(super) fn run(scan: &TableScan, wanted: usize, env: Env<'_, '_>, out: Consum
     let reads = env.reads.expect("a plan with a table has a transaction");
     let arena = Arena::new();
     let cx = env.context(&arena);
-    let ranges = ranges::of(scan, &cx)?;
+    let ranges = ranges::of(scan, env.row, &cx)?;
     let reading = if ranges.is_exact { &scan.within_exact_ranges } else { &scan.within_loose_ranges };
     let mut decoder = Decoder { scan, reading, filter: reading.filter.as_ref().map(Cow::Borrowed), env };
     if reading.has_long_list {
@@ -31,7 +31,9 @@ pub(super) fn run(scan: &TableScan, wanted: usize, env: Env<'_, '_>, out: Consum
     }
     let spec =
         ScanSpec { table: &scan.table, index: &scan.index, ranges: ranges.list, direction: scan.direction };
-    let Some((mode, on_conflict)) = scan.lock else { return read_plainly(decoder, reads, spec, wanted, out) };
+    let Some((mode, on_conflict)) = scan.lock.filter(|_| env.locks_gaps || !scan.locks_only_with_gaps) else {
+        return read_plainly(decoder, reads, spec, wanted, out);
+    };
 
     // A lock wait cannot be suspended, so the rows are gathered before any goes on.
     let (rows, memory) = (ArenaVec::new_in(&arena), env.state.reservation());
@@ -88,7 +90,7 @@ struct Decoder<'a, 't> {
     env: Env<'a, 't>,
 }
 
-impl Decoder<'_, '_> {
+impl<'a> Decoder<'a, '_> {
     fn specialize(&mut self, arena: &Bump) {
         if let Some(Cow::Borrowed(filter)) = self.filter {
             self.filter = Some(Cow::Owned(filter.specialize(&self.env.context(arena))));
@@ -100,6 +102,9 @@ impl Decoder<'_, '_> {
         let Some(filter) = &self.filter else { return Ok(true) };
         let (mut narrow, width) = ([Datum::Null; NARROW_ROW], self.reading.filter_width);
         let row = narrow.get_mut(..width).unwrap_or_else(|| arena.alloc_slice_fill_copy(width, Datum::Null));
+        if let Some(earlier) = self.env.row.get(..width) {
+            row.copy_from_slice(earlier);
+        }
         self.reading.filter_columns.read(key, value, row, arena)?;
         filter.is_true(row, &self.env.context(arena))
     }
@@ -111,8 +116,12 @@ impl Decoder<'_, '_> {
         value: &[u8],
         rows: &mut ArenaVec<'b, Datum<'b>>,
         arena: &'b Bump,
-    ) -> Result<()> {
+    ) -> Result<()>
+    where
+        'a: 'b,
+    {
         let start = rows.len();
+        rows.extend_from_slice_copy(self.env.row);
         rows.resize(start + self.scan.width, Datum::Null);
         self.reading.output_columns.copy(key, value, &mut rows[start..], arena)
     }

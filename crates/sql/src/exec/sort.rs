@@ -4,9 +4,10 @@
 //! only when those tie. When just the first rows are wanted, or duplicates are not, the buffer is
 //! sorted and trimmed whenever it has doubled, so it stays near the size of the result.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 
-use varve_types::{Datum, Result};
+use varve_types::{Datum, Result, SqlType, Value};
 
 use super::{ALL, BATCH_ROWS, Consumer, Env, produce};
 use crate::arena::Arena;
@@ -30,8 +31,14 @@ pub(super) fn run(
         (ALL, true) => TRIM_FOR_DUPLICATES_BYTES,
         _ => TRIM_FOR_LIMIT_BYTES,
     };
-    let mut buffer =
-        Buffer { order, width, entries: Vec::new(), cells: Vec::new(), bytes: Vec::new(), key: Vec::new() };
+    let mut buffer = Buffer {
+        order,
+        width,
+        entries: Vec::new(),
+        cells: Vec::new(),
+        bytes: Vec::new(),
+        key: RefCell::default(),
+    };
     let (mut memory, mut trim_at) = (env.state.reservation(), least_trim);
     // Once enough rows are kept, the head of the last: no row after it can be among the first.
     let mut last_head = u128::MAX;
@@ -77,8 +84,7 @@ struct Entry {
 
 /// A value that borrows nothing, so that the buffer can grow and be compacted.
 enum Cell {
-    Plain(Datum<'static>),
-    Decimal(Box<varve_types::Decimal>),
+    Other(Value),
     Bytes { start: usize, end: usize },
 }
 
@@ -88,53 +94,44 @@ struct Buffer<'a> {
     entries: Vec<Entry>,
     cells: Vec<Cell>,
     bytes: Vec<u8>,
-    key: Vec<u8>,
+    key: RefCell<Vec<u8>>,
 }
 
 impl Buffer<'_> {
     fn size_bytes(&self) -> usize {
-        let cell_bytes = size_of::<Cell>() + size_of::<varve_types::Decimal>();
-        self.entries.len() * size_of::<Entry>() + self.cells.len() * cell_bytes + self.bytes.len()
+        self.entries.len() * size_of::<Entry>() + self.cells.len() * size_of::<Cell>() + self.bytes.len()
     }
 
     #[inline]
     fn head(&mut self, row: &[Datum<'_>]) -> u128 {
-        self.key.clear();
+        let key = self.key.get_mut();
+        key.clear();
         for (column, part) in &self.order.keys {
-            let room = HEAD_BYTES - self.key.len();
-            if !part.encode_truncated(row[*column], room, &mut self.key) || self.key.len() >= HEAD_BYTES {
+            let room = HEAD_BYTES - key.len();
+            if !part.encode_truncated(row[*column], room, key) || key.len() >= HEAD_BYTES {
                 break;
             }
         }
-        self.key.extend_from_slice(&[0; HEAD_BYTES]);
-        self.key.first_chunk().map_or(0, |head| u128::from_be_bytes(*head))
+        key.extend_from_slice(&[0; HEAD_BYTES]);
+        key.first_chunk().map_or(0, |head| u128::from_be_bytes(*head))
     }
 
     #[inline]
     fn push(&mut self, head: u128, row: &[Datum<'_>]) {
         self.entries.push(Entry { head, first_cell: self.cells.len() });
         self.cells.extend(row.iter().map(|value| match *value {
-            Datum::Null => Cell::Plain(Datum::Null),
-            Datum::Int(value) => Cell::Plain(Datum::Int(value)),
-            Datum::UInt(value) => Cell::Plain(Datum::UInt(value)),
-            Datum::Float(value) => Cell::Plain(Datum::Float(value)),
-            Datum::Double(value) => Cell::Plain(Datum::Double(value)),
-            Datum::Temporal(value) => Cell::Plain(Datum::Temporal(value)),
-            Datum::Bit(bytes, number) => Cell::Plain(Datum::Bit(bytes, number)),
-            Datum::Member(members, number) => Cell::Plain(Datum::Member(members, number)),
-            Datum::Decimal(value) => Cell::Decimal(Box::new(*value)),
             Datum::Bytes(bytes) => {
                 self.bytes.extend_from_slice(bytes);
                 Cell::Bytes { start: self.bytes.len() - bytes.len(), end: self.bytes.len() }
             }
+            other => Cell::Other(other.to_value()),
         }));
     }
 
     #[inline]
     fn value(&self, entry: &Entry, column: usize) -> Datum<'_> {
         match &self.cells[entry.first_cell + column] {
-            Cell::Plain(value) => *value,
-            Cell::Decimal(value) => Datum::Decimal(value),
+            Cell::Other(value) => value.as_datum(),
             Cell::Bytes { start, end } => Datum::Bytes(&self.bytes[*start..*end]),
         }
     }
@@ -142,11 +139,30 @@ impl Buffer<'_> {
     #[inline(never)]
     fn compare_values(&self, a: &Entry, b: &Entry) -> Ordering {
         let mut orders = self.order.keys.iter().map(|(column, part)| {
-            let order = match (self.value(a, *column), self.value(b, *column)) {
-                (a, b) if a.is_null() || b.is_null() => b.is_null().cmp(&a.is_null()),
-                (a, b) => varve_expr::order_alike(a, b, part.ty.collation()),
-            };
-            if part.descending { order.reverse() } else { order }
+            match (self.value(a, *column), self.value(b, *column), part.ty) {
+                (
+                    Datum::Bytes(a),
+                    Datum::Bytes(b),
+                    SqlType::Char { collation, .. }
+                    | SqlType::VarChar { collation, .. }
+                    | SqlType::Text { collation, .. },
+                ) => {
+                    if part.descending {
+                        collation.compare(b, a)
+                    } else {
+                        collation.compare(a, b)
+                    }
+                }
+                (a, b, _) if a.identical(b) => Ordering::Equal,
+                (a, b, _) => {
+                    let mut keys = self.key.borrow_mut();
+                    keys.clear();
+                    part.encode(a, &mut keys);
+                    let middle = keys.len();
+                    part.encode(b, &mut keys);
+                    keys[..middle].cmp(&keys[middle..])
+                }
+            }
         });
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
@@ -167,8 +183,13 @@ impl Buffer<'_> {
 
     /// Frees the values of the rows that sorting dropped.
     fn compact(&mut self) {
-        let mut kept =
-            Buffer { entries: Vec::new(), cells: Vec::new(), bytes: Vec::new(), key: Vec::new(), ..*self };
+        let mut kept = Buffer {
+            entries: Vec::new(),
+            cells: Vec::new(),
+            bytes: Vec::new(),
+            key: RefCell::default(),
+            ..*self
+        };
         for entry in &self.entries {
             kept.push(
                 entry.head,

@@ -6,7 +6,8 @@ use varve_expr::{Expr, Kind};
 use varve_store::{ColumnReader, Direction, Index, LockMode, OnConflict, Table};
 use varve_syntax::ast::LockWait;
 
-use super::condition::{Condition, Extractor, conjuncts, fixed_slot};
+use super::condition::{Condition, Extractor, fixed_slot};
+use super::{Node, all_of};
 use crate::bind::{OrderKey, Source};
 
 /// An IN list longer than this is indexed before the first row, not after the first batch.
@@ -26,7 +27,11 @@ pub(crate) struct TableScan {
     /// Each entry is exchanged for its row.
     pub fetches_rows: bool,
     pub lock: Option<(LockMode, OnConflict)>,
+    /// Under READ COMMITTED the read is a plain one.
+    pub locks_only_with_gaps: bool,
     pub width: usize,
+    /// The slot of each column that the query mentions.
+    pub slots: Vec<Option<usize>>,
     pub stored_row_slot: Option<usize>,
     /// For when the ranges say exactly what the condition does, so that its terms need no checking.
     pub within_exact_ranges: Reading,
@@ -49,8 +54,10 @@ pub(crate) struct Reading {
 pub(super) struct Demand<'a> {
     pub source: &'a Source,
     pub width: usize,
-    pub filter: Option<&'a Expr>,
-    pub outputs: Vec<usize>,
+    /// They read nothing but this table and those joined before it.
+    pub terms: &'a [&'a Expr],
+    /// For each slot, whether anything but `terms` reads it.
+    pub outputs: Vec<bool>,
     pub order: &'a [OrderKey],
     /// A locked row whose committed version does not match need not be waited for.
     pub is_semi_consistent: bool,
@@ -58,7 +65,7 @@ pub(super) struct Demand<'a> {
 
 /// One way to meet a demand.
 pub(super) struct Access {
-    pub scan: TableScan,
+    pub scan: Arc<TableScan>,
     /// Its rows need no sort.
     pub is_ordered: bool,
 }
@@ -85,7 +92,8 @@ impl Candidate<'_> {
 impl<'a> Demand<'a> {
     /// At least one.
     pub fn accesses(&self) -> Vec<Access> {
-        let fixed: Vec<usize> = conjuncts(self.filter).iter().filter_map(fixed_slot).collect();
+        let fixed: Vec<usize> =
+            self.terms.iter().filter_map(|term| Some(fixed_slot(term, self.source)?.0)).collect();
         let indexes = self.source.table.indexes();
         let mut candidates: Vec<_> = (0..indexes.len()).map(|at| self.candidate(at, &fixed)).collect();
         if let Some(best) = candidates.iter().position(Candidate::finds_one_row) {
@@ -106,11 +114,25 @@ impl<'a> Demand<'a> {
         kept.map(|(_, candidate)| self.access(candidate)).collect()
     }
 
+    /// A subquery may lock rows, which cannot be done from inside another locking read.
+    fn defers(&self, term: &Expr) -> bool {
+        self.source.locking.is_some() && term.any(&|expr| matches!(expr.kind, Kind::Subquery { .. }))
+    }
+
+    fn deferred(&self) -> Option<Expr> {
+        all_of(self.terms.iter().copied().filter(|term| self.defers(term)))
+    }
+
+    /// The operator that gives the rows of `scan` that meet all the terms.
+    pub fn node(&self, scan: &Arc<TableScan>) -> Node {
+        Node::Scan(Arc::clone(scan)).filtered(self.deferred(), self.width)
+    }
+
     fn candidate(&self, at: usize, fixed: &[usize]) -> Candidate<'a> {
         let source = self.source;
         let index = &source.table.indexes()[at];
         let (mut conditions, mut residual) = (Vec::new(), Vec::new());
-        for term in conjuncts(self.filter) {
+        for &term in self.terms {
             let mut is_whole = true;
             conditions.extend(Extractor { source, index }.extract(term, &mut is_whole));
             if !is_whole {
@@ -119,11 +141,13 @@ impl<'a> Demand<'a> {
         }
         let condition = Condition::all(conditions).filter(|it| source.may_search[at] && it.narrows());
         let is_fixed = |column: usize| source.slots[column].is_some_and(|slot| fixed.contains(&slot));
-        let has_columns =
-            (0..source.slots.len()).all(|column| source.slots[column].is_none() || index.covers(column));
+        let mut is_read = self.outputs.clone();
+        self.terms.iter().for_each(|term| term.for_each_column(&mut |slot| is_read[slot] = true));
+        let has_columns = (0..source.slots.len())
+            .all(|column| source.slots[column].is_none_or(|slot| !is_read[slot]) || index.covers(column));
         Candidate {
             index,
-            residual: if condition.is_some() { residual } else { conjuncts(self.filter).iter().collect() },
+            residual: if condition.is_some() { residual } else { self.terms.to_vec() },
             condition,
             direction: self
                 .direction_for_order(index, fixed)
@@ -180,17 +204,20 @@ impl<'a> Demand<'a> {
             gives_order: candidate.direction.is_some() && !self.order.is_empty(),
             fetches_rows: !candidate.is_covering,
             lock,
+            locks_only_with_gaps: source.locks_only_with_gaps,
+            slots: source.slots.clone(),
             width: self.width,
             stored_row_slot: source.stored_row_slot,
             within_exact_ranges: self.reading(holder, candidate.residual),
-            within_loose_ranges: self.reading(holder, conjuncts(self.filter).iter().collect()),
+            within_loose_ranges: self.reading(holder, self.terms.to_vec()),
         };
-        Access { scan, is_ordered: candidate.direction.is_some() }
+        Access { scan: scan.into(), is_ordered: candidate.direction.is_some() }
     }
 
     fn reading(&self, holder: &Index, terms: Vec<&Expr>) -> Reading {
-        let mut terms: Vec<Expr> = terms.into_iter().cloned().collect();
-        let filter = if terms.len() > 1 { Some(varve_expr::and(terms)) } else { terms.pop() };
+        let filter = all_of(terms.into_iter().filter(|term| !self.defers(term)));
+        let mut is_deferred = vec![false; self.width];
+        self.deferred().iter().for_each(|terms| terms.for_each_column(&mut |slot| is_deferred[slot] = true));
         let mut is_filtered = vec![false; self.width];
         filter.iter().for_each(|filter| filter.for_each_column(&mut |slot| is_filtered[slot] = true));
         let columns = || (0..).zip(&self.source.slots).filter_map(|(column, slot)| Some((column, (*slot)?)));
@@ -201,7 +228,8 @@ impl<'a> Demand<'a> {
             filter,
             filter_width: is_filtered.iter().rposition(|&is_read| is_read).map_or(0, |last| last + 1),
             filter_columns: holder.reader(columns().filter(|(_, slot)| is_filtered[*slot])),
-            output_columns: holder.reader(columns().filter(|(_, slot)| self.outputs.contains(slot))),
+            output_columns: holder
+                .reader(columns().filter(|(_, slot)| self.outputs[*slot] || is_deferred[*slot])),
         }
     }
 }

@@ -20,15 +20,6 @@ pub(crate) enum Condition {
     Like { part: usize, pattern: Expr, escape: Expr },
 }
 
-/// The terms that are joined by AND at the top of a filter.
-pub(crate) fn conjuncts(filter: Option<&Expr>) -> &[Expr] {
-    match filter {
-        None => &[],
-        Some(Expr { kind: Kind::And(terms), .. }) => terms,
-        Some(term) => std::slice::from_ref(term),
-    }
-}
-
 impl Condition {
     pub fn all(mut conditions: Vec<Condition>) -> Option<Condition> {
         // If there are too many combinations, those on later columns are the ones left out.
@@ -94,15 +85,18 @@ impl Extractor<'_> {
             }
             Kind::In { operand, list, negated: false, collation } => {
                 let part = self.part_compared_in(operand, *collation)?;
-                list.iter().all(Expr::is_constant).then(|| Condition::In { part, values: list.clone() })
+                list.iter()
+                    .all(|value| is_known(value, self.source))
+                    .then(|| Condition::In { part, values: list.clone() })
             }
             Kind::IsNull { operand, negated } => {
                 Some(Condition::Null { part: self.part(operand)?, negated: *negated })
             }
             Kind::Like { operand, pattern, escape, negated: false, collation } if operand.ty.is_string() => {
                 *is_whole = false;
-                let part =
-                    self.part_compared_in(operand, Some(*collation)).filter(|_| pattern.is_constant())?;
+                let part = self
+                    .part_compared_in(operand, Some(*collation))
+                    .filter(|_| is_known(pattern, self.source))?;
                 Some(Condition::Like { part, pattern: (**pattern).clone(), escape: (**escape).clone() })
             }
             _ => None,
@@ -117,7 +111,7 @@ impl Extractor<'_> {
         collation: Option<Collation>,
     ) -> Option<Condition> {
         let part = self.part_compared_in(column, collation)?;
-        value.is_constant().then(|| Condition::Compare { part, op, value: value.clone() })
+        is_known(value, self.source).then(|| Condition::Compare { part, op, value: value.clone() })
     }
 
     /// An index orders text by its column's collation, and is of no use for any other.
@@ -131,8 +125,16 @@ impl Extractor<'_> {
     }
 }
 
-/// The slot that `term` allows only one value in, as the column itself tells values apart.
-pub(super) fn fixed_slot(term: &Expr) -> Option<usize> {
+/// Whether `value` can be computed before the table is read: from parameters and earlier tables.
+fn is_known(value: &Expr, source: &Source) -> bool {
+    let reads_table =
+        |expr: &Expr| matches!(expr.kind, Kind::Column(slot) if source.slots.contains(&Some(slot)));
+    !value.is_volatile() && !value.any(&reads_table)
+}
+
+/// The column of `source` that `term` allows only one value in, as the column itself tells values
+/// apart: its slot, and that value.
+pub(super) fn fixed_slot<'e>(term: &'e Expr, source: &Source) -> Option<(usize, &'e Expr)> {
     let Kind::Compare { op: CompareOp::Eq, left, right, collation } = &term.kind else { return None };
     [(left, right), (right, left)].into_iter().find_map(|(column, value)| {
         let Kind::Column(slot) = column.kind else { return None };
@@ -143,6 +145,7 @@ pub(super) fn fixed_slot(term: &Expr) -> Option<usize> {
             }
             _ => column.ty.collation() == *collation,
         };
-        (is_lossless && value.is_constant()).then_some(slot)
+        (is_lossless && source.slots.contains(&Some(slot)) && is_known(value, source))
+            .then_some((slot, &**value))
     })
 }

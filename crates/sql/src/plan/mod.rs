@@ -1,34 +1,55 @@
 //! Plans: how a bound statement will run, as plain data that any number of sessions can share.
 //!
-//! A plan is made without looking at its parameters' values. Where the best index depends on them,
-//! it keeps each that could be best, and the executor chooses ([`Node::Choose`]).
+//! Where the best index for a table depends on the parameters, the plan keeps each that could be best,
+//! and the executor chooses ([`Node::Choose`]). A join's order cannot wait for that, so its plan
+//! remembers the sizes that it was made for, and is made again when they are far off ([`Guard`]).
 
 mod access;
 mod condition;
+mod cost;
+mod equality;
+mod join;
+mod join_order;
+mod node;
 mod query;
+mod relation;
 
 use std::sync::Arc;
 
-use varve_expr::Expr;
-use varve_store::Table;
-use varve_syntax::ast::Statement;
-use varve_types::key::KeyPart;
+use varve_expr::{Expr, Kind};
+use varve_store::{Table, View};
+use varve_syntax::ast::{self, QueryBody, Statement};
 use varve_types::{ColumnMeta, Error, Result, SqlType};
 
 pub(crate) use access::{Reading, TableScan};
-pub(crate) use condition::{Condition, conjuncts};
+pub(crate) use condition::Condition;
+pub(crate) use cost::is_static;
+pub(crate) use equality::Equality;
+pub(crate) use node::{Alternative, HashJoin, Node, Order, Recursion, key_part};
 
-use crate::bind::{Arguments, Assignment, Binder, Dialect, Grouping, Insert, Limit};
+use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Purpose, Relation, Shared, Target};
 use crate::connection::Counter;
+use crate::errors;
+use crate::exec::{self, Env, Nesteds};
 use crate::parameters::{self, Param};
+use crate::session::State;
+use cost::Cost;
+
+/// A size is far off when it is this many times the other, and this many rows more.
+const GUARD_RATIO: f64 = 8.0;
+const GUARD_ROWS: f64 = 64.0;
 
 pub(crate) struct Plan {
     pub action: Action,
+    /// The queries inside it, by their numbers.
+    pub nested: Vec<Nested<Node>>,
     /// Errors in single rows become warnings.
     pub ignores: bool,
     /// It changes rows, or locks them FOR UPDATE.
     pub needs_write_access: bool,
     pub tables: Vec<Arc<Table>>,
+    views: Vec<Arc<View>>,
+    guards: Vec<Guard>,
     pub param_types: Vec<SqlType>,
     pub uses_param: Vec<bool>,
     pub is_reusable: bool,
@@ -36,82 +57,44 @@ pub(crate) struct Plan {
 }
 
 pub(crate) enum Action {
-    /// `has_limit` says that LIMIT overrides `sql_select_limit`.
-    Select {
-        rows: Node,
-        columns: Arc<[ColumnMeta]>,
-        has_limit: bool,
-    },
-    Insert(Insert),
-    /// `rows` gives the stored key and value of each row, locked.
-    Update {
-        rows: Node,
-        assignments: Vec<Assignment>,
-    },
-    Delete {
-        rows: Node,
-    },
+    Select(Select),
+    Insert(Box<Insert<Node>>),
+    Update(Change),
+    Delete(Change),
 }
 
-/// An operator. `width` is always that of its input's rows.
-pub(crate) enum Node {
-    /// One row of NULLs.
-    OneRow {
-        width: usize,
-    },
-    Scan(Arc<TableScan>),
-    /// Alternatives that give the same rows.
-    Choose(Vec<Alternative>),
-    Filter {
-        input: Box<Node>,
-        width: usize,
-        condition: Expr,
-    },
-    /// `carried` slots keep their values from each group's first row.
-    Aggregate {
-        input: Box<Node>,
-        width: usize,
-        grouping: Grouping,
-        carried: Vec<usize>,
-    },
-    Project {
-        input: Box<Node>,
-        width: usize,
-        outputs: Vec<Expr>,
-    },
-    /// Keeps the first of the rows that agree in their leading columns, which `keys` describe.
-    Distinct {
-        input: Box<Node>,
-        width: usize,
-        keys: Vec<KeyPart>,
-    },
-    Sort {
-        input: Box<Node>,
-        width: usize,
-        order: Order,
-    },
-    Limit {
-        input: Box<Node>,
-        width: usize,
-        limit: Limit,
-    },
+pub(crate) struct Select {
+    pub rows: Node,
+    pub columns: Arc<[ColumnMeta]>,
+    /// LIMIT overrides `sql_select_limit`.
+    pub has_limit: bool,
+    /// SQL_CALC_FOUND_ROWS: the LIMIT, which `rows` then lacks.
+    pub counted_limit: Option<crate::bind::Limit>,
+    /// The user variables that take the row, in place of the client.
+    pub into: Vec<String>,
 }
 
-pub(crate) struct Order {
-    /// Each column to sort by, with its type and direction.
-    pub keys: Vec<(usize, KeyPart)>,
-    /// Of rows that sort as equal, only the first is kept.
-    pub is_unique: bool,
-    /// How many leading columns go on. The others were only there to sort by.
-    pub kept_width: usize,
+/// UPDATE or DELETE.
+pub(crate) struct Change {
+    /// It locks the rows, and gives the slots that the targets read.
+    pub rows: Node,
+    pub width: usize,
+    pub targets: Vec<Target>,
+    /// A join can meet a row more than once.
+    pub is_join: bool,
 }
 
-pub(crate) struct Alternative {
-    pub root: Node,
-    /// The scan at the bottom of `root`.
-    pub scan: Arc<TableScan>,
-    /// Whether every row must be read, and sorted or grouped, before the first goes on.
-    pub reads_all: bool,
+/// How many entries a scan had when a join was ordered by that.
+struct Guard {
+    scan: Arc<TableScan>,
+    entries: f64,
+}
+
+struct Planner<'a> {
+    env: Env<'a, 'a>,
+    /// Of each nested query planned so far.
+    nested_costs: Vec<Cost>,
+    guards: Vec<Guard>,
 }
 
 impl Plan {
@@ -123,83 +106,138 @@ impl Plan {
     }
 
     pub fn build(statement: &Statement<'_>, arguments: Arguments<'_>) -> Result<Self> {
-        arguments.state.connection.counters.add(Counter::PlansBuilt);
+        let (state, params) = (arguments.state, arguments.params);
+        state.connection.counters.add(Counter::PlansBuilt);
+        let (values, nesteds): (Vec<_>, _) =
+            (params.iter().map(|param| param.value).collect(), Nesteds::new(&[]));
+        let mut planner =
+            Planner { env: Env::new(state, &values, &nesteds), nested_costs: Vec::new(), guards: Vec::new() };
         let mut binder = Binder::new(arguments);
-        let (action, ignores) = match statement {
-            Statement::Select(select, _) => {
-                let (query, columns) = binder.select(select)?;
-                let has_limit = query.limit.is_some();
-                (
-                    Action::Select { rows: query::plan(query, false), columns: columns.into(), has_limit },
-                    false,
-                )
+        let (action, nested, ignores) = match statement {
+            Statement::Select(query, into) => {
+                let (relation, bound) = binder.top_query(query)?;
+                let nested = planner.nested(&mut binder.shared)?;
+                (Action::Select(planner.select(query, into, relation, bound)?), nested, false)
             }
-            Statement::Insert(insert) => (Action::Insert(binder.insert(insert)?), insert.ignore),
+            Statement::Insert(insert) => {
+                let bound = binder.insert(insert)?;
+                let nested = planner.nested(&mut binder.shared)?;
+                let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
+                (Action::Insert(bound.into()), nested, insert.ignore)
+            }
             Statement::Update(update) => {
-                let (query, assignments) = binder.update(update)?;
-                (Action::Update { rows: query::plan(query, true), assignments }, update.ignore)
+                let (query, targets) = binder.update(update)?;
+                let nested = planner.nested(&mut binder.shared)?;
+                (Action::Update(planner.change(query, targets, true)), nested, update.ignore)
             }
             Statement::Delete(delete) => {
-                (Action::Delete { rows: query::plan(binder.delete(delete)?, false) }, delete.ignore)
+                let (query, targets) = binder.delete(delete)?;
+                let nested = planner.nested(&mut binder.shared)?;
+                (Action::Delete(planner.change(query, targets, false)), nested, delete.ignore)
             }
             _ => return Err(Error::unsupported("EXPLAIN of this kind of statement")),
         };
-        let Binder {
-            arguments: Arguments { param_types, dialect, .. }, tables, uses_param, is_reusable, ..
-        } = binder;
-        let needs_write_access = match statement {
-            Statement::Select(select, _) => select.locking.iter().any(|it| it.locking.exclusive),
-            _ => true,
-        };
+        let Binder { arguments: Arguments { param_types, dialect, .. }, shared, .. } = binder;
         Ok(Self {
+            needs_write_access: shared.locks_for_update || !matches!(action, Action::Select(_)),
             action,
+            nested,
             ignores,
-            needs_write_access,
-            tables,
+            tables: shared.tables,
+            views: shared.views,
+            guards: planner.guards,
             param_types,
-            uses_param,
-            is_reusable,
+            uses_param: shared
+                .params
+                .into_iter()
+                .map(|(is_read, is_built_in)| is_read && !is_built_in)
+                .collect(),
+            is_reusable: !shared.is_single_use,
             dialect,
         })
     }
 
     /// Whether it is still the plan for these parameters. The schema is checked again under its locks.
     #[inline]
-    pub fn fits(&self, params: &[Param<'_>], dialect: Dialect) -> bool {
+    pub fn fits(&self, params: &[Param<'_>], dialect: Dialect, state: &State) -> bool {
         self.dialect == dialect
             && parameters::fit(&self.param_types, params, dialect.collation)
             && !self.tables.iter().any(|table| table.is_retired())
+            && !self.views.iter().any(|view| view.is_retired())
+            && (self.guards.is_empty() || self.sizes_hold(params, state))
+    }
+
+    fn sizes_hold(&self, params: &[Param<'_>], state: &State) -> bool {
+        let (values, nesteds): (Vec<_>, _) =
+            (params.iter().map(|param| param.value).collect(), Nesteds::new(&[]));
+        self.guards.iter().all(|Guard { scan, entries }| {
+            let Ok(now) = exec::estimate(scan, Env::new(state, &values, &nesteds)) else { return true };
+            let now = now.entries as f64;
+            now.max(*entries) <= now.min(*entries) * GUARD_RATIO + GUARD_ROWS
+        })
     }
 
     #[inline]
     pub fn writes(&self) -> bool {
-        !matches!(self.action, Action::Select { .. })
+        !matches!(self.action, Action::Select(_))
     }
 
     pub fn columns(&self) -> Option<&Arc<[ColumnMeta]>> {
-        if let Action::Select { columns, .. } = &self.action { Some(columns) } else { None }
-    }
-}
-
-impl Node {
-    pub fn input(&self) -> Option<&Node> {
-        match self {
-            Self::OneRow { .. } | Self::Scan(_) | Self::Choose(_) => None,
-            Self::Filter { input, .. }
-            | Self::Aggregate { input, .. }
-            | Self::Project { input, .. }
-            | Self::Distinct { input, .. }
-            | Self::Sort { input, .. }
-            | Self::Limit { input, .. } => Some(input),
+        match &self.action {
+            Action::Select(select) if select.into.is_empty() => Some(&select.columns),
+            _ => None,
         }
     }
 }
 
-/// How values of `expr` are ordered and told apart.
-pub(crate) fn key_part(expr: &Expr, descending: bool) -> KeyPart {
-    let ty = match expr.ty {
-        SqlType::Int { unsigned, .. } => SqlType::Int { width: varve_types::IntWidth::Big, unsigned },
-        other => other,
-    };
-    KeyPart { ty, nullable: true, descending }
+impl Planner<'_> {
+    /// Each comes after those inside it.
+    fn nested(&mut self, shared: &mut Shared) -> Result<Vec<Nested<Node>>> {
+        let plan = |Nested { body, width, purpose, is_volatile }| {
+            let (body, cost) = self.relation(body, matches!(purpose, Purpose::Rows { .. }))?;
+            self.nested_costs.push(cost);
+            Ok(Nested { body, width, purpose, is_volatile })
+        };
+        std::mem::take(&mut shared.nested).into_iter().map(plan).collect()
+    }
+
+    fn select(
+        &mut self,
+        query: &ast::Query<'_>,
+        into: &[ast::Name<'_>],
+        mut relation: Relation,
+        bound: Bound,
+    ) -> Result<Select> {
+        if !into.is_empty() && into.len() != bound.columns.len() {
+            return Err(errors::set_column_count());
+        }
+        let first = if let QueryBody::Set(first, _) = &query.body { first } else { &query.body };
+        let counted_limit = match (first, &mut relation) {
+            (QueryBody::Select(select), Relation::Query(query)) if select.counts_all_rows => {
+                query.limit.take()
+            }
+            _ => None,
+        };
+        let outputs: Vec<Expr> =
+            (0..).zip(&bound.columns).map(|(slot, column)| column.in_slot(slot).for_client()).collect();
+        let columns = bound.columns.into_iter().map(|column| column.meta).collect();
+        let rows = query::projected(self.relation(relation, false)?.0, outputs.len(), outputs);
+        let into = into.iter().map(|name| name.to_string()).collect();
+        Ok(Select { rows, columns, has_limit: query.limit.is_some(), counted_limit, into })
+    }
+
+    fn change(&mut self, query: crate::bind::Query, targets: Vec<Target>, is_update: bool) -> Change {
+        let (width, is_join) = (query.outputs.len(), query.inputs.len() > 1);
+        Change { rows: self.query(query, false, is_update && !is_join).0, width, targets, is_join }
+    }
+}
+
+/// The terms that are joined by AND at the top of a condition.
+pub(crate) fn conjuncts(condition: &Expr) -> &[Expr] {
+    if let Kind::And(terms) = &condition.kind { terms } else { std::slice::from_ref(condition) }
+}
+
+fn all_of<'e>(terms: impl IntoIterator<Item = &'e Expr>) -> Option<Expr> {
+    let mut terms: Vec<Expr> = terms.into_iter().cloned().collect();
+    if terms.len() > 1 { Some(varve_expr::and(terms)) } else { terms.pop() }
 }

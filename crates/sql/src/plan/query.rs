@@ -1,51 +1,119 @@
-//! Stacks a query's operators on each way of reading its table.
+//! Plans one SELECT: stacks its operators on the rows of its FROM.
 
-use std::sync::Arc;
+use varve_expr::{AggregateFunction, Expr, Kind};
+use varve_types::{SqlType, Value};
 
-use varve_expr::{Expr, Kind};
+use super::access::Access;
+use super::cost::{Cost, is_static};
+use super::join::{Joiner, Wish};
+use super::{Alternative, Node, Order, Planner, key_part};
+use crate::bind::{Input, Limit, Member, OrderKey, Query, Source};
+use crate::exec;
 
-use super::access::{Access, Demand};
-use super::{Alternative, Node, Order, key_part};
-use crate::bind::Query;
+/// The share of its rows that grouping is taken to leave.
+const GROUPS_SHARE: f64 = 0.2;
 
-pub(super) fn plan(mut query: Query, is_semi_consistent: bool) -> Node {
-    query.order.retain(|key| !key.expr.is_constant());
-    let rows = match &query.source {
-        None => {
-            let row = Node::OneRow { width: query.width };
-            stack(&query, filtered(row, query.filter.as_ref(), query.width), true)
+impl Planner<'_> {
+    /// The cost is a mere guess unless `is_costed`: a statement's own query has no use for one.
+    pub(super) fn query(
+        &mut self,
+        mut query: Query,
+        is_costed: bool,
+        is_semi_consistent: bool,
+    ) -> (Node, Cost) {
+        query.order.retain(|key| !key.expr.is_constant());
+        let limit = query
+            .limit
+            .as_ref()
+            .filter(|limit| is_static(&limit.count))
+            .and_then(|it| exec::limit_of(it, self.env).ok());
+        let wanted = limit.map_or(f64::MAX, |(offset, count)| offset.saturating_add(count) as f64);
+        let keeps_order = query.grouping.is_none() && query.windows.is_empty();
+        let order = if keeps_order { &query.order[..] } else { &[] };
+        let above: Vec<&Expr> = grouping_inputs(&query).chain(late_exprs(&query)).collect();
+        let mut joiner = Joiner::new(self, &query, &above, is_semi_consistent);
+
+        let (node, mut cost) = match (&query.from.members[..], &query.inputs[..]) {
+            ([Member::Input(_)], [Input::Table(source)]) => {
+                let terms: Vec<&Expr> = query.from.conditions.iter().collect();
+                let cost = if is_costed {
+                    joiner.facts(source, &terms).alone
+                } else {
+                    Cost { rows: 1.0, work: 1.0 }
+                };
+                let demand = joiner.demand(source, &terms, order);
+                let alternative = |Access { scan, is_ordered }| {
+                    let is_ordered = is_ordered && keeps_order;
+                    Alternative {
+                        root: stack(&query, demand.node(&scan), is_ordered),
+                        scan,
+                        reads_all: !is_ordered,
+                    }
+                };
+                let node = match extremes(&query, source, &joiner) {
+                    Some(rows) => stack(&query, rows, false),
+                    None => Node::one_of(demand.accesses().into_iter().map(alternative).collect()),
+                };
+                (node, cost)
+            }
+            _ => {
+                let planned = joiner
+                    .plan(query.from.clone(), (!order.is_empty()).then_some(Wish { order, rows: wanted }));
+                (stack(&query, planned.node, planned.is_ordered), planned.cost)
+            }
+        };
+        if let Some(grouping) = &query.grouping {
+            cost.rows = if grouping.keys.is_empty() { 1.0 } else { cost.rows * GROUPS_SHARE };
         }
-        Some(source) => {
-            let is_grouped = query.grouping.is_some();
-            let demand = Demand {
-                source,
-                width: query.width,
-                filter: query.filter.as_ref(),
-                outputs: table_slots(&query, grouping_inputs(&query).chain(late_exprs(&query))),
-                order: if is_grouped { &[] } else { &query.order },
-                is_semi_consistent,
-            };
-            let alternative = |Access { scan, is_ordered }| {
-                let (scan, is_ordered) = (Arc::new(scan), is_ordered && !is_grouped);
-                Alternative {
-                    root: stack(&query, Node::Scan(Arc::clone(&scan)), is_ordered),
-                    scan,
-                    reads_all: !is_ordered,
-                }
-            };
-            let mut alternatives: Vec<_> = demand.accesses().into_iter().map(alternative).collect();
-            if alternatives.len() == 1 { alternatives.remove(0).root } else { Node::Choose(alternatives) }
+        cost.rows = cost.rows.min(wanted).max(1.0);
+        match query.limit {
+            Some(limit) => (Node::Limit { input: node.into(), width: query.outputs.len(), limit }, cost),
+            None => (node, cost),
         }
-    };
-    match query.limit {
-        Some(limit) => Node::Limit { input: rows.into(), width: query.outputs.len(), limit },
-        None => rows,
     }
+}
+
+/// For a query of nothing but MIN and MAX that indexes can answer: the first row in each one's order.
+fn extremes(query: &Query, source: &Source, joiner: &Joiner<'_, '_, '_>) -> Option<Node> {
+    let grouping = query.grouping.as_ref().filter(|it| it.keys.is_empty() && !it.aggregates.is_empty())?;
+    if !input_slots(query, late_exprs(query)).is_empty() {
+        return None;
+    }
+    let first_row = |(aggregate, _): &(varve_expr::Aggregate, usize)| {
+        let (AggregateFunction::Min | AggregateFunction::Max, [column]) =
+            (&aggregate.function, &aggregate.args[..])
+        else {
+            return None;
+        };
+        // An ENUM sorts by number, and yet MIN and MAX go by its text.
+        if matches!(column.ty, SqlType::Enum(_)) {
+            return None;
+        }
+        let order =
+            [OrderKey { expr: column.clone(), descending: aggregate.function == AggregateFunction::Max }];
+        let not_null = column.nullable.then(|| varve_expr::is_null(column.clone(), true));
+        let terms: Vec<&Expr> = query.from.conditions.iter().chain(&not_null).collect();
+        let mut demand = joiner.demand(source, &terms, &order);
+        grouping_inputs(query)
+            .for_each(|input| input.for_each_column(&mut |slot| demand.outputs[slot] = true));
+        // With a filter left over, the first match may be any way in.
+        let is_direct = |it: &Access| it.is_ordered && it.scan.within_exact_ranges.filter.is_none();
+        let access = demand.accesses().into_iter().find(is_direct)?;
+        let limit = Limit { count: varve_expr::constant(Value::Int(1)), offset: None };
+        Some(Node::Limit { input: demand.node(&access.scan).into(), width: query.width, limit })
+    };
+    grouping.aggregates.iter().map(first_row).collect::<Option<_>>().map(Node::Append)
 }
 
 /// What is computed after any grouping.
 fn late_exprs(query: &Query) -> impl Iterator<Item = &Expr> {
-    query.outputs.iter().chain(&query.having).chain(query.order.iter().map(|key| &key.expr))
+    let order = query.order.iter().map(|key| &key.expr);
+    query
+        .outputs
+        .iter()
+        .chain(&query.having)
+        .chain(order)
+        .chain(query.windows.iter().flat_map(|window| window.exprs()))
 }
 
 fn grouping_inputs(query: &Query) -> impl Iterator<Item = &Expr> {
@@ -55,33 +123,24 @@ fn grouping_inputs(query: &Query) -> impl Iterator<Item = &Expr> {
     })
 }
 
-/// The slots that `exprs` read and the table's columns fill.
-fn table_slots<'q>(query: &Query, exprs: impl Iterator<Item = &'q Expr>) -> Vec<usize> {
+/// The slots that `exprs` read and the query's tables fill.
+fn input_slots<'q>(query: &Query, exprs: impl Iterator<Item = &'q Expr>) -> Vec<usize> {
     let mut is_read = vec![false; query.width];
     exprs.for_each(|expr| expr.for_each_column(&mut |slot| is_read[slot] = true));
-    query
-        .source
-        .iter()
-        .flat_map(|source| source.slots.iter().flatten().copied())
-        .filter(|&slot| is_read[slot])
-        .collect()
-}
-
-fn filtered(input: Node, condition: Option<&Expr>, width: usize) -> Node {
-    match condition {
-        Some(condition) => Node::Filter { input: input.into(), width, condition: condition.clone() },
-        None => input,
-    }
+    query.inputs.iter().flat_map(Input::slots).filter(|&slot| is_read[slot]).collect()
 }
 
 /// Everything from the grouping to the sort, over rows that may be in order already.
 fn stack(query: &Query, mut node: Node, is_ordered: bool) -> Node {
     if let Some(grouping) = &query.grouping {
-        let carried = table_slots(query, late_exprs(query));
+        let carried = input_slots(query, late_exprs(query));
         node =
             Node::Aggregate { input: node.into(), width: query.width, grouping: grouping.clone(), carried };
     }
-    node = filtered(node, query.having.as_ref(), query.width);
+    node = node.filtered(query.having.clone(), query.width);
+    for window in &query.windows {
+        node = Node::Window { input: node.into(), width: query.width, window: window.clone() };
+    }
 
     let mut outputs = query.outputs.clone();
     let mut keys = Vec::new();
@@ -90,24 +149,26 @@ fn stack(query: &Query, mut node: Node, is_ordered: bool) -> Node {
             outputs.push(key.expr.clone());
             outputs.len() - 1
         });
-        keys.push((column, key_part(&key.expr, key.descending)));
+        keys.push((column, key_part(key.expr.ty, key.descending)));
     }
     let (width, kept_width) = (outputs.len(), query.outputs.len());
-    let is_identity =
-        width == query.width && (0..).zip(&outputs).all(|(at, output)| output.kind == Kind::Column(at));
-    if !is_identity {
-        node = Node::Project { input: node.into(), width: query.width, outputs };
-    }
+    node = projected(node, query.width, outputs);
 
     // A sort by every column brings duplicates together, so it can drop them itself.
     let is_unique =
         query.distinct && width == kept_width && (0..width).all(|at| keys.iter().any(|key| key.0 == at));
     if query.distinct && !is_unique {
-        let keys = query.outputs.iter().map(|output| key_part(output, false)).collect();
+        let keys = (0..).zip(&query.outputs).map(|(at, output)| (at, key_part(output.ty, false))).collect();
         node = Node::Distinct { input: node.into(), width, keys };
     }
     if !keys.is_empty() {
         node = Node::Sort { input: node.into(), width, order: Order { keys, is_unique, kept_width } };
     }
     node
+}
+
+pub(super) fn projected(input: Node, width: usize, outputs: Vec<Expr>) -> Node {
+    let is_identity =
+        outputs.len() == width && (0..).zip(&outputs).all(|(at, output)| output.kind == Kind::Column(at));
+    if is_identity { input } else { Node::Project { input: input.into(), width, outputs } }
 }

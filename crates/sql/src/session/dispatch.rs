@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use varve_store::Interruption;
-use varve_syntax::ast::{AccessMode, Expr, ShowKind, Statement};
+use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ShowKind, Statement};
 use varve_types::Result;
 
 use super::Session;
@@ -10,7 +10,9 @@ use crate::arena::Arena;
 use crate::bind::Arguments;
 use crate::connection::Counter;
 use crate::ddl::SchemaChange;
-use crate::outcome::{Outcome, RowSink};
+use crate::exec::{Env, Nesteds};
+use crate::listing::Listing;
+use crate::outcome::{Discard, Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
 use crate::{errors, exec, explain, maintenance, show};
@@ -43,9 +45,8 @@ impl Session {
             Statement::Do(values) => {
                 done(values.iter().try_for_each(|value| self.state.evaluate(value, params).map(drop)))
             }
-            Statement::Explain(explained, _) => {
-                let plan = Plan::build(explained, Arguments::new(sql, params, self.dialect(), &self.state))?;
-                explain::describe(&plan, params, &self.state)?.send(sink)
+            Statement::Explain(explained, format) => {
+                self.explain(explained, *format, sql, params)?.send(sink)
             }
 
             Statement::CreateDatabase(create) => self.schema_change(sql)?.create_database(create),
@@ -63,7 +64,7 @@ impl Session {
             Statement::DropView { views, if_exists } => {
                 self.schema_change(sql)?.drop_views(views, *if_exists)
             }
-            Statement::CreateView(_) => Err(varve_types::Error::unsupported("views")),
+            Statement::CreateView(create) => self.schema_change(sql)?.create_view(create, sql),
             Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
             Statement::AlterTable(alter) => self.schema_change(sql)?.alter_table(alter),
             Statement::RenameTable(renames) => self.schema_change(sql)?.rename_tables(renames),
@@ -101,10 +102,23 @@ impl Session {
         arena: &Bump,
         sink: &mut dyn RowSink,
     ) -> Result<Option<Outcome>> {
+        self.run_with(plan, params, &Nesteds::new(&plan.nested), arena, sink)
+    }
+
+    #[inline]
+    fn run_with(
+        &mut self,
+        plan: &Plan,
+        params: &[Param<'_>],
+        nesteds: &Nesteds<'_>,
+        arena: &Bump,
+        sink: &mut dyn RowSink,
+    ) -> Result<Option<Outcome>> {
         let state = &self.state;
-        let params = arena.alloc_slice_fill_iter(params.iter().map(|param| param.value));
+        let env =
+            Env::new(state, arena.alloc_slice_fill_iter(params.iter().map(|param| param.value)), nesteds);
         if plan.tables.is_empty() {
-            return exec::run(plan, params, state, None, sink).map(Some);
+            return exec::run(plan, env, None, sink).map(Some);
         }
         self.transactions.statement(&state.settings, plan.needs_write_access, |transaction| {
             for table in &plan.tables {
@@ -112,8 +126,42 @@ impl Session {
                     return Ok(None);
                 }
             }
-            exec::run(plan, params, state, Some(transaction), sink).map(Some)
+            exec::run(plan, env, Some(transaction), sink).map(Some)
         })
+    }
+
+    fn explain(
+        &mut self,
+        statement: &Statement<'_>,
+        format: ExplainFormat,
+        sql: &[u8],
+        params: &[Param<'_>],
+    ) -> Result<Listing> {
+        loop {
+            let plan = Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
+            let mut nesteds = Nesteds::new(&plan.nested);
+            if format == ExplainFormat::Analyze {
+                if plan.writes() {
+                    return Err(varve_types::Error::unsupported(
+                        "EXPLAIN ANALYZE of a statement that changes rows",
+                    ));
+                }
+                nesteds.measures = Some(Default::default());
+                if self.run_with(&plan, params, &nesteds, &Arena::new(), &mut Discard)?.is_none() {
+                    continue;
+                }
+            }
+            let values: Vec<_> = params.iter().map(|param| param.value).collect();
+            let env = Env::new(&self.state, &values, &nesteds);
+            return match format {
+                ExplainFormat::Table => explain::table(&plan, env),
+                _ => explain::tree(
+                    &plan,
+                    env,
+                    nesteds.measures.as_ref().map(|measures| measures.borrow()).as_deref(),
+                ),
+            };
+        }
     }
 
     fn schema_change(&mut self, sql: &[u8]) -> Result<SchemaChange<'_>> {

@@ -163,7 +163,7 @@ impl Session {
     ) -> Result<Outcome> {
         self.state.clear_warnings();
         let arena = Arena::new();
-        let mut fits = plan.is_reusable && plan.fits(params, source.dialect(self.dialect()));
+        let mut fits = plan.is_reusable && plan.fits(params, source.dialect(self.dialect()), &self.state);
         loop {
             if !fits {
                 let statement = parse(&source.sql, source.sql_mode)?.statement;

@@ -70,7 +70,7 @@ impl Session {
             let (plans, key) =
                 (&self.state.instance.plans, Key { dialect, database, fingerprint: fingerprint.text() });
             let fits = |cached: &Arc<CachedPlan>| {
-                cached.pins_match(sql, literals) && cached.plan.fits(&params, dialect)
+                cached.pins_match(sql, literals) && cached.plan.fits(&params, dialect, &self.state)
             };
             let cached = match plans.get(key).filter(fits) {
                 Some(cached) => cached,

@@ -160,6 +160,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |now| text(now.settings.server_collation.name()),
         |to, input| input.collation().map(|collation| to.server_collation = collation),
     ),
+    number!(cte_max_recursion_depth, Both, 0, u32::MAX.into()),
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
     fixed("default_week_format", Both, |_| Number(0)),

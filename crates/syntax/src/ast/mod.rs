@@ -10,6 +10,7 @@ mod ddl;
 mod dml;
 mod expr;
 mod query;
+mod walk;
 
 use std::borrow::Cow;
 

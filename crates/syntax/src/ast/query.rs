@@ -212,7 +212,7 @@ pub enum FrameBound<'a> {
 pub struct Distance<'a> {
     pub amount: Expr<'a>,
     /// Present for an INTERVAL.
-    pub unit: Option<Name<'a>>,
+    pub unit: Option<varve_types::temporal::IntervalUnit>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -79,8 +79,8 @@ impl<'a> Parser<'a> {
         }
         let distance = if self.eat_word("UNBOUNDED") {
             None
-        } else if self.eat_word("INTERVAL") {
-            Some(Distance { amount: self.expr()?, unit: Some(self.any_name()?) })
+        } else if self.at_word("INTERVAL") {
+            Some(self.interval().map(|(amount, unit)| Distance { amount, unit: Some(unit) })?)
         } else if matches!(self.token.kind, Kind::Decimal | Kind::Float) {
             Some(Distance { amount: self.operand()?, unit: None })
         } else {

@@ -1,0 +1,392 @@
+//! Binds FROM: tables, views, derived tables and joins.
+//!
+//! A view or derived table that only selects and joins is *merged*: its tables join the query around
+//! it, so that conditions reach their indexes and its rows can be changed.
+
+use std::sync::Arc;
+
+use varve_expr::{CompareOp, Expr, Kind};
+use varve_store::{CheckOption, Table, View, ViewAlgorithm, same_name};
+use varve_syntax::ast::{
+    self, JoinCondition, LockWait, Locking, Name, QueryBody, Statement, TableExpr, TableRef,
+};
+use varve_types::{ColumnMeta, Result};
+
+use super::names::{Clause, MergedView, Named, ScopeTable, TableKind};
+use super::query::Bound;
+use super::select::is_plain;
+use super::{Binder, Call, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Source};
+use crate::errors;
+
+/// The planner keeps sets of inputs as bits.
+pub(super) const MAX_INPUTS: usize = 128;
+/// What binding a query once more counts against the statement's size.
+pub(super) const QUERY_NODES: usize = 64;
+
+/// Part of a FROM clause, with the columns that its unqualified names can mean.
+pub(super) type Joined = (Group, Vec<Named>);
+
+/// A query that stands for a table.
+#[derive(Clone, Copy)]
+pub(super) struct Definition<'a, 'n> {
+    pub query: &'a ast::Query<'a>,
+    pub alias: &'n str,
+    /// Empty if the query names its own.
+    pub columns: &'n [&'n str],
+    pub parent: Option<usize>,
+    /// An outer join may put NULLs in its place.
+    pub is_optional: bool,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn from(&mut self, from: &'a TableExpr<'a>, is_optional: bool) -> Result<Group> {
+        let (group, names) = self.table_expr(from, is_optional)?;
+        self.scope().names = names;
+        Ok(group)
+    }
+
+    fn table_expr(&mut self, from: &'a TableExpr<'a>, is_optional: bool) -> Result<Joined> {
+        match from {
+            TableExpr::Table(TableRef { name, alias, hints }) => {
+                self.table_by_name(name, alias.as_deref().unwrap_or(&name.name), hints, is_optional)
+            }
+            TableExpr::Join(join) => self.join(join, is_optional),
+            TableExpr::Derived { table, lateral } => {
+                let here = self.here();
+                if *lateral {
+                    let tables = 0..self.scope().tables.len();
+                    self.scope().names = tables.flat_map(|table| self.columns_of(here, table)).collect();
+                }
+                let parent = if *lateral { Some(here) } else { self.scope().parent };
+                let columns: Vec<&str> = table.columns.iter().map(Name::as_ref).collect();
+                let definition = Definition {
+                    query: &table.query,
+                    alias: &table.name,
+                    columns: &columns,
+                    parent,
+                    is_optional,
+                };
+                self.derived(definition, !lateral)
+            }
+        }
+    }
+
+    pub(super) fn table_by_name(
+        &mut self,
+        name: &ast::TableName<'_>,
+        alias: &str,
+        hints: &[ast::IndexHint<'_>],
+        is_optional: bool,
+    ) -> Result<Joined> {
+        if let Some(cte) = self.cte_named(name) {
+            return self.cte_reference(cte, alias, is_optional);
+        }
+        let database =
+            name.database.as_deref().or(self.arguments.database).ok_or_else(errors::no_database)?;
+        match self.arguments.state.table_named(Some(database), &name.name) {
+            Ok(table) => self.table(table, alias, hints, is_optional),
+            Err(missing) => {
+                let database = self.arguments.state.database_named(Some(database))?;
+                let view = database.views.get(&*name.name).ok_or(missing)?;
+                if let Some(index) = hints.iter().flat_map(|hint| &hint.indexes).next() {
+                    return Err(errors::unknown_key(index, alias));
+                }
+                self.view(view, alias, is_optional)
+            }
+        }
+    }
+
+    pub(super) fn table(
+        &mut self,
+        table: Arc<Table>,
+        alias: &str,
+        hints: &[ast::IndexHint<'_>],
+        is_optional: bool,
+    ) -> Result<Joined> {
+        if !self.shared.tables.iter().any(|known| Arc::ptr_eq(known, &table)) {
+            self.shared.tables.push(Arc::clone(&table));
+        }
+        if self.scope().is_in_subquery {
+            self.shared.subquery_tables.push(Arc::clone(&table));
+        }
+        let (width, database) = (table.def().columns.len(), Some(table.def().database.clone()));
+        let (locks_reads, every_index) =
+            (self.arguments.dialect.locks_plain_reads, vec![true; table.indexes().len()]);
+        let mut source = Source {
+            table,
+            alias: alias.to_owned(),
+            locking: (locks_reads || self.shared.is_change)
+                .then_some(Locking { exclusive: false, wait: LockWait::Wait }),
+            locks_only_with_gaps: true,
+            is_optional,
+            slots: vec![None; width],
+            stored_row_slot: None,
+            may_search: every_index.clone(),
+            may_order: every_index,
+            avoids_scan: false,
+        };
+        source.apply_hints(hints)?;
+        if std::mem::take(&mut self.block().wants_whole_row) {
+            source.slots = (self.block().new_slots(width)..).take(width).map(Some).collect();
+        }
+        self.add_input(Input::Table(source), alias, database)
+    }
+
+    fn add_input(&mut self, input: Input, alias: &str, database: Option<String>) -> Result<Joined> {
+        let at = self.block().inputs.len();
+        if at == MAX_INPUTS {
+            return Err(errors::too_many_tables(varve_syntax::MAX_TABLES));
+        }
+        self.block().inputs.push(input);
+        let names =
+            self.add_table(ScopeTable { alias: alias.to_owned(), database, kind: TableKind::Input(at) })?;
+        Ok((Group { members: vec![Member::Input(at)], conditions: Vec::new() }, names))
+    }
+
+    fn view(&mut self, view: &Arc<View>, alias: &str, is_optional: bool) -> Result<Joined> {
+        let def = view.def();
+        if self.shared.open_views.iter().any(|open| Arc::ptr_eq(open, view)) {
+            return Err(errors::view_recursion(&def.database, &def.name));
+        }
+        self.charge(QUERY_NODES + def.query.len() / 4)?;
+        self.shared.views.push(Arc::clone(view));
+        self.shared.open_views.push(Arc::clone(view));
+        let parsed = varve_syntax::parse(def.query.as_bytes(), def.sql_mode)?;
+        let invalid = || errors::invalid_view(&def.database, &def.name);
+        let Statement::Select(query, _) = &parsed.statement else { return Err(invalid()) };
+        let columns: Vec<&str> = def.columns.iter().map(String::as_str).collect();
+        let dialect = Dialect { collation: def.collation, ..self.arguments.dialect };
+        let joined = self.in_text(def.query.as_bytes(), def.default_database.as_deref(), dialect, |binder| {
+            let definition = Definition { query, alias, columns: &columns, parent: None, is_optional };
+            match binder.merge(definition, Some(view))? {
+                Some(merged) => Ok(merged),
+                None => binder.derived(definition, false),
+            }
+        });
+        let joined = joined.map_err(|error| if errors::is_of_names(&error) { invalid() } else { error })?;
+        self.shared.open_views.pop();
+        if let Some(table) = self.scope().tables.last_mut() {
+            table.database = Some(def.database.clone());
+        }
+        Ok(joined)
+    }
+
+    pub(super) fn derived(&mut self, definition: Definition<'a, '_>, may_merge: bool) -> Result<Joined> {
+        if may_merge && let Some(merged) = self.merge(definition, None)? {
+            return Ok(merged);
+        }
+        let purpose = Purpose::Rows { is_kept: self.shared.blocks.len() > 1 };
+        let (call, bound) =
+            self.nested(purpose, |binder| binder.query(definition.query, definition.parent))?;
+        self.add_derived(call, bound, definition)
+    }
+
+    pub(super) fn add_derived(
+        &mut self,
+        call: Call,
+        bound: Bound,
+        definition: Definition<'_, '_>,
+    ) -> Result<Joined> {
+        let Bound { mut columns, key } = bound;
+        rename(columns.iter_mut().map(|column| &mut column.meta).collect(), definition.columns)?;
+        columns.iter_mut().for_each(|column| column.meta.nullable |= definition.is_optional);
+        let first_slot = self.block().new_slots(columns.len());
+        let derived = Derived { alias: definition.alias.to_owned(), call, first_slot, columns, key };
+        self.add_input(Input::Derived(derived), definition.alias, None)
+    }
+
+    /// `None` if the query must be run by itself.
+    pub(super) fn merge(
+        &mut self,
+        definition: Definition<'a, '_>,
+        view: Option<&View>,
+    ) -> Result<Option<Joined>> {
+        let Definition { query, is_optional, .. } = definition;
+        let QueryBody::Select(select) = &query.body else { return Ok(None) };
+        let is_column = |item: &ast::SelectItem<'_>| match item {
+            ast::SelectItem::Expr { expr, .. } => matches!(expr.kind, ast::ExprKind::Column(_)),
+            ast::SelectItem::Wildcard(..) => true,
+        };
+        let Some(from) = &select.from else { return Ok(None) };
+        // A computed column would not turn NULL with the tables under it.
+        let is_mergeable = is_updatable(query)
+            && query.order_by.is_empty()
+            && (!is_optional || select.items.iter().all(is_column))
+            && !view.is_some_and(|view| view.def().algorithm == ViewAlgorithm::TempTable);
+        if !is_mergeable {
+            return Ok(None);
+        }
+
+        let first_input = self.block().inputs.len();
+        self.open_scope(definition.parent)?;
+        let mut group = self.from(from, is_optional)?;
+        let origins = self.select_list(select)?;
+        let own_filter = group.conditions.len()..;
+        self.filter(
+            select.filter.as_ref(),
+            &mut group,
+            view.is_none_or(|view| view.def().check_option == CheckOption::None),
+        )?;
+        let scope = self.shared.scopes.pop().unwrap_or_default();
+        let mut columns: Vec<(ColumnMeta, Expr)> = Vec::new();
+        for ((name, expr), origin) in scope.outputs.into_iter().zip(origins) {
+            columns.push((super::select::output_meta(name, &expr, origin), expr));
+        }
+        rename(columns.iter_mut().map(|(meta, _)| meta).collect(), definition.columns)?;
+
+        let inputs = first_input..self.block().inputs.len();
+        let view = view.map(|view| {
+            let mut merged =
+                MergedView { inputs, checks: Vec::new(), filters: group.conditions[own_filter].to_vec() };
+            if view.def().check_option != CheckOption::None {
+                merged.checks.clone_from(&merged.filters);
+            }
+            for table in scope.tables {
+                if let TableKind::Merged { view: Some(under), .. } = table.kind {
+                    let cascades = view.def().check_option == CheckOption::Cascaded;
+                    merged.checks.extend(if cascades { under.filters.clone() } else { under.checks });
+                    merged.filters.extend(under.filters);
+                }
+            }
+            merged
+        });
+        let kind = TableKind::Merged { columns, view };
+        let names =
+            self.add_table(ScopeTable { alias: definition.alias.to_owned(), database: None, kind })?;
+        Ok(Some((group, names)))
+    }
+
+    fn join(&mut self, join: &'a ast::Join<'a>, is_optional: bool) -> Result<Joined> {
+        let first_table = self.scope().tables.len();
+        let left = self.table_expr(&join.left, is_optional || join.kind == ast::JoinKind::Right)?;
+        let right = self.table_expr(&join.right, is_optional || join.kind == ast::JoinKind::Left)?;
+        let in_order: Vec<Named> = left.1.iter().chain(&right.1).copied().collect();
+        // The kept side is the one whose rows all survive.
+        let (kept, other) = if join.kind == ast::JoinKind::Right { (right, left) } else { (left, right) };
+        let ((mut kept, kept_names), (mut other, other_names)) = (kept, other);
+
+        let names = match &join.condition {
+            JoinCondition::None => in_order,
+            JoinCondition::On(condition) => {
+                let scope = self.scope();
+                (scope.clause, scope.first_visible, scope.names) = (Clause::On, first_table, in_order);
+                other.require(self.expr(condition)?);
+                let scope = self.scope();
+                (scope.clause, scope.first_visible) = (Clause::From, 0);
+                std::mem::take(&mut scope.names)
+            }
+            JoinCondition::Using(listed) => {
+                self.join_by_name(Some(listed), &kept_names, &other_names, &mut other)?
+            }
+            JoinCondition::Natural => self.join_by_name(None, &kept_names, &other_names, &mut other)?,
+        };
+        match join.kind {
+            ast::JoinKind::Inner => kept.absorb(other),
+            _ => kept.members.push(Member::Nest(JoinKind::Left, other)),
+        }
+        Ok((kept, names))
+    }
+
+    /// USING, or with no list NATURAL. The shared columns come first, and once.
+    fn join_by_name(
+        &mut self,
+        listed: Option<&[Name<'_>]>,
+        kept: &[Named],
+        other: &[Named],
+        group: &mut Group,
+    ) -> Result<Vec<Named>> {
+        let here = self.here();
+        let only = |names: &[Named], name: &str| {
+            let mut found = names.iter().copied().filter(|&named| same_name(self.name_of(here, named), name));
+            match (found.next(), found.next()) {
+                (found, None) => Ok(found),
+                _ => Err(errors::ambiguous_column(name, Clause::From.name())),
+            }
+        };
+        for name in listed.unwrap_or_default() {
+            if only(kept, name)?.and(only(other, name)?).is_none() {
+                return Err(errors::unknown_column(name, Clause::From.name()));
+            }
+        }
+        let mut pairs = Vec::new();
+        for &named in kept {
+            let name = self.name_of(here, named);
+            let is_wanted = match listed {
+                Some(listed) => listed.iter().any(|listed| same_name(listed, name)),
+                None => self.is_in_wildcard(named),
+            };
+            if is_wanted && let Some(partner) = only(other, name)? {
+                only(kept, name)?;
+                pairs.push((named, partner));
+            }
+        }
+        for &(named, partner) in &pairs {
+            let (left, right) = (self.value_of(here, named)?, self.value_of(here, partner)?);
+            group.require(varve_expr::compare(CompareOp::Eq, left, right)?);
+        }
+        let is_unshared = |named: &Named| !pairs.iter().any(|pair| [pair.0, pair.1].contains(named));
+        Ok(pairs
+            .iter()
+            .map(|pair| pair.0)
+            .chain(kept.iter().chain(other).copied().filter(is_unshared))
+            .collect())
+    }
+
+    /// Applies FOR UPDATE and FOR SHARE to the innermost scope's tables.
+    pub(super) fn lock(&mut self, clauses: &[ast::LockingClause<'_>]) -> Result<()> {
+        let mut locked = Vec::new();
+        for ast::LockingClause { locking, of } in clauses {
+            self.shared.locks_for_update |= locking.exclusive;
+            let tables = &self.scope().tables;
+            let place = |name: &ast::TableName<'_>| {
+                let found =
+                    tables.iter().position(|table| table.is_named(name.database.as_deref(), &name.name));
+                found.ok_or_else(|| errors::unresolved_lock(&name.name))
+            };
+            let chosen: Vec<usize> = match &of[..] {
+                [] => (0..tables.len()).collect(),
+                names => names.iter().map(place).collect::<Result<_>>()?,
+            };
+            for at in chosen {
+                let table = &self.scope().tables[at];
+                if locked.contains(&at) {
+                    return Err(errors::locked_twice(&table.alias));
+                }
+                locked.push(at);
+                let inputs = match &table.kind {
+                    TableKind::Input(input) => *input..input + 1,
+                    TableKind::Merged { view, .. } => view.as_ref().map_or(0..0, |view| view.inputs.clone()),
+                };
+                for input in &mut self.block().inputs[inputs] {
+                    if let Input::Table(source) = input {
+                        (source.locking, source.locks_only_with_gaps) = (Some(*locking), false);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The input and column that an expression of the innermost block is, if it is just that.
+    pub(super) fn origin_of(&mut self, expr: &Expr) -> Option<(usize, usize)> {
+        if let Kind::Column(slot) = expr.kind { self.block().origin(slot) } else { None }
+    }
+}
+
+/// Whether each of the query's rows is a row of its tables.
+pub(crate) fn is_updatable(query: &ast::Query<'_>) -> bool {
+    matches!(&query.body, QueryBody::Select(select) if select.from.is_some() && !select.distinct && is_plain(query, select))
+}
+
+/// Gives a table's columns `names`, if there are any, and checks that no two have the same.
+pub(crate) fn rename(mut columns: Vec<&mut ColumnMeta>, names: &[&str]) -> Result<()> {
+    if !names.is_empty() && names.len() != columns.len() {
+        return Err(errors::column_names_count());
+    }
+    columns.iter_mut().zip(names).for_each(|(column, name)| column.name = (*name).to_owned());
+    let mut seen = std::collections::HashSet::new();
+    match columns.iter().find(|column| !seen.insert(column.name.to_lowercase())) {
+        Some(again) => Err(errors::duplicate_column(&again.name)),
+        None => Ok(()),
+    }
+}

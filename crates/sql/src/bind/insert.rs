@@ -1,0 +1,221 @@
+//! Binds INSERT and REPLACE.
+//!
+//! Their expressions see the new row with each column in the slot of its position. Those of ON
+//! DUPLICATE KEY UPDATE see the existing row so, and the new one after it.
+
+use std::sync::Arc;
+
+use varve_expr::{Expr, Kind};
+use varve_store::same_name;
+use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
+use varve_types::{ColumnMeta, Result, Value};
+
+use super::change::ViewCheck;
+use super::names::{Clause, ScopeTable, TableKind};
+use super::{Assignment, Binder, Relation};
+use crate::errors;
+use crate::exec::RowWriter;
+
+/// `R` is a [`Relation`], and then its plan.
+pub(crate) struct Insert<R> {
+    pub writer: RowWriter,
+    /// For VALUES, the same number for each row, one row after another. For a query, those of one
+    /// row, which read the query's as outer values.
+    pub assignments: Vec<Assignment>,
+    /// How many rows VALUES has.
+    pub rows: usize,
+    /// With the width of its rows.
+    pub query: Option<(R, usize)>,
+    /// The columns that get their defaults.
+    pub omitted: Vec<usize>,
+    pub on_duplicate: OnDuplicate,
+    pub check: Option<ViewCheck>,
+}
+
+impl Insert<Relation> {
+    pub fn planned<N>(self, plan: impl FnOnce(Relation) -> Result<N>) -> Result<Insert<N>> {
+        let Self { writer, assignments, rows, query, omitted, on_duplicate, check } = self;
+        let query = query.map(|(relation, width)| plan(relation).map(|node| (node, width))).transpose()?;
+        Ok(Insert { writer, assignments, rows, query, omitted, on_duplicate, check })
+    }
+}
+
+pub(crate) enum OnDuplicate {
+    Fail,
+    Replace,
+    /// Its outer values are the columns of the query's row that follow those inserted.
+    Update(Vec<Assignment>),
+}
+
+impl<'a> Binder<'a> {
+    pub fn insert(&mut self, insert: &'a ast::Insert<'a>) -> Result<Insert<Relation>> {
+        self.shared.is_change = true;
+        let (mut bound, _) = self.in_target(insert, None, |binder, columns| {
+            let table = Arc::clone(&binder.source(0).table);
+            let mut bound = Insert {
+                writer: RowWriter::bind(Arc::clone(&table), binder)?,
+                assignments: columns.iter().map(|&column| Assignment { column, value: None }).collect(),
+                rows: 0,
+                query: None,
+                omitted: (0..table.def().columns.len()).filter(|at| !columns.contains(at)).collect(),
+                on_duplicate: if insert.replace { OnDuplicate::Replace } else { OnDuplicate::Fail },
+                check: binder.view_check(0),
+            };
+            if let InsertSource::Values(rows) = &insert.source {
+                if let Some(at) = rows.iter().position(|row| row.len() != columns.len()) {
+                    return Err(errors::value_count(at + 1));
+                }
+                (bound.rows, bound.assignments) =
+                    (rows.len(), Vec::with_capacity(rows.len() * columns.len()));
+                for (&column, value) in rows.iter().flat_map(|row| columns.iter().zip(row)) {
+                    bound.assignments.push(binder.assignment(&table, column, value)?);
+                }
+                binder.on_duplicate(insert, columns, &mut bound.on_duplicate)?;
+                binder.check_not_in_subquery(&table)?;
+            }
+            Ok(bound)
+        })?;
+        if let InsertSource::Query(query) = &insert.source {
+            self.insert_query(insert, query, &mut bound)?;
+        }
+        Ok(bound)
+    }
+
+    fn insert_query(
+        &mut self,
+        insert: &'a ast::Insert<'a>,
+        query: &'a ast::Query<'a>,
+        bound: &mut Insert<Relation>,
+    ) -> Result<()> {
+        let (on_duplicate, mut hidden) = (&mut bound.on_duplicate, 0);
+        let mut bind_updates = |binder: &mut Self, parent| {
+            let bind =
+                |binder: &mut Self, columns: &[usize]| binder.on_duplicate(insert, columns, on_duplicate);
+            binder
+                .in_target(insert, parent, bind)
+                .map(|((), captures)| captures)
+                .inspect(|captures| hidden = captures.len())
+        };
+        let (relation, shape) = match &query.body {
+            // The updates may name the query's tables, unless its rows are no longer theirs.
+            QueryBody::Select(select) if select.group_by.is_empty() && !select.distinct => {
+                let mut extend = |binder: &mut Self| bind_updates(binder, Some(binder.here()));
+                let select = |binder: &mut Self| binder.select(select, Some(query), None, Some(&mut extend));
+                self.in_block(|binder| binder.with(query.with.as_ref(), None, select))?.0
+            }
+            _ => (self.top_query(query)?, bind_updates(self, None)?).0,
+        };
+        if shape.columns.len() - hidden != bound.assignments.len() {
+            return Err(errors::value_count(1));
+        }
+        for (at, (assignment, column)) in bound.assignments.iter_mut().zip(&shape.columns).enumerate() {
+            assignment.value = Some(Expr { kind: Kind::Outer(at), ..column.in_slot(at) });
+        }
+        bound.query = Some((relation, shape.columns.len()));
+        Ok(())
+    }
+
+    /// Runs `work` in a block whose first input is the table, with the columns that get values.
+    fn in_target<T>(
+        &mut self,
+        insert: &'a ast::Insert<'a>,
+        parent: Option<usize>,
+        work: impl FnOnce(&mut Self, &[usize]) -> Result<T>,
+    ) -> Result<(T, Vec<Expr>)> {
+        self.in_block(|binder| {
+            binder.block().wants_whole_row = true;
+            binder.open_scope(parent)?.is_in_subquery = false;
+            let visible_cte = binder.visible_cte.take();
+            let (_, mut names) = binder.table_by_name(&insert.table, &insert.table.name, &[], false)?;
+            binder.visible_cte = visible_cte;
+            (binder.scope().names, binder.scope().clause) = (names.clone(), Clause::Values);
+            let not_insertable = || errors::not_insertable(&insert.table.name);
+            if binder.inputs_under(0, "INSERT").map_err(|_| not_insertable())?.len() > 1 {
+                return Err(varve_types::Error::unsupported("INSERT into a view of a join"));
+            }
+            if names.iter().any(|&named| binder.target_column(named, "INSERT").is_err())
+                && insert.columns.is_empty()
+            {
+                return Err(not_insertable());
+            }
+            if !insert.columns.is_empty()
+                || matches!(&insert.source, InsertSource::Values(rows) if rows[0].is_empty())
+            {
+                names = insert.columns.iter().map(|name| binder.target_named(name)).collect::<Result<_>>()?;
+            } else {
+                names.retain(|&named| binder.is_in_wildcard(named));
+            }
+            let mut columns = Vec::new();
+            for named in names {
+                let (_, column) = binder.target_column(named, "INSERT")?;
+                if columns.contains(&column) {
+                    return Err(errors::column_given_twice(binder.name_of(binder.here(), named)));
+                }
+                columns.push(column);
+            }
+            let result = work(binder, &columns)?;
+            binder.shared.scopes.pop();
+            Ok(result)
+        })
+    }
+
+    fn on_duplicate(
+        &mut self,
+        insert: &'a ast::Insert<'a>,
+        inserted: &[usize],
+        out: &mut OnDuplicate,
+    ) -> Result<()> {
+        if insert.on_duplicate.is_empty() {
+            return Ok(());
+        }
+        let table = Arc::clone(&self.source(0).table);
+        let columns = &table.def().columns;
+        let targets = insert
+            .on_duplicate
+            .iter()
+            .map(|it| self.target_named(&it.column).and_then(|named| self.target_column(named, "UPDATE")));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        self.scope().new_row_offset = Some(columns.len());
+        if let Some((alias, names)) = &insert.row_alias {
+            if !names.is_empty() && names.len() != inserted.len() {
+                return Err(errors::column_names_count());
+            }
+            let new_value = |(at, &position): (usize, &usize)| {
+                let column = &columns[position];
+                let name = names.get(at).map_or(column.name.as_str(), |name| name);
+                (
+                    ColumnMeta::computed(name, column.ty, true),
+                    varve_expr::column(columns.len() + position, column.ty, true),
+                )
+            };
+            let kind = TableKind::Merged {
+                columns: inserted.iter().enumerate().map(new_value).collect(),
+                view: None,
+            };
+            let names = self.add_table(ScopeTable { alias: alias.to_string(), database: None, kind })?;
+            self.scope().names.extend(names);
+        }
+        let assignments = insert
+            .on_duplicate
+            .iter()
+            .zip(targets)
+            .map(|(it, (_, column))| self.assignment(&table, column, &it.value));
+        *out = OnDuplicate::Update(assignments.collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    /// `VALUES(column)`, which outside ON DUPLICATE KEY UPDATE is NULL.
+    pub(super) fn new_value(&mut self, call: &'a ast::Call<'a>) -> Result<Expr> {
+        let [ast::Expr { kind: ExprKind::Column(name), .. }] = &call.args[..] else {
+            return Err(varve_syntax::syntax_error(call.name.as_bytes(), 0));
+        };
+        let here = self.here();
+        let Some(offset) = self.scope().new_row_offset else {
+            return self.column(name).map(|_| varve_expr::constant(Value::Null));
+        };
+        let named = self.columns_of(here, 0).find(|&named| same_name(self.name_of(here, named), &name.name));
+        let named = named.ok_or_else(|| super::names::unknown_column(name, Clause::Values))?;
+        let (_, position) = self.target_column(named, "UPDATE")?;
+        Ok(varve_expr::column(offset + position, self.source(0).table.def().columns[position].ty, true))
+    }
+}

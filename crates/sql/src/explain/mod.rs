@@ -1,0 +1,88 @@
+//! EXPLAIN. It shows the way of reading that these parameters would choose.
+
+mod table;
+mod text;
+mod tree;
+
+use varve_expr::{Expr, Kind};
+use varve_types::Result;
+
+pub(crate) use table::table;
+pub(crate) use tree::tree;
+
+use crate::exec::{self, ALL, Env};
+use crate::plan::{Action, Alternative, Node, Plan, TableScan, is_static};
+
+fn root(plan: &Plan) -> Option<&Node> {
+    match &plan.action {
+        Action::Select(select) => Some(&select.rows),
+        Action::Update(change) | Action::Delete(change) => Some(&change.rows),
+        Action::Insert(insert) => insert.query.as_ref().map(|(rows, _)| rows),
+    }
+}
+
+/// Whether its ranges are known without running anything.
+fn is_measurable(scan: &TableScan) -> bool {
+    scan.condition.as_ref().is_none_or(|condition| condition.is_static())
+}
+
+fn chosen<'p>(alternatives: &'p [Alternative], wanted: usize, env: Env<'_, '_>) -> Result<&'p Node> {
+    if alternatives.iter().all(|alternative| is_measurable(&alternative.scan)) {
+        return Ok(&exec::choose(alternatives, wanted, env)?.root);
+    }
+    let narrowest = alternatives.iter().max_by_key(|it| (it.scan.fixed_parts, it.scan.condition.is_some()));
+    Ok(&narrowest.unwrap_or(&alternatives[0]).root)
+}
+
+/// How many rows the operators under `node` are asked for.
+fn wanted_below(node: &Node, wanted: usize, env: Env<'_, '_>) -> Result<usize> {
+    Ok(match node {
+        Node::Limit { limit, .. } if is_static(&limit.count) => {
+            exec::limit_of(limit, env).map(|(a, b)| a.saturating_add(b))?
+        }
+        Node::Project { .. } => wanted,
+        _ => ALL,
+    })
+}
+
+fn estimated_rows(scan: &TableScan, env: Env<'_, '_>) -> Result<u64> {
+    let (store, index) = (env.state.store(), &scan.index);
+    Ok(match scan.fixed_parts {
+        parts if parts > 0 && index.is_unique() && parts >= index.declared_parts().len() => 1,
+        _ if is_measurable(scan) => exec::estimate(scan, env)?.entries.max(1),
+        0 => store.estimate(&[index.whole_range()]).entries.max(1),
+        parts => store.rows_per_key(index)[parts - 1].round() as u64,
+    })
+}
+
+/// The subqueries in an operator's own expressions, and whether each has arguments from outside.
+fn subqueries(node: &Node) -> Vec<(usize, bool)> {
+    fn gather(expr: &Expr, found: &mut Vec<(usize, bool)>) {
+        if let Kind::Subquery { id, args, .. } = &expr.kind
+            && !found.iter().any(|(known, _)| known == id)
+        {
+            found.push((*id, !args.iter().all(is_static)));
+        }
+        expr.for_each_operand(|operand| gather(operand, found));
+    }
+    let exprs: Vec<&Expr> = match node {
+        Node::Scan(scan) => scan.within_loose_ranges.filter.iter().collect(),
+        Node::Filter { condition, .. } => vec![condition],
+        Node::Project { outputs, .. } => outputs.iter().collect(),
+        Node::Hash(join) => {
+            join.keys.iter().flat_map(|key| [&key.probe, &key.stored]).chain(&join.residual).collect()
+        }
+        Node::Aggregate { grouping, .. } => grouping
+            .keys
+            .iter()
+            .map(|(key, _)| key)
+            .chain(grouping.aggregates.iter().flat_map(|(it, _)| &it.args))
+            .collect(),
+        Node::Window { window, .. } => window.exprs(),
+        Node::Values(rows) => rows.iter().flatten().collect(),
+        _ => Vec::new(),
+    };
+    let mut found = Vec::new();
+    exprs.into_iter().for_each(|expr| gather(expr, &mut found));
+    found
+}

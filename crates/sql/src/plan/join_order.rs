@@ -1,0 +1,150 @@
+//! Puts a join's pieces in order, and chooses a loop or a hash table for each.
+//!
+//! From each of a few promising first pieces, it adds whichever piece costs least and leaves the
+//! fewest rows. That takes time quadratic in the number of tables, and finds the best order for the
+//! chains and stars that most joins are.
+
+use varve_expr::Expr;
+
+use super::cost::{Cost, TableFacts};
+use crate::bind::JoinKind;
+
+/// How many pieces are tried as the first.
+const STARTS: usize = 8;
+/// Of starting an operator for one more row.
+const RESTART_WORK: f64 = 10.0;
+const HASH_INSERT_WORK: f64 = 6.0;
+const HASH_PROBE_WORK: f64 = 3.0;
+/// What a row is taken to cost in the steps still to come, and in a sort.
+const LATER_WORK: f64 = 10.0;
+
+/// A set of a query's inputs, as bits.
+pub(super) type Inputs = u128;
+
+pub(super) struct Piece<'q> {
+    pub inputs: Inputs,
+    /// It can be joined only after these.
+    pub needs: Inputs,
+    pub kind: JoinKind,
+    pub shape: Shape<'q>,
+}
+
+pub(super) enum Shape<'q> {
+    Table(TableFacts<'q>),
+    /// The cost of running it for each row, and of running it just once if it can be.
+    Query {
+        each: Cost,
+        once: Option<Cost>,
+    },
+}
+
+/// One condition of the join.
+pub(super) struct Term<'e> {
+    pub expr: &'e Expr,
+    pub inputs: Inputs,
+    /// The pieces for which it is the key of a hash join.
+    pub hashed_into: Inputs,
+    /// Of the rows that pass it.
+    pub share: f64,
+}
+
+impl Term<'_> {
+    /// Whether it can be applied once `piece` follows `joined`, and not before.
+    pub fn is_due(&self, joined: Inputs, piece: Inputs) -> bool {
+        self.inputs & piece != 0 && self.inputs & !(joined | piece) == 0
+    }
+}
+
+/// Each piece's place, and whether it is joined by hashing.
+type Steps = Vec<(usize, bool)>;
+
+/// `ordered_start` is a piece that would spare a sort by coming first, the work of reading it in that
+/// order, and how many rows are wanted. The last result says whether that was taken up.
+pub(super) fn choose(
+    pieces: &[Piece<'_>],
+    terms: &[Term<'_>],
+    ordered_start: Option<(usize, f64, f64)>,
+) -> (Steps, Cost, bool) {
+    let terms_of: Vec<Vec<&Term<'_>>> = pieces
+        .iter()
+        .map(|piece| terms.iter().filter(|term| term.inputs & piece.inputs != 0).collect())
+        .collect();
+    let nothing = Cost { rows: 1.0, work: 0.0 };
+    let first_step = |at: usize| pieces[at].after(0, nothing, &terms_of[at]).0;
+    let complete = |first: usize, mut cost: Cost| {
+        let (mut steps, mut joined) = (vec![(first, false)], pieces[first].inputs);
+        loop {
+            let ready = (0..pieces.len())
+                .filter(|&at| pieces[at].inputs & joined == 0 && pieces[at].needs & !joined == 0);
+            let options = ready.map(|at| (at, pieces[at].after(joined, cost, &terms_of[at])));
+            let Some((at, (next, uses_hash))) =
+                options.min_by(|a, b| promise(a.1.0).total_cmp(&promise(b.1.0)))
+            else {
+                return (steps, cost);
+            };
+            steps.push((at, uses_hash));
+            (joined, cost) = (joined | pieces[at].inputs, next);
+        }
+    };
+
+    let mut starts: Vec<(usize, Cost)> =
+        (0..pieces.len()).filter(|&at| pieces[at].needs == 0).map(|at| (at, first_step(at))).collect();
+    starts.sort_by(|a, b| promise(a.1).total_cmp(&promise(b.1)));
+    let plans = starts.into_iter().take(STARTS).map(|(at, cost)| complete(at, cost));
+    let (steps, cost) = plans.min_by(|a, b| a.1.work.total_cmp(&b.1.work)).unwrap_or((Vec::new(), nothing));
+    if let Some((at, work, wanted)) = ordered_start {
+        let (ordered_steps, ordered) = complete(at, Cost { work, ..first_step(at) });
+        if ordered.work * (wanted / ordered.rows).min(1.0) <= promise(cost) {
+            return (ordered_steps, ordered, true);
+        }
+    }
+    (steps, cost, false)
+}
+
+fn promise(cost: Cost) -> f64 {
+    cost.work + cost.rows * LATER_WORK
+}
+
+impl Piece<'_> {
+    pub fn unfiltered_rows(&self) -> f64 {
+        match &self.shape {
+            Shape::Table(facts) => facts.total_rows,
+            Shape::Query { each, once } => once.unwrap_or(*each).rows,
+        }
+    }
+
+    /// The cost with this piece joined to what cost `before`, and whether by hashing.
+    fn after(&self, joined: Inputs, before: Cost, terms: &[&Term<'_>]) -> (Cost, bool) {
+        let due = || terms.iter().filter(|term| term.is_due(joined, self.inputs));
+        let linking = || due().filter(|term| term.inputs != self.inputs);
+        let (mut each, once) = match &self.shape {
+            Shape::Table(facts) => (facts.alone, Some(facts.alone)),
+            Shape::Query { each, once } => (*each, *once),
+        };
+        let mut matches = each.rows;
+        if self.kind == JoinKind::Inner {
+            matches *= linking().map(|term| term.share).product::<f64>();
+        }
+        if let Shape::Table(facts) = &self.shape
+            && linking().next().is_some()
+            && let Some(lookup) = facts.lookup(due().map(|term| term.expr))
+        {
+            (each.work, matches) = (each.work.min(lookup.work), matches.min(lookup.rows));
+        }
+        let rows_for_each = match self.kind {
+            JoinKind::Inner => matches,
+            JoinKind::Left => matches.max(1.0),
+            JoinKind::Semi | JoinKind::Anti => 0.5,
+        };
+        let by_loop = before.rows * (RESTART_WORK + each.work);
+        let has_key =
+            self.kind != JoinKind::Inner || linking().any(|term| term.hashed_into & self.inputs != 0);
+        let by_hash = once.filter(|_| joined != 0).map_or(f64::INFINITY, |once| {
+            once.work
+                + once.rows * HASH_INSERT_WORK
+                + before.rows * (HASH_PROBE_WORK + if has_key { matches } else { once.rows })
+        });
+        let rows = (before.rows * rows_for_each).clamp(1.0, 1e100);
+        (Cost { rows, work: before.work + by_loop.min(by_hash) }, by_hash < by_loop)
+    }
+}

@@ -1,0 +1,176 @@
+//! The operators that plans are made of.
+
+use std::sync::Arc;
+
+use varve_expr::Expr;
+use varve_types::key::KeyPart;
+use varve_types::{ColumnMeta, IntWidth, SqlType};
+
+use super::{Equality, TableScan};
+use crate::bind::{Call, Grouping, JoinKind, Limit, Window};
+
+/// An operator. `width` is that of its input's rows, and of its own unless it says otherwise.
+///
+/// The right side of a join is run with a row of the left, whose slots it passes on in its own rows.
+pub(crate) enum Node {
+    /// The row that it is run with, or else one of NULLs.
+    OneRow {
+        width: usize,
+    },
+    Scan(Arc<TableScan>),
+    /// Alternatives that give the same rows.
+    Choose(Vec<Alternative>),
+    /// A nested query's rows, as they are.
+    Call(Call),
+    /// A nested query's rows, put in `slots`.
+    Derived {
+        call: Call,
+        alias: String,
+        slots: std::ops::Range<usize>,
+        names: Vec<String>,
+        width: usize,
+    },
+    Values(Vec<Vec<Expr>>),
+    /// Runs `right` for each row of `left`.
+    Loop {
+        left: Box<Node>,
+        right: Box<Node>,
+        width: usize,
+        kind: JoinKind,
+    },
+    Hash(Box<HashJoin>),
+    Filter {
+        input: Box<Node>,
+        width: usize,
+        condition: Expr,
+    },
+    /// `carried` slots keep their values from each group's first row.
+    Aggregate {
+        input: Box<Node>,
+        width: usize,
+        grouping: Grouping,
+        carried: Vec<usize>,
+    },
+    Window {
+        input: Box<Node>,
+        width: usize,
+        window: Window,
+    },
+    Project {
+        input: Box<Node>,
+        width: usize,
+        outputs: Vec<Expr>,
+    },
+    /// Keeps the first of the rows that agree in these columns.
+    Distinct {
+        input: Box<Node>,
+        width: usize,
+        keys: Vec<(usize, KeyPart)>,
+    },
+    Sort {
+        input: Box<Node>,
+        width: usize,
+        order: Order,
+    },
+    Limit {
+        input: Box<Node>,
+        width: usize,
+        limit: Limit,
+    },
+    /// The rows of each, in turn.
+    Append(Vec<Node>),
+    /// INTERSECT if `keeps_common`, and otherwise EXCEPT. With `all`, a row on the right cancels just one.
+    Match {
+        left: Box<Node>,
+        right: Box<Node>,
+        keys: Vec<(usize, KeyPart)>,
+        keeps_common: bool,
+        all: bool,
+    },
+    Recursive(Box<Recursion>),
+    LastRound(usize),
+}
+
+/// Reads `right` once, when `left` gives its first row.
+pub(crate) struct HashJoin {
+    pub left: Node,
+    pub right: Node,
+    pub width: usize,
+    pub kind: JoinKind,
+    /// With none, every pair of rows is tried.
+    pub keys: Vec<Equality>,
+    pub residual: Option<Expr>,
+    /// Those that `right` fills.
+    pub right_slots: Vec<usize>,
+}
+
+pub(crate) struct Recursion {
+    pub id: usize,
+    pub anchor: Node,
+    pub step: Node,
+    pub columns: Vec<ColumnMeta>,
+    pub distinct: bool,
+}
+
+pub(crate) struct Order {
+    /// Each column to sort by, with its type and direction.
+    pub keys: Vec<(usize, KeyPart)>,
+    /// Of rows that sort as equal, only the first is kept.
+    pub is_unique: bool,
+    /// How many leading columns go on. The others were only there to sort by.
+    pub kept_width: usize,
+}
+
+pub(crate) struct Alternative {
+    pub root: Node,
+    /// The scan at the bottom of `root`.
+    pub scan: Arc<TableScan>,
+    /// Whether every row must be read, and sorted or grouped, before the first goes on.
+    pub reads_all: bool,
+}
+
+impl Node {
+    pub(super) fn filtered(self, condition: Option<Expr>, width: usize) -> Node {
+        match condition {
+            Some(condition) => Node::Filter { input: self.into(), width, condition },
+            None => self,
+        }
+    }
+
+    pub(super) fn one_of(mut alternatives: Vec<Alternative>) -> Node {
+        if alternatives.len() == 1 { alternatives.remove(0).root } else { Node::Choose(alternatives) }
+    }
+
+    /// The operators that feed this one, but for alternatives and nested queries.
+    pub fn inputs(&self) -> Vec<&Node> {
+        match self {
+            Self::OneRow { .. }
+            | Self::Scan(_)
+            | Self::Choose(_)
+            | Self::Call(_)
+            | Self::Derived { .. }
+            | Self::Values(_)
+            | Self::LastRound(_) => Vec::new(),
+            Self::Filter { input, .. }
+            | Self::Aggregate { input, .. }
+            | Self::Window { input, .. }
+            | Self::Project { input, .. }
+            | Self::Distinct { input, .. }
+            | Self::Sort { input, .. }
+            | Self::Limit { input, .. } => vec![input],
+            Self::Loop { left, right, .. } | Self::Match { left, right, .. } => vec![left, right],
+            Self::Hash(join) => vec![&join.left, &join.right],
+            Self::Append(inputs) => inputs.iter().collect(),
+            Self::Recursive(recursion) => vec![&recursion.anchor, &recursion.step],
+        }
+    }
+}
+
+/// How values of a type are ordered and told apart.
+pub(crate) fn key_part(ty: SqlType, descending: bool) -> KeyPart {
+    let ty = match ty {
+        SqlType::Int { unsigned, .. } => SqlType::Int { width: IntWidth::Big, unsigned },
+        other => other,
+    };
+    KeyPart { ty, nullable: true, descending }
+}
