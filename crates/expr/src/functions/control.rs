@@ -38,13 +38,14 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
     Ok(ty)
 }
 
-/// Strings among dates are compared as dates, though the result is a string.
+/// Strings and numbers among dates are compared as dates, though the result is a string.
 fn extreme_type(call: &mut Binding) -> Result<SqlType> {
     let (ty, others) =
-        (common_type(call, 0)?, call.args.iter().map(|arg| arg.ty).filter(|ty| !ty.is_string()));
-    if let Some(SqlType::Temporal { kind, digits }) = temporal::common_type(others).filter(|_| ty.is_string())
+        (common_type(call, 0)?, call.args.iter().map(|arg| arg.ty).filter(|ty| ty.temporal_kind().is_some()));
+    if let Some(SqlType::Temporal { kind, .. }) = temporal::common_type(others).filter(|_| ty.is_string())
         && kind != TemporalKind::Time
     {
+        let digits = call.args.iter().map(temporal::digits_of).max().unwrap_or(0);
         let (to, settings) = (CastTo::Temporal { kind, digits: digits.into() }, call.settings);
         let date = constant(kind.with_digits(digits).zero());
         call.args = call

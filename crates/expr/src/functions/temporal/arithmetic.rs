@@ -114,11 +114,10 @@ fn moment(args: &Arguments<'_, '_>, index: usize) -> Outcome<Moment> {
     })
 }
 
-/// The second argument, which may have a date only if that is its type.
+/// The second argument, which must have no date.
 fn addend(args: &Arguments<'_, '_>) -> Outcome<i64> {
     match moment(args, 1)? {
         Moment::Time(time) => Ok(time),
-        Moment::Date(at, _) if args.exprs[1].ty.temporal_kind().is_some() => Ok(at.time_of_day()),
         Moment::Date(..) => Err(Stop::Null),
     }
 }
@@ -145,7 +144,15 @@ fn timestamp<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 
 /// NULL unless the two are of one kind.
 fn time_difference<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    match (moment(args, 0)?, moment(args, 1)?) {
+    let has_date =
+        args.exprs.iter().any(|arg| arg.ty.temporal_kind().is_some_and(|kind| kind != TemporalKind::Time));
+    let read = |index: usize| match args.exprs[index].ty.temporal_kind() {
+        None if has_date => {
+            args.read_real(args.value(index)?).map(|date| Moment::Date(date.value, date.kind))
+        }
+        _ => moment(args, index),
+    };
+    match (read(0)?, read(1)?) {
         (Moment::Time(end), Moment::Time(start)) => args.time_result(end - start),
         (Moment::Date(end, kind), Moment::Date(start, other)) if kind == other => {
             args.time_result(end.to_micros() - start.to_micros())

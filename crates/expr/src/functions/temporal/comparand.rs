@@ -26,7 +26,11 @@ static YEAR: Function = function("as_year", 2..=2, Binding::integer, year);
 pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
     let is_column = matches!(other.kind, Kind::Column(_));
     let given = value.ty.temporal_kind();
+    let is_constant = || value.ty != SqlType::Null && value.is_constant();
     let (function, ty) = match other.ty {
+        // As in MySQL, a string that varies loses its time beside a DATE, where a constant keeps it.
+        SqlType::DATE if required && value.ty.is_string() && !is_constant() => (&DATE, SqlType::DATE),
+        SqlType::Temporal { .. } | SqlType::Year if !is_constant() => return value,
         SqlType::Year if is_column && (value.ty.is_integer() || value.ty.is_string()) => {
             (&YEAR, SqlType::BIGINT)
         }
@@ -42,9 +46,6 @@ pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
         }
         _ => return value,
     };
-    if value.ty == SqlType::Null || !value.is_constant() {
-        return value;
-    }
     let name = other.ty.temporal_kind().map_or("year", TemporalKind::name);
     let nullable = value.nullable;
     let args = vec![value, constant(Value::Bytes(name.into()))];
@@ -57,7 +58,7 @@ fn present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 
 fn date<'a>(args: &Arguments<'_, 'a>, required: bool) -> Outcome<Datum<'a>> {
     let (value, session) = (present(args)?, args.cx.session);
-    let is_text = matches!(value, Datum::Bytes(_));
+    let is_text = matches!(value, Datum::Bytes(_) | Datum::Member(..));
     let rules = if is_text { DateRules::of(session.sql_mode()) } else { ANY_DATE };
     let reading = read_date_time(value, rules, session).ok();
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
