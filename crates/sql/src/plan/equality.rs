@@ -2,6 +2,7 @@
 
 use varve_expr::{CompareOp, Expr, Kind, converted_to};
 use varve_types::key::KeyPart;
+use varve_types::temporal::{MAX_DIGITS, TemporalKind};
 use varve_types::{Decimal, SqlType};
 
 use super::key_part;
@@ -30,15 +31,20 @@ impl Equality {
         };
         let (probe, stored) =
             [(left, right), (right, left)].into_iter().find(|(a, b)| is_probe(a) && is_stored(b))?;
-        let is_exact = |ty| matches!(ty, SqlType::Int { .. } | SqlType::Decimal { .. });
+        let is_exact = |ty| {
+            matches!(ty, SqlType::Int { .. } | SqlType::Decimal { .. } | SqlType::Year | SqlType::Bit { .. })
+        };
         let is_number = |ty| is_exact(ty) || matches!(ty, SqlType::Float | SqlType::Double);
-        let is_text =
-            |ty| matches!(ty, SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. });
         let (a, b) = (key_part(probe.ty, false).ty, key_part(stored.ty, false).ty);
         let (ty, converts) = match *collation {
             _ if term.is_volatile() => return None,
-            Some(collation) if is_text(a) && is_text(b) => (SqlType::VarChar { chars: 0, collation }, false),
+            Some(collation) if a.is_string() && b.is_string() => {
+                (SqlType::VarChar { chars: 0, collation }, false)
+            }
             None if a == b && a.collation().is_none() => (a, false),
+            None if let Some((a, b)) = a.temporal_kind().zip(b.temporal_kind()) => {
+                (if a == b { a } else { TemporalKind::DateTime }.with_digits(MAX_DIGITS), true)
+            }
             None if is_exact(a) && is_exact(b) => {
                 (SqlType::Decimal { precision: Decimal::MAX_PRECISION, scale: 0 }, true)
             }
@@ -47,6 +53,7 @@ impl Equality {
         };
         let side = |expr: &Expr| match expr.ty {
             SqlType::Decimal { .. } if is_exact(ty) => expr.clone(),
+            SqlType::Enum(_) => converted_to(expr.clone(), ty),
             _ if converts => converted_to(expr.clone(), ty),
             _ => expr.clone(),
         };

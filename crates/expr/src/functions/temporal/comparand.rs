@@ -28,8 +28,10 @@ pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
     let given = value.ty.temporal_kind();
     let is_constant = || value.ty != SqlType::Null && value.is_constant();
     let (function, ty) = match other.ty {
-        // As in MySQL, a string that varies loses its time beside a DATE, where a constant keeps it.
-        SqlType::DATE if required && value.ty.is_string() && !is_constant() => (&DATE, SqlType::DATE),
+        // As in MySQL, a string loses its time beside a DATE if neither is a constant.
+        SqlType::DATE if required && value.ty.is_string() && !is_constant() && !other.is_constant() => {
+            (&DATE, SqlType::DATE)
+        }
         SqlType::Temporal { .. } | SqlType::Year if !is_constant() => return value,
         SqlType::Year if is_column && (value.ty.is_integer() || value.ty.is_string()) => {
             (&YEAR, SqlType::BIGINT)
