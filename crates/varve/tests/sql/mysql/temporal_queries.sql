@@ -82,9 +82,9 @@ SELECT id, d IN (SELECT dt FROM b), ts IN (SELECT dt FROM b), ts IN (SELECT ts F
   tm IN (SELECT tm FROM b), d IN (SELECT s FROM b), ts IN (SELECT s FROM b), d IN (SELECT n FROM b),
   y IN (SELECT n FROM b), e IN (SELECT e FROM b), b IN (SELECT b FROM b),
   b IN (SELECT n FROM b) FROM a ORDER BY id;
-| 1 | 0 | 1 | 1 | NULL | 1 | 1 | 0 | 0 | 0 | 1 | 0 | 0 | 1 |
-| 2 | 1 | 1 | NULL | 1 | 1 | 0 | 0 | 0 | 0 | 1 | 0 | 1 | 0 |
-| 3 | 0 | 0 | NULL | NULL | 0 | 1 | 1 | 1 | 1 | 0 | 0 | 1 | 0 |
+| 1 | 0 | 1 | 1 | NULL | 1 | 1 | 0 | 0 | 0 | 1 | 0 | 1 |
+| 2 | 1 | 1 | NULL | 1 | 1 | 0 | 0 | 0 | 0 | 1 | 1 | 0 |
+| 3 | 0 | 0 | NULL | NULL | 0 | 1 | 1 | 1 | 1 | 0 | 1 | 0 |
 SELECT id, e > ALL (SELECT e FROM b WHERE id > 1), d >= ANY (SELECT ts FROM b), (SELECT MAX(ts) FROM b), (SELECT CONCAT(a.ts)) FROM a ORDER BY id;
 | 1 | 1 | NULL | 2020-01-02 02:00:00.50 | 2020-01-02 00:00:00 |
 | 2 | 0 | 1 | 2020-01-02 02:00:00.50 | 2020-01-02 02:00:00 |
