@@ -148,9 +148,10 @@ SELECT * FROM c ORDER BY n;
 | 2020-01-02 02:00:00 | 2020-01-02 02:00:00 | b | 3 |
 SELECT GROUP_CONCAT(ts ORDER BY e), GROUP_CONCAT(DISTINCT e ORDER BY e DESC) FROM a;
 | 2020-01-02 00:00:00,2020-01-02 14:00:00,2020-01-02 02:00:00 | b,m,z |
-DO @ts := (SELECT MIN(ts) FROM a), @e := (SELECT e FROM a WHERE id = 1), @b := (SELECT b FROM a WHERE id = 2);
+SELECT ts, e, b INTO @ts, @e, @b FROM a WHERE id = 1;
+-> 1 affected
 SELECT @ts, @e, @b;
-| 2020-01-02 00:00:00 | z | 2 |
+| 2020-01-02 00:00:00 | z | 1 |
 ALTER TABLE a MODIFY ts DATETIME(1), MODIFY d TIMESTAMP NULL, MODIFY e ENUM('b', 'm', 'z'), MODIFY y INT, MODIFY b INT;
 -> 3 affected
 SELECT d, ts, e, e + 0, y, b FROM a ORDER BY id;

@@ -50,12 +50,8 @@ LOAD DATA INFILE 'rows' INTO TABLE t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
 
 == Types and functions [messages]
-CREATE TABLE u (a TIMESTAMP);
--> error 1235 (42000): This version of Varve doesn't yet support 'the type TIMESTAMP'
 CREATE TABLE u (a JSON);
 -> error 1235 (42000): This version of Varve doesn't yet support 'the type JSON'
-CREATE TABLE u (a BIT(2));
--> error 1235 (42000): This version of Varve doesn't yet support 'the type BIT'
 CREATE TABLE u (a CHAR(1) CHARACTER SET latin2);
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_polish_ci;
