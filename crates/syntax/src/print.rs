@@ -6,7 +6,7 @@
 use std::fmt::{Display, Write};
 
 use crate::ast::{
-    BinaryOp, Call, CastType, Expr, ExprKind, IsTest, Literal, TextForm, Trim, TrimSide, UnaryOp,
+    BinaryOp, Call, CastType, ColumnName, Expr, ExprKind, IsTest, Literal, TextForm, Trim, TrimSide, UnaryOp,
 };
 
 const SYNONYMS: &[(&str, &str)] = &[
@@ -28,9 +28,9 @@ const SYNONYMS: &[(&str, &str)] = &[
 
 /// An expression's text, and what it mentions.
 #[derive(Debug, Default)]
-pub struct Printed {
+pub struct Printed<'a> {
     pub text: String,
-    pub columns: Vec<String>,
+    pub columns: Vec<ColumnName<'a>>,
     /// Each call's name, in lower case, and its number of arguments.
     pub calls: Vec<(String, usize)>,
     pub has_variable: bool,
@@ -39,7 +39,7 @@ pub struct Printed {
 }
 
 /// `charset` is that of strings which name none.
-pub fn print(expr: &Expr<'_>, charset: &str) -> Printed {
+pub fn print<'a>(expr: &Expr<'a>, charset: &str) -> Printed<'a> {
     let mut printer = Printer { out: Printed::default(), charset };
     printer.expr(expr);
     printer.out
@@ -77,18 +77,18 @@ pub fn is_condition(expr: &Expr<'_>) -> bool {
     }
 }
 
-struct Printer<'c> {
-    out: Printed,
+struct Printer<'a, 'c> {
+    out: Printed<'a>,
     charset: &'c str,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a, '_> {
     fn put(&mut self, text: impl Display) -> &mut Self {
         write!(self.out.text, "{text}").expect("writing to memory cannot fail");
         self
     }
 
-    fn expr(&mut self, expr: &Expr<'_>) -> &mut Self {
+    fn expr(&mut self, expr: &Expr<'a>) -> &mut Self {
         match &expr.kind {
             ExprKind::Null => self.put("NULL"),
             ExprKind::Bool(value) => self.put(value),
@@ -103,7 +103,7 @@ impl Printer<'_> {
                 (_, None) => self.hex(&text.bytes),
             },
             ExprKind::Column(column) => {
-                self.out.columns.push(column.name.to_string());
+                self.out.columns.push((**column).clone());
                 self.put(format_args!("`{}`", column.name.replace('`', "``")))
             }
             ExprKind::SystemVariable(_) | ExprKind::UserVariable(_) | ExprKind::AssignUserVariable(..) => {
@@ -144,7 +144,7 @@ impl Printer<'_> {
     }
 
     /// As in MySQL, NOT moves inwards until an operator can absorb it.
-    fn condition(&mut self, expr: &Expr<'_>, not: bool) -> &mut Self {
+    fn condition(&mut self, expr: &Expr<'a>, not: bool) -> &mut Self {
         let word = |negated: bool| if negated != not { " not" } else { "" };
         match &expr.kind {
             ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand, !not),
@@ -203,18 +203,18 @@ impl Printer<'_> {
         if not { inner(self.put("(not(")).put("))") } else { inner(self) }
     }
 
-    fn binary(&mut self, left: &Expr<'_>, op: BinaryOp, right: &Expr<'_>) -> &mut Self {
+    fn binary(&mut self, left: &Expr<'a>, op: BinaryOp, right: &Expr<'a>) -> &mut Self {
         self.put("(").expr(left).put(format_args!(" {} ", symbol(op))).expr(right).put(")")
     }
 
-    fn list(&mut self, items: &[Expr<'_>]) -> &mut Self {
+    fn list(&mut self, items: &[Expr<'a>]) -> &mut Self {
         for (at, item) in items.iter().enumerate() {
             self.put(if at == 0 { "" } else { "," }).expr(item);
         }
         self
     }
 
-    fn call(&mut self, call: &Call<'_>) -> &mut Self {
+    fn call(&mut self, call: &Call<'a>) -> &mut Self {
         let written = call.name.to_ascii_lowercase();
         let name =
             SYNONYMS.iter().find(|(synonym, _)| *synonym == written).map_or(&*written, |(_, name)| name);
@@ -254,7 +254,7 @@ impl Printer<'_> {
         }
     }
 
-    fn trim(&mut self, trim: &Trim<'_>) -> &mut Self {
+    fn trim(&mut self, trim: &Trim<'a>) -> &mut Self {
         let Some(remove) = &trim.remove else {
             let name = match trim.side {
                 TrimSide::Both => "trim(",
@@ -271,7 +271,7 @@ impl Printer<'_> {
         self.put("trim(").put(side).expr(remove).put(" from ").expr(&trim.operand).put(")")
     }
 
-    fn cast_type(&mut self, target: &CastType<'_>) -> &mut Self {
+    fn cast_type(&mut self, target: &CastType<'a>) -> &mut Self {
         match target {
             CastType::Signed => self.put("signed"),
             CastType::Unsigned => self.put("unsigned"),

@@ -200,8 +200,19 @@ impl<'a> Binder<'a> {
         if matches!(value.kind, ExprKind::Default) {
             return Ok(Assignment { column, value: None });
         }
+        refuse_generated(table, column)?;
         let value = self.expr(value)?;
         let is_string = table.def().columns[column].ty.is_string();
         Ok(Assignment { column, value: Some(if is_string { value } else { value.numeric() }) })
+    }
+}
+
+/// A generated column can be given nothing but DEFAULT.
+pub(super) fn refuse_generated(table: &Table, column: usize) -> Result<()> {
+    match &table.def().columns[column] {
+        column if column.is_generated() => {
+            Err(errors::generated_given_value(&column.name, &table.def().name))
+        }
+        _ => Ok(()),
     }
 }

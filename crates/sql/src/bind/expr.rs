@@ -23,6 +23,11 @@ impl<'a> Binder<'a> {
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, expr.span),
             ExprKind::Column(name) => self.column(name),
+            _ if self.shared.has_indexed_formulas
+                && let Some(column) = self.indexed_formula(expr)? =>
+            {
+                Ok(column)
+            }
             ExprKind::Binary(op, left, right) if let Some(op) = compare_op(*op) => {
                 self.comparison(op, left, right)
             }
@@ -157,6 +162,8 @@ impl<'a> Binder<'a> {
             return self.grouping_call(&call.args);
         } else if call.name.eq_ignore_ascii_case("values") {
             return self.new_value(call);
+        } else if call.name.eq_ignore_ascii_case("default") {
+            return self.default_of(call);
         }
         self.shared.volatile_count += usize::from(build::is_volatile(&call.name, call.args.len()));
         let mut args = Vec::with_capacity(call.args.len());

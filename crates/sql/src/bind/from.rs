@@ -126,6 +126,7 @@ impl<'a> Binder<'a> {
             avoids_scan: false,
         };
         source.apply_hints(hints)?;
+        self.shared.has_indexed_formulas |= source.indexed_formulas().next().is_some();
         if std::mem::take(&mut self.block().wants_whole_row) {
             source.slots = (self.block().new_slots(width)..).take(width).map(Some).collect();
         }

@@ -14,8 +14,10 @@ impl Source {
             return Err(errors::wrong_usage("USE INDEX", "FORCE INDEX"));
         }
         self.avoids_scan = has(HintKind::Force);
-        if let Some(name) =
-            hints.iter().flat_map(|hint| &hint.indexes).find(|name| self.table.def().index(name).is_none())
+        if let Some(name) = hints
+            .iter()
+            .flat_map(|hint| &hint.indexes)
+            .find(|name| !self.table.def().index(name).is_some_and(|index| index.is_visible))
         {
             return Err(errors::unknown_key(name, &self.alias));
         }
@@ -28,7 +30,9 @@ impl Source {
             for (allowed, index) in allowed.iter_mut().zip(self.table.indexes()) {
                 let names =
                     |hint: &&IndexHint<'_>| hint.indexes.iter().any(|name| same_name(name, index.name()));
-                *allowed = (choosing.is_empty() || choosing.iter().any(names)) && !ignoring.iter().any(names);
+                *allowed = index.is_visible()
+                    && (choosing.is_empty() || choosing.iter().any(names))
+                    && !ignoring.iter().any(names);
             }
         }
         Ok(())

@@ -10,9 +10,9 @@ use varve_store::same_name;
 use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
 use varve_types::{ColumnMeta, Result, Value};
 
-use super::change::ViewCheck;
+use super::change::{ViewCheck, refuse_generated};
 use super::names::{Clause, ScopeTable, TableKind};
-use super::{Assignment, Binder, Relation};
+use super::{Assignment, Binder, Column, Relation};
 use crate::errors;
 use crate::exec::RowWriter;
 
@@ -33,6 +33,16 @@ pub(crate) struct Insert<R> {
 }
 
 impl Insert<Relation> {
+    /// Gives each assignment the value of one of a query's columns.
+    pub(super) fn take_from(&mut self, query: Relation, columns: &[Column]) -> Result<()> {
+        for (at, (assignment, column)) in self.assignments.iter_mut().zip(columns).enumerate() {
+            refuse_generated(&self.writer.table, assignment.column)?;
+            assignment.value = Some(Expr { kind: Kind::Outer(at), ..column.in_slot(at) });
+        }
+        self.query = Some((query, columns.len()));
+        Ok(())
+    }
+
     pub fn planned<N>(self, plan: impl FnOnce(Relation) -> Result<N>) -> Result<Insert<N>> {
         let Self { writer, assignments, rows, query, omitted, on_duplicate, check } = self;
         let query = query.map(|(relation, width)| plan(relation).map(|node| (node, width))).transpose()?;
@@ -108,11 +118,7 @@ impl<'a> Binder<'a> {
         if shape.columns.len() - hidden != bound.assignments.len() {
             return Err(errors::value_count(1));
         }
-        for (at, (assignment, column)) in bound.assignments.iter_mut().zip(&shape.columns).enumerate() {
-            assignment.value = Some(Expr { kind: Kind::Outer(at), ..column.in_slot(at) });
-        }
-        bound.query = Some((relation, shape.columns.len()));
-        Ok(())
+        bound.take_from(relation, &shape.columns)
     }
 
     /// Runs `work` in a block whose first input is the table, with the columns that get values.

@@ -10,8 +10,10 @@
 
 mod bound;
 mod change;
+mod create;
 mod cte;
 mod expr;
+mod formulas;
 mod from;
 mod grouping;
 mod hints;
@@ -87,12 +89,23 @@ pub(crate) struct Arguments<'a> {
     pub dialect: Dialect,
     pub database: Option<&'a str>,
     pub state: &'a State,
+    /// The table that CREATE TABLE ... SELECT is filling.
+    pub new_table: Option<&'a Arc<Table>>,
 }
 
 impl<'a> Arguments<'a> {
     pub fn new(sql: &'a [u8], params: &'a [Param<'a>], dialect: Dialect, state: &'a State) -> Self {
         let param_types = params.iter().map(|param| param.ty(dialect.collation)).collect();
-        Self { sql, param_types, params, literals: &[], dialect, database: state.database.as_deref(), state }
+        Self {
+            sql,
+            param_types,
+            params,
+            literals: &[],
+            dialect,
+            database: state.database.as_deref(),
+            state,
+            new_table: None,
+        }
     }
 }
 
@@ -128,6 +141,8 @@ pub(crate) struct Shared {
     open_views: Vec<Arc<View>>,
     /// The tables that subqueries read directly, and not through a derived table.
     subquery_tables: Vec<Arc<Table>>,
+    /// Some table has an index on a generated column.
+    has_indexed_formulas: bool,
     copied_nodes: usize,
     /// How many volatile expressions have been bound.
     volatile_count: usize,
@@ -166,16 +181,6 @@ impl<'a> Binder<'a> {
         let result = work(&mut inner);
         self.shared = inner.shared;
         result
-    }
-
-    #[expect(dead_code, reason = "row rules are about to use it")]
-    /// Binds an expression whose slots are the positions of `table`'s columns.
-    pub fn over_table(&mut self, table: &TableDef, expr: &ast::Expr<'_>) -> Result<Expr> {
-        let columns: Vec<_> =
-            (0..table.columns.len()).map(|at| column_meta(table, &table.name, at)).collect();
-        self.in_text(&[], Some(&table.database), self.arguments.dialect, |binder| {
-            binder.over_columns(expr, &table.name, &columns, Clause::Fields)
-        })
     }
 
     fn over_columns(
@@ -236,14 +241,23 @@ pub(crate) fn over_columns(
     binder.over_columns(expr, "", columns, if columns.is_empty() { Clause::Fields } else { Clause::Where })
 }
 
+/// Binds an expression of a table's definition. Its slots are the positions of the columns.
+pub(crate) fn over_table(table: &TableDef, expr: &ast::Expr<'_>, state: &State) -> Result<Expr> {
+    let columns: Vec<_> = (0..table.columns.len()).map(|at| column_meta(table, &table.name, at)).collect();
+    // Rows and indexes hold its values, so it must mean the same in every session.
+    let dialect = Dialect::of(&Settings::default(), false);
+    Binder::new(Arguments::new(&[], &[], dialect, state)).over_columns(
+        expr,
+        &table.name,
+        &columns,
+        Clause::Values,
+    )
+}
+
 /// What a client is told of a table's column.
 pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) -> ColumnMeta {
     let column = &table.columns[position];
-    // Without a primary key, a unique key that cannot hold NULL is reported as one.
-    let primary = table.indexes.first().filter(|index| {
-        index.kind != IndexKind::Plain
-            && index.columns.iter().all(|key| !table.columns[key.position].nullable)
-    });
+    let primary = table.stand_in_primary_key();
     let others = &table.indexes[usize::from(primary.is_some())..];
     let led = || others.iter().filter(|index| index.columns[0].position == position);
     ColumnMeta {
@@ -258,7 +272,7 @@ pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) 
             index.kind == IndexKind::Plain || (index.kind == IndexKind::Unique && index.columns.len() > 1)
         }),
         auto_increment: column.auto_increment,
-        no_default: column.default.is_none() && !column.auto_increment,
+        no_default: column.lacks_default(),
         ..ColumnMeta::computed(&column.name, column.ty, column.nullable)
     }
 }

@@ -11,6 +11,8 @@ use crate::errors;
 use crate::rules::can_refer;
 use crate::session::State;
 
+const INCOMPATIBLE_COLUMNS: u16 = 3780;
+
 /// The tables that the foreign keys among `keys` refer to, from a table in `database`.
 pub(super) fn parents(keys: &[KeyDef<'_>], database: &str) -> impl Iterator<Item = QualifiedName> {
     keys.iter().filter_map(|key| key.references.as_deref()).map(move |it| parent_of(it, database))
@@ -110,7 +112,12 @@ pub(super) fn validate(
                     return Err(errors::foreign_key_needs_index(index));
                 }
             }
-            validate_parent(child, key, table, is_new && state.settings.restricts_foreign_keys)?;
+            validate_parent(child, key, table, is_new && state.settings.restricts_foreign_keys).map_err(
+                |error| {
+                    let is_late_parent = is_new && !is_own && error.code() == INCOMPATIBLE_COLUMNS;
+                    if is_late_parent { errors::cannot_add_foreign_key() } else { error }
+                },
+            )?;
         }
     }
     Ok(())

@@ -89,12 +89,12 @@ pub(super) fn canonical(expr: &ast::Expr<'_>, purpose: Purpose<'_>, state: &Stat
     })
 }
 
-fn mentions(text: &str) -> Result<Printed> {
+fn mentions(text: &str) -> Result<Printed<'_>> {
     Ok(print(&parse_expression(text)?, ""))
 }
 
 pub(super) fn mentions_column(text: &str, name: &str) -> bool {
-    mentions(text).is_ok_and(|printed| printed.columns.iter().any(|column| same_name(column, name)))
+    mentions(text).is_ok_and(|printed| printed.columns.iter().any(|column| same_name(&column.name, name)))
 }
 
 pub(super) fn add_checks(checks: &[ast::CheckDef<'_>], table: &mut TableDef, state: &State) -> Result<()> {
@@ -106,7 +106,7 @@ pub(super) fn add_checks(checks: &[ast::CheckDef<'_>], table: &mut TableDef, sta
         check_name(&name, errors::wrong_column_name)?;
         let expression = canonical(&check.condition, Purpose::Check(&name), state)?;
         if let Some(column) = &check.column
-            && !mentions(&expression)?.columns.iter().all(|other| same_name(other, column))
+            && !mentions(&expression)?.columns.iter().all(|other| same_name(&other.name, column))
         {
             return Err(errors::check_refers_to_other(name));
         }
@@ -146,7 +146,7 @@ pub(super) fn validate_one(
     first_unknown: usize,
     state: &State,
 ) -> Result<()> {
-    for name in mentions(text)?.columns {
+    for ast::ColumnName { name, .. } in mentions(text)?.columns {
         let position = table.column_position(&name).ok_or_else(|| match purpose {
             Purpose::Default(_) => errors::unknown_column(&name, "default value expression"),
             Purpose::Generated(_) => errors::unknown_column(&name, "generated column function"),
@@ -193,8 +193,8 @@ pub(super) fn dependent_on(name: &str, table: &TableDef) -> Option<Error> {
 
 /// A check goes with its column, if it has only one.
 pub(super) fn drop_checks_on(name: &str, table: &mut TableDef) {
-    let is_alone = |printed: Printed| {
-        !printed.columns.is_empty() && printed.columns.iter().all(|it| same_name(it, name))
+    let is_alone = |printed: Printed<'_>| {
+        !printed.columns.is_empty() && printed.columns.iter().all(|it| same_name(&it.name, name))
     };
     table.checks.retain(|check| !mentions(&check.expression).is_ok_and(is_alone));
 }

@@ -11,14 +11,15 @@ mod index;
 mod rebuild;
 mod redefine;
 mod rename;
+mod select;
 mod table;
 mod view;
 
 use std::sync::Arc;
 
 use varve_store::{
-    Catalog, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, QualifiedName, TABLE_EXISTS, Table,
-    TableDef, same_name,
+    Catalog, ColumnDef, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, QualifiedName, TABLE_EXISTS,
+    Table, TableDef, same_name,
 };
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::{Error, Level, Result};
@@ -71,7 +72,7 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn create_table(mut self, create: &CreateTable<'_>) -> Result<Outcome> {
-        let created = self.define_table(create).and_then(|def| {
+        let created = self.define_table(create, Vec::new()).and_then(|def| {
             let last_auto_value = create.options.auto_increment.unwrap_or(0).saturating_sub(1);
             let draft = self.ddl.draft_table(def, last_auto_value)?;
             self.ddl.publish(vec![draft], Vec::new(), None)
@@ -81,7 +82,7 @@ impl<'a> SchemaChange<'a> {
     }
 
     /// Locks the tables that foreign keys will tie to it.
-    fn define_table(&mut self, create: &CreateTable<'_>) -> Result<TableDef> {
+    fn define_table(&mut self, create: &CreateTable<'_>, selected: Vec<ColumnDef>) -> Result<TableDef> {
         let (state, name) = (self.state, self.qualified(&create.name)?);
         let database = state.database_named(Some(&name.database))?;
         let mut def = match create.like.as_ref().map(|model| self.qualified(model)).transpose()? {
@@ -92,6 +93,7 @@ impl<'a> SchemaChange<'a> {
         if database.has(&name.name) {
             return Err(varve_store::table_exists(&name.name));
         }
+        select::add_columns(&mut def, selected);
         table::complete(&mut def, &create.constraints, state)?;
         self.check_constraint_names(&[&def], &[])?;
         let names: Vec<_> = def.foreign_keys.iter().map(|key| key.parent.clone()).chain([name]).collect();

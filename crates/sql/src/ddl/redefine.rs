@@ -250,11 +250,17 @@ fn convert(column: &mut ColumnDef, collation: Collation, state: &State) -> Resul
 /// An index of `old` over the new columns. `None` if all of its own have been dropped.
 fn moved_index(index: &IndexDef, old: &TableDef, columns: &[ColumnDef]) -> Option<IndexDef> {
     let moved = |key: &KeyColumn| {
-        let position = columns.iter().position(|column| column.id == old.columns[key.position].id)?;
+        let before = &old.columns[key.position];
+        // As in MySQL, a column that is dropped and added again keeps its place in the index.
+        let namesake = || {
+            columns.iter().position(|it| it.id >= old.unused_column_id() && same_name(&it.name, &before.name))
+        };
+        let position = columns.iter().position(|column| column.id == before.id).or_else(namesake)?;
         let prefix = key.prefix.and_then(|length| index::fitted_prefix(length, &columns[position].ty));
         Some(KeyColumn { position, prefix, ..*key })
     };
     let parts: Vec<KeyColumn> = index.columns.iter().filter_map(moved).collect();
-    let id = if parts.len() == index.columns.len() { index.id } else { 0 };
+    let ids = index.columns.iter().map(|key| old.columns[key.position].id);
+    let id = if ids.eq(parts.iter().map(|key| columns[key.position].id)) { index.id } else { 0 };
     (!parts.is_empty()).then(|| IndexDef { id, columns: parts, ..index.clone() })
 }

@@ -31,6 +31,8 @@ errors! {
 errors! {
     generated_is_impure(column) = 3102, "HY000",
         "Expression of generated column '{column}' contains a disallowed function.";
+    generated_given_value(column, table) = 3105, "HY000",
+        "The value specified for generated column '{column}' in table '{table}' is not allowed.";
     not_for_generated(what) = 3106, "HY000", "'{what}' is not supported for generated columns.";
     generated_refers_ahead() = 3107, "HY000",
         "Generated column can refer only to generated columns defined prior to it.";
@@ -62,6 +64,7 @@ errors! {
         "Default value expression of column '{column}' contains a disallowed function: {function}.";
     formula_has_variable(column) = 3772, "HY000",
         "Default value expression of column '{column}' cannot refer user or system variables.";
+    default_of_expression() = 3773, "HY000", "DEFAULT function cannot be used with default value expressions";
     functional_needs_column(column) = 3837, "HY000",
         "Column '{column}' has a functional index dependency and cannot be dropped or renamed.";
 }
@@ -94,10 +97,14 @@ errors! {
     cannot_add_foreign_key() = 1215, "HY000", "Cannot add foreign key constraint";
     foreign_key_mismatch(name) = 1239, "42000",
         "Incorrect foreign key definition for '{name}': Key reference and table reference don't match";
+    parent_has_child(key) = 1451, "23000",
+        "Cannot delete or update a parent row: a foreign key constraint fails ({key})";
     child_missing_parent(key) = 1452, "23000",
         "Cannot add or update a child row: a foreign key constraint fails ({key})";
     foreign_key_needs_index(index) = 1553, "HY000", "Cannot drop index '{index}': needed in a foreign key constraint";
     truncating_parent(key) = 1701, "42000", "Cannot truncate a table referenced in a foreign key constraint ({key})";
+    cascade_duplicates(table, child) = 1761, "23000",
+        "Foreign key constraint for table '{table}' would lead to a duplicate entry in table '{child}'";
     parent_lacks_index(name, table) = 1822, "HY000",
         "Failed to add the foreign key constraint. Missing index for constraint '{name}' in the referenced table \
          '{table}'";
@@ -109,6 +116,7 @@ errors! {
         "Cannot drop column '{column}': needed in a foreign key constraint '{name}' of table '{table}'";
     set_null_on_not_null(column, name) = 1830, "HY000",
         "Column '{column}' cannot be NOT NULL: needed in a foreign key constraint '{name}' SET NULL";
+    cascade_too_deep(limit) = 3008, "HY000", "Foreign key cascade delete/update exceeds max depth of {limit}.";
     action_on_generated(clause) = 3104, "HY000", "Cannot define foreign key with {clause} clause on a generated column.";
     dropping_parent(table, name, child) = 3730, "HY000",
         "Cannot drop table '{table}' referenced by a foreign key constraint '{name}' on table '{child}'.";
@@ -120,6 +128,9 @@ errors! {
     incompatible_reference(column, parent_column, name) = 3780, "HY000",
         "Referencing column '{column}' and referenced column '{parent_column}' in foreign key constraint '{name}' \
          are incompatible.";
+    foreign_key_in_create_select() = 3978, "HY000",
+        "Foreign key creation is not allowed with CREATE TABLE as SELECT and CREATE TABLE with START TRANSACTION \
+         statement.";
     parent_lacks_unique_key(name, table) = 6125, "HY000",
         "Failed to add the foreign key constraint. Missing unique key for constraint '{name}' in the referenced \
          table '{table}'";

@@ -44,7 +44,7 @@ pub(crate) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a
 pub(crate) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
     // An ENUM starts at its first member, with no complaint.
     let is_enum = matches!(column.ty, SqlType::Enum(members) if !members.is_set());
-    if column.default.is_none() && !column.auto_increment && !is_enum {
+    if column.lacks_default() && !is_enum {
         cx.diagnostics.warn(errors::no_default(&column.name))?;
     }
     Ok(initial(column, cx))

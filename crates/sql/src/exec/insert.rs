@@ -165,7 +165,7 @@ impl Run<'_> {
         let insert = self.insert;
         let (writer, cx) = (&insert.writer, env.context(arena));
         let row = arena.alloc_slice_copy(row);
-        writer.complete(row, number, &cx)?;
+        writer.complete(row, &insert.omitted, number, &cx)?;
         let mut is_checked = false;
         while !matches!(insert.on_duplicate, OnDuplicate::Fail)
             && let Some(stored) = self.transaction.lock_duplicate(&writer.table, row, arena)?
@@ -179,15 +179,16 @@ impl Run<'_> {
             let before = writer.table.decode(stored, arena)?;
             if before.iter().zip(&*row).all(|(old, new)| old.identical(*new))
                 && writer.table.indexes().iter().filter(|it| it.is_unique()).count() == 1
+                && !writer.has_side_effects()
             {
                 self.affected += 1;
                 return Ok(true);
             }
-            writer.delete(self.transaction, (stored, before), &cx)?;
+            writer.delete(self.transaction, (stored, before), env.state)?;
             (self.affected, self.duplicates) = (self.affected + 1, self.duplicates + 1);
         }
         check_view(insert.check.as_ref(), row, &cx)?;
-        writer.insert(self.transaction, row, &cx)?;
+        writer.insert(self.transaction, row, env.state)?;
         self.affected += 1;
         Ok(true)
     }
@@ -226,6 +227,7 @@ impl Run<'_> {
             (stored, before),
             after,
             assignments.iter().map(|it| it.column),
+            env.state,
             &cx,
         )? {
             (self.affected, self.duplicates) = (self.affected + 2, self.duplicates + 1);

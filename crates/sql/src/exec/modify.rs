@@ -43,7 +43,7 @@ pub(super) fn update(
             let (after, assigned) =
                 (arena.alloc_slice_copy(before), target.assignments.iter().map(|it| it.column));
             assigned.clone().zip(values).for_each(|(column, value)| after[column] = *value);
-            let updated = writer.update(transaction, (stored, before), after, assigned, &cx);
+            let updated = writer.update(transaction, (stored, before), after, assigned, state, &cx);
             changed += u64::from(unless_ignored(updated, ignores, &cx)? == Some(true));
             Ok(())
         },
@@ -70,7 +70,7 @@ pub(super) fn delete(
         |transaction, Locked { target, stored, .. }, arena| {
             let (before, cx) = (target.writer.table.decode(stored, arena)?, env.context(arena));
             deleted += u64::from(
-                unless_ignored(target.writer.delete(transaction, (stored, before), &cx), ignores, &cx)?
+                unless_ignored(target.writer.delete(transaction, (stored, before), env.state), ignores, &cx)?
                     .is_some(),
             );
             Ok(())

@@ -220,8 +220,10 @@ impl<'a> Builder<'a> {
         order: Ordering,
         out: &mut Boxes<'a>,
     ) {
-        let (point, takes_nearest) = (self.point(part, nearest), op.accepts(order));
+        let (point, mut takes_nearest) = (self.point(part, nearest), op.accepts(order));
         let (mut takes_before, mut takes_after) = (op.accepts(Ordering::Less), op.accepts(Ordering::Greater));
+        // Values on both sides of the comparand may share its prefix.
+        takes_nearest |= (takes_before || takes_after) && self.index.parts()[part].prefix.is_some();
         if self.encoding(part).descending {
             std::mem::swap(&mut takes_before, &mut takes_after);
         }
@@ -259,6 +261,9 @@ impl<'a> Builder<'a> {
         let is_special = |byte: &u8| matches!(byte, b'%' | b'_' | b'\\') || escape.first() == Some(byte);
         let mut prefix = &pattern[..pattern.iter().position(is_special).unwrap_or(pattern.len())];
         prefix = &prefix[..collation.charset().valid_len(prefix)];
+        if let Datum::Bytes(indexed) = self.index.parts()[part].cut(Datum::Bytes(prefix)) {
+            prefix = indexed;
+        }
         // Under PAD SPACE, how a space is encoded depends on what follows it.
         while collation.pads_with_spaces()
             && let [rest @ .., b' '] = prefix
@@ -277,7 +282,9 @@ impl<'a> Builder<'a> {
 
     fn point(&mut self, part: usize, value: Datum<'_>) -> Interval<'a> {
         self.scratch.clear();
-        self.encoding(part).encode(value, &mut self.scratch);
+        let part = &self.index.parts()[part];
+        self.is_exact &= part.prefix.is_none();
+        part.encoding.encode(part.cut(value), &mut self.scratch);
         Interval { is_point: true, ..Interval::starting_with(self.cx.arena.alloc_slice_copy(&self.scratch)) }
     }
 

@@ -9,22 +9,36 @@ use varve_types::{Datum, Error, Level, Result};
 use super::assign;
 use crate::bind::{Binder, ViewCheck};
 use crate::errors;
+use crate::rules::{ForeignKeys, RowRules};
+use crate::session::State;
 
-const CHECK_OPTION_FAILED: u16 = 1369;
+/// The errors of a row that breaks a unique key, a view's CHECK OPTION, a foreign key or a check.
+const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, 1369, 1451, 1452, 1761, 3819];
 
 /// Made once for each table that a plan changes.
 pub(crate) struct RowWriter {
     pub table: Arc<Table>,
+    rules: RowRules,
+    foreign_keys: Option<ForeignKeys>,
 }
 
 impl RowWriter {
-    pub fn bind(table: Arc<Table>, _: &mut Binder<'_>) -> Result<Self> {
-        Ok(Self { table })
+    pub fn bind(table: Arc<Table>, binder: &mut Binder<'_>) -> Result<Self> {
+        let state = binder.arguments.state;
+        let (rules, foreign_keys) = (RowRules::new(table.def(), state)?, ForeignKeys::new(&table, state)?);
+        if let Some(keys) = &foreign_keys {
+            let tables = &mut binder.shared.tables;
+            tables.extend(keys.tables().cloned());
+            // A schema change locks related tables in this order too.
+            tables.sort_by_cached_key(|table| table.def().qualified_name());
+            tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        }
+        Ok(Self { table, rules, foreign_keys })
     }
 
     /// Whether a write can change other rows, so that those which a statement has read must be read again.
     pub(super) fn has_side_effects(&self) -> bool {
-        false
+        self.foreign_keys.as_ref().is_some_and(ForeignKeys::has_children)
     }
 
     /// A new row before anything is assigned.
@@ -39,21 +53,27 @@ impl RowWriter {
     pub(super) fn default<'a>(
         &'a self,
         column: usize,
-        _row: &[Datum<'a>],
+        row: &[Datum<'a>],
         cx: &Context<'a>,
     ) -> Result<Datum<'a>> {
-        assign::default(&self.table.def().columns[column], cx)
+        let def = &self.table.def().columns[column];
+        if def.is_generated() {
+            return Ok(row[column]);
+        }
+        self.rules.computed(column, row, 1, cx)?.map_or_else(|| assign::default(def, cx), Ok)
     }
 
     /// Fills in what follows from a new row's values, and checks them. `number` counts from one.
     #[inline]
     pub(super) fn complete<'a>(
         &'a self,
-        _row: &mut [Datum<'a>],
-        _number: u64,
-        _cx: &Context<'a>,
+        row: &mut [Datum<'a>],
+        omitted: &[usize],
+        number: u64,
+        cx: &Context<'a>,
     ) -> Result<()> {
-        Ok(())
+        self.rules.complete(row, |column| !omitted.contains(&column), number, cx)?;
+        self.rules.check(row, cx)
     }
 
     /// Adds a row that has been completed.
@@ -62,9 +82,9 @@ impl RowWriter {
         &self,
         transaction: &mut Transaction,
         row: &[Datum<'_>],
-        _cx: &Context<'_>,
+        state: &State,
     ) -> Result<()> {
-        transaction.insert(&self.table, row)
+        self.write(transaction, None, Some(row), state, |it| it.insert(&self.table, row))
     }
 
     /// Replaces a locked row, and says whether that changed it. Only the `assigned` columns differ so far.
@@ -75,12 +95,18 @@ impl RowWriter {
         (stored, before): (StoredRow<'_>, &[Datum<'a>]),
         after: &mut [Datum<'a>],
         assigned: impl Iterator<Item = usize> + Clone,
-        _cx: &Context<'a>,
+        state: &State,
+        cx: &Context<'a>,
     ) -> Result<bool> {
         if assigned.clone().all(|column| before[column].identical(after[column])) {
             return Ok(false);
         }
-        transaction.update(&self.table, stored, before, after)?;
+        self.rules.stamp(after, |column| assigned.clone().any(|it| it == column), 1, cx)?;
+        self.rules.generate(after, 1, cx)?;
+        self.rules.check(after, cx)?;
+        self.write(transaction, Some(before), Some(after), state, |it| {
+            it.update(&self.table, stored, before, after)
+        })?;
         for column in assigned.filter(|&column| self.table.def().columns[column].auto_increment) {
             self.table.auto_increment().observe(after[column]);
         }
@@ -92,9 +118,27 @@ impl RowWriter {
         &self,
         transaction: &mut Transaction,
         (stored, before): (StoredRow<'_>, &[Datum<'_>]),
-        _cx: &Context<'_>,
+        state: &State,
     ) -> Result<()> {
-        transaction.delete(&self.table, stored, before)
+        self.write(transaction, Some(before), None, state, |it| it.delete(&self.table, stored, before))
+    }
+
+    /// Makes a change with all that its foreign keys demand, or none of it.
+    #[inline]
+    fn write(
+        &self,
+        transaction: &mut Transaction,
+        before: Option<&[Datum<'_>]>,
+        after: Option<&[Datum<'_>]>,
+        state: &State,
+        change: impl FnOnce(&mut Transaction) -> Result<()>,
+    ) -> Result<()> {
+        let Some(keys) = self.foreign_keys.as_ref().filter(|_| state.settings.foreign_key_checks) else {
+            return change(transaction);
+        };
+        let start = transaction.savepoint();
+        change(transaction)?;
+        keys.enforce(before, after, state, transaction).inspect_err(|_| transaction.rollback_to(start))
     }
 }
 
@@ -108,7 +152,7 @@ pub(super) fn check_view(check: Option<&ViewCheck>, row: &[Datum<'_>], cx: &Cont
 /// Under IGNORE, a row that breaks a constraint is skipped with a warning. It has left nothing behind.
 #[inline]
 pub(super) fn unless_ignored<T>(result: Result<T>, ignores: bool, cx: &Context<'_>) -> Result<Option<T>> {
-    let is_of_one_row = |error: &Error| matches!(error.code(), DUPLICATE_ENTRY | CHECK_OPTION_FAILED);
+    let is_of_one_row = |error: &Error| BROKEN_CONSTRAINTS.contains(&error.code());
     match result {
         Err(error) if ignores && is_of_one_row(&error) => {
             cx.diagnostics.push(Level::Warning, error);

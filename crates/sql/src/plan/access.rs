@@ -160,9 +160,11 @@ impl<'a> Demand<'a> {
 
     fn direction_for_order(&self, index: &Index, fixed: &[usize]) -> Option<Direction> {
         let is_free = |slot: Option<usize>| slot.is_none_or(|slot| !fixed.contains(&slot));
-        let parts =
-            index.parts().iter().map(|part| (self.source.slots[part.column], part.encoding.descending));
-        let mut parts = parts.filter(|(slot, _)| is_free(*slot));
+        let parts = index.parts().iter().filter(|part| is_free(self.source.slots[part.column]));
+        // A prefix of a column does not order by it.
+        let mut parts = parts.map(|part| {
+            (self.source.slots[part.column].filter(|_| part.prefix.is_none()), part.encoding.descending)
+        });
         let mut is_reversed = None;
         for key in self.order {
             let slot = if let Kind::Column(slot) = key.expr.kind { Some(slot) } else { None };

@@ -125,6 +125,14 @@ impl Plan {
                 let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
                 (Action::Insert(bound.into()), nested, insert.ignore)
             }
+            Statement::CreateTable(create)
+                if let Some((table, select)) = binder.arguments.new_table.zip(create.select.as_ref()) =>
+            {
+                let bound = binder.fill(table, select)?;
+                let nested = planner.nested(&mut binder.shared)?;
+                let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
+                (Action::Insert(bound.into()), nested, select.ignore)
+            }
             Statement::Update(update) => {
                 let (query, targets) = binder.update(update)?;
                 let nested = planner.nested(&mut binder.shared)?;

@@ -35,6 +35,16 @@ impl Link {
         Self::new(child, &key.columns, parent, &key.parent_columns, describe_foreign_key(child.def(), key))
     }
 
+    pub fn to_child(parent: &Table, key: &ForeignKeyDef, child: &Arc<Table>) -> Self {
+        Self::new(
+            parent,
+            &key.parent_columns,
+            Some(child),
+            &key.columns,
+            describe_foreign_key(child.def(), key),
+        )
+    }
+
     fn new(
         from: &Table,
         names: &[String],
@@ -51,6 +61,12 @@ impl Link {
             fits.then(|| (Arc::clone(to), Arc::clone(index)))
         });
         Self { columns, target, description }
+    }
+
+    /// The position of each of the key's columns here, and in the target.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let parts = self.target.iter().flat_map(|(_, index)| index.parts());
+        self.columns.iter().copied().zip(parts.map(|part| part.column))
     }
 
     /// A key with a NULL in it refers to nothing.

@@ -2,6 +2,7 @@
 //!
 //! The catalog keeps expressions as text. They are bound here, once for each plan, over the table's columns.
 
+mod foreign_keys;
 mod link;
 
 use varve_expr::{Context, Expr};
@@ -10,6 +11,7 @@ use varve_syntax::parse_expression;
 use varve_types::temporal::TemporalKind;
 use varve_types::{Datum, Result, SqlType};
 
+pub(crate) use foreign_keys::ForeignKeys;
 pub(crate) use link::{Link, can_refer};
 
 use crate::exec::assign;
@@ -18,9 +20,7 @@ use crate::{bind, errors};
 
 /// Binds an expression of a table's definition. Its slots are the positions of columns.
 pub(crate) fn bind(table: &TableDef, text: &str, state: &State) -> Result<Expr> {
-    let columns: Vec<_> =
-        (0..table.columns.len()).map(|at| bind::column_meta(table, &table.name, at)).collect();
-    bind::over_columns(&parse_expression(text)?, &columns, &[], state)
+    bind::over_table(table, &parse_expression(text)?, state)
 }
 
 /// The digits after the point of a type that can be set to CURRENT_TIMESTAMP.
@@ -50,22 +50,25 @@ impl Computed {
 pub(crate) struct RowRules {
     /// Computed defaults and generated columns, in table order.
     formulas: Vec<Computed>,
+    /// The columns that an update sets to the current time.
+    stamps: Vec<Computed>,
     /// The enforced checks, with their names.
     checks: Vec<(String, Expr)>,
 }
 
 impl RowRules {
     pub fn new(table: &TableDef, state: &State) -> Result<Self> {
-        let mut rules = Self { formulas: Vec::new(), checks: Vec::new() };
+        let mut rules = Self { formulas: Vec::new(), stamps: Vec::new(), checks: Vec::new() };
         for (position, column) in table.columns.iter().enumerate() {
             let computed = |text: &str| {
-                Result::<_>::Ok(Computed {
-                    position,
-                    column: column.clone(),
-                    value: bind(table, text, state)?,
-                })
+                let value = bind(table, text, state)?;
+                let value = if column.ty.is_string() { value } else { value.numeric() };
+                Result::<_>::Ok(Computed { position, column: column.clone(), value })
             };
             let now = || computed(&format!("now({})", clock_digits(&column.ty).unwrap_or(0)));
+            if column.stamps_updates {
+                rules.stamps.push(now()?);
+            }
             match &column.formula {
                 None => {}
                 Some(Formula::DefaultNow) => rules.formulas.push(now()?),
@@ -89,6 +92,42 @@ impl RowRules {
         cx: &Context<'a>,
     ) -> Result<Option<Datum<'a>>> {
         self.formulas.iter().find(|it| it.position == position).map(|it| it.eval(row, number, cx)).transpose()
+    }
+
+    /// Computes the generated columns.
+    #[inline]
+    pub fn generate<'a>(&'a self, row: &mut [Datum<'a>], number: u64, cx: &Context<'a>) -> Result<()> {
+        self.complete(row, |_| true, number, cx)
+    }
+
+    /// Computes the generated columns, and the defaults of those that a new row was not given.
+    #[inline]
+    pub fn complete<'a>(
+        &'a self,
+        row: &mut [Datum<'a>],
+        is_given: impl Fn(usize) -> bool,
+        number: u64,
+        cx: &Context<'a>,
+    ) -> Result<()> {
+        for formula in self.formulas.iter().filter(|it| it.column.is_generated() || !is_given(it.position)) {
+            row[formula.position] = formula.eval(row, number, cx)?;
+        }
+        Ok(())
+    }
+
+    /// Sets the times of a row that has changed, but for those that the statement sets.
+    #[inline]
+    pub fn stamp<'a>(
+        &'a self,
+        row: &mut [Datum<'a>],
+        is_given: impl Fn(usize) -> bool,
+        number: u64,
+        cx: &Context<'a>,
+    ) -> Result<()> {
+        for stamp in self.stamps.iter().filter(|it| !is_given(it.position)) {
+            row[stamp.position] = stamp.eval(row, number, cx)?;
+        }
+        Ok(())
     }
 
     /// A check passes unless it is false.

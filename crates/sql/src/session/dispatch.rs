@@ -57,6 +57,9 @@ impl Session {
                 }
                 Ok(outcome)
             }
+            Statement::CreateTable(create) if let Some(select) = &create.select => {
+                self.schema_change(sql)?.create_selected(statement, (create, select), sql, params)
+            }
             Statement::CreateTable(create) => self.schema_change(sql)?.create_table(create),
             Statement::DropTable { tables, if_exists } => {
                 self.schema_change(sql)?.drop_tables(tables, *if_exists)

@@ -6,3 +6,4 @@ mod harness;
 mod indexes;
 mod plans;
 mod recovery;
+mod schema;

@@ -19,6 +19,14 @@ fn workload() -> Vec<String> {
         "DELETE FROM t WHERE k > 110".into(),
         format!("INSERT INTO t (k, s) VALUES {}", rows(30)),
         "DROP INDEX k ON t".into(),
+        "ALTER TABLE t ADD n INT DEFAULT 3 FIRST, ADD KEY (n, k), DROP INDEX s".into(),
+        "ALTER TABLE t MODIFY k BIGINT, DROP PRIMARY KEY, ADD PRIMARY KEY (id, k), ADD KEY (s(5))".into(),
+        "CREATE TABLE u SELECT id, k FROM t".into(),
+        "ALTER TABLE u ADD FOREIGN KEY (id, k) REFERENCES t (id, k) ON DELETE CASCADE".into(),
+        "DELETE FROM t WHERE k < 40".into(),
+        "RENAME TABLE t TO v, u TO t, v TO u".into(),
+        "DROP TABLE t".into(),
+        "ALTER TABLE u DROP n, RENAME t".into(),
         "TRUNCATE t".into(),
         format!("INSERT INTO t (k, s) VALUES {}", rows(60)),
         "DROP TABLE t".into(),
@@ -26,15 +34,15 @@ fn workload() -> Vec<String> {
 }
 
 fn picture(client: &mut Client) -> Vec<String> {
-    if client.rows("SHOW TABLES").is_empty() {
-        return Vec::new();
+    let mut picture = Vec::new();
+    for table in client.rows("SHOW TABLES") {
+        client.check(&table);
+        // The last line has the counter, which a statement that was undone may have moved.
+        let definition = client.rows(&format!("SHOW CREATE TABLE {table}")).remove(0);
+        picture.extend(definition.lines().rev().skip(1).map(String::from));
+        picture.extend(client.rows(&format!("SELECT * FROM {table} ORDER BY id")));
     }
-    client.check("t");
-    [client.rows("SHOW INDEX FROM t WHERE Cardinality IS NULL OR Key_name = 's'").len().to_string()]
-        .into_iter()
-        .chain(client.rows("SHOW COLUMNS FROM t"))
-        .chain(client.rows("SELECT * FROM t ORDER BY id"))
-        .collect()
+    picture
 }
 
 #[test]

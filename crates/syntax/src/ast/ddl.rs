@@ -2,7 +2,7 @@
 
 use varve_types::temporal::TemporalKind;
 
-use super::{Bytes, Expr, Name, TableName};
+use super::{Bytes, Expr, Name, Query, TableName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateDatabase<'a> {
@@ -20,6 +20,15 @@ pub struct CreateTable<'a> {
     pub constraints: Constraints<'a>,
     pub options: TableOptions<'a>,
     pub like: Option<TableName<'a>>,
+    pub select: Option<CreateSelect<'a>>,
+}
+
+/// The query of CREATE TABLE ... SELECT, and what to do with a row that is a duplicate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateSelect<'a> {
+    pub query: Query<'a>,
+    pub ignore: bool,
+    pub replace: bool,
 }
 
 /// In text order, with those that were written as a column's attribute.

@@ -3,7 +3,9 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{Constraints, CreateDatabase, CreateTable, Maintenance, Statement, TableOptions};
+use crate::ast::{
+    Constraints, CreateDatabase, CreateSelect, CreateTable, Maintenance, Statement, TableOptions,
+};
 use crate::lexer::Kind;
 
 /// What MySQL can create and drop, and Varve cannot.
@@ -134,12 +136,15 @@ impl<'a> Parser<'a> {
             constraints: Constraints::default(),
             options: TableOptions::default(),
             like: None,
+            select: None,
         });
-        let has_elements = self.eat(Kind::Open);
+        let next = self.peek();
+        let opens_query = next.kind == Kind::Open
+            || ["SELECT", "WITH", "TABLE", "VALUES"].iter().any(|word| self.is_word(next, word));
+        let has_elements = !opens_query && self.eat(Kind::Open);
         create.like = self.clause(&["LIKE"], Self::table_name)?;
         if has_elements {
             if create.like.is_none() {
-                self.refuse(&["SELECT", "WITH"], "CREATE TABLE ... SELECT")?;
                 create.columns = self.table_elements(&mut create.constraints)?;
             }
             self.expect(Kind::Close)?;
@@ -151,7 +156,11 @@ impl<'a> Parser<'a> {
                 }
             }
             self.refuse(&["PARTITION"], "partitions")?;
-            self.refuse(&["AS", "SELECT", "WITH", "TABLE", "IGNORE", "REPLACE"], "CREATE TABLE ... SELECT")?;
+            let ignore = self.eat_word("IGNORE");
+            let replace = !ignore && self.eat_word("REPLACE");
+            if self.eat_word("AS") || ignore || replace || self.at_query() || self.at(Kind::Open) {
+                create.select = Some(CreateSelect { query: self.query()?, ignore, replace });
+            }
         }
         Ok(Statement::CreateTable(create))
     }

@@ -173,7 +173,7 @@ impl<'a> Parser<'a> {
             "FIRST_VALUE" | "LAST_VALUE" | "NTILE" => return self.window_function(1, 1).map(Some),
             "NTH_VALUE" => return self.window_function(2, 2).map(Some),
             "LAG" | "LEAD" => return self.window_function(1, 3).map(Some),
-            "DEFAULT" | "JSON_VALUE" | "MATCH" => {
+            "JSON_VALUE" | "MATCH" => {
                 return self.refuse_word("the function");
             }
             "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
@@ -183,6 +183,7 @@ impl<'a> Parser<'a> {
             "GROUP_CONCAT" => return self.group_concat().map(Some),
             "CHAR" => Self::char_arguments,
             "WEIGHT_STRING" => Self::weight_string_arguments,
+            "DEFAULT" => |p| Ok(plain_call("DEFAULT", vec![p.column()?])),
             "CAST" => Self::cast_arguments,
             "CONVERT" => Self::convert_arguments,
             "MOD" => Self::mod_arguments,

@@ -59,3 +59,26 @@ SHOW CREATE TABLE u;
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
 SHOW ENGINES;
 | InnoDB | DEFAULT | Varve's own LSM engine, reported under this name because it has InnoDB's behaviour | YES | NO | YES |
+
+== A snapshot outlives an added column, where MySQL gives error 1412
+CREATE TABLE early (id INT PRIMARY KEY);
+INSERT INTO early VALUES (1);
+-> 1 affected
+a: START TRANSACTION WITH CONSISTENT SNAPSHOT;
+DELETE FROM early;
+-> 1 affected
+ALTER TABLE early ADD b INT NOT NULL DEFAULT 7;
+a: SELECT * FROM early;
+| 1 | 7 |
+
+== A cascade keeps the index of a virtual column
+CREATE TABLE parent (id INT PRIMARY KEY);
+CREATE TABLE child (p INT, twice INT AS (p * 2), KEY (twice), FOREIGN KEY (p) REFERENCES parent (id) ON UPDATE CASCADE);
+INSERT INTO parent VALUES (1);
+-> 1 affected
+INSERT INTO child (p) VALUES (1);
+-> 1 affected
+UPDATE parent SET id = 5;
+-> 1 affected
+SELECT p FROM child FORCE INDEX (twice) WHERE twice = 10;
+| 5 |

@@ -62,26 +62,16 @@ SELECT s->'$' FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'JSON path operators'
 
 == Definitions [messages]
-ALTER TABLE t ADD COLUMN c INT;
--> error 1235 (42000): This version of Varve doesn't yet support 'ALTER TABLE'
-RENAME TABLE t TO u;
--> error 1235 (42000): This version of Varve doesn't yet support 'RENAME TABLE'
-CREATE TABLE u LIKE t;
--> error 1235 (42000): This version of Varve doesn't yet support 'CREATE TABLE ... LIKE'
 CREATE TEMPORARY TABLE u (a INT);
 -> error 1235 (42000): This version of Varve doesn't yet support 'temporary tables'
-CREATE TABLE u (a INT, FOREIGN KEY (a) REFERENCES t (id));
--> error 1235 (42000): This version of Varve doesn't yet support 'foreign keys'
-CREATE TABLE u (a INT CHECK (a > 0));
--> error 1235 (42000): This version of Varve doesn't yet support 'CHECK constraints'
-CREATE TABLE u (a INT, b INT AS (a + 1));
--> error 1235 (42000): This version of Varve doesn't yet support 'generated columns'
-CREATE TABLE u (a INT DEFAULT (1 + 1));
--> error 1235 (42000): This version of Varve doesn't yet support 'expressions as defaults'
-CREATE INDEX i ON t (s(2));
--> error 1235 (42000): This version of Varve doesn't yet support 'an index on a column's prefix'
-DROP INDEX `PRIMARY` ON t;
--> error 1235 (42000): This version of Varve doesn't yet support 'dropping a primary key'
+ALTER TABLE t ORDER BY s;
+-> error 1235 (42000): This version of Varve doesn't yet support 'ALTER TABLE ... ORDER'
+ALTER TABLE t PARTITION BY KEY ();
+-> error 1235 (42000): This version of Varve doesn't yet support 'partitions'
+ALTER TABLE t ADD FULLTEXT (s);
+-> error 1235 (42000): This version of Varve doesn't yet support 'FULLTEXT and SPATIAL indexes'
+CREATE INDEX i ON t (s) LOCK = NONE;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOCK = NONE for a change that reads the table'
 CREATE DATABASE mysql;
 -> error 1235 (42000): This version of Varve doesn't yet support 'the database mysql'
 CREATE VIEW v AS SELECT 1;
