@@ -114,6 +114,7 @@ pub trait SessionInfo: Clock {
     fn set_user_variable(&self, name: &str, value: Datum<'_>, ty: SqlType) -> Result<()>;
     /// Fails unless the memory budget can spare this much for the statement's computed values.
     fn reserve(&self, bytes: usize) -> Result<()>;
+    fn named_lock(&self, request: crate::LockRequest) -> Result<Option<u64>>;
     /// Fails if the statement was killed or has run out of time.
     fn check_interrupt(&self) -> Result<()>;
     /// Waits, and returns false if interrupted before the time was up.

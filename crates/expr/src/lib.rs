@@ -38,7 +38,9 @@ pub use compare::{CompareOp, order_alike};
 pub use context::{Context, Nesting, SessionInfo, Settings, Unnested, Variable};
 pub use derivation::{Coercibility, recode};
 pub use expr::{Expr, Kind};
-pub use functions::{CipherMode, Function, RandomSequences, add_interval, call, is_volatile, shapes_result};
+pub use functions::{
+    CipherMode, Function, LockRequest, RandomSequences, add_interval, call, is_volatile, shapes_result,
+};
 pub use pattern::Pattern;
 pub use typing::{converted_to, type_of, unify};
 pub use value_set::ValueSet;

@@ -120,11 +120,11 @@ pub fn converted_to(expr: Expr, ty: SqlType) -> Expr {
         return expr;
     }
     let nullable = expr.nullable;
-    if ty
+    let recodes = ty
         .collation()
         .zip(expr.ty.collation())
-        .is_some_and(|(to, from)| !to.charset().takes_bytes_of(from.charset()))
-    {
+        .is_some_and(|(to, from)| !to.charset().takes_bytes_of(from.charset()));
+    if recodes || matches!(ty, SqlType::Decimal { .. }) {
         return Expr::new(Kind::Cast { operand: expr.into(), length: None }, ty, nullable);
     }
     // A CASE with no branches is exactly this conversion.

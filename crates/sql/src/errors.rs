@@ -24,6 +24,16 @@ errors! {
         "Access denied for user '{user:.48}'@'{host}' (using password: {password})";
     no_database() = 1046, "3D000", "No database selected";
     unknown_thread(id) = 1094, "HY000", "Unknown thread id: {id}";
+    locked_for_reading(name) = 1099, "HY000", "Table '{name}' was locked with a READ lock and can't be updated";
+    not_locked(name) = 1100, "HY000", "Table '{name:.192}' was not locked with LOCK TABLES";
+    tables_are_locked() = 1192, "HY000",
+        "Can't execute the given command because you have active locked tables or an active transaction";
+    foreign_key_of_temporary() = 1215, "HY000", "Cannot add foreign key constraint";
+    temporary_in_view(name) = 1352, "HY000", "View's SELECT refers to a temporary table '{name}'";
+    named_lock_deadlock() = 3058, "HY000",
+        "Deadlock found when trying to get user-level lock; try rolling back transaction/releasing locks and \
+         restarting lock acquisition.";
+    too_many_of(what, limit) = 3170, "HY000", "A session can have at most {limit} {what}";
     wrong_arguments(to) = 1210, "HY000", "Incorrect arguments to {to}";
     unknown_statement(id) = 1243, "HY000", "Unknown prepared statement handler ({id}) given to mysqld_stmt_execute";
     not_preparable() = 1295, "HY000", "This command is not supported in the prepared statement protocol yet";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
@@ -40,6 +40,7 @@ pub struct Instance {
     pub(crate) prepared_statements: AtomicUsize,
     connections: Mutex<Connections>,
     started: Instant,
+    last_number: AtomicU64,
 }
 
 #[derive(Default)]
@@ -58,13 +59,16 @@ impl Instance {
 
     /// As [`Self::open`], on another file system or with other sizes.
     pub fn open_with(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
+        let store = Store::open(&config.data, options)?;
+        crate::session::drop_leftovers(&store)?;
         Ok(Arc::new(Self {
-            store: Store::open(&config.data, options)?,
+            store,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
             settings: RwLock::default(),
             prepared_statements: AtomicUsize::new(0),
             connections: Mutex::default(),
             started: Instant::now(),
+            last_number: AtomicU64::new(0),
             config,
         }))
     }
@@ -117,6 +121,11 @@ impl Instance {
         let mut totals = connections.counts_of_closed;
         connections.open.values().for_each(|connection| connection.counters.add_to(&mut totals));
         totals
+    }
+
+    /// Never zero, and never the same twice.
+    pub(crate) fn unique_number(&self) -> u64 {
+        self.last_number.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     pub(crate) fn uptime(&self) -> Duration {

@@ -55,7 +55,9 @@ impl<'a> Ddl<'a> {
     pub fn lock_table(&mut self, database: &str, name: &str) -> Result<Option<Arc<Table>>> {
         loop {
             let Some(table) = self.store.catalog().table(database, name).cloned() else { return Ok(None) };
-            self.locker.lock(&table.shared.metadata_lock, &[], LockMode::Exclusive, self.lock_timeout)?;
+            if !self.locker.signal.has_locked(&table) {
+                self.locker.lock(&table.shared.metadata_lock, &[], LockMode::Exclusive, self.lock_timeout)?;
+            }
             if !table.is_retired() {
                 if !self.locked.iter().any(|locked| Arc::ptr_eq(locked, &table)) {
                     self.locked.push(Arc::clone(&table));

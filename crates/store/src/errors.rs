@@ -4,6 +4,7 @@ use varve_types::Error;
 
 /// The number of the error after which the whole transaction must be rolled back.
 pub const DEADLOCK: u16 = 1213;
+pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 /// The number of the error that `INSERT IGNORE` turns into a warning.
 pub const DUPLICATE_ENTRY: u16 = 1062;
 // The errors that IF EXISTS and IF NOT EXISTS excuse.
@@ -35,7 +36,7 @@ pub(crate) fn deadlock() -> Error {
 }
 
 pub(crate) fn lock_wait_timeout() -> Error {
-    Error::new(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
+    Error::new(LOCK_WAIT_TIMEOUT, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 }
 
 pub(crate) fn lock_nowait() -> Error {

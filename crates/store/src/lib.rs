@@ -24,6 +24,7 @@ mod pending;
 mod reads;
 mod scan;
 mod schema;
+mod session_locks;
 mod signal;
 mod statistics;
 mod store;
@@ -37,8 +38,8 @@ pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, Database};
 pub use ddl::Ddl;
 pub use errors::{
-    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, NO_DATABASE_TO_DROP, TABLE_EXISTS, table_exists,
-    unknown_database, unknown_table, wrong_object,
+    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
+    table_exists, unknown_database, unknown_table, wrong_object,
 };
 pub use index::{ColumnReader, Index, IndexPart};
 pub use keys::{KeyRange, successor_in};
@@ -51,6 +52,7 @@ pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
     ReferenceAction, TableDef, same_name,
 };
+pub use session_locks::{NamedLocks, TableLocks};
 pub use signal::{Interruption, Signal, WaitObserver};
 pub use store::{Store, StoreOptions};
 pub use table::{StoredRow, Table};

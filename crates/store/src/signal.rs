@@ -36,6 +36,9 @@ pub struct Signal {
     interruption: AtomicU8,
     verdict: AtomicU8,
     is_queued: AtomicBool,
+    /// The metadata locks that the session holds through LOCK TABLES.
+    pub(crate) locked_tables: Mutex<Vec<std::sync::Arc<crate::locks::LockSpace>>>,
+    pub(crate) has_locked_tables: AtomicBool,
     sleeping: Mutex<()>,
     wake: Condvar,
 }

@@ -44,6 +44,7 @@ pub struct Store {
     /// Held from reading the catalog to replacing it, and never while waiting for a table.
     pub(crate) changing_catalog: Mutex<()>,
     pub(crate) waits: Arc<WaitGraph>,
+    pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
     memory: Arc<MemoryPool>,
 }
 
@@ -60,6 +61,7 @@ impl Store {
             catalog: ArcSwap::default(),
             changing_catalog: Mutex::new(()),
             waits: Arc::default(),
+            named_locks: Arc::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
         };
         store.catalog.store(Arc::new(Catalog::load(&store)?));

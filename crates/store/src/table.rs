@@ -38,6 +38,8 @@ pub struct Table {
 pub(crate) struct Shared {
     /// One lock: shared by the transactions that use the table, exclusive for a schema change.
     pub metadata_lock: Arc<LockSpace>,
+    /// How many sessions have it under LOCK TABLES ... READ.
+    pub read_locks: AtomicU64,
     pub auto_increment: AutoIncrement,
     last_row_number: AtomicU64,
 }
@@ -47,6 +49,7 @@ impl Table {
     pub(crate) fn new(def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
         let shared = Shared {
             metadata_lock: Arc::default(),
+            read_locks: AtomicU64::new(0),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
         };

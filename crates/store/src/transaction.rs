@@ -148,6 +148,9 @@ impl Transaction {
         if self.tables.iter().any(|used| Arc::ptr_eq(used, table)) {
             return Ok(true);
         }
+        if self.locker.signal.has_locked(table) {
+            return Ok(!table.is_retired());
+        }
         let lock = &table.shared.metadata_lock;
         let previous = self.locker.lock(lock, &[], LockMode::Shared, self.timeouts.metadata)?;
         if table.is_retired() {

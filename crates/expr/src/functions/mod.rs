@@ -9,6 +9,7 @@ mod digest;
 mod encoding;
 mod format;
 mod information;
+mod locks;
 mod missing;
 mod numeric;
 mod random;
@@ -28,6 +29,7 @@ use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
 use arguments::{Arguments, Outcome};
 use binding::Binding;
 pub use digest::CipherMode;
+pub use locks::LockRequest;
 pub use random::RandomSequences;
 pub use temporal::arithmetic::add_interval;
 pub(crate) use temporal::comparand::comparand;
@@ -41,6 +43,7 @@ const FAMILIES: &[&[Function]] = &[
     encoding::FUNCTIONS,
     format::FUNCTIONS,
     information::FUNCTIONS,
+    locks::FUNCTIONS,
     numeric::FUNCTIONS,
     regexp::FUNCTIONS,
     search::FUNCTIONS,

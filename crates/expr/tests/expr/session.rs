@@ -58,6 +58,10 @@ impl Clock for Session {
 }
 
 impl SessionInfo for Session {
+    fn named_lock(&self, _: expr::LockRequest) -> Result<Option<u64>> {
+        Err(Error::unsupported("locks outside a server"))
+    }
+
     fn reserve(&self, bytes: usize) -> Result<()> {
         if bytes > 256 << 20 { Err(Error::new(3170, "HY000", "out of memory")) } else { Ok(()) }
     }

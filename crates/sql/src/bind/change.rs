@@ -164,6 +164,12 @@ impl<'a> Binder<'a> {
 
     /// The tables that a change of one of the scope's reaches.
     pub(super) fn inputs_under(&mut self, table: usize, verb: &str) -> Result<std::ops::Range<usize>> {
+        let scope = &self.shared.scopes[self.here()];
+        if let Some((alias, database, name)) =
+            scope.stored_names.iter().find(|it| it.0 == scope.tables[table].alias)
+        {
+            self.arguments.state.check_locked(database, name, alias, true)?;
+        }
         let inputs = match &self.scope().tables[table].kind {
             TableKind::Input(input) => *input..input + 1,
             TableKind::Merged { view, .. } => view.as_ref().map_or(0..0, |view| view.inputs.clone()),

@@ -17,6 +17,7 @@ use super::query::Bound;
 use super::select::is_plain;
 use super::{Binder, Call, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Source};
 use crate::errors;
+use crate::session::visible_database;
 
 /// The planner keeps sets of inputs as bits.
 pub(super) const MAX_INPUTS: usize = 128;
@@ -83,6 +84,10 @@ impl<'a> Binder<'a> {
         }
         let database =
             name.database.as_deref().or(self.arguments.database).ok_or_else(errors::no_database)?;
+        if self.shared.open_views.is_empty() {
+            self.arguments.state.check_locked(database, &name.name, alias, false)?;
+            self.scope().stored_names.push((alias.to_owned(), database.to_owned(), name.name.to_string()));
+        }
         match self.arguments.state.table_named(Some(database), &name.name) {
             Ok(table) => self.table(table, alias, hints, is_optional),
             Err(missing) => {
@@ -109,7 +114,8 @@ impl<'a> Binder<'a> {
         if self.scope().is_in_subquery {
             self.shared.subquery_tables.push(Arc::clone(&table));
         }
-        let (width, database) = (table.def().columns.len(), Some(table.def().database.clone()));
+        let (width, database) =
+            (table.def().columns.len(), Some(visible_database(&table.def().database).to_owned()));
         let (locks_reads, every_index) =
             (self.arguments.dialect.locks_plain_reads, vec![true; table.indexes().len()]);
         let mut source = Source {

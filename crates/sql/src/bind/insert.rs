@@ -136,6 +136,9 @@ impl<'a> Binder<'a> {
             binder.visible_cte = visible_cte;
             (binder.scope().names, binder.scope().clause) = (names.clone(), Clause::Values);
             let not_insertable = || errors::not_insertable(&insert.table.name);
+            if let Some((alias, database, name)) = binder.shared.scopes[binder.here()].stored_names.first() {
+                binder.arguments.state.check_locked(database, name, alias, true)?;
+            }
             if binder.inputs_under(0, "INSERT").map_err(|_| not_insertable())?.len() > 1 {
                 return Err(varve_types::Error::unsupported("INSERT into a view of a join"));
             }

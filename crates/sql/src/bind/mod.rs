@@ -38,6 +38,7 @@ pub(crate) use change::{Assignment, Target, ViewCheck};
 pub(crate) use from::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
 pub(crate) use query::Bound;
+pub(crate) use select::select_all;
 
 use crate::errors;
 use crate::parameters::Param;
@@ -61,6 +62,8 @@ pub(crate) struct Dialect {
     pub group_concat_max_len: u32,
     /// As in a SERIALIZABLE transaction.
     pub locks_plain_reads: bool,
+    /// Not zero where temporary or locked tables change what names mean.
+    pub name_space: u64,
 }
 
 impl Dialect {
@@ -73,6 +76,7 @@ impl Dialect {
             division_digits: settings.div_precision_increment as u8,
             group_concat_max_len: settings.group_concat_max_len.try_into().unwrap_or(u32::MAX),
             locks_plain_reads,
+            name_space: 0,
         }
     }
 }
@@ -261,7 +265,7 @@ pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) 
     let others = &table.indexes[usize::from(primary.is_some())..];
     let led = || others.iter().filter(|index| index.columns[0].position == position);
     ColumnMeta {
-        database: table.database.clone(),
+        database: crate::session::visible_database(&table.database).to_owned(),
         table: table_alias.to_owned(),
         org_table: table.name.clone(),
         org_name: column.name.clone(),

@@ -87,6 +87,8 @@ pub(super) struct Scope {
     pub parent: Option<usize>,
     pub clause: Clause,
     pub tables: Vec<ScopeTable>,
+    /// The alias, database and name of each that is a table or a view.
+    pub stored_names: Vec<(String, String, String)>,
     /// An ON clause sees only the tables of its join, which start here.
     pub first_visible: usize,
     /// What an unqualified name can mean, in the order of `*`.

@@ -170,7 +170,6 @@ impl<'a> Binder<'a> {
         };
         columns.retain(|&named| self.is_in_wildcard(named));
         if self.wildcards.is_some() {
-            let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
             let spell = |&named: &Named| {
                 format!("{}.{}", quoted(&scope.tables[named.0].alias), quoted(self.name_of(here, named)))
             };
@@ -277,6 +276,15 @@ impl<'a> Binder<'a> {
         let output = self.scope().outputs[at].1.clone();
         self.charge(super::weight(&output)).map(|()| output)
     }
+}
+
+fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+/// The text of a query for all of a table or a view.
+pub(crate) fn select_all(database: &str, name: &str) -> String {
+    format!("TABLE {}.{}", quoted(database), quoted(name))
 }
 
 pub(super) fn output_meta(name: String, expr: &Expr, origin: Option<ColumnMeta>) -> ColumnMeta {

@@ -35,6 +35,11 @@ impl SchemaChange<'_> {
         {
             return Err(unknown_table(&database.def.name, name));
         }
+        if let Some(table) =
+            binder.shared.tables.iter().find(|it| crate::session::is_hidden_database(&it.def().database))
+        {
+            return Err(errors::temporary_in_view(&table.def().name));
+        }
         if create.check_option.is_some() && !crate::bind::is_updatable(&create.query) {
             return Err(errors::check_option_misplaced(&database.def.name, name));
         }

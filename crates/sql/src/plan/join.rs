@@ -42,7 +42,7 @@ enum Part<'q> {
     Table(&'q Source),
     Derived(&'q Derived),
     /// Its plan for being run with each row, and perhaps one for being read once, with the conditions that leaves out.
-    Nest(Node, Option<(Node, Vec<Expr>)>),
+    Nest(Box<Node>, Option<(Node, Vec<Expr>)>),
     Ready(Node),
 }
 
@@ -205,7 +205,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             .map(|once| once.cost)
             .filter(|_| has_key || once.as_ref().is_some_and(|it| it.cost.rows < each.cost.work));
         let piece = Piece { inputs, needs, kind, shape: Shape::Query { each: each.cost, once: once_cost } };
-        (piece, Part::Nest(each.node, once.map(|once| (once.node, outside))))
+        (piece, Part::Nest(each.node.into(), once.map(|once| (once.node, outside))))
     }
 
     /// The inputs that anything in the group reads.
@@ -340,7 +340,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             }
             Part::Ready(node) => (node.filtered(own_filter(), width), Vec::new()),
             Part::Nest(_, Some(once)) if uses_hash => once,
-            Part::Nest(each, _) => (each, Vec::new()),
+            Part::Nest(each, _) => (*each, Vec::new()),
         };
         let left = match left {
             None if kind == JoinKind::Inner => return right,

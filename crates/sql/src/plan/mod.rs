@@ -190,6 +190,17 @@ impl Plan {
         !matches!(self.action, Action::Select(_))
     }
 
+    /// The tables that its own rows go into or come out of.
+    #[inline]
+    pub fn targets(&self) -> impl Iterator<Item = &Arc<Table>> {
+        let (inserted, changed) = match &self.action {
+            Action::Select(_) => (None, &[][..]),
+            Action::Insert(insert) => (Some(&insert.writer), &[][..]),
+            Action::Update(change) | Action::Delete(change) => (None, &change.targets[..]),
+        };
+        inserted.into_iter().chain(changed.iter().map(|target| &target.writer)).map(|writer| &writer.table)
+    }
+
     pub fn columns(&self) -> Option<&Arc<[ColumnMeta]>> {
         match &self.action {
             Action::Select(select) if select.into.is_empty() => Some(&select.columns),

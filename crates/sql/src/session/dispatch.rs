@@ -34,21 +34,49 @@ impl Session {
         match statement {
             Statement::Empty => Ok(Outcome::default()),
             Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
-                loop {
-                    let plan =
-                        Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
-                    if let Some(outcome) = self.run_plan(&plan, params, &Arena::new(), sink)? {
-                        break Ok(outcome);
-                    }
-                }
+                self.plan_and_run(statement, sql, params, sink)
             }
             Statement::Do(values) => {
-                done(values.iter().try_for_each(|value| self.state.evaluate(value, params).map(drop)))
+                done(values.iter().try_for_each(|value| self.scalar(value, sql, params).map(drop)))
             }
             Statement::Explain(explained, format) => {
                 self.explain(explained, *format, sql, params)?.send(sink)
             }
 
+            Statement::Temporary(statement) => self.temporary(statement, sql, params),
+            Statement::LockTables(tables) => done(self.lock_tables(tables)),
+            Statement::UnlockTables => done(self.unlock_tables()),
+            Statement::Maintain { action, tables } => {
+                self.transactions.commit_implicitly()?;
+                maintenance::run(*action, tables, &self.state)?.send(sink)
+            }
+
+            Statement::Begin { access, consistent_snapshot } => {
+                done(self.begin(*access, *consistent_snapshot))
+            }
+            Statement::Commit { chain } => self.end_transaction(true, *chain),
+            Statement::Rollback { chain } => self.end_transaction(false, *chain),
+            Statement::Savepoint(name) => done(self.transactions.set_savepoint(name, &self.state.settings)),
+            Statement::RollbackToSavepoint(name) => done(self.transactions.rollback_to_savepoint(name)),
+            Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
+
+            Statement::Use(name) => done(self.use_database(name)),
+            Statement::Set(items) => done(self.set(items, sql, params)),
+            Statement::SetTransaction(set) => done(self.set_transaction(set)),
+            Statement::Show(statement) => show::list(statement, params, &self.state)?.send(sink),
+            Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
+            definition => {
+                self.check_may_change(definition)?;
+                self.refuse_renaming_temporary(definition)?;
+                let outcome = self.define(definition, sql, params);
+                self.tidy_temporaries();
+                self.relock_tables().and(outcome)
+            }
+        }
+    }
+
+    fn define(&mut self, statement: &Statement<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<Outcome> {
+        match statement {
             Statement::CreateDatabase(create) => self.schema_change(sql)?.create_database(create),
             Statement::DropDatabase { name, if_exists } => {
                 let outcome = self.schema_change(sql)?.drop_database(name, *if_exists)?;
@@ -74,25 +102,22 @@ impl Session {
             Statement::AlterDatabase { name, options } => {
                 self.schema_change(sql)?.alter_database(name.as_deref(), options)
             }
-            Statement::Maintain { action, tables } => {
-                self.transactions.commit_implicitly()?;
-                maintenance::run(*action, tables, &self.state)?.send(sink)
-            }
+            _ => unreachable!("every other statement is dispatched by its own arm"),
+        }
+    }
 
-            Statement::Begin { access, consistent_snapshot } => {
-                done(self.begin(*access, *consistent_snapshot))
+    pub(super) fn plan_and_run(
+        &mut self,
+        statement: &Statement<'_>,
+        sql: &[u8],
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        loop {
+            let plan = Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
+            if let Some(outcome) = self.run_plan(&plan, params, &Arena::new(), sink)? {
+                break Ok(outcome);
             }
-            Statement::Commit { chain } => self.end_transaction(true, *chain),
-            Statement::Rollback { chain } => self.end_transaction(false, *chain),
-            Statement::Savepoint(name) => done(self.transactions.set_savepoint(name, &self.state.settings)),
-            Statement::RollbackToSavepoint(name) => done(self.transactions.rollback_to_savepoint(name)),
-            Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
-
-            Statement::Use(name) => done(self.use_database(name)),
-            Statement::Set(items) => done(self.set(items, params)),
-            Statement::SetTransaction(set) => done(self.set_transaction(set)),
-            Statement::Show(statement) => show::list(statement, params, &self.state)?.send(sink),
-            Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
         }
     }
 
@@ -129,6 +154,7 @@ impl Session {
                     return Ok(None);
                 }
             }
+            plan.targets().try_for_each(|table| transaction.use_for_writing(table))?;
             exec::run(plan, env, Some(transaction), sink).map(Some)
         })
     }
@@ -180,6 +206,7 @@ impl Session {
         // As in MySQL, a transaction that BEGIN ends hands its characteristics on.
         let mut characteristics = self.transactions.characteristics(&self.state.settings);
         self.transactions.commit_implicitly()?;
+        self.release_tables();
         characteristics.read_only =
             access.map_or(characteristics.read_only, |access| access == AccessMode::ReadOnly);
         self.transactions.begin(characteristics);

@@ -2,8 +2,11 @@
 
 mod dispatch;
 mod prepared;
+mod scalar;
 mod set;
 mod state;
+mod table_locks;
+mod temporary;
 mod text;
 mod transaction;
 mod user_variables;
@@ -16,6 +19,7 @@ use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
 pub use prepared::Prepared;
 pub(crate) use state::State;
+pub(crate) use temporary::{drop_leftovers, is_hidden_database, visible_database};
 
 use crate::bind::{self, Dialect};
 use crate::connection::Connection;
@@ -99,6 +103,8 @@ impl Session {
         self.transactions.rollback();
         self.transactions.next = Next::default();
         self.prepared.clear();
+        self.release_tables();
+        self.drop_all_temporaries();
         self.state.reset();
     }
 
@@ -144,7 +150,8 @@ impl Session {
 
     #[inline]
     fn dialect(&self) -> Dialect {
-        Dialect::of(&self.state.settings, self.transactions.locks_plain_reads(&self.state.settings))
+        let locks_plain_reads = self.transactions.locks_plain_reads(&self.state.settings);
+        Dialect { name_space: self.state.name_space, ..Dialect::of(&self.state.settings, locks_plain_reads) }
     }
 
     /// The bookkeeping around every statement.
@@ -169,6 +176,9 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.transactions.rollback();
+        self.release_tables();
+        self.drop_all_temporaries();
         self.state.instance.disconnect(&self.state.connection);
     }
 }

@@ -19,12 +19,18 @@ struct Draft {
 }
 
 impl Session {
-    pub(super) fn set(&mut self, items: &[SetItem<'_>], params: &[Param<'_>]) -> Result<()> {
+    pub(super) fn set(&mut self, items: &[SetItem<'_>], sql: &[u8], params: &[Param<'_>]) -> Result<()> {
+        let (mut user_values, mut held) = (Vec::new(), self.state.reservation());
+        for item in items {
+            if let SetItem::User { name, value } = item {
+                let (value, ty) = self.scalar(value, sql, params)?;
+                held.grow(value.as_datum().with_text(<[u8]>::len))?;
+                user_values.push((name, value, ty));
+            }
+        }
         let state = &self.state;
         let mut draft =
             Draft { session: state.settings.clone(), next: self.transactions.next, global: Vec::new() };
-        let mut user_values = Vec::new();
-        let mut held = state.reservation();
         for item in items {
             match item {
                 SetItem::System { variable, value } => {
@@ -36,11 +42,7 @@ impl Session {
                         &mut draft,
                     )?;
                 }
-                SetItem::User { name, value } => {
-                    let (value, ty) = state.evaluate_typed(value, params)?;
-                    held.grow(value.as_datum().with_text(<[u8]>::len))?;
-                    user_values.push((name, value, ty));
-                }
+                SetItem::User { .. } => {}
                 SetItem::Names { charset, collation } => {
                     let chosen = chosen_collation(charset.as_deref(), collation.as_deref())?;
                     draft.session.set_names(chosen.unwrap_or(Collation::DEFAULT));

@@ -5,12 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_expr::{CipherMode, Context, RandomSequences, SessionInfo};
-use varve_store::{Database, Reservation, Store, Table, unknown_database, unknown_table};
+use varve_expr::{CipherMode, Context, LockRequest, RandomSequences, SessionInfo};
+use varve_store::{
+    DEADLOCK, Database, LOCK_WAIT_TIMEOUT, NamedLocks, Reservation, Store, Table, unknown_database,
+    unknown_table,
+};
 use varve_syntax::ast::{self, TableName};
 use varve_types::temporal::{Clock, TimeZone, system_time};
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
+use super::table_locks::LockedTables;
+use super::temporary::{Temporaries, visible_database};
 use super::user_variables::UserVariables;
 use crate::arena::Arena;
 use crate::connection::Connection;
@@ -18,6 +23,8 @@ use crate::instance::Instance;
 use crate::parameters::Param;
 use crate::variables::{Settings, Variable};
 use crate::{SERVER_VERSION, bind, ddl, errors};
+
+const MAX_NAMED_LOCKS: usize = 1 << 16;
 
 pub(crate) struct State {
     pub instance: Arc<Instance>,
@@ -37,6 +44,11 @@ pub(crate) struct State {
     pub assigned_insert_id: Cell<Option<u64>>,
     pub found_rows: Cell<u64>,
     pub row_count: i64,
+    pub(super) temporaries: Temporaries,
+    pub(super) locked_tables: Option<LockedTables>,
+    /// Zero while table names mean what they do in any session. Otherwise no other state has had this number.
+    pub(super) name_space: u64,
+    named_locks: RefCell<NamedLocks>,
     /// When this statement began, in microseconds since 1970.
     started: i64,
     /// For the strings that this statement's expressions compute.
@@ -49,6 +61,15 @@ impl State {
         Self {
             user_variables: UserVariables::new(Reservation::new(instance.store.memory())).into(),
             computed: Reservation::new(instance.store.memory()).into(),
+            temporaries: Temporaries::default(),
+            locked_tables: None,
+            name_space: 0,
+            named_locks: NamedLocks::new(
+                &instance.store,
+                Arc::clone(&connection.signal),
+                connection.id.into(),
+            )
+            .into(),
             instance,
             connection,
             settings,
@@ -75,6 +96,12 @@ impl State {
             reports_matched_rows: self.reports_matched_rows,
             ..Self::new(Arc::clone(&self.instance), Arc::clone(&self.connection), settings)
         };
+    }
+
+    /// Keeps plans that were made before, or by other sessions, from being used.
+    pub(super) fn rename_space(&mut self) {
+        let is_private = self.temporaries.are_any() || self.locked_tables.is_some();
+        self.name_space = if is_private { self.instance.unique_number() } else { 0 };
     }
 
     pub(super) fn set_database(&mut self, database: Option<String>) {
@@ -104,11 +131,12 @@ impl State {
     }
 
     fn or_current<'a>(&'a self, database: Option<&'a str>) -> Result<&'a str> {
-        database.or(self.database.as_deref()).ok_or_else(errors::no_database)
+        let name = database.or(self.database.as_deref()).ok_or_else(errors::no_database)?;
+        if self.may_name(name) { Ok(name) } else { Err(errors::wrong_database_name(visible_database(name))) }
     }
 
     pub fn database_of<'a>(&'a self, table: &'a TableName<'_>) -> Result<&'a str> {
-        self.or_current(table.database.as_deref())
+        Ok(self.holder_of(self.or_current(table.database.as_deref())?, &table.name))
     }
 
     /// With no name, the current database.
@@ -124,7 +152,7 @@ impl State {
     }
 
     pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {
-        let database = self.database_named(database)?;
+        let database = self.database_named(Some(self.holder_of(self.or_current(database)?, name)))?;
         database.tables.get(name).cloned().ok_or_else(|| unknown_table(&database.def.name, name))
     }
 
@@ -145,7 +173,7 @@ impl State {
     }
 
     pub fn evaluate_typed(&self, expr: &ast::Expr<'_>, params: &[Param<'_>]) -> Result<(Value, SqlType)> {
-        let (expr, arena) = (bind::over_columns(expr, &[], params, self)?, Arena::new());
+        let (expr, arena) = (bind::over_columns(expr, &[], params, self)?.for_client(), Arena::new());
         let params: Vec<_> = params.iter().map(|param| param.value).collect();
         Ok((expr.eval(&[], &self.context(&params, &arena))?.to_value(), expr.ty))
     }
@@ -240,6 +268,24 @@ impl SessionInfo for State {
 
     fn reserve(&self, bytes: usize) -> Result<()> {
         self.computed.borrow_mut().cover(bytes)
+    }
+
+    fn named_lock(&self, request: LockRequest) -> Result<Option<u64>> {
+        let mut locks = self.named_locks.borrow_mut();
+        Ok(match request {
+            LockRequest::Take(..) if locks.count() >= MAX_NAMED_LOCKS => {
+                return Err(errors::too_many_of("named locks", MAX_NAMED_LOCKS));
+            }
+            LockRequest::Take(name, timeout) => match locks.take(name.as_bytes(), timeout) {
+                Err(error) if error.code() == LOCK_WAIT_TIMEOUT => Some(0),
+                Err(error) if error.code() == DEADLOCK => return Err(errors::named_lock_deadlock()),
+                taken => taken.map(|()| Some(1))?,
+            },
+            LockRequest::Release(name) if locks.release(name.as_bytes()) => Some(1),
+            LockRequest::Release(name) => locks.holder(name.as_bytes()).map(|_| 0),
+            LockRequest::ReleaseAll => Some(locks.release_all()),
+            LockRequest::Holder(name) => locks.holder(name.as_bytes()),
+        })
     }
 
     fn check_interrupt(&self) -> Result<()> {

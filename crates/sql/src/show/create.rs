@@ -101,7 +101,9 @@ pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a TimeZone);
 impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (def, quote) = (self.0.def(), self.1);
-        write!(f, "CREATE TABLE {} (", Identifier(&def.name, quote))?;
+        let kind =
+            if crate::session::is_hidden_database(&def.database) { "TEMPORARY TABLE" } else { "TABLE" };
+        write!(f, "CREATE {kind} {} (", Identifier(&def.name, quote))?;
         for (at, column) in def.columns.iter().filter(|column| !column.is_hidden).enumerate() {
             f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
             write_column(f, column, def.collation, quote, self.2)?;

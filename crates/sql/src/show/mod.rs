@@ -3,6 +3,7 @@
 mod create;
 mod schema;
 mod server;
+mod view;
 
 use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
 use varve_types::{Collation, Datum, Result, Value, like};
@@ -46,12 +47,17 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
     Ok(match kind {
         ShowKind::Databases => {
             let mut listing = Listing::of_text(&["Database"]);
-            state.store().catalog().databases().for_each(|database| listing.push(&[&database.def.name]));
+            let catalog = state.store().catalog();
+            let names = catalog.databases().map(|database| &database.def.name);
+            names
+                .filter(|name| !crate::session::is_hidden_database(name))
+                .for_each(|name| listing.push(&[name]));
             listing
         }
         ShowKind::Tables { database, full } => {
             schema::tables(&*state.database_named(database.as_deref())?, *full)
         }
+        ShowKind::Columns { table: name, full } if table(name).is_err() => view::columns(name, *full, state)?,
         ShowKind::Columns { table: name, full } => {
             schema::columns(&*table(name)?, *full, &state.settings.time_zone)
         }

@@ -20,11 +20,15 @@ pub(super) fn tables(database: &Database, full: bool) -> Listing {
     listing
 }
 
-pub(super) fn columns(table: &Table, full: bool, zone: &TimeZone) -> Listing {
-    let mut listing = Listing::of_text(match full {
+pub(super) fn column_headings(full: bool) -> &'static [&'static str] {
+    match full {
         true => &["Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"],
         false => &["Field", "Type", "Null", "Key", "Default", "Extra"],
-    });
+    }
+}
+
+pub(super) fn columns(table: &Table, full: bool, zone: &TimeZone) -> Listing {
+    let mut listing = Listing::of_text(column_headings(full));
     let def = table.def();
     for (position, column) in def.columns.iter().enumerate().filter(|(_, column)| !column.is_hidden) {
         let meta = column_meta(def, &def.name, position);

@@ -106,3 +106,10 @@ pub enum ShowFilter<'a> {
     Like(super::Bytes<'a>),
     Where(Expr<'a>),
 }
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableLock<'a> {
+    pub name: TableName<'a>,
+    pub alias: Option<Name<'a>>,
+    pub for_writing: bool,
+}

@@ -112,6 +112,11 @@ pub enum Statement<'a> {
     RollbackToSavepoint(Name<'a>),
     ReleaseSavepoint(Name<'a>),
 
+    /// CREATE or DROP of TEMPORARY tables.
+    Temporary(Box<Statement<'a>>),
+    LockTables(Vec<TableLock<'a>>),
+    UnlockTables,
+
     Use(Name<'a>),
     Set(Vec<SetItem<'a>>),
     SetTransaction(SetTransaction),

@@ -69,7 +69,6 @@ impl<'a> Parser<'a> {
         if self.at_any(OTHER_OBJECTS) || self.at_any(&["AGGREGATE", "FULLTEXT"]) {
             return self.refuse_word("CREATE");
         }
-        self.refuse(&["TEMPORARY"], "temporary tables")?;
         self.refuse(&["OR", "ALGORITHM", "DEFINER", "SQL"], "views and stored programs")?;
         self.create_index()
     }
@@ -201,7 +200,6 @@ impl<'a> Parser<'a> {
         if self.at_any(OTHER_OBJECTS) || self.at_word("PREPARE") {
             return self.refuse_word("DROP");
         }
-        self.refuse(&["TEMPORARY"], "temporary tables")?;
         self.expect_any(&["TABLE", "TABLES"])?;
         let if_exists = self.eat_phrase(&["IF", "EXISTS"])?;
         let tables = self.list(Self::table_name)?;

@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn table_alias(&mut self) -> Result<Option<Name<'a>>> {
+    pub(super) fn table_alias(&mut self) -> Result<Option<Name<'a>>> {
         (self.eat_word("AS") || self.at_name()).then(|| self.name()).transpose()
     }
 

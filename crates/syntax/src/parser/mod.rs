@@ -16,6 +16,7 @@ mod set;
 mod show;
 mod statement;
 mod subquery;
+mod table_locks;
 mod temporal;
 mod text_function;
 mod view;

@@ -11,6 +11,9 @@ impl<'a> Parser<'a> {
         if let Some(statement) = self.explainable()? {
             return Ok(statement);
         }
+        if let Some(statement) = self.session_tables()? {
+            return Ok(statement);
+        }
         if self.at_view_definition() {
             return self.view_definition();
         }

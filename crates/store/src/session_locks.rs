@@ -1,0 +1,162 @@
+//! Locks that belong to a session and outlive its transactions: LOCK TABLES and GET_LOCK.
+//!
+//! A table's metadata lock has two keys. Everyone who uses the table shares the first, which a WRITE
+//! lock takes for itself. Those who change it also share the second. A READ lock puts a gap lock on
+//! that, which holds back new writers, and then takes it for a moment, which outwaits the others.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use varve_types::Result;
+
+use crate::locks::{LockMode, LockSpace, Locker};
+use crate::signal::Signal;
+use crate::store::Store;
+use crate::table::Table;
+use crate::transaction::Transaction;
+
+const WRITERS: &[u8] = &[1];
+const AFTER_WRITERS: &[u8] = &[2];
+
+/// Released when dropped.
+pub struct TableLocks {
+    locker: Locker,
+    read: Vec<Arc<Table>>,
+}
+
+impl TableLocks {
+    pub fn new(store: &Store, signal: Arc<Signal>) -> Self {
+        Self { locker: Locker::new(Arc::clone(&store.waits), signal), read: Vec::new() }
+    }
+
+    /// Returns false if a schema change got there first: look the table up again.
+    pub fn lock(&mut self, table: &Arc<Table>, for_writing: bool, timeout: Duration) -> Result<bool> {
+        let space = &table.shared.metadata_lock;
+        self.locker.lock(
+            space,
+            &[],
+            if for_writing { LockMode::Exclusive } else { LockMode::Shared },
+            timeout,
+        )?;
+        if !for_writing {
+            self.locker.lock_gap(space, WRITERS, AFTER_WRITERS);
+            table.shared.read_locks.fetch_add(1, Ordering::SeqCst);
+            self.read.push(Arc::clone(table));
+            self.locker.lock(space, WRITERS, LockMode::Exclusive, timeout)?;
+            self.locker.lower(space, WRITERS, None);
+        }
+        self.locker.signal.locked_tables.lock().push(Arc::clone(space));
+        self.locker.signal.has_locked_tables.store(true, Ordering::Relaxed);
+        Ok(!table.is_retired())
+    }
+}
+
+impl Drop for TableLocks {
+    fn drop(&mut self) {
+        self.locker.signal.has_locked_tables.store(false, Ordering::Relaxed);
+        self.locker.signal.locked_tables.lock().clear();
+        self.read.iter().for_each(|table| _ = table.shared.read_locks.fetch_sub(1, Ordering::SeqCst));
+    }
+}
+
+impl Signal {
+    /// Whether the session's LOCK TABLES covers the table, so that its statements need no lock of their own.
+    #[inline]
+    pub(crate) fn has_locked(&self, table: &Table) -> bool {
+        self.has_locked_tables.load(Ordering::Relaxed)
+            && self.locked_tables.lock().iter().any(|space| Arc::ptr_eq(space, &table.shared.metadata_lock))
+    }
+}
+
+impl Transaction {
+    /// Waits for other sessions' READ locks. It follows [`Self::use_table`] for a table that will be changed.
+    #[inline]
+    pub fn use_for_writing(&mut self, table: &Table) -> Result<()> {
+        let (space, timeout) = (&table.shared.metadata_lock, self.timeouts.metadata);
+        while !self.locker.signal.has_locked(table) {
+            let previous = self.locker.lock(space, WRITERS, LockMode::Shared, timeout)?;
+            if previous.is_some() || table.shared.read_locks.load(Ordering::SeqCst) == 0 {
+                break;
+            }
+            self.locker.lower(space, WRITERS, None);
+            self.locker.wait_for_gap(space, WRITERS, timeout)?;
+        }
+        Ok(())
+    }
+}
+
+/// The locks of GET_LOCK, across all sessions.
+#[derive(Default)]
+pub(crate) struct NamedLockSpace {
+    locks: Arc<LockSpace>,
+    holders: Mutex<HashMap<Vec<u8>, u64>>,
+}
+
+/// One session's share of them. Released when dropped.
+pub struct NamedLocks {
+    space: Arc<NamedLockSpace>,
+    locker: Locker,
+    session: u64,
+    /// How many times each has been taken.
+    held: HashMap<Vec<u8>, u64>,
+}
+
+impl NamedLocks {
+    pub fn new(store: &Store, signal: Arc<Signal>, session: u64) -> Self {
+        let locker = Locker::new(Arc::clone(&store.waits), signal);
+        Self { space: Arc::clone(&store.named_locks), locker, session, held: HashMap::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.held.len()
+    }
+
+    pub fn take(&mut self, name: &[u8], timeout: Duration) -> Result<()> {
+        let taken = self.locker.lock(&self.space.locks, name, LockMode::Exclusive, timeout);
+        if taken.is_err() {
+            self.locker.lower(&self.space.locks, name, None);
+        }
+        taken?;
+        *self.held.entry(name.to_vec()).or_default() += 1;
+        self.space.holders.lock().insert(name.to_vec(), self.session);
+        Ok(())
+    }
+
+    /// Undoes one [`Self::take`]. False if the session does not hold the lock.
+    pub fn release(&mut self, name: &[u8]) -> bool {
+        let Some(count) = self.held.get_mut(name) else { return false };
+        *count -= 1;
+        if *count == 0 {
+            self.held.remove(name);
+            self.space.holders.lock().remove(name);
+            self.locker.lower(&self.space.locks, name, None);
+        }
+        if self.held.is_empty() {
+            self.locker.release_all();
+        }
+        true
+    }
+
+    /// Gives how many takings that undid.
+    pub fn release_all(&mut self) -> u64 {
+        let mut holders = self.space.holders.lock();
+        let count = self.held.drain().map(|(name, count)| holders.remove(&name).map_or(0, |_| count)).sum();
+        drop(holders);
+        self.locker.release_all();
+        count
+    }
+
+    /// The session that holds a lock.
+    pub fn holder(&self, name: &[u8]) -> Option<u64> {
+        self.space.holders.lock().get(name).copied()
+    }
+}
+
+impl Drop for NamedLocks {
+    fn drop(&mut self) {
+        self.release_all();
+    }
+}
