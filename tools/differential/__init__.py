@@ -1,0 +1,1 @@
+"""Compares Varve with MySQL, and with itself, on generated queries. See docs/testing.md."""

@@ -1,0 +1,84 @@
+"""The checks that a query goes through."""
+
+from collections import Counter
+from collections.abc import Iterator
+from random import Random
+
+from .queries import Query, hinted
+from .schema import Schema
+from .server import Answer, Server
+
+SHARE_WITH_HINTS = 0.2
+REWRITES = [
+    "semijoin=off",
+    "materialization=off",
+    "derived_merge=off",
+    "derived_condition_pushdown=off",
+    "block_nested_loop=off",
+    "hash_set_operations=off",
+]
+PLANS = ["default", ",".join(REWRITES), ",".join(REWRITES[:2]), *REWRITES, "subquery_to_derived=on"]
+
+
+class Comparison:
+    def __init__(self, varve: Server, mysql: Server, schema: Schema, totals: Counter[str]) -> None:
+        self.varve, self.mysql, self.totals = varve, mysql, totals
+        self.indexes = {table.name: table.indexes for table in schema.tables if table.indexes}
+
+    def check(self, query: Query, random: Random) -> Iterator[tuple[str, str]]:
+        """Yields each finding's kind and description."""
+        sql = hinted(query.sql)
+        ours, theirs = self.varve.ask(sql), self.mysql.ask(sql)
+        self.totals["queries"] += 1
+        self.totals["returned rows"] += bool(theirs.rows)
+        self.totals["failed in MySQL"] += bool(theirs.error)
+        if not ours.agrees(theirs, query.ordered):
+            plan = self._mysql_plan_giving(ours, query)
+            report = f"{sql};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
+            yield ("MySQL contradicts itself", f"{report}\n  agrees with {plan}") if plan else ("difference", report)
+        if ours.error:
+            return
+        if query.parts:
+            yield from self._check_parts(query)
+        if random.random() < SHARE_WITH_HINTS:
+            yield from self._check_indexes(query, ours)
+
+    def _check_parts(self, query: Query) -> Iterator[tuple[str, str]]:
+        self.totals["partition checks"] += 1
+        whole = self.varve.ask(hinted(query.whole))
+        parts = [self.varve.ask(hinted(part)) for part in query.parts]
+        rows = tuple(row for part in parts for row in part.rows)
+        together = Answer(max(part.error for part in parts), whole.names, rows)
+        if not whole.agrees(together, ordered=False):
+            report = f"\n  unfiltered: {whole.beside(together)}\n  true, false and null: {together.beside(whole)}"
+            yield "difference", f"{hinted(query.parts[0])};{report}"
+
+    def _check_indexes(self, query: Query, expected: Answer) -> Iterator[tuple[str, str]]:
+        most = max(map(len, self.indexes.values()), default=0)
+        variants = [self._without_indexes(query), *(self._with_index(query, at) for at in range(most))]
+        for sql in dict.fromkeys(variants):
+            self.totals["index checks"] += 1
+            answer = self.varve.ask(sql)
+            if not answer.agrees(expected, query.ordered):
+                report = f"\n  with hints: {answer.beside(expected)}\n  without: {expected.beside(answer)}"
+                yield "difference", f"{sql};{report}"
+
+    def _without_indexes(self, query: Query) -> str:
+        return hinted(query.sql, lambda table: " USE INDEX ()" if table in self.indexes else "")
+
+    def _with_index(self, query: Query, at: int) -> str:
+        def hint(table: str) -> str:
+            names = self.indexes.get(table, [])
+            return f" FORCE INDEX ({names[at]})" if at < len(names) else ""
+
+        return hinted(query.sql, hint)
+
+    def _mysql_plan_giving(self, answer: Answer, query: Query) -> str | None:
+        variants = {"indexes": hinted(query.sql), "no indexes": self._without_indexes(query)}
+        for plan in PLANS:
+            self.mysql.run(f"SET optimizer_switch = '{plan}'")
+            found = [name for name, sql in variants.items() if self.mysql.ask(sql).agrees(answer, query.ordered)]
+            self.mysql.run("SET optimizer_switch = 'default'")
+            if found:
+                return f"optimizer_switch '{plan}' and {found[0]}"
+        return None

@@ -1,0 +1,59 @@
+"""A connection, and answers in a form that can be compared."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pymysql
+
+Row = tuple[str | None, ...]
+
+FIRST_CLIENT_ERROR, LAST_CLIENT_ERROR = 2000, 2999
+FOLD = str.maketrans("ABá", "aba")
+
+
+@dataclass(frozen=True)
+class Answer:
+    error: int = 0
+    names: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+
+    def agrees(self, other: "Answer", ordered: bool) -> bool:
+        if (self.error, self.names) != (other.error, other.names):
+            return False
+        return self.rows == other.rows or (not ordered and Counter(self.rows) == Counter(other.rows))
+
+    def beside(self, other: "Answer") -> str:
+        if self.error:
+            return f"error {self.error}"
+        extra = list((Counter(self.rows) - Counter(other.rows)).elements())
+        shown = f"it alone has {extra[:4]}" if extra else f"the first are {list(self.rows[:4])}"
+        return f"{len(self.rows)} rows of {', '.join(self.names)}; {shown}"
+
+
+class Server:
+    def __init__(self, port: int) -> None:
+        # With no converters, values arrive as the text that the server sent.
+        self.connection = pymysql.connect(host="127.0.0.1", port=port, user="root", autocommit=True, conv={})
+        self.folds_twins = False
+
+    def run(self, sql: str) -> None:
+        self.connection.cursor().execute(sql)
+
+    def ask(self, sql: str) -> Answer:
+        cursor = self.connection.cursor()
+        try:
+            cursor.execute(sql)
+        except pymysql.MySQLError as error:
+            if FIRST_CLIENT_ERROR <= error.args[0] <= LAST_CLIENT_ERROR:
+                raise ConnectionError(f"port {self.connection.port} was lost during: {sql}") from error
+            return Answer(error=error.args[0])
+        names = tuple(column[0] for column in cursor.description or ())
+        return Answer(0, names, tuple(tuple(map(self._cell, row)) for row in cursor.fetchall()))
+
+    def _cell(self, value: str | bytes | None) -> str | None:
+        if isinstance(value, bytes):
+            return f"0x{value.hex()}"
+        # The two zeros of a double are equal, so either may stand for a group.
+        if value == "-0":
+            return "0"
+        return value.translate(FOLD) if value and self.folds_twins else value
