@@ -38,6 +38,9 @@ pub(crate) fn run(action: Maintenance, tables: &[TableName<'_>], state: &State) 
 /// Gives the faults that it found.
 fn maintain(action: Maintenance, name: &TableName<'_>, state: &State) -> Result<Vec<String>> {
     let (store, signal) = (&state.instance.store, &state.connection.signal);
+    if action == Maintenance::Check && store.catalog().view(state.database_of(name)?, &name.name).is_some() {
+        return Ok(Vec::new());
+    }
     let mut guard = Transaction::new(store, Arc::clone(signal));
     guard.timeouts = state.settings.lock_timeouts();
     let table: Arc<Table> = loop {

@@ -242,7 +242,7 @@ pub(crate) fn over_columns(
     state: &State,
 ) -> Result<Expr> {
     let mut binder = Binder::new(Arguments::new(&[], params, Dialect::of(&state.settings, false), state));
-    binder.over_columns(expr, "", columns, if columns.is_empty() { Clause::Fields } else { Clause::Where })
+    binder.over_columns(expr, "", columns, if columns.is_empty() { Clause::Values } else { Clause::Where })
 }
 
 /// Binds an expression of a table's definition. Its slots are the positions of the columns.

@@ -38,6 +38,9 @@ impl SchemaChange<'_> {
 
         let mut def = redefine(old.def(), alter, &mut relatives, state)?;
         foreign_key::validate(&def, Some(old.def()), &relatives, state)?;
+        if state.settings.foreign_key_checks {
+            foreign_key::check_types_stay(old.def(), &def, &relatives)?;
+        }
         let unchecked = Unchecked::between(old.def(), &def, state.settings.foreign_key_checks);
         let work = Work::of(&old, &def, alter, &unchecked);
         work.check_promises(alter)?;
@@ -240,7 +243,7 @@ fn key_of(table: &TableDef) -> Option<Vec<(u32, bool, Option<u32>)>> {
 }
 
 /// Whether every value of `old` is, byte for byte, the same value of `new`.
-fn is_stored_alike(old: &SqlType, new: &SqlType) -> bool {
+pub(super) fn is_stored_alike(old: &SqlType, new: &SqlType) -> bool {
     match (*old, *new) {
         (SqlType::VarChar { chars, collation }, SqlType::VarChar { chars: room, collation: same }) => {
             chars <= room && collation == same

@@ -2,8 +2,9 @@
 
 use varve_store::{Catalog, ForeignKeyDef, IndexKind, QualifiedName, ReferenceAction, TableDef, same_name};
 use varve_syntax::ast::{self, KeyDef};
-use varve_types::Result;
+use varve_types::{Result, SqlType};
 
+use super::alter::is_stored_alike;
 use super::formula::mentions_column;
 use super::index::whole_columns;
 use super::{check_name, numbered_name};
@@ -89,9 +90,7 @@ pub(super) fn validate(
         }
         let is_new = old.is_none_or(|old| !old.foreign_keys.iter().any(|other| other.name == key.name));
         match relatives.iter().find(|parent| parent.qualified_name() == key.parent) {
-            Some(parent) => {
-                validate_parent(table, key, parent, is_new && state.settings.restricts_foreign_keys)?
-            }
+            Some(parent) => validate_parent(table, key, parent, is_new, state)?,
             None if is_new && state.settings.foreign_key_checks => {
                 return Err(errors::unknown_parent(&key.parent.name));
             }
@@ -112,12 +111,34 @@ pub(super) fn validate(
                     return Err(errors::foreign_key_needs_index(index));
                 }
             }
-            validate_parent(child, key, table, is_new && state.settings.restricts_foreign_keys).map_err(
-                |error| {
-                    let is_late_parent = is_new && !is_own && error.code() == INCOMPATIBLE_COLUMNS;
-                    if is_late_parent { errors::cannot_add_foreign_key() } else { error }
-                },
-            )?;
+            validate_parent(child, key, table, is_new, state).map_err(|error| {
+                let is_late_parent = is_new && !is_own && error.code() == INCOMPATIBLE_COLUMNS;
+                if is_late_parent { errors::cannot_add_foreign_key() } else { error }
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Converting the values at one end of a foreign key could part them from those at the other.
+pub(super) fn check_types_stay(old: &TableDef, new: &TableDef, relatives: &[TableDef]) -> Result<()> {
+    let is_converted = |name: &&String| {
+        let column = new.column_position(name).map(|at| &new.columns[at]);
+        column.is_some_and(|after| {
+            old.columns.iter().any(|before| before.id == after.id && !is_stored_alike(&before.ty, &after.ty))
+        })
+    };
+    for key in new.foreign_keys.iter().filter(|key| old.foreign_keys.iter().any(|kept| kept.name == key.name))
+    {
+        if let Some(column) = key.columns.iter().find(is_converted) {
+            return Err(errors::foreign_key_fixes_type(column, &key.name));
+        }
+    }
+    for child in relatives {
+        for key in child.foreign_keys.iter().filter(|key| key.parent == old.qualified_name()) {
+            if let Some(column) = key.parent_columns.iter().find(is_converted) {
+                return Err(errors::child_fixes_type(column, &key.name, &child.database, &child.name));
+            }
         }
     }
     Ok(())
@@ -163,7 +184,8 @@ fn validate_parent(
     child: &TableDef,
     key: &ForeignKeyDef,
     parent: &TableDef,
-    needs_unique: bool,
+    is_new: bool,
+    state: &State,
 ) -> Result<()> {
     for (name, parent_name) in key.columns.iter().zip(&key.parent_columns) {
         let position = parent.column_position(parent_name);
@@ -172,12 +194,17 @@ fn validate_parent(
         if referred.is_virtual() {
             return Err(errors::foreign_key_on_virtual(&key.name, parent_name));
         }
-        if !child.column_position(name).is_some_and(|at| can_refer(&child.columns[at].ty, &referred.ty)) {
+        // With checks off, two tables can change their character set one after the other.
+        let is_converting = |ty: &SqlType| {
+            !is_new && !state.settings.foreign_key_checks && ty.is_string() && referred.ty.is_string()
+        };
+        let ty = child.column_position(name).map(|at| &child.columns[at].ty);
+        if !ty.is_some_and(|ty| can_refer(ty, &referred.ty) || is_converting(ty)) {
             return Err(errors::incompatible_reference(name, parent_name, &key.name));
         }
     }
     let mut indexes = parent.indexes_led_by(&key.parent_columns);
-    if !needs_unique {
+    if !(is_new && state.settings.restricts_foreign_keys) {
         return indexes.next().map(drop).ok_or_else(|| errors::parent_lacks_index(&key.name, &parent.name));
     }
     let unique =

@@ -99,6 +99,7 @@ pub(super) fn mentions_column(text: &str, name: &str) -> bool {
 
 pub(super) fn add_checks(checks: &[ast::CheckDef<'_>], table: &mut TableDef, state: &State) -> Result<()> {
     for check in checks {
+        state.connection.signal.check()?;
         let name = match &check.name {
             Some(name) => name.to_string(),
             None => numbered_name(&table.name, "_chk_", table.checks.iter().map(|check| &check.name)),
@@ -151,6 +152,10 @@ pub(super) fn validate_one(
             Purpose::Default(_) => errors::unknown_column(&name, "default value expression"),
             Purpose::Generated(_) => errors::unknown_column(&name, "generated column function"),
             Purpose::Index(_) => errors::unknown_column(&name, "functional index"),
+            // MySQL words it otherwise for a table that exists.
+            Purpose::Check(check) if table.id != 0 => {
+                errors::unknown_column(&name, format_args!("check constraint {check} expression"))
+            }
             Purpose::Check(check) => errors::check_refers_to_unknown(check, &name),
         })?;
         let column = &table.columns[position];

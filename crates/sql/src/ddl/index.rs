@@ -44,10 +44,10 @@ pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef, state: &State) 
     Ok(())
 }
 
-/// The names of the key's leading columns, for as long as it holds them whole.
+/// The names of the key's leading columns, for as long as it holds them whole and ascending.
 pub(super) fn whole_columns(key: &KeyDef<'_>) -> Vec<String> {
     let names = key.parts.iter().map_while(|part| match &part.value {
-        KeyValue::Column { name, prefix_length: None } => Some(name.to_string()),
+        KeyValue::Column { name, prefix_length: None } if !part.descending => Some(name.to_string()),
         _ => None,
     });
     names.collect()

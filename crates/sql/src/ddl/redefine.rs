@@ -136,8 +136,11 @@ fn columns(old: &TableDef, def: &TableDef, alter: &AlterTable<'_>, state: &State
             false => columns.push(column.clone()),
         }
     }
-    let find = |columns: &[ColumnDef], name: &str| {
-        let id = old.columns[old.column_position(name)?].id;
+    // Only one action can start from each old column.
+    let mut taken = Vec::new();
+    let mut find = |columns: &[ColumnDef], name: &str| {
+        let id = Some(old.columns[old.column_position(name)?].id).filter(|id| !taken.contains(id))?;
+        taken.push(id);
         columns.iter().position(|column| column.id == id)
     };
     let unknown = |name: &str| errors::unknown_column(name, &old.name);
@@ -146,11 +149,6 @@ fn columns(old: &TableDef, def: &TableDef, alter: &AlterTable<'_>, state: &State
     let (mut placed, mut next_id) = (Vec::new(), old.unused_column_id());
     for action in &alter.actions {
         if let AlterAction::DropColumn(name) = action {
-            if columns.len() == 1
-                && !alter.actions.iter().any(|it| matches!(it, AlterAction::DefineColumn { .. }))
-            {
-                return Err(errors::all_columns_dropped());
-            }
             columns.remove(find(&columns, name).ok_or_else(|| errors::cannot_drop(name))?);
         }
     }
@@ -187,9 +185,7 @@ fn columns(old: &TableDef, def: &TableDef, alter: &AlterTable<'_>, state: &State
     }
     for action in &alter.actions {
         let AlterAction::AlterColumn(name, change) = action else { continue };
-        let added =
-            || columns.iter().position(|it| it.id >= old.unused_column_id() && same_name(&it.name, name));
-        let at = find(&columns, name).or_else(added).ok_or_else(|| unknown(name))?;
+        let at = find(&columns, name).ok_or_else(|| unknown(name))?;
         change_column(&mut columns[at], change, state)?;
     }
     for (id, place) in placed {
@@ -202,6 +198,9 @@ fn columns(old: &TableDef, def: &TableDef, alter: &AlterTable<'_>, state: &State
             }
         };
         columns.insert(at, moved);
+    }
+    if columns.is_empty() {
+        return Err(errors::all_columns_dropped());
     }
     columns.append(&mut hidden);
     Ok(columns)
@@ -242,9 +241,7 @@ fn convert(column: &mut ColumnDef, collation: Collation, state: &State) -> Resul
         }
         _ => SqlType::Text { size: TextSize::holding(bytes), collation },
     };
-    column::retype(column, ty, state)?;
-    column.names_collation = false;
-    Ok(())
+    column::retype(column, ty, state)
 }
 
 /// An index of `old` over the new columns. `None` if all of its own have been dropped.

@@ -116,6 +116,10 @@ errors! {
         "Cannot drop column '{column}': needed in a foreign key constraint '{name}' of table '{table}'";
     set_null_on_not_null(column, name) = 1830, "HY000",
         "Column '{column}' cannot be NOT NULL: needed in a foreign key constraint '{name}' SET NULL";
+    foreign_key_fixes_type(column, name) = 1832, "HY000",
+        "Cannot change column '{column}': used in a foreign key constraint '{name}'";
+    child_fixes_type(column, name, database, table) = 1833, "HY000",
+        "Cannot change column '{column}': used in a foreign key constraint '{name}' of table '{database}.{table}'";
     cascade_too_deep(limit) = 3008, "HY000", "Foreign key cascade delete/update exceeds max depth of {limit}.";
     action_on_generated(clause) = 3104, "HY000", "Cannot define foreign key with {clause} clause on a generated column.";
     dropping_parent(table, name, child) = 3730, "HY000",

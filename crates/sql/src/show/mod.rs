@@ -61,6 +61,11 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         ShowKind::Columns { table: name, full } => {
             schema::columns(&*table(name)?, *full, &state.settings.time_zone)
         }
+        ShowKind::Index(name)
+            if state.store().catalog().view(state.database_of(name)?, &name.name).is_some() =>
+        {
+            schema::no_indexes()
+        }
         ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
         ShowKind::CreateTable(name) | ShowKind::CreateView(name)
             if let Some(view) = state.database_named(name.database.as_deref())?.views.get(&*name.name) =>

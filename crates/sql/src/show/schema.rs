@@ -59,8 +59,8 @@ pub(super) fn columns(table: &Table, full: bool, zone: &TimeZone) -> Listing {
     listing
 }
 
-pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
-    let mut listing = Listing::new(&[
+pub(super) fn no_indexes() -> Listing {
+    Listing::new(&[
         ("Table", TEXT),
         ("Non_unique", NUMBER),
         ("Key_name", TEXT),
@@ -76,7 +76,11 @@ pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
         ("Index_comment", TEXT),
         ("Visible", TEXT),
         ("Expression", TEXT),
-    ]);
+    ])
+}
+
+pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
+    let mut listing = no_indexes();
     let (def, rows) = (table.def(), size(table.clustered(), store).entries);
     for index in &def.indexes {
         let is_unique = index.kind != IndexKind::Plain;

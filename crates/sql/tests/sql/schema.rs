@@ -61,7 +61,9 @@ fn cardinalities_follow_the_data() {
         }
     };
     is_near(&mut client, [4.0, 8000.0]);
-    client.run("UPDATE t SET few = id DIV 50, many = 0");
+    for part in 0..10 {
+        client.run(&format!("UPDATE t SET few = id DIV 50, many = 0 WHERE id >= {} LIMIT 1000", part * 1000));
+    }
     client.run("OPTIMIZE TABLE t");
     is_near(&mut client, [200.0, 200.0]);
 }

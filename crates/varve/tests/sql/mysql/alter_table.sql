@@ -287,6 +287,10 @@ ALTER TABLE t ADD KEY (s), ALGORITHM = INSTANT;
 -> error 1845 (0A000): ALGORITHM=INSTANT is not supported for this operation. Try ALGORITHM=COPY/INPLACE.
 ALTER TABLE t ALGORITHM = quick;
 -> error 1800 (HY000): Unknown ALGORITHM 'quick'
+ALTER TABLE t ADD CHECK (z > 0);
+-> error 1054 (42S22): Unknown column 'z' in 'check constraint t_chk_1 expression'
+ALTER TABLE t MODIFY a INT, RENAME COLUMN a TO b;
+-> error 1054 (42S22): Unknown column 'a' in 't'
 ALTER TABLE t DISABLE KEYS;
 -> note 1031: Table storage engine for 't' doesn't have this option
 ALTER TABLE t ALTER a DROP DEFAULT;
@@ -336,3 +340,30 @@ SHOW CREATE TABLE t;
 |+   KEY `a` (`a`),
 |+   KEY `sa` (`s`,`a`)
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
+
+== A view is not a table
+CREATE VIEW v AS SELECT id FROM t;
+ALTER TABLE v ADD b INT;
+-> error 1347
+CREATE TABLE u LIKE v;
+-> error 1347
+CREATE TABLE v (a INT);
+-> error 1050
+DROP TABLE v;
+-> error 1051
+DROP VIEW t;
+-> error 1347
+RENAME TABLE v TO w;
+SHOW INDEX FROM w;
+-> no rows
+CHECK TABLE w;
+| script_alter_table.w | check | status | OK |
+SHOW FULL TABLES;
+| t | BASE TABLE |
+| w | VIEW |
+DROP VIEW w, absent;
+-> error 1051
+DROP VIEW IF EXISTS w, absent;
+-> note 1051
+SHOW TABLES;
+| t |

@@ -232,3 +232,25 @@ SHOW CREATE TABLE c;
 CREATE TABLE d (a INT, CONSTRAINT K FOREIGN KEY (a) REFERENCES p (id));
 -> error 1826 (HY000): Duplicate foreign key constraint name 'K'
 DROP TABLE p, c;
+
+== The columns of a foreign key keep their values
+CREATE TABLE c (code VARCHAR(4), FOREIGN KEY (code) REFERENCES p (code));
+INSERT INTO c VALUES ('a');
+-> 1 affected
+ALTER TABLE c MODIFY code VARCHAR(9);
+ALTER TABLE c MODIFY code VARCHAR(2);
+-> error 1832
+ALTER TABLE p MODIFY code VARCHAR(2);
+-> error 1833
+ALTER TABLE p CONVERT TO CHARACTER SET latin1;
+-> error 3780
+SET foreign_key_checks = 0;
+ALTER TABLE p CONVERT TO CHARACTER SET latin1;
+-> 3 affected
+ALTER TABLE c CONVERT TO CHARACTER SET latin1;
+-> 1 affected
+SET foreign_key_checks = 1;
+INSERT INTO c VALUES ('B');
+-> 1 affected
+DELETE FROM p WHERE id = 1;
+-> error 1451

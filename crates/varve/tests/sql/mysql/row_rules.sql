@@ -221,3 +221,7 @@ SHOW CREATE TABLE t;
 |+   CONSTRAINT `t_chk_6` CHECK (((trim(leading _utf8mb4'a' from `s`) = substr(`s`,2)) and ((lower(`s`) collate utf8mb4_bin) = cast(`s` as char charset latin1)))),
 |+   CONSTRAINT `t_chk_7` CHECK ((((`d` + interval 1 day) > DATE'2020-01-01') and (extract(year from `d`) = timestampdiff(DAY,`d`,cast(`d` as date)))))
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
+
+== An aggregate has no place outside a query
+SET @a = SUM(1);
+-> error 1111
