@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use bumpalo::Bump;
+use varve_types::json::Builder;
 use varve_types::key::KeyPart;
 use varve_types::{Collation, Datum, Decimal, Error, Result, SqlType, Value};
 
 use crate::arithmetic::is_bit_string;
 use crate::compare::order_alike;
+use crate::functions::json;
 use crate::group_concat::{Concatenation, Pieces};
 use crate::typing::{decimal_type, exact_digits, string_type};
 use crate::{BitOp, Context, Expr, Settings, convert, errors};
@@ -28,9 +30,11 @@ pub enum AggregateFunction {
         root: bool,
     },
     GroupConcat(Arc<Concatenation>),
+    JsonArray,
+    JsonObject,
 }
 
-/// All of MySQL's aggregates; `None` for GROUP_CONCAT, which has its own builder, and for those that Varve refuses.
+/// All of MySQL's aggregates; `None` for GROUP_CONCAT, which has its own builder.
 const AGGREGATES: &[(&str, Option<AggregateFunction>)] = &[
     ("avg", Some(AggregateFunction::Avg(Decimal::DIVISION_DIGITS))),
     ("bit_and", Some(AggregateFunction::Bits(BitOp::And))),
@@ -38,8 +42,8 @@ const AGGREGATES: &[(&str, Option<AggregateFunction>)] = &[
     ("bit_xor", Some(AggregateFunction::Bits(BitOp::Xor))),
     ("count", Some(AggregateFunction::Count)),
     ("group_concat", None),
-    ("json_arrayagg", None),
-    ("json_objectagg", None),
+    ("json_arrayagg", Some(AggregateFunction::JsonArray)),
+    ("json_objectagg", Some(AggregateFunction::JsonObject)),
     ("max", Some(AggregateFunction::Max)),
     ("min", Some(AggregateFunction::Min)),
     ("std", Some(AggregateFunction::Variance { sample: false, root: true })),
@@ -60,7 +64,7 @@ const MAX_BIT_STRING_BYTES: u64 = 511;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Aggregate {
     pub function: AggregateFunction,
-    /// None for `COUNT(*)`, and more than one only for `COUNT(DISTINCT …)`.
+    /// None for `COUNT(*)`, and more than one only for `COUNT(DISTINCT …)` and the like.
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub ty: SqlType,
@@ -93,6 +97,7 @@ enum State {
         squares: f64,
     },
     Concatenated(Arc<Concatenation>, Box<Pieces>),
+    Json(Box<Builder>),
 }
 
 /// The arguments met so far under DISTINCT.
@@ -120,6 +125,9 @@ impl Aggregate {
         if let Sum | Avg(_) | Bits(_) | Variance { .. } = function {
             args = args.into_iter().map(Expr::into_number).collect();
         }
+        if let (JsonArray | JsonObject, Some(value)) = (&function, args.last_mut()) {
+            *value = value.clone().into_element();
+        }
         let ty = match (&function, &args[..], distinct) {
             (Count, [], false) | (Count, [_], _) | (Count, [_, ..], true) => SqlType::BIGINT,
             (Sum, [arg], _) => exact_digits(arg)
@@ -127,6 +135,7 @@ impl Aggregate {
             (Avg(digits), [arg], _) => exact_digits(arg)
                 .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole, scale + digits)),
             (Min | Max, [arg], _) => arg.ty,
+            (JsonArray, [_], false) | (JsonObject, [_, _], false) => SqlType::Json,
             (Variance { .. }, [_], false) => SqlType::Double,
             (Bits(_), [arg], _) if !is_bit_string(arg) => SqlType::UBIGINT,
             (Bits(_), [arg], _) if arg.ty.max_bytes() <= MAX_BIT_STRING_BYTES => {
@@ -152,6 +161,7 @@ impl Aggregate {
                 SqlType::Decimal { .. } => State::DecimalSum(Decimal::ZERO),
                 _ => State::DoubleSum(0.0),
             },
+            AggregateFunction::JsonArray | AggregateFunction::JsonObject => State::Json(Box::default()),
             AggregateFunction::Min => State::Least(Value::Null),
             AggregateFunction::Max => State::Greatest(Value::Null),
             AggregateFunction::Bits(op) if self.ty.is_string() => State::BitString(op, Vec::new()),
@@ -170,8 +180,13 @@ impl Aggregate {
         row: &[Datum<'_>],
         cx: &Context<'_>,
     ) -> Result<usize> {
-        if let State::Concatenated(how, pieces) = &mut accumulator.state {
-            return how.add(self, pieces, row, cx);
+        match &mut accumulator.state {
+            State::Concatenated(how, pieces) => return how.add(self, pieces, row, cx),
+            State::Json(gathered) => {
+                accumulator.rows += 1;
+                return json::add_row(&self.args, gathered, row, cx);
+            }
+            _ => {}
         }
         let value = match &self.args[..] {
             _ if self.distinct => return self.update_distinct(accumulator, row, cx),
@@ -193,7 +208,7 @@ impl Aggregate {
         accumulator.rows += 1;
         let order = |kept: &Value| order_alike(value, kept.as_datum(), self.ty.collation());
         match &mut accumulator.state {
-            State::Count | State::Concatenated(..) => {}
+            State::Count | State::Concatenated(..) | State::Json(_) => {}
             State::Spread { mean, squares } => {
                 let value = convert::to_f64(value, cx)?;
                 let difference = value - *mean;
@@ -280,6 +295,7 @@ impl Aggregate {
             State::Spread { squares, .. } => {
                 Ok(self.spread(squares, rows).map_or(Datum::Null, Datum::Double))
             }
+            State::Json(ref gathered) => json::finish_rows(&self.args, gathered, arena),
             State::Count => Ok(Datum::Int(rows as i64)),
             State::IntegerSum(sum) => exact(sum.into()),
             State::DecimalSum(sum) => exact(sum),
@@ -327,14 +343,14 @@ fn identity(op: BitOp) -> u64 {
 /// Overwrites `kept`, reusing a string's buffer, and returns how much that buffer grew.
 fn replace(kept: &mut Value, value: Datum<'_>) -> usize {
     match (kept, value) {
-        (Value::Bytes(buffer), Datum::Bytes(bytes)) => {
+        (Value::Bytes(buffer), Datum::Bytes(bytes)) | (Value::Json(buffer), Datum::Json(bytes)) => {
             let before = buffer.capacity();
             bytes.clone_into(buffer);
             buffer.capacity() - before
         }
         (kept, _) => {
             *kept = value.to_value();
-            if let Datum::Bytes(bytes) = value { bytes.len() } else { 0 }
+            if let Datum::Bytes(bytes) | Datum::Json(bytes) = value { bytes.len() } else { 0 }
         }
     }
 }

@@ -21,6 +21,11 @@ pub fn constant(value: Value) -> Expr {
     Expr::new(Kind::Const(value), ty, ty == SqlType::Null)
 }
 
+/// TRUE or FALSE, which differ from 1 and 0 only inside a JSON document.
+pub fn boolean(truth: bool) -> Expr {
+    is_truth(constant(Value::Int(truth.into())), true, false)
+}
+
 pub fn string(text: Vec<u8>, collation: Collation) -> Expr {
     let ty = typing::literal_type(&text, collation);
     Expr::new(Kind::Const(Value::Bytes(text)), ty, false)
@@ -133,6 +138,8 @@ fn ordered_in(collation: Option<Collation>, operand: Expr) -> Expr {
 }
 
 pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
+    let left = left.beside(&right);
+    let right = right.beside(&left);
     let mut left = comparand(left, &right, true);
     let mut right = comparand(right, &left, true);
     let collation = joint_collation(op.symbol(), &[&left, &right])?;
@@ -145,6 +152,9 @@ pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
 }
 
 pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Expr> {
+    // As in MySQL, BETWEEN takes a document for a number or for its text.
+    let is_textual = ![&operand, &low, &high].into_iter().any(is_number);
+    let [operand, low, high] = [operand, low, high].map(|it| if is_textual { it.json_as_text() } else { it });
     let [mut low, mut high] = [low, high].map(|bound| comparand(bound, &operand, false));
     let mut operand = comparand(operand, &low, false);
     let collation = joint_collation("between", &[&operand, &low, &high])?;
@@ -159,7 +169,8 @@ pub fn in_list(mut operand: Expr, list: Vec<Expr>, negated: bool) -> Result<Expr
         Ok([only]) => return compare(if negated { CompareOp::Ne } else { CompareOp::Eq }, operand, only),
         Err(list) => list,
     };
-    let mut list: Vec<_> = list.into_iter().map(|item| comparand(item, &operand, false)).collect();
+    let mut list: Vec<_> =
+        list.into_iter().map(|item| comparand(item.beside(&operand), &operand, false)).collect();
     let collation = pairwise_collation(" IN ", &operand, list.iter())?;
     recode(" IN ", collation, [&mut operand].into_iter().chain(&mut list))?;
     let list = list.into_iter().map(|item| compared_in(collation, item)).collect();

@@ -21,6 +21,7 @@ pub enum CastTo {
     Binary { length: Option<u32> },
     Temporal { kind: TemporalKind, digits: u32 },
     Year,
+    Json,
 }
 
 pub fn cast(operand: Expr, to: CastTo, settings: Settings) -> Result<Expr> {
@@ -41,6 +42,7 @@ pub fn cast(operand: Expr, to: CastTo, settings: Settings) -> Result<Expr> {
         }
         CastTo::Temporal { digits: digits @ 7.., .. } => return Err(too_precise(digits, MAX_DIGITS)),
         CastTo::Temporal { kind, digits } => (kind.with_digits(digits as u8), None),
+        CastTo::Json => return Ok(operand.cast_to_json()),
         CastTo::Year => (SqlType::Year, None),
         CastTo::Binary { length } => string(length, Collation::Binary),
     };

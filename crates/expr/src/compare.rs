@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use varve_types::json::Json;
 use varve_types::{Collation, Datum, Decimal, Result};
 
 use crate::{Context, Expr, Kind, convert, temporal};
@@ -99,11 +100,14 @@ fn order_of_others(
     match (a, b, collation) {
         (Datum::Null, _, _) | (_, Datum::Null, _) => Ok(None),
         (Datum::Bytes(a), Datum::Bytes(b), Some(collation)) => Ok(Some(collation.compare(a, b))),
+        (Datum::Json(_), Datum::Json(_), _) => Ok(Some(order_alike(a, b, None))),
         (Datum::Temporal(a), _, _) => temporal::order(a, b, cx).map(Some),
         (_, Datum::Temporal(b), _) => temporal::order(b, a, cx).map(|order| Some(order.reverse())),
-        (Datum::Bytes(_) | Datum::Member(..), Datum::Bytes(_) | Datum::Member(..), Some(collation)) => {
-            Ok(Some(order_as_text(a, b, collation)))
-        }
+        (
+            Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_),
+            Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_),
+            Some(collation),
+        ) => Ok(Some(order_as_text(a, b, collation))),
         _ => match (exact(left, right), exact(right, left)) {
             (Some(a), Some(b)) => Ok(Some(a.compare(&b))),
             _ => Ok(convert::to_f64(a, cx)?.partial_cmp(&convert::to_f64(b, cx)?)),
@@ -142,6 +146,7 @@ pub fn order_alike(a: Datum<'_>, b: Datum<'_>, collation: Option<Collation>) -> 
         (Datum::UInt(a), Datum::UInt(b)) => a.cmp(&b),
         (Datum::Bytes(a), Datum::Bytes(b)) => collation.unwrap_or(Collation::Binary).compare(a, b),
         (Datum::Decimal(a), Datum::Decimal(b)) => a.compare(b),
+        (Datum::Json(a), Datum::Json(b)) => Json::of(a).compare(Json::of(b)),
         (Datum::Temporal(a), Datum::Temporal(b)) => a.packed.cmp(&b.packed),
         (Datum::Member(..), _) | (_, Datum::Member(..)) if let Some(collation) = collation => {
             order_as_text(a, b, collation)

@@ -1,6 +1,7 @@
 //! Using a value as another type. A string that is not wholly a number gives its numeric prefix and a
 //! warning. NULL is the caller's business, and reads as zero here.
 
+use varve_types::json::Json;
 use varve_types::temporal::{Temporal, TemporalKind};
 use varve_types::{Datum, Decimal, NumberPrefix, Result, Rounding, SqlType, truncated_value};
 
@@ -15,8 +16,13 @@ pub(crate) fn hex_number(bytes: &[u8]) -> u64 {
 pub(crate) fn to_f64(value: Datum<'_>, cx: &Context<'_>) -> Result<f64> {
     match value {
         Datum::Bytes(text) => text_to_f64(text, cx),
+        Datum::Json(document) => json_number(document, "DOUBLE", cx).map(|it| it.as_f64().unwrap_or(0.0)),
         _ => Ok(value.as_f64().unwrap_or(0.0)),
     }
+}
+
+fn json_number<'a>(document: &'a [u8], wanted: &str, cx: &Context<'a>) -> Result<Datum<'a>> {
+    Json::of(document).number(wanted, cx.diagnostics, cx.arena)
 }
 
 fn text_to_f64(text: &[u8], cx: &Context<'_>) -> Result<f64> {
@@ -41,6 +47,7 @@ fn round_to_integer(value: Datum<'_>, cx: &Context<'_>) -> Result<i128> {
             let exact = number.to_decimal().map(|whole| whole.to_integer(Rounding::TowardZero));
             (exact.unwrap_or_else(|| number.to_f64() as i128), number.is_clean(), "INTEGER")
         }
+        Datum::Json(document) => return to_integer(json_number(document, "INTEGER", cx)?, cx),
         // Half a second can carry into the minute, and beyond.
         Datum::Temporal(Temporal { kind, digits: 1.., .. }) => {
             let kind = if kind == TemporalKind::Timestamp { TemporalKind::DateTime } else { kind };
@@ -61,6 +68,9 @@ fn round_to_integer(value: Datum<'_>, cx: &Context<'_>) -> Result<i128> {
 pub(crate) fn to_decimal(value: Datum<'_>, cx: &Context<'_>) -> Result<Decimal> {
     if let Some(exact) = value.as_decimal() {
         return Ok(exact);
+    }
+    if let Datum::Json(document) = value {
+        return to_decimal(json_number(document, "DECIMAL", cx)?, cx);
     }
     let value = value.as_f64().map_or(value, Datum::Double);
     value.with_text(|text| {
@@ -86,7 +96,7 @@ pub(crate) fn to_type<'a>(value: Datum<'a>, ty: &SqlType, cx: &Context<'a>) -> R
         SqlType::Temporal { kind, digits } => temporal::cast(value, kind, digits, cx)?,
         SqlType::Year => Datum::UInt(to_integer(value, cx)? as u64),
         SqlType::Bit { bits } => Datum::Bit(bits.div_ceil(8), to_integer(value, cx)? as u64),
-        SqlType::Enum(_) => value,
+        SqlType::Enum(_) | SqlType::Json => value,
         SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => {
             Datum::Bytes(temporal::local(value, cx).text_in(cx.arena))
         }

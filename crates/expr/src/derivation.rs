@@ -162,7 +162,9 @@ pub(crate) fn eval_recode<'a>(
     on_loss: &Error,
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
-    let (Datum::Bytes(_) | Datum::Member(..), Some(to)) = (value, to.collation()) else { return Ok(value) };
+    let (Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_), Some(to)) = (value, to.collation()) else {
+        return Ok(value);
+    };
     cx.converted(value.text_in(cx.arena), from, to.charset()).and_then(|(text, lossy)| match lossy {
         true => Err(on_loss.clone()),
         false => Ok(Datum::Bytes(text)),

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use varve_types::json;
 use varve_types::temporal::{
     DateRules, DateTime, MAX_DIGITS, MAX_TIME, Reading, Temporal, TemporalKind, full_year, read_date_time,
     read_time, round_micros, scan_date_time, scan_time,
@@ -85,6 +86,9 @@ pub(crate) fn date_time(
     }
     let reading = read_date_time(value, rules, cx.session).ok();
     match reading {
+        None if let Datum::Json(_) = value => {
+            cx.diagnostics.warn(json::invalid_for_cast("DATE/TIME/DATETIME/TIMESTAMP"))?
+        }
         None => cx.diagnostics.warn(incorrect("datetime", value))?,
         Some(Reading { flaw: Some(_), kind, .. }) => cx.diagnostics.warn(truncated(kind, value))?,
         Some(_) => {}

@@ -22,6 +22,7 @@ pub fn type_of(value: Datum<'_>) -> SqlType {
         Datum::Temporal(value) => value.ty(),
         Datum::Bit(bytes, _) => SqlType::Bit { bits: 8 * bytes },
         Datum::Member(members, _) => SqlType::Enum(members),
+        Datum::Json(_) => SqlType::Json,
     }
 }
 
@@ -87,6 +88,10 @@ pub(crate) fn common_type(
 ) -> Result<(SqlType, Coercibility)> {
     if let Some(ty) = temporal::common_type(choices.iter().map(|choice| choice.ty)) {
         return Ok((ty, Coercibility::Numeric));
+    }
+    let mut types = choices.iter().map(|choice| choice.ty).filter(|ty| *ty != SqlType::Null);
+    if types.next() == Some(SqlType::Json) && types.all(|ty| ty == SqlType::Json) {
+        return Ok((SqlType::Json, Coercibility::Implicit));
     }
     if choices.iter().any(|choice| choice.ty.is_string() || choice.ty.temporal_kind().is_some()) {
         let Derivation { collation, coercibility } = derivation::for_result(operation, choices, settings)?;

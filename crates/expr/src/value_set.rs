@@ -64,6 +64,9 @@ impl ValueSet {
                 matches!(value, Datum::Temporal(value) if is_alike(value.kind)).then(|| value.to_value())
             })?,
             SqlType::Year | SqlType::Bit { .. } => return None,
+            SqlType::Json => Members::sorted(&values, None, |value| {
+                matches!(value, Datum::Json(_)).then(|| value.to_value())
+            })?,
             _ => Members::sorted(&values, collation, |value| {
                 matches!(value, Datum::Bytes(_)).then(|| value.to_value())
             })?,

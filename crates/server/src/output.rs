@@ -86,7 +86,8 @@ fn conversion(column: &ColumnMeta, text: ResultText) -> Option<(Charset, Charset
 
 #[inline]
 fn may_change(value: &Datum<'_>) -> bool {
-    matches!(value, Datum::Bytes(_) | Datum::Member(..)) && !value.with_text(<[u8]>::is_ascii)
+    matches!(value, Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_))
+        && !value.with_text(<[u8]>::is_ascii)
 }
 
 #[cold]
@@ -99,7 +100,7 @@ fn write_converted(
     let arena = Bump::new();
     let converted =
         row.iter().zip(columns).map(|(value, column)| match (*value, conversion(column, out.text)) {
-            (text @ (Datum::Bytes(_) | Datum::Member(..)), Some((from, to))) => {
+            (text @ (Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_)), Some((from, to))) => {
                 Datum::Bytes(to.convert(text.text_in(&arena), from).text_in(&arena))
             }
             (value, _) => value,

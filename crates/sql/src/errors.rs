@@ -204,6 +204,8 @@ errors! {
         "Incorrect prefix key; the used key part isn't a string, the used length is longer than the key part, \
          or the storage engine doesn't support unique prefix keys";
     cannot_drop(name) = 1091, "42000", "Can't DROP '{name}'; check that column/key exists";
+    json_key(name) = 3152, "42000", "JSON column '{name}' supports indexing only via generated columns on a specified JSON path.";
+    functional_on_json() = 3753, "42000", "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.";
     default_of_blob(name) = 1101, "42000", "BLOB, TEXT, GEOMETRY or JSON column '{name}' can't have a default value";
     wrong_database_name(name) = 1102, "42000", "Incorrect database name '{name:.100}'";
     wrong_table_name(name) = 1103, "42000", "Incorrect table name '{name:.100}'";

@@ -36,7 +36,9 @@ impl<'a> Param<'a> {
                 precision: Decimal::MAX_PRECISION,
                 scale: value.shown_scale().min(Decimal::MAX_SCALE),
             },
-            Datum::Temporal(_) | Datum::Bit(..) | Datum::Member(..) => varve_expr::type_of(self.value),
+            Datum::Temporal(_) | Datum::Bit(..) | Datum::Member(..) | Datum::Json(_) => {
+                varve_expr::type_of(self.value)
+            }
             Datum::Bytes(_) => string_type(if self.binary { Collation::Binary } else { collation }),
         }
     }

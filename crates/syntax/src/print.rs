@@ -59,6 +59,7 @@ pub fn is_condition(expr: &Expr<'_>) -> bool {
         "json_overlaps",
         "json_schema_valid",
         "json_valid",
+        "member_of",
         "regexp_like",
     ];
     match &expr.kind {
@@ -223,6 +224,19 @@ impl<'a> Printer<'a, '_> {
         self.out.is_incomplete |= !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match (name, &call.args[..]) {
             ("isnull", [operand]) => self.put("(").expr(operand).put(" is null)"),
+            ("member_of", [value, array]) => self.expr(value).put(" member of (").expr(array).put(")"),
+            (
+                "json_value",
+                [document, path, Expr { kind: ExprKind::Cast(_, target), .. }, on_empty, on_error],
+            ) => {
+                self.put("json_value(")
+                    .expr(document)
+                    .put(", ")
+                    .expr(path)
+                    .put(" returning ")
+                    .cast_type(target);
+                self.json_response(on_empty, "empty").json_response(on_error, "error").put(")")
+            }
             ("instr", [text, part]) => self.put("locate(").expr(part).put(",").expr(text).put(")"),
             ("date", [operand]) => self.put("cast(").expr(operand).put(" as date)"),
             ("date_add" | "date_sub", [date, amount, unit]) => {
@@ -254,6 +268,16 @@ impl<'a> Printer<'a, '_> {
         }
     }
 
+    fn json_response(&mut self, response: &Expr<'a>, event: &str) -> &mut Self {
+        match &response.kind {
+            ExprKind::Null => return self,
+            ExprKind::Call(call) if call.args.is_empty() => self.put(" error"),
+            ExprKind::Unary(UnaryOp::Negate, number) => self.put(" default -").expr(number),
+            _ => self.put(" default ").expr(response),
+        };
+        self.put(" on ").put(event)
+    }
+
     fn trim(&mut self, trim: &Trim<'a>) -> &mut Self {
         let Some(remove) = &trim.remove else {
             let name = match trim.side {
@@ -282,6 +306,7 @@ impl<'a> Printer<'a, '_> {
             CastType::Temporal { kind, digits } => {
                 self.sized(kind.name(), Some(*digits).filter(|&digits| digits > 0))
             }
+            CastType::Json => self.put("json"),
             CastType::Year => self.put("year"),
             CastType::Double => self.put("double"),
             CastType::Char { length, charset } => {

@@ -8,6 +8,7 @@ mod diagnostics;
 mod error;
 mod errors;
 mod float;
+pub mod json;
 pub mod key;
 mod like;
 mod members;

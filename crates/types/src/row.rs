@@ -98,7 +98,7 @@ impl RowLayout {
         for value in values.clone() {
             count += 1;
             data_len += match value {
-                Datum::Bytes(bytes) => bytes.len(),
+                Datum::Bytes(bytes) | Datum::Json(bytes) => bytes.len(),
                 Datum::Decimal(decimal) => decimal.to_row_bytes().len(),
                 _ => 0,
             };
@@ -130,7 +130,11 @@ impl RowLayout {
                     let (ordinal, width) = ordinal::of(&ty, value);
                     put(&ordinal.to_le_bytes()[..width])
                 }
-                (ty, Datum::Bytes(bytes)) if ty.is_string() => out.extend_from_slice(bytes),
+                (
+                    SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. },
+                    Datum::Bytes(bytes),
+                )
+                | (SqlType::Json, Datum::Json(bytes)) => out.extend_from_slice(bytes),
                 _ => mismatch(&column.ty, value),
             }
             if column.ty.fixed_bytes().is_none() && column.place + 1 < self.variable_count {
@@ -167,6 +171,7 @@ impl RowLayout {
             SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => {
                 Datum::Bytes(self.variable(row, column.place)?)
             }
+            SqlType::Json => Datum::Json(self.variable(row, column.place)?),
             SqlType::Temporal { .. } | SqlType::Year | SqlType::Bit { .. } | SqlType::Enum(_) => {
                 read_ordinal(row, column)?
             }

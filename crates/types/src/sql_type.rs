@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::Json;
 use crate::temporal::{Temporal, TemporalKind};
 use crate::{Collation, Decimal, Members, NumberStyle, Value, ordinal};
 
@@ -120,6 +121,8 @@ pub enum SqlType {
     },
     /// ENUM or SET: a string, but one that sorts as its number and gives that where a number is wanted.
     Enum(Members),
+    /// Where a string is wanted, a document is its text.
+    Json,
 }
 
 impl SqlType {
@@ -139,6 +142,7 @@ impl SqlType {
             | SqlType::VarChar { collation, .. }
             | SqlType::Text { collation, .. } => Some(collation),
             SqlType::Enum(members) => Some(members.collation()),
+            SqlType::Json => Some(Collation::JSON),
             _ => None,
         }
     }
@@ -205,6 +209,7 @@ impl SqlType {
                 whole + u64::from(digits.div_ceil(2))
             }
             SqlType::Year => 1,
+            SqlType::Json => TextSize::Long.max_bytes(),
             _ => self.fixed_bytes().map_or(0, |bytes| bytes as u64),
         }
     }
@@ -224,6 +229,7 @@ impl SqlType {
                 whole + u64::from(digits) + u64::from(digits > 0)
             }
             SqlType::Year => 4,
+            SqlType::Json => TextSize::Long.max_bytes(),
             SqlType::Bit { bits } => bits.into(),
             SqlType::Enum(members) => members.max_chars(),
             SqlType::Decimal { precision, scale } => u64::from(precision) + 1 + u64::from(scale > 0),
@@ -240,6 +246,7 @@ impl SqlType {
             SqlType::Int { unsigned: true, .. } => Value::UInt(0),
             SqlType::Temporal { kind, digits } => Value::Temporal(Temporal { kind, digits, packed: 0 }),
             SqlType::Year => Value::UInt(0),
+            SqlType::Json => Value::Json(Json::Null.to_document()),
             SqlType::Bit { bits } => Value::Bit(bits.div_ceil(8), 0),
             SqlType::Enum(members) => Value::Member(members, (!members.is_set()).into()),
             SqlType::Float => Value::Float(0.0),
@@ -272,6 +279,7 @@ impl fmt::Display for SqlType {
             SqlType::Temporal { kind, digits: 0 } => f.write_str(kind.name()),
             SqlType::Temporal { kind, digits } => write!(f, "{}({digits})", kind.name()),
             SqlType::Year => f.write_str("year"),
+            SqlType::Json => f.write_str("json"),
             SqlType::Bit { bits } => write!(f, "bit({bits})"),
             SqlType::Enum(members) => members.fmt(f),
             SqlType::Float => f.write_str("float"),

@@ -2,11 +2,13 @@
 //! catalog keep.
 //!
 //! A value's variant always follows its static type: `UInt` exactly when the type is an unsigned
-//! integer or YEAR, `Bytes` for every string but ENUM and SET. Floating-point values are always finite.
+//! integer or YEAR, `Bytes` for every string but ENUM, SET and JSON. Floating-point values are always
+//! finite.
 
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
+use crate::json::Json;
 use crate::temporal::Temporal;
 use crate::{Decimal, Members, SqlType, float};
 
@@ -24,6 +26,8 @@ pub enum Datum<'a> {
     Bit(u8, u64),
     /// An ENUM or a SET, and its number.
     Member(Members, u64),
+    /// A document, which [`Json::of`] reads.
+    Json(&'a [u8]),
 }
 
 const _: () = assert!(size_of::<Datum<'_>>() == 24);
@@ -60,7 +64,7 @@ impl<'a> Datum<'a> {
             Datum::Float(value) => Some(value.into()),
             Datum::Double(value) => Some(value),
             Datum::Decimal(value) => Some(value.to_f64()),
-            Datum::Null | Datum::Bytes(_) => None,
+            Datum::Null | Datum::Bytes(_) | Datum::Json(_) => None,
         }
     }
 
@@ -87,6 +91,7 @@ impl<'a> Datum<'a> {
             Datum::Temporal(value) => Value::Temporal(value),
             Datum::Bit(bytes, number) => Value::Bit(bytes, number),
             Datum::Member(members, number) => Value::Member(members, number),
+            Datum::Json(document) => Value::Json(document.to_vec()),
         }
     }
 
@@ -103,6 +108,7 @@ impl<'a> Datum<'a> {
             Datum::Temporal(value) => Datum::Temporal(value),
             Datum::Bit(bytes, number) => Datum::Bit(bytes, number),
             Datum::Member(members, number) => Datum::Member(members, number),
+            Datum::Json(document) => Datum::Json(arena.alloc_slice_copy(document)),
         }
     }
 
@@ -145,6 +151,7 @@ impl<'a> Datum<'a> {
             Datum::Temporal(value) => consume(&value.text()),
             Datum::Bit(bytes, number) => consume(&number.to_be_bytes()[8 - usize::from(bytes)..]),
             Datum::Member(members, number) => members.with_text(number, consume),
+            Datum::Json(document) => consume(&Json::of(document).text()),
         }
     }
 
@@ -178,6 +185,7 @@ pub enum Value {
     Temporal(Temporal),
     Bit(u8, u64),
     Member(Members, u64),
+    Json(Vec<u8>),
 }
 
 impl Value {
@@ -194,6 +202,7 @@ impl Value {
             Value::Temporal(value) => Datum::Temporal(*value),
             Value::Bit(bytes, number) => Datum::Bit(*bytes, *number),
             Value::Member(members, number) => Datum::Member(*members, *number),
+            Value::Json(document) => Datum::Json(document),
         }
     }
 }

@@ -286,7 +286,7 @@ fn write_params(out: &mut Vec<u8>, params: &[Datum<'_>]) {
         Datum::Double(_) => [type_code::DOUBLE, 0],
         Datum::Decimal(_) => [type_code::NEW_DECIMAL, 0],
         Datum::Temporal(value) => [code_of(&value.ty()), 0],
-        Datum::Bytes(_) | Datum::Bit(..) | Datum::Member(..) => [type_code::VAR_STRING, 0],
+        Datum::Bytes(_) | Datum::Bit(..) | Datum::Member(..) | Datum::Json(_) => [type_code::VAR_STRING, 0],
     }));
     for param in params {
         match param {

@@ -62,7 +62,8 @@ pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta, text: Res
     }
     let ty = &column.ty;
     let own = ty.collation().unwrap_or(Collation::Binary);
-    let collation = text.collation_for(own);
+    let is_stored_json = *ty == SqlType::Json && !is_computed(column);
+    let collation = if is_stored_json { Collation::Binary } else { text.collation_for(own) };
     let style = column.style;
     let length = match ty {
         _ if let Some(width) = style.digits.map(|(width, _)| width).or(style.zerofill) => width.into(),
@@ -111,6 +112,7 @@ pub(crate) fn code_of(ty: &SqlType) -> u8 {
         SqlType::Temporal { kind: TemporalKind::DateTime, .. } => type_code::DATETIME,
         SqlType::Temporal { kind: TemporalKind::Timestamp, .. } => type_code::TIMESTAMP,
         SqlType::Year => type_code::YEAR,
+        SqlType::Json => type_code::JSON,
         SqlType::Bit { .. } => type_code::BIT,
         SqlType::Char { .. } | SqlType::Enum(_) => type_code::STRING,
         SqlType::VarChar { .. } => type_code::VAR_STRING,
@@ -132,7 +134,7 @@ fn flags(column: &ColumnMeta) -> u16 {
         | flag(PRIMARY_KEY | PART_OF_KEY, column.primary_key)
         | flag(UNIQUE_KEY | PART_OF_KEY, column.unique_key)
         | flag(MULTIPLE_KEY | PART_OF_KEY, column.multiple_key)
-        | flag(BLOB, matches!(column.ty, SqlType::Text { .. }))
+        | flag(BLOB, matches!(column.ty, SqlType::Text { .. } | SqlType::Json))
         | flag(UNSIGNED, column.ty.is_unsigned() || column.style.unsigned)
         | flag(UNSIGNED, matches!(column.ty, SqlType::Year | SqlType::Bit { .. }))
         | flag(ZEROFILL, column.style.zerofill.is_some())

@@ -10,7 +10,7 @@ use super::binding::Binding;
 use super::{ANY, Function, comparand, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{CastTo, cast, constant, convert, derivation, temporal, typing};
+use crate::{CastTo, Expr, cast, constant, convert, derivation, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -40,6 +40,7 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
 
 /// Strings and numbers among dates are compared as dates, though the result is a string.
 fn extreme_type(call: &mut Binding) -> Result<SqlType> {
+    call.args = call.args.drain(..).map(Expr::json_as_text).collect();
     let (ty, others) =
         (common_type(call, 0)?, call.args.iter().map(|arg| arg.ty).filter(|ty| ty.temporal_kind().is_some()));
     if let Some(SqlType::Temporal { kind, .. }) = temporal::common_type(others).filter(|_| ty.is_string())
@@ -100,6 +101,8 @@ fn extreme<'a>(args: &Arguments<'_, 'a>, replaces: fn(Ordering) -> bool) -> Outc
 }
 
 fn nullif_type(call: &mut Binding) -> Result<SqlType> {
+    let second = call.args.remove(1).beside(&call.args[0]);
+    call.args.push(second);
     let (first, second) = (&call.args[0], &call.args[1]);
     call.coercibility = first.coercibility;
     call.compare_in(joint_collation(call.name, &[first, second])?)?;

@@ -119,7 +119,7 @@ fn hex_type(call: &mut Binding) -> Result<SqlType> {
 fn hex<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let bits = match args.value(0)? {
         Datum::Null => return Err(Stop::Null),
-        text @ (Datum::Bytes(_) | Datum::Member(..) | Datum::Temporal(_)) => {
+        text @ (Datum::Bytes(_) | Datum::Member(..) | Datum::Json(_) | Datum::Temporal(_)) => {
             return in_hex(args, text.text_in(args.cx.arena), DIGITS);
         }
         number => convert::to_bits(number, args.cx)?,

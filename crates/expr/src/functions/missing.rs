@@ -1,11 +1,11 @@
 //! The functions that MySQL has and Varve does not, so that a call of one is refused by name.
 
-/// Whole families: JSON, spatial data and performance_schema.
-const PREFIXES: &[&str] = &["json_", "st_", "mbr", "ps_", "group_replication_", "asynchronous_connection_"];
+/// Whole families: spatial data and performance_schema.
+const PREFIXES: &[&str] = &["st_", "mbr", "ps_", "group_replication_", "asynchronous_connection_"];
 
 const NAMES: &str = "
     default extractvalue format_bytes format_pico_time geomcollection
-    geometrycollection gtid_subset gtid_subtract icu_version
+    geometrycollection gtid_subset gtid_subtract icu_version json_schema_valid json_schema_validation_report
     linestring load_file master_pos_wait multilinestring multipoint multipolygon
     point polygon roles_graphml
     source_pos_wait statement_digest statement_digest_text updatexml validate_password_strength

@@ -9,6 +9,7 @@ mod digest;
 mod encoding;
 mod format;
 mod information;
+pub(crate) mod json;
 mod locks;
 mod missing;
 mod numeric;
@@ -44,6 +45,9 @@ const FAMILIES: &[&[Function]] = &[
     format::FUNCTIONS,
     information::FUNCTIONS,
     locks::FUNCTIONS,
+    json::change::FUNCTIONS,
+    json::inspect::FUNCTIONS,
+    json::value::FUNCTIONS,
     numeric::FUNCTIONS,
     regexp::FUNCTIONS,
     search::FUNCTIONS,

@@ -178,6 +178,7 @@ fn cast_target(to: &CastType<'_>) -> CastTo {
         CastType::Double => CastTo::Double,
         CastType::Temporal { kind, digits } => CastTo::Temporal { kind, digits },
         CastType::Year => CastTo::Year,
+        CastType::Json => CastTo::Json,
         CastType::Char { length, ref charset } => {
             CastTo::Char { length, charset: charset.as_deref().and_then(Charset::from_name) }
         }

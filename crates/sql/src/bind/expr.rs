@@ -60,7 +60,7 @@ impl<'a> Binder<'a> {
             }
             ExprKind::Window(call) => self.window_call(call),
             ExprKind::Null => Ok(build::constant(Value::Null)),
-            ExprKind::Bool(truth) => Ok(build::constant(Value::Int((*truth).into()))),
+            ExprKind::Bool(truth) => Ok(build::boolean(*truth)),
             ExprKind::Text(text) => self.arguments.dialect.text_literal(text),
             ExprKind::Placeholder(index) => Ok(self.param(*index, true)),
             ExprKind::Default => {
@@ -231,6 +231,7 @@ fn cast_target(to: &CastType<'_>) -> Result<CastTo> {
         CastType::Decimal { precision, scale } => CastTo::Decimal { precision, scale },
         CastType::Float { precision } => CastTo::Float { precision },
         CastType::Temporal { kind, digits } => CastTo::Temporal { kind, digits },
+        CastType::Json => CastTo::Json,
         CastType::Year => CastTo::Year,
         CastType::Double => CastTo::Double,
         CastType::Char { length, ref charset } => {

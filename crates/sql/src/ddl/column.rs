@@ -132,7 +132,7 @@ fn stored_default(
     value: &Value,
     state: &State,
 ) -> Result<Value> {
-    if matches!(ty, SqlType::Text { .. }) {
+    if matches!(ty, SqlType::Text { .. } | SqlType::Json) {
         return Err(errors::default_of_blob(name));
     }
     let (arena, diagnostics) = (Bump::new(), &state.diagnostics);
@@ -182,6 +182,7 @@ fn sql_type(name: &str, data_type: &DataType, collation: Collation, client: Char
         DataType::VarBinary(bytes) => varying(bytes, Collation::Binary)?,
         DataType::Temporal(kind, digits) => column_type::temporal(name, kind, digits)?,
         DataType::Year(width) => column_type::year(width)?,
+        DataType::Json => SqlType::Json,
         DataType::Bit(bits) => column_type::bit(name, bits)?,
         DataType::Enum { ref labels, is_set } => {
             column_type::members(name, labels, is_set, collation, client)?

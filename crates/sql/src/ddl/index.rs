@@ -119,6 +119,7 @@ fn add(key: &KeyDef<'_>, table: &mut TableDef, state: &State) -> Result<()> {
 
 fn checked_prefix(length: Option<u32>, column: &ColumnDef) -> Result<Option<u32>> {
     match length {
+        _ if column.ty == SqlType::Json => Ok(None),
         Some(0) => Err(errors::empty_key_part(&column.name)),
         Some(length) if fitted_prefix(length, &column.ty).is_none() && !is_as_long_as(length, &column.ty) => {
             Err(errors::wrong_key_prefix())
@@ -204,6 +205,8 @@ pub(super) fn validate(table: &TableDef) -> Result<()> {
 
 fn part_bytes(column: &ColumnDef, prefix: Option<u32>) -> Result<u64> {
     match (column.ty, prefix) {
+        (SqlType::Json, _) if column.is_hidden => Err(errors::functional_on_json()),
+        (SqlType::Json, _) => Err(errors::json_key(&column.name)),
         (SqlType::Text { .. }, None) if column.is_hidden => Err(errors::functional_on_text()),
         (SqlType::Text { .. }, None) => Err(errors::blob_key(&column.name)),
         (ty, _) if ty.max_bytes() == 0 => Err(errors::unindexable_column(&column.name)),

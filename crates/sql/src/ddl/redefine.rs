@@ -222,7 +222,11 @@ fn change_column(column: &mut ColumnDef, change: &ColumnChange<'_>, state: &Stat
 
 /// Gives a column of text another collation, and room for as many characters as it had.
 fn convert(column: &mut ColumnDef, collation: Collation, state: &State) -> Result<()> {
-    let Some(old) = column.ty.collation().filter(|&old| old != Collation::Binary && !column.is_hidden) else {
+    let Some(old) = column
+        .ty
+        .collation()
+        .filter(|&old| old != Collation::Binary && !column.is_hidden && column.ty != SqlType::Json)
+    else {
         return Ok(());
     };
     let bytes = column.ty.max_bytes() / u64::from(old.charset().max_char_bytes())

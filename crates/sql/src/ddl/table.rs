@@ -111,7 +111,9 @@ pub(super) fn complete(table: &mut TableDef, added: &Constraints<'_>, state: &St
 /// The size of the longest row as MySQL counts it, so that any table made here can be moved there.
 fn row_bytes(table: &TableDef) -> u64 {
     let column_bytes = |ty: &SqlType| match ty {
-        SqlType::Text { .. } => BLOB_POINTER_BYTES + u64::from(ty.max_bytes().ilog2() / 8 + 1),
+        SqlType::Text { .. } | SqlType::Json => {
+            BLOB_POINTER_BYTES + u64::from(ty.max_bytes().ilog2() / 8 + 1)
+        }
         SqlType::VarChar { .. } => ty.max_bytes() + if ty.max_bytes() > 255 { 2 } else { 1 },
         _ => ty.max_bytes(),
     };

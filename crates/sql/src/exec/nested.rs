@@ -85,7 +85,8 @@ impl Rows {
 
     pub fn push(&mut self, values: &[Datum<'_>]) -> Result<()> {
         let bytes = |value: &Datum<'_>| {
-            2 * size_of::<Value>() + if let Datum::Bytes(bytes) = value { bytes.len() } else { 0 }
+            2 * size_of::<Value>()
+                + if let Datum::Bytes(bytes) | Datum::Json(bytes) = value { bytes.len() } else { 0 }
         };
         self.memory.grow(values.iter().map(bytes).sum())?;
         self.values.extend(values.iter().map(Datum::to_value));

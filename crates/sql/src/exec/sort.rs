@@ -86,6 +86,7 @@ struct Entry {
 enum Cell {
     Other(Value),
     Bytes { start: usize, end: usize },
+    Json { start: usize, end: usize },
 }
 
 struct Buffer<'a> {
@@ -124,6 +125,10 @@ impl Buffer<'_> {
                 self.bytes.extend_from_slice(bytes);
                 Cell::Bytes { start: self.bytes.len() - bytes.len(), end: self.bytes.len() }
             }
+            Datum::Json(document) => {
+                self.bytes.extend_from_slice(document);
+                Cell::Json { start: self.bytes.len() - document.len(), end: self.bytes.len() }
+            }
             other => Cell::Other(other.to_value()),
         }));
     }
@@ -132,6 +137,7 @@ impl Buffer<'_> {
     fn value(&self, entry: &Entry, column: usize) -> Datum<'_> {
         match &self.cells[entry.first_cell + column] {
             Cell::Other(value) => value.as_datum(),
+            Cell::Json { start, end } => Datum::Json(&self.bytes[*start..*end]),
             Cell::Bytes { start, end } => Datum::Bytes(&self.bytes[*start..*end]),
         }
     }

@@ -38,6 +38,7 @@ impl Equality {
         let (a, b) = (key_part(probe.ty, false).ty, key_part(stored.ty, false).ty);
         let (ty, converts) = match *collation {
             _ if term.is_volatile() => return None,
+            _ if (a, b) == (SqlType::Json, SqlType::Json) => (a, false),
             Some(collation) if a.is_string() && b.is_string() => {
                 (SqlType::VarChar { chars: 0, collation }, false)
             }

@@ -32,7 +32,7 @@ impl UserVariables {
             return Err(errors::illegal_user_variable(name));
         }
         let (value, ty) = match (value, ty.collation()) {
-            (value @ (Value::Temporal(_) | Value::Member(..)), collation) => {
+            (value @ (Value::Temporal(_) | Value::Member(..) | Value::Json(_)), collation) => {
                 let collation = collation.unwrap_or(Collation::DEFAULT);
                 (
                     Value::Bytes(value.as_datum().with_text(<[u8]>::to_vec)),

@@ -242,7 +242,7 @@ fn hex_literal(bytes: &[u8]) -> String {
 
 /// The collation of a column that holds text.
 pub(super) fn text_collation(column: &ColumnDef) -> Option<Collation> {
-    column.ty.collation().filter(|&collation| collation != Collation::Binary)
+    column.ty.collation().filter(|&collation| collation != Collation::Binary && column.ty != SqlType::Json)
 }
 
 fn write_column(

@@ -113,6 +113,7 @@ pub enum DataType {
     Temporal(TemporalKind, u32),
     Year(Option<u32>),
     Bit(u32),
+    Json,
     /// ENUM or SET.
     Enum {
         labels: Vec<Vec<u8>>,

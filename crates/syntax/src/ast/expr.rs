@@ -191,12 +191,14 @@ pub enum CastType<'a> {
     Binary { length: Option<u32> },
     Temporal { kind: TemporalKind, digits: u32 },
     Year,
+    Json,
 }
 
 /// A function or an aggregate. Special syntax arrives as the plain call that it stands for:
 /// `POSITION(a IN b)` as `LOCATE(a, b)`, `SUBSTRING(a FROM b FOR c)` with three arguments,
 /// `a REGEXP b` as `REGEXP_LIKE(a, b)`, `a || b` under PIPES_AS_CONCAT as `CONCAT(a, b)`,
 /// `a + INTERVAL b DAY` as `DATE_ADD(a, b, 'DAY')`, `DATE 'a'` as `DATE_LITERAL('a')`,
+/// `a->'b'` as `JSON_EXTRACT(a, 'b')`, `a MEMBER OF (b)` as `MEMBER_OF(a, b)`,
 /// and a bare `CURRENT_USER` with no arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call<'a> {

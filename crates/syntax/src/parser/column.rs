@@ -199,6 +199,7 @@ impl<'a> Parser<'a> {
                 self.number_options();
                 DataType::Year(width)
             }
+            "JSON" => DataType::Json,
             "BIT" => DataType::Bit(self.optional_length()?.unwrap_or(1)),
             name @ ("ENUM" | "SET") => {
                 DataType::Enum { labels: self.bracketed(|p| p.list(Self::label))?, is_set: name == "SET" }
@@ -223,7 +224,7 @@ impl<'a> Parser<'a> {
     /// The error for a token that names no type of Varve's.
     pub(super) fn unknown_type<T>(&self, token: Token) -> Result<T> {
         match self.keyword_of(token).as_str() {
-            name @ ("JSON" | "GEOMETRY" | "GEOMCOLLECTION" | "GEOMETRYCOLLECTION" | "LINESTRING"
+            name @ ("GEOMETRY" | "GEOMCOLLECTION" | "GEOMETRYCOLLECTION" | "LINESTRING"
             | "MULTILINESTRING" | "MULTIPOINT" | "MULTIPOLYGON" | "POINT" | "POLYGON") => {
                 Err(Error::unsupported(format_args!("the type {name}")))
             }

@@ -267,10 +267,9 @@ impl<'a> Parser<'a> {
         } else if !negated && self.eat_phrase(&["SOUNDS", "LIKE"])? {
             let other = self.expr_at(Level::BitOr)?;
             self.sounds_like(operand, other)
+        } else if !negated && self.eat_phrase(&["MEMBER", "OF"])? {
+            self.member_of(operand)
         } else {
-            if !negated {
-                self.refuse(&["MEMBER"], "MEMBER OF")?;
-            }
             self.unexpected()
         }
     }

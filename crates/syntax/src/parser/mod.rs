@@ -10,6 +10,7 @@ mod ddl;
 mod dml;
 mod expr;
 mod from;
+mod json;
 mod operand;
 mod query;
 mod set;

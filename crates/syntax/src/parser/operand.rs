@@ -126,7 +126,10 @@ impl<'a> Parser<'a> {
         let start = self.token.span.start;
         let column = self.column_name()?;
         match self.token.kind {
-            Kind::Arrow => Err(Error::unsupported("JSON path operators")),
+            Kind::Arrow => {
+                let column = self.leaf(ExprKind::Column(Box::new(column)), start)?;
+                self.extraction(column)
+            }
             Kind::Open if column.table.is_some() => Err(Error::unsupported("stored functions")),
             Kind::Open => {
                 let call = self.call(column.name)?;
@@ -173,7 +176,7 @@ impl<'a> Parser<'a> {
             "FIRST_VALUE" | "LAST_VALUE" | "NTILE" => return self.window_function(1, 1).map(Some),
             "NTH_VALUE" => return self.window_function(2, 2).map(Some),
             "LAG" | "LEAD" => return self.window_function(1, 3).map(Some),
-            "JSON_VALUE" | "MATCH" => {
+            "MATCH" => {
                 return self.refuse_word("the function");
             }
             "AVG" | "BIT_AND" | "BIT_OR" | "BIT_XOR" | "COUNT" | "MAX" | "MIN" | "STD" | "STDDEV"
@@ -181,6 +184,7 @@ impl<'a> Parser<'a> {
                 return self.aggregate().map(Some);
             }
             "GROUP_CONCAT" => return self.group_concat().map(Some),
+            "JSON_VALUE" => Self::json_value_arguments,
             "CHAR" => Self::char_arguments,
             "WEIGHT_STRING" => Self::weight_string_arguments,
             "DEFAULT" => |p| Ok(plain_call("DEFAULT", vec![p.column()?])),
@@ -260,7 +264,7 @@ impl<'a> Parser<'a> {
         Ok(ExprKind::Cast(operand, Box::new(target)))
     }
 
-    fn cast_type(&mut self) -> Result<CastType<'a>> {
+    pub(super) fn cast_type(&mut self) -> Result<CastType<'a>> {
         let token = self.token;
         let keyword = self.keyword();
         self.advance();
@@ -284,6 +288,7 @@ impl<'a> Parser<'a> {
                 CastType::Temporal { kind, digits: self.optional_length()?.unwrap_or(0) }
             }
             "YEAR" => CastType::Year,
+            "JSON" => CastType::Json,
             "BINARY" => CastType::Binary { length: self.optional_length()? },
             "NCHAR" => CastType::Char { length: self.optional_length()?, charset: Some("utf8mb3".into()) },
             "CHAR" | "CHARACTER" => {

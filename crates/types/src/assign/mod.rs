@@ -3,6 +3,7 @@
 //! Under strict diagnostics a loss is an error. Otherwise it is a warning, and the column gets the
 //! nearest value it can hold. Rounding a fraction and cutting trailing spaces are never errors.
 
+mod json;
 mod members;
 mod temporal;
 
@@ -45,6 +46,7 @@ pub fn convert_for_column<'a>(
     }
     let assignment = Assignment { at, diagnostics, clock, arena };
     let value = match (value, ty) {
+        (Datum::Json(document), _) => assignment.out_of_json(document, ty)?,
         (_, SqlType::Temporal { .. }) => value,
         (Datum::Temporal(instant), _) => Datum::Temporal(instant.in_zone(clock.time_zone())),
         _ => value,
@@ -65,6 +67,7 @@ pub fn convert_for_column<'a>(
             Ok(Datum::Decimal(arena.alloc(assignment.decimal(value, precision, scale)?)))
         }
         SqlType::Temporal { kind, digits } => assignment.temporal(value, kind, digits).map(Datum::Temporal),
+        SqlType::Json => assignment.json(value).map(Datum::Json),
         SqlType::Year => assignment.year(value).map(Datum::UInt),
         SqlType::Bit { bits } => Ok(Datum::Bit(bits.div_ceil(8), assignment.bits(value, bits)?)),
         SqlType::Enum(members) => Ok(Datum::Member(members, assignment.member(value, members)?)),
@@ -85,10 +88,13 @@ pub fn recode_for_column<'a>(
     diagnostics: &Diagnostics,
     arena: &'a Bump,
 ) -> Result<Datum<'a>> {
+    if *to == SqlType::Json && !value.is_null() && from.collation() == Some(Collation::Binary) {
+        return Err(crate::json::from_binary_string());
+    }
     let Some((from, to)) = from.collation().zip(to.collation()) else { return Ok(value) };
     let text = match value {
         Datum::Bytes(text) => text,
-        Datum::Member(..) if from.charset() != to.charset() => value.text_in(arena),
+        Datum::Member(..) | Datum::Json(_) if from.charset() != to.charset() => value.text_in(arena),
         _ => return Ok(value),
     };
     let converted = to.charset().convert(text, from.charset());

@@ -91,6 +91,8 @@ collations! {
 
 impl Collation {
     pub const DEFAULT: Collation = Collation::Utf8mb4AiCi;
+    /// That of a JSON document's text.
+    pub const JSON: Collation = Collation::Utf8mb4Bin;
     /// Of names, and of the other strings that the server supplies.
     pub const SYSTEM: Collation = Collation::Utf8mb3GeneralCi;
 

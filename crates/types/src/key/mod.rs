@@ -12,8 +12,9 @@ use bumpalo::Bump;
 
 pub use probe::{Probe, probe};
 
+use crate::json::{self, Json};
 use crate::value::mismatch;
-use crate::{Datum, Decimal, Error, Result, SqlType, collation, errors, ordinal};
+use crate::{Collation, Datum, Decimal, Error, Result, SqlType, collation, errors, ordinal};
 
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
@@ -63,6 +64,7 @@ impl KeyPart {
             (ty, Datum::Bytes(text)) if let Some(collation) = ty.collation() => {
                 complete = collation.append_sort_key_prefix(text, max_bytes, out);
             }
+            (SqlType::Json, Datum::Json(document)) => append_json(document, out),
             _ => mismatch(&self.ty, value),
         }
         if self.descending {
@@ -130,6 +132,7 @@ impl KeyPart {
             }
         }
         let len = self.ty.fixed_bytes().or_else(|| match self.ty.collation() {
+            Some(_) if self.ty == SqlType::Json => Collation::Binary.sort_key_len(input, mask),
             Some(collation) => collation.sort_key_len(input, mask),
             None => Decimal::key_len(input, mask),
         });
@@ -140,6 +143,14 @@ impl KeyPart {
     fn mask(&self) -> u8 {
         if self.descending { 0xFF } else { 0 }
     }
+}
+
+/// Wrapped as a binary string, so that its end can be found without reading it.
+#[inline(never)]
+fn append_json(document: &[u8], out: &mut Vec<u8>) {
+    let mut key = Vec::new();
+    json::sort_key(Json::of(document), &mut key);
+    Collation::Binary.append_sort_key(&key, out);
 }
 
 fn damaged() -> Error {

@@ -211,6 +211,7 @@ pub fn read_date_time(
     rules: DateRules,
     clock: &dyn Clock,
 ) -> Result<Reading<DateTime>, Fault> {
+    let source = crate::json::temporal_source(source);
     let reading = match source {
         Datum::Temporal(time) if time.kind == TemporalKind::Time => {
             let value = clock.local_now().date().plus_micros(time.packed).ok_or(Fault::OutOfRange)?;
@@ -312,6 +313,7 @@ pub fn scan_time(source: Datum<'_>) -> Result<Reading<i64>, Fault> {
 
 /// Any value but NULL as a TIME. A date gives its time of day.
 pub fn read_time(source: Datum<'_>, clock: &dyn Clock) -> Result<Reading<i64>, Fault> {
+    let source = crate::json::temporal_source(source);
     if let Datum::Temporal(value) = source {
         let local = value.in_zone(clock.time_zone());
         let time = if local.kind == TemporalKind::Time { local.packed } else { local.fields().time_of_day() };

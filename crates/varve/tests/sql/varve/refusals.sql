@@ -50,16 +50,10 @@ LOAD DATA INFILE 'rows' INTO TABLE t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
 
 == Types and functions [messages]
-CREATE TABLE u (a JSON);
--> error 1235 (42000): This version of Varve doesn't yet support 'the type JSON'
 CREATE TABLE u (a CHAR(1) CHARACTER SET latin2);
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_polish_ci;
 -> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_polish_ci'
-SELECT JSON_EXTRACT(s, '$') FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'function JSON_EXTRACT'
-SELECT s->'$' FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'JSON path operators'
 
 == Definitions [messages]
 CREATE TEMPORARY TABLE u (a INT);
