@@ -38,6 +38,7 @@ pub use compare::{CompareOp, order_alike};
 pub use context::{Context, Nesting, SessionInfo, Settings, Unnested, Variable};
 pub use derivation::{Coercibility, recode};
 pub use expr::{Expr, Kind};
+pub use functions::json::table::{JsonColumn, JsonRows, JsonSource, JsonTable};
 pub use functions::{
     CipherMode, Function, LockRequest, RandomSequences, add_interval, call, is_volatile, shapes_result,
 };

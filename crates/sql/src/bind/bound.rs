@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use varve_expr::{Aggregate, Coercibility, Expr, Kind};
+use varve_expr::{Aggregate, Coercibility, Expr, JsonTable, Kind};
 use varve_store::Table;
 use varve_syntax::ast::{Locking, SetOp};
 use varve_types::{ColumnMeta, SqlType};
@@ -11,6 +11,7 @@ use varve_types::{ColumnMeta, SqlType};
 pub(crate) enum Relation {
     Query(Box<Query>),
     Values(Vec<Vec<Expr>>),
+    JsonTable(Box<JsonTable>),
     /// Applied from left to right. The first operand's operator means nothing.
     Set(Vec<SetOperand>),
     Recursive(Box<Recursive>),

@@ -52,13 +52,14 @@ impl<'a> Binder<'a> {
                 self.table_by_name(name, alias.as_deref().unwrap_or(&name.name), hints, is_optional)
             }
             TableExpr::Join(join) => self.join(join, is_optional),
+            TableExpr::JsonTable(table) => {
+                let (parent, purpose) =
+                    (self.expose_tables(), Purpose::Rows { is_kept: self.shared.blocks.len() > 1 });
+                let (call, bound) = self.nested(purpose, |binder| binder.json_table(table, parent))?;
+                self.add_rows(call, bound, &table.alias, &[], is_optional)
+            }
             TableExpr::Derived { table, lateral } => {
-                let here = self.here();
-                if *lateral {
-                    let tables = 0..self.scope().tables.len();
-                    self.scope().names = tables.flat_map(|table| self.columns_of(here, table)).collect();
-                }
-                let parent = if *lateral { Some(here) } else { self.scope().parent };
+                let parent = if *lateral { Some(self.expose_tables()) } else { self.scope().parent };
                 let columns: Vec<&str> = table.columns.iter().map(Name::as_ref).collect();
                 let definition = Definition {
                     query: &table.query,
@@ -70,6 +71,13 @@ impl<'a> Binder<'a> {
                 self.derived(definition, !lateral)
             }
         }
+    }
+
+    /// Lets a lateral table name the columns of the tables before it, and gives the scope that they are in.
+    fn expose_tables(&mut self) -> usize {
+        let (here, tables) = (self.here(), 0..self.scope().tables.len());
+        self.scope().names = tables.flat_map(|table| self.columns_of(here, table)).collect();
+        here
     }
 
     pub(super) fn table_by_name(
@@ -194,12 +202,23 @@ impl<'a> Binder<'a> {
         bound: Bound,
         definition: Definition<'_, '_>,
     ) -> Result<Joined> {
+        self.add_rows(call, bound, definition.alias, definition.columns, definition.is_optional)
+    }
+
+    fn add_rows(
+        &mut self,
+        call: Call,
+        bound: Bound,
+        alias: &str,
+        names: &[&str],
+        is_optional: bool,
+    ) -> Result<Joined> {
         let Bound { mut columns, key } = bound;
-        rename(columns.iter_mut().map(|column| &mut column.meta).collect(), definition.columns)?;
-        columns.iter_mut().for_each(|column| column.meta.nullable |= definition.is_optional);
+        rename(columns.iter_mut().map(|column| &mut column.meta).collect(), names)?;
+        columns.iter_mut().for_each(|column| column.meta.nullable |= is_optional);
         let first_slot = self.block().new_slots(columns.len());
-        let derived = Derived { alias: definition.alias.to_owned(), call, first_slot, columns, key };
-        self.add_input(Input::Derived(derived), definition.alias, None)
+        let derived = Derived { alias: alias.to_owned(), call, first_slot, columns, key };
+        self.add_input(Input::Derived(derived), alias, None)
     }
 
     /// `None` if the query must be run by itself.

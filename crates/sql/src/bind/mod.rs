@@ -18,6 +18,7 @@ mod from;
 mod grouping;
 mod hints;
 mod insert;
+mod json_table;
 mod names;
 mod query;
 mod select;

@@ -83,6 +83,12 @@ pub(super) fn define(
     Ok(def)
 }
 
+/// The type of a column of JSON_TABLE, whose text is in `collation` unless it names another.
+pub(crate) fn json_column_type(column: &ast::JsonPathColumn<'_>, collation: Collation) -> Result<SqlType> {
+    let named = chosen_collation(column.charset.as_deref(), column.collation.as_deref())?;
+    sql_type(&column.name, &column.data_type, named.unwrap_or(collation), collation.charset())
+}
+
 pub(super) fn set_default(column: &mut ColumnDef, default: &ColumnDefault<'_>, state: &State) -> Result<()> {
     let name = &column.name;
     (column.default, column.formula) = match default {

@@ -24,6 +24,8 @@ use varve_store::{
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::{Error, Level, Result};
 
+pub(crate) use column::json_column_type;
+
 use crate::charsets::chosen_collation;
 use crate::errors;
 use crate::outcome::Outcome;

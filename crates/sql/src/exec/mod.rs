@@ -140,6 +140,7 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
         Node::Derived { call, slots, width, .. } => {
             nested::derived(call, slots.clone(), *width, wanted, env, out)
         }
+        Node::JsonTable(table) => table.produce(&env.context(&crate::arena::Arena::new()), out),
         Node::Values(rows) => sets::values(rows, env, out),
         Node::Loop { left, right, width, kind } => {
             join::by_loop(left, right, *width, *kind, wanted, env, out)

@@ -79,6 +79,7 @@ fn subqueries(node: &Node) -> Vec<(usize, bool)> {
             .chain(grouping.aggregates.iter().flat_map(|(it, _)| &it.args))
             .collect(),
         Node::Window { window, .. } => window.exprs(),
+        Node::JsonTable(table) => vec![&table.document],
         Node::Values(rows) => rows.iter().flatten().collect(),
         _ => Vec::new(),
     };

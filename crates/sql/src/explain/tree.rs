@@ -110,6 +110,7 @@ impl<'p> Printer<'p, '_> {
             Node::Choose(alternatives) => self.width(&alternatives[0].root),
             Node::Call(call) => self.plan.nested[call.id].width,
             Node::OneRow { width } | Node::Derived { width, .. } => *width,
+            Node::JsonTable(table) => table.width,
             Node::Values(rows) => rows[0].len(),
             Node::Project { outputs, .. } => outputs.len(),
             Node::Sort { order, .. } => order.kept_width,
@@ -133,6 +134,7 @@ impl<'p> Printer<'p, '_> {
             Node::OneRow { .. } => "One row".into(),
             Node::Scan(scan) => self.scan(scan, names)?,
             Node::Derived { alias, .. } => format!("Rows of {alias}"),
+            Node::JsonTable(_) => "Rows of a JSON document".to_owned(),
             Node::Values(rows) => format!("Values ({} rows)", rows.len()),
             Node::Loop { kind, .. } => format!("Nested loop {}", join(kind)),
             Node::Hash(hash) => {

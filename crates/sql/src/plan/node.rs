@@ -31,6 +31,7 @@ pub(crate) enum Node {
         width: usize,
     },
     Values(Vec<Vec<Expr>>),
+    JsonTable(Box<varve_expr::JsonTable>),
     /// Runs `right` for each row of `left`.
     Loop {
         left: Box<Node>,
@@ -150,6 +151,7 @@ impl Node {
             | Self::Call(_)
             | Self::Derived { .. }
             | Self::Values(_)
+            | Self::JsonTable(_)
             | Self::LastRound(_) => Vec::new(),
             Self::Filter { input, .. }
             | Self::Aggregate { input, .. }

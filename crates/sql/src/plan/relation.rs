@@ -13,6 +13,8 @@ use crate::errors;
 const MAX_SET_LEVELS: usize = 256;
 /// A recursive query is taken to give this many times its first rows.
 const ROUNDS: f64 = 10.0;
+/// How many rows JSON_TABLE is taken to give.
+const JSON_ROWS: f64 = 10.0;
 
 impl Planner<'_> {
     pub(super) fn relation(&mut self, relation: Relation, is_costed: bool) -> Result<(Node, Cost)> {
@@ -22,6 +24,7 @@ impl Planner<'_> {
                 let cost = Cost { rows: rows.len() as f64, work: rows.len() as f64 };
                 (Node::Values(rows), cost)
             }
+            Relation::JsonTable(table) => (Node::JsonTable(table), Cost { rows: JSON_ROWS, work: JSON_ROWS }),
             Relation::Set(operands) => self.set(operands)?,
             Relation::LastRound(id) => (Node::LastRound(id), Cost { rows: ROUNDS, work: ROUNDS }),
             Relation::Recursive(recursive) => {

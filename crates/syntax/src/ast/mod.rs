@@ -9,6 +9,7 @@ mod alter;
 mod ddl;
 mod dml;
 mod expr;
+mod json;
 mod query;
 mod walk;
 
@@ -19,6 +20,7 @@ pub use alter::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;
+pub use json::*;
 pub use query::*;
 
 /// An identifier, without its quotes and in the case it was written.

@@ -1,6 +1,6 @@
 //! Queries: SELECT and what is built from it.
 
-use super::{Call, Expr, Name, Span, TableName};
+use super::{Call, Expr, JsonTable, Name, Span, TableName};
 
 /// A query with the clauses that apply to the whole of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +84,7 @@ pub enum TableExpr<'a> {
         table: Box<NamedQuery<'a>>,
         lateral: bool,
     },
+    JsonTable(Box<JsonTable<'a>>),
     /// A comma too.
     Join(Box<Join<'a>>),
 }

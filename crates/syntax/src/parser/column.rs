@@ -157,7 +157,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn data_type(&mut self) -> Result<DataType> {
+    pub(super) fn data_type(&mut self) -> Result<DataType> {
         let token = self.token;
         Ok(match self.take(self.keyword()).as_str() {
             "BOOL" | "BOOLEAN" => {

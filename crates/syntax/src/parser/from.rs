@@ -117,7 +117,9 @@ impl<'a> Parser<'a> {
             let joined = self.nested(|p| p.table_factor().and_then(|first| p.joins_from(first)))?;
             return self.expect(Kind::CloseBrace).map(|()| joined);
         }
-        self.refuse(&["JSON_TABLE"], "JSON_TABLE")?;
+        if self.eat_word("JSON_TABLE") {
+            return self.json_table();
+        }
         self.table_ref().map(TableExpr::Table)
     }
 

@@ -1,10 +1,12 @@
 //! The JSON operators and functions that have a syntax of their own.
 
-use varve_types::Result;
+use varve_types::{Error, Result};
 
 use super::Parser;
 use super::expr::plain_call;
-use crate::ast::{CastType, Expr, ExprKind, UnaryOp};
+use crate::ast::{
+    CastType, Expr, ExprKind, JsonColumn, JsonPathColumn, JsonRows, JsonTable, TableExpr, UnaryOp,
+};
 use crate::lexer::Kind;
 
 /// What JSON_VALUE returns unless it is told.
@@ -47,6 +49,44 @@ impl<'a> Parser<'a> {
         let returning = self.node(ExprKind::Cast(null.into(), returning.into()), start)?;
         let [on_empty, on_error] = self.json_responses()?;
         Ok(plain_call("JSON_VALUE", vec![document, path, returning, on_empty, on_error]))
+    }
+
+    /// After JSON_TABLE.
+    pub(super) fn json_table(&mut self) -> Result<TableExpr<'a>> {
+        let (document, rows) = self.bracketed(|p| {
+            let document = p.expr()?;
+            p.expect(Kind::Comma)?;
+            Ok((document, p.json_rows()?))
+        })?;
+        let unnamed = || Error::new(3667, "42000", "Every table function must have an alias.");
+        let alias = self.table_alias()?.ok_or_else(unnamed)?;
+        Ok(TableExpr::JsonTable(JsonTable { document, rows, alias }.into()))
+    }
+
+    fn json_rows(&mut self) -> Result<JsonRows<'a>> {
+        let path = self.string_constant()?;
+        self.expect_word("COLUMNS")?;
+        Ok(JsonRows { path, columns: self.nested(|p| p.bracketed(|p| p.list(Self::json_column)))? })
+    }
+
+    fn json_column(&mut self) -> Result<JsonColumn<'a>> {
+        let next = self.peek();
+        if (next.kind == Kind::String || self.is_word(next, "PATH")) && self.eat_word("NESTED") {
+            self.eat_word("PATH");
+            return self.json_rows().map(JsonColumn::Nested);
+        }
+        let name = self.name()?;
+        if self.eat_phrase(&["FOR", "ORDINALITY"])? {
+            return Ok(JsonColumn::Ordinality(name));
+        }
+        self.charge(size_of::<JsonPathColumn>())?;
+        let (data_type, charset) = (self.data_type()?, self.type_charset()?);
+        let collation = self.clause(&["COLLATE"], Self::charset_name)?;
+        let exists = self.eat_word("EXISTS");
+        self.expect_word("PATH")?;
+        let path = self.string_constant()?;
+        let responses = (!exists).then(|| self.json_responses()).transpose()?;
+        Ok(JsonColumn::Path(JsonPathColumn { name, data_type, charset, collation, path, responses }.into()))
     }
 
     /// What to give ON EMPTY and ON ERROR: a constant, or for the word ERROR a call of JSON_VALUE_ERROR.

@@ -96,11 +96,7 @@ impl<'a> Json<'a> {
             Some(number) => (number, true),
         };
         if !is_clean {
-            diagnostics.warn(Error::new(
-                3156,
-                "22018",
-                format!("Invalid JSON value for CAST to {wanted}"),
-            ))?;
+            diagnostics.warn(invalid_for_cast(wanted))?;
         }
         Ok(number)
     }

@@ -4,6 +4,7 @@
 mod collations;
 mod decimals;
 mod generate;
+mod json;
 mod keys;
 mod rows;
 mod temporal;

@@ -5,6 +5,7 @@
 mod aggregate;
 pub(super) mod change;
 pub(super) mod inspect;
+pub(crate) mod table;
 pub(super) mod value;
 
 use varve_types::json::{self, Builder, Json, Path};

@@ -13,9 +13,10 @@ use super::TEXT;
 use crate::functions::arguments::{Arguments, Outcome, Stop};
 use crate::functions::binding::Binding;
 use crate::functions::{Function, function};
-use crate::{Coercibility, Context, Kind, errors};
+use crate::{Coercibility, Context, Expr, Kind, errors};
 
 const RAISE: &str = "json_value_error";
+const RESULT: Destination<'static> = Destination { column: "json_value", row: 1 };
 const RETURNING: usize = 2;
 const ON_EMPTY: usize = 3;
 const ON_ERROR: usize = 4;
@@ -47,8 +48,7 @@ fn json_value<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let found = |how_many| format!("{how_many} value was found by 'json_value' on the specified path.");
     match args.path(1)?.find(root)[..] {
         [] => respond(args, ON_EMPTY, Error::new(3966, "22035", found("No"))),
-        [only] if *args.ty == SqlType::Json => args.json_result(only.value),
-        [only] => to_sql(only.value, args.ty, args.cx).or_else(|_| {
+        [only] => to_sql(only.value, args.ty, &RESULT, args.cx).or_else(|_| {
             let name = match args.ty {
                 SqlType::Int { unsigned: false, .. } => "SIGNED".into(),
                 SqlType::Int { .. } => "UNSIGNED".into(),
@@ -72,32 +72,50 @@ fn json_value<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     }
 }
 
-fn respond<'a>(args: &Arguments<'_, 'a>, clause: usize, error: Error) -> Outcome<Datum<'a>> {
-    let response = &args.exprs[clause];
-    if matches!(response.kind, Kind::Call { function, .. } if function.name() == RAISE) {
-        return Err(error.into());
-    }
-    Ok(exactly(args.value(clause)?, &response.ty, args.ty, args.cx)?)
+pub(super) fn is_raise(response: &Expr) -> bool {
+    matches!(response.kind, Kind::Call { function, .. } if function.name() == RAISE)
 }
 
-/// Fails unless the type can hold the value. JSON's null is NULL.
-fn to_sql<'a>(value: Json<'a>, ty: &SqlType, cx: &Context<'a>) -> Result<Datum<'a>> {
+fn respond<'a>(args: &Arguments<'_, 'a>, clause: usize, error: Error) -> Outcome<Datum<'a>> {
+    let response = &args.exprs[clause];
+    if is_raise(response) {
+        return Err(error.into());
+    }
+    Ok(exactly(args.value(clause)?, &response.ty, args.ty, &RESULT, args.cx)?)
+}
+
+/// Fails unless the type can hold the value. JSON's null is NULL in any type but JSON.
+pub(super) fn to_sql<'a>(
+    value: Json<'a>,
+    ty: &SqlType,
+    at: &Destination<'_>,
+    cx: &Context<'a>,
+) -> Result<Datum<'a>> {
     let value = match value {
-        Json::Null => Datum::Null,
+        Json::Null if *ty != SqlType::Json => Datum::Null,
         Json::Opaque(_, bytes)
             if ty.collation() == Some(Collation::Binary) && value.type_name() == "BLOB" =>
         {
             Datum::Bytes(bytes)
         }
-        _ if ty.is_string() => Datum::Bytes(cx.arena.alloc_slice_copy(&value.unquoted())),
+        _ if ty.is_string() && *ty != SqlType::Json => {
+            Datum::Bytes(cx.arena.alloc_slice_copy(&value.unquoted()))
+        }
         _ => Datum::Json(cx.arena.alloc_slice_copy(&value.to_document())),
     };
-    exactly(value, &TEXT, ty, cx)
+    cx.admit(cx.arena.allocated_bytes())?;
+    exactly(value, &TEXT, ty, at, cx)
 }
 
-fn exactly<'a>(value: Datum<'a>, from: &SqlType, to: &SqlType, cx: &Context<'a>) -> Result<Datum<'a>> {
-    let (at, strict) = (Destination { column: "json_value", row: 1 }, Diagnostics::default());
+fn exactly<'a>(
+    value: Datum<'a>,
+    from: &SqlType,
+    to: &SqlType,
+    at: &Destination<'_>,
+    cx: &Context<'a>,
+) -> Result<Datum<'a>> {
+    let strict = Diagnostics::default();
     strict.set_strict(true);
-    let value = recode_for_column(value, from, to, &at, &strict, cx.arena)?;
-    convert_for_column(value, to, &at, &strict, cx.session, cx.arena)
+    let value = recode_for_column(value, from, to, at, &strict, cx.arena)?;
+    convert_for_column(value, to, at, &strict, cx.session, cx.arena)
 }

@@ -358,3 +358,87 @@ SELECT JSON_ARRAYAGG(k) OVER (ORDER BY id) FROM r;
 | ["b", "a"] |
 | ["b", "a", "b"] |
 | ["b", "a", "b", null] |
+
+== JSON_TABLE
+SELECT * FROM JSON_TABLE('[{"a": "3"}, {"a": 2.5}, {"b": 1}, {"a": null}, {"a": [1, 2]}, {"a": "x"}, {"a": true}]', '$[*]' COLUMNS (
+  n FOR ORDINALITY, i INT PATH '$.a' DEFAULT '-1' ON EMPTY DEFAULT '-2' ON ERROR, s VARCHAR(9) PATH '$.a',
+  j JSON PATH '$.a' DEFAULT '{"x": 1}' ON EMPTY, w JSON PATH '$.a[*]', d DECIMAL(3, 1) PATH '$.a', b INT EXISTS PATH '$.b')) AS x; [names]
+| n | i | s | j | w | d | b |
+|---
+| 1 | 3 | 3 | "3" | NULL | 3.0 | 0 |
+| 2 | 2 | 2.5 | 2.5 | NULL | 2.5 | 0 |
+| 3 | -1 | NULL | {"x": 1} | NULL | NULL | 1 |
+| 4 | NULL | NULL | NULL | NULL | NULL | 0 |
+| 5 | -2 | NULL | [1, 2] | [1, 2] | NULL | 0 |
+| 6 | -2 | x | "x" | NULL | NULL | 0 |
+| 7 | 1 | true | true | NULL | 1.0 | 0 |
+SELECT * FROM JSON_TABLE('[{"a": 1, "b": [11, 12], "c": [13]}, {"a": 2, "c": [21]}, {"a": 3}]', '$[*]' COLUMNS (
+  NESTED PATH '$.b[*]' COLUMNS (n FOR ORDINALITY, b INT PATH '$'), a INT PATH '$.a', NESTED PATH '$.c[*]' COLUMNS (c INT PATH '$'))) x;
+| 1 | 11 | 1 | NULL |
+| 2 | 12 | 1 | NULL |
+| NULL | NULL | 1 | 13 |
+| NULL | NULL | 2 | 21 |
+| NULL | NULL | 3 | NULL |
+SELECT * FROM JSON_TABLE('["abc", "2020-01-02", 1000]', '$[*]' COLUMNS (s CHAR(2) PATH '$', d DATE PATH '$', i TINYINT PATH '$')) x;
+| NULL | NULL | NULL |
+| NULL | 2020-01-02 | NULL |
+| NULL | NULL | NULL |
+SELECT * FROM JSON_TABLE('["a", "A", "b"]', '$[*]' COLUMNS (s TEXT PATH '$')) x WHERE s = 'a';
+| a |
+| A |
+SELECT * FROM JSON_TABLE(NULL, '$[*]' COLUMNS (i INT PATH '$')) x;
+-> no rows
+SELECT * FROM JSON_TABLE('[1, 2, 3]', '$[*]' COLUMNS (i INT PATH '$')) x LIMIT 2;
+| 1 |
+| 2 |
+SELECT * FROM JSON_TABLE('[{}]', '$[*]' COLUMNS (i INT PATH '$.a' ERROR ON EMPTY)) x;
+-> error 3665
+SELECT * FROM JSON_TABLE('[{}]', '$[*]' COLUMNS (i INT PATH '$' ERROR ON ERROR)) x;
+-> error 3666
+SELECT * FROM JSON_TABLE('["x"]', '$[*]' COLUMNS (i INT PATH '$' ERROR ON ERROR)) x;
+-> error 3156
+SELECT * FROM JSON_TABLE('[', '$' COLUMNS (i INT PATH '$')) x;
+-> error 3141
+SELECT * FROM JSON_TABLE('1', '$' COLUMNS (i INT PATH '$', i INT PATH '$')) x;
+-> error 1060
+SELECT * FROM JSON_TABLE('1', '$' COLUMNS (i INT PATH '$'));
+-> error 3667
+INSERT INTO t (i, k) VALUES (1, '[1, 2]'), (2, '[]'), (3, '[3]');
+-> 3 affected
+SELECT i, v FROM t, JSON_TABLE(k, '$[*]' COLUMNS (v INT PATH '$')) x ORDER BY i, v;
+| 1 | 1 |
+| 1 | 2 |
+| 3 | 3 |
+SELECT i, v FROM t LEFT JOIN JSON_TABLE(t.k, '$[*]' COLUMNS (v INT PATH '$')) x ON v > 1 ORDER BY i, v;
+| 1 | 2 |
+| 2 | NULL |
+| 3 | 3 |
+SELECT i, (SELECT SUM(v) FROM JSON_TABLE(k, '$[*]' COLUMNS (v INT PATH '$')) x) FROM t ORDER BY i;
+| 1 | 3 |
+| 2 | NULL |
+| 3 | 3 |
+SELECT i FROM t WHERE i IN (SELECT v FROM JSON_TABLE('[3, 1]', '$[*]' COLUMNS (v INT PATH '$')) x) ORDER BY i;
+| 1 |
+| 3 |
+
+== Documents in other statements
+INSERT INTO t (i, s, d, k) VALUES (1, 'é', '2020-01-02', '{"a": "é", "d": "2020-01-02"}'), (2, 'b', NULL, '{"a": "B", "n": 1.5}');
+CREATE TABLE u AS SELECT k, k->'$.a' AS a, k->>'$.a' AS b, JSON_TYPE(k) AS c, JSON_VALUE(k, '$.a') AS v FROM t;
+SELECT * FROM u;
+DESCRIBE t;
+CREATE VIEW w AS SELECT k->>'$.a' AS a, x.* FROM t, JSON_TABLE(k, '$' COLUMNS (n DOUBLE PATH '$.n')) x;
+SELECT * FROM w; [unordered]
+SELECT i, s = k->>'$.a', s = k->'$.a', d = k->>'$.d', YEAR(k->'$.d'), DATE(k->>'$.d'), NULLIF(k->'$.a', 'B') FROM t;
+SELECT CONVERT(k USING latin1), CAST(k AS CHAR), CAST(k AS BINARY) = 'x', JSON_ARRAY(CONVERT(s USING latin1)), IF(i = 1, k, NULL) FROM t;
+SELECT JSON_VALUE('null', '$' RETURNING JSON), JSON_VALUE('[1]', '$' RETURNING SIGNED), JSON_VALUE('1.5', '$' RETURNING SIGNED), JSON_VALUE('2020', '$' RETURNING YEAR);
+SELECT JSON_ARRAY(EXISTS (SELECT 1), 1 IN (SELECT 1), (SELECT k FROM t WHERE i = 2), (1, 2) = (1, 2), i IS NULL, NOT i) FROM t WHERE i = 1;
+SELECT DISTINCT k->'$.x' FROM t;
+SELECT k FROM t UNION SELECT k FROM t; [unordered]
+SELECT i, LAG(k) OVER (ORDER BY i), RANK() OVER (ORDER BY k->'$.a') FROM t ORDER BY i;
+SELECT i, FIELD(k->'$.a', '"B"'), k->'$.a' REGEXP 'B', FORMAT(k->'$.n', 2), CEIL(k->'$.n'), STRCMP(k, 'a'), k->'$.n' IS TRUE FROM t;
+UPDATE t SET j = k, s = k->'$.a', k = JSON_SET(k, '$.i', i);
+SELECT j, s, k FROM t;
+ALTER TABLE t ADD e JSON NOT NULL;
+SELECT e FROM t;
+INSERT IGNORE INTO t (i) VALUES (3);
+SELECT k FROM t WHERE i = 3;
