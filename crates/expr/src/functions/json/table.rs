@@ -122,7 +122,6 @@ impl JsonColumn {
                     Error::new(3665, "22035", format!("Missing value for JSON_TABLE column '{name}'")),
                 );
             }
-            [only] if matches!(only.value, Json::Null) => return Ok(Datum::Null),
             [only] if is_json || only.value.container().is_none() => only.value,
             several if is_json => {
                 let array = Builder::array_of(several.iter().map(|place| place.value))?;

@@ -84,7 +84,7 @@ fn respond<'a>(args: &Arguments<'_, 'a>, clause: usize, error: Error) -> Outcome
     Ok(exactly(args.value(clause)?, &response.ty, args.ty, &RESULT, args.cx)?)
 }
 
-/// Fails unless the type can hold the value. JSON's null is NULL in any type but JSON.
+/// Fails unless the type can hold the value. JSON's null is NULL.
 pub(super) fn to_sql<'a>(
     value: Json<'a>,
     ty: &SqlType,
@@ -92,7 +92,7 @@ pub(super) fn to_sql<'a>(
     cx: &Context<'a>,
 ) -> Result<Datum<'a>> {
     let value = match value {
-        Json::Null if *ty != SqlType::Json => Datum::Null,
+        Json::Null => Datum::Null,
         Json::Opaque(_, bytes)
             if ty.collation() == Some(Collation::Binary) && value.type_name() == "BLOB" =>
         {

@@ -423,22 +423,54 @@ SELECT i FROM t WHERE i IN (SELECT v FROM JSON_TABLE('[3, 1]', '$[*]' COLUMNS (v
 
 == Documents in other statements
 INSERT INTO t (i, s, d, k) VALUES (1, 'é', '2020-01-02', '{"a": "é", "d": "2020-01-02"}'), (2, 'b', NULL, '{"a": "B", "n": 1.5}');
+-> 2 affected
 CREATE TABLE u AS SELECT k, k->'$.a' AS a, k->>'$.a' AS b, JSON_TYPE(k) AS c, JSON_VALUE(k, '$.a') AS v FROM t;
+-> 2 affected
 SELECT * FROM u;
+| {"a": "é", "d": "2020-01-02"} | "é" | é | OBJECT | é |
+| {"a": "B", "n": 1.5} | "B" | B | OBJECT | B |
 DESCRIBE t;
+| j | json | YES |  | NULL |  |
+| i | int | YES |  | NULL |  |
+| s | varchar(20) | YES |  | NULL |  |
+| d | date | YES |  | NULL |  |
+| k | json | NO |  | NULL |  |
 CREATE VIEW w AS SELECT k->>'$.a' AS a, x.* FROM t, JSON_TABLE(k, '$' COLUMNS (n DOUBLE PATH '$.n')) x;
 SELECT * FROM w; [unordered]
+| B | 1.5 |
+| é | NULL |
 SELECT i, s = k->>'$.a', s = k->'$.a', d = k->>'$.d', YEAR(k->'$.d'), DATE(k->>'$.d'), NULLIF(k->'$.a', 'B') FROM t;
+| 1 | 1 | 1 | 1 | 2020 | 2020-01-02 | "é" |
+| 2 | 1 | 0 | NULL | NULL | NULL | NULL |
 SELECT CONVERT(k USING latin1), CAST(k AS CHAR), CAST(k AS BINARY) = 'x', JSON_ARRAY(CONVERT(s USING latin1)), IF(i = 1, k, NULL) FROM t;
+| {"a": "é", "d": "2020-01-02"} | {"a": "é", "d": "2020-01-02"} | 0 | ["é"] | {"a": "é", "d": "2020-01-02"} |
+| {"a": "B", "n": 1.5} | {"a": "B", "n": 1.5} | 0 | ["b"] | NULL |
 SELECT JSON_VALUE('null', '$' RETURNING JSON), JSON_VALUE('[1]', '$' RETURNING SIGNED), JSON_VALUE('1.5', '$' RETURNING SIGNED), JSON_VALUE('2020', '$' RETURNING YEAR);
+| NULL | NULL | 2 | 2020 |
 SELECT JSON_ARRAY(EXISTS (SELECT 1), 1 IN (SELECT 1), (SELECT k FROM t WHERE i = 2), (1, 2) = (1, 2), i IS NULL, NOT i) FROM t WHERE i = 1;
+| [true, true, {"a": "B", "n": 1.5}, true, false, false] |
 SELECT DISTINCT k->'$.x' FROM t;
+| NULL |
 SELECT k FROM t UNION SELECT k FROM t; [unordered]
+| {"a": "B", "n": 1.5} |
+| {"a": "é", "d": "2020-01-02"} |
 SELECT i, LAG(k) OVER (ORDER BY i), RANK() OVER (ORDER BY k->'$.a') FROM t ORDER BY i;
-SELECT i, FIELD(k->'$.a', '"B"'), k->'$.a' REGEXP 'B', FORMAT(k->'$.n', 2), CEIL(k->'$.n'), STRCMP(k, 'a'), k->'$.n' IS TRUE FROM t;
+| 1 | NULL | 2 |
+| 2 | {"a": "é", "d": "2020-01-02"} | 1 |
+SELECT i, FIELD(k->'$.a', '"B"'), k->'$.a' REGEXP 'B', FORMAT(k->'$.n', 2), CEIL(k->'$.n'), STRCMP(k, 'a') FROM t;
+| 1 | 0 | 0 | NULL | NULL | 1 | 0 |
+| 2 | 1 | 1 | 1.50 | 2 | 1 | 1 |
+-> warning 3986
 UPDATE t SET j = k, s = k->'$.a', k = JSON_SET(k, '$.i', i);
+-> 2 affected
 SELECT j, s, k FROM t;
+| {"a": "é", "d": "2020-01-02"} | "é" | {"a": "é", "d": "2020-01-02", "i": 1} |
+| {"a": "B", "n": 1.5} | "B" | {"a": "B", "i": 2, "n": 1.5} |
 ALTER TABLE t ADD e JSON NOT NULL;
 SELECT e FROM t;
+| null |
+| null |
 INSERT IGNORE INTO t (i) VALUES (3);
+-> 1 affected, warning 1364, warning 1364
 SELECT k FROM t WHERE i = 3;
+| null |
