@@ -31,6 +31,8 @@ pub enum Kind {
         id: usize,
         args: Vec<Expr>,
         is_volatile: bool,
+        /// EXISTS, IN and the like, whose value is a truth.
+        is_test: bool,
     },
     Const(Value),
     /// A hexadecimal or bit literal: a string, except where a number is wanted.

@@ -18,8 +18,9 @@ impl<'a> Binder<'a> {
 
     fn call_of(&self, call: Call, ty: SqlType, nullable: bool) -> Expr {
         let is_volatile = self.shared.nested[call.id].is_volatile;
+        let is_test = !matches!(self.shared.nested[call.id].purpose, Purpose::Scalar);
         Expr {
-            kind: Kind::Subquery { id: call.id, args: call.args, is_volatile },
+            kind: Kind::Subquery { id: call.id, args: call.args, is_volatile, is_test },
             ..build::column(0, ty, nullable)
         }
     }

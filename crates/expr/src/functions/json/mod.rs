@@ -51,6 +51,7 @@ impl Expr {
             Kind::And(_) | Kind::Or(_) | Kind::Xor(..) | Kind::Not(_) | Kind::Compare { .. } => true,
             Kind::Between { .. } | Kind::In { .. } | Kind::Like { .. } => true,
             Kind::IsNull { .. } | Kind::IsTruth { .. } => true,
+            Kind::Subquery { is_test, .. } => *is_test,
             Kind::Call { function, .. } => TESTS.contains(&function.name()),
             _ => false,
         }

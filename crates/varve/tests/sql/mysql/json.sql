@@ -458,9 +458,8 @@ SELECT i, LAG(k) OVER (ORDER BY i), RANK() OVER (ORDER BY k->'$.a') FROM t ORDER
 | 1 | NULL | 2 |
 | 2 | {"a": "é", "d": "2020-01-02"} | 1 |
 SELECT i, FIELD(k->'$.a', '"B"'), k->'$.a' REGEXP 'B', FORMAT(k->'$.n', 2), CEIL(k->'$.n'), STRCMP(k, 'a') FROM t;
-| 1 | 0 | 0 | NULL | NULL | 1 | 0 |
-| 2 | 1 | 1 | 1.50 | 2 | 1 | 1 |
--> warning 3986
+| 1 | 0 | 0 | NULL | NULL | 1 |
+| 2 | 1 | 1 | 1.50 | 2 | 1 |
 UPDATE t SET j = k, s = k->'$.a', k = JSON_SET(k, '$.i', i);
 -> 2 affected
 SELECT j, s, k FROM t;
