@@ -1,9 +1,12 @@
 """The command line: runs the rounds and prints findings and totals."""
 
 import argparse
+import math
 import sys
 import uuid
 from collections import Counter
+from functools import partial
+from multiprocessing import Pool
 from random import Random
 
 from .compare import Comparison
@@ -14,32 +17,32 @@ from .server import Server
 QUERIES_PER_SCHEMA = 500
 
 
-def run_round(varve: Server, mysql: Server, seed: int, count: int, totals: Counter[str]) -> None:
+def run_round(options: argparse.Namespace, number: int) -> tuple[str, Counter[str]]:
+    """Tries one schema. Gives the report and the totals."""
+    seed, count = options.seed + number, min(QUERIES_PER_SCHEMA, options.count - number * QUERIES_PER_SCHEMA)
     schema = Schema(Random(seed))
     queries = Queries(schema)
-    database = f"differential_{uuid.uuid4().hex}"
-    for server in (varve, mysql):
-        server.folds_twins = schema.has_twins
-        server.run(f"CREATE DATABASE {database}")
-        server.run(f"USE {database}")
+    totals: Counter[str] = Counter()
     findings = []
-    try:
+    database = f"differential_{uuid.uuid4().hex}"
+    with (
+        Server(options.varve, database, schema.has_twins) as varve,
+        Server(options.mysql, database, schema.has_twins) as mysql,
+    ):
         for sql in schema.statements:
             ours, theirs = varve.ask(sql), mysql.ask(sql)
             if ours.error != theirs.error:
                 findings.append(("difference", f"{sql};\n  Varve: error {ours.error}\n  MySQL: error {theirs.error}"))
         comparison, sampler = Comparison(varve, mysql, schema, totals), Random(seed)
-        for _ in range(count):
-            findings.extend(comparison.check(queries.query(), sampler))
-    finally:
-        if findings:
-            print(f"-- schema of seed {seed}", *(f"{sql};" for sql in schema.statements), sep="\n")
-        for kind, report in findings:
-            totals[kind] += 1
-            print(f"-- {kind}, seed {seed}\n{report}", flush=True)
-        for server in (varve, mysql):
-            if server.connection.open:
-                server.run(f"DROP DATABASE {database}")
+        try:
+            for _ in range(count):
+                findings.extend(comparison.check(queries.query(), sampler))
+        except ConnectionError as error:
+            findings.append(("difference", str(error)))
+    totals.update(kind for kind, _ in findings)
+    lines = [f"-- schema of seed {seed}", *(f"{sql};" for sql in schema.statements)] if findings else []
+    lines.extend(f"-- {kind}, seed {seed}\n{report}" for kind, report in findings)
+    return "".join(f"{line}\n" for line in lines), totals
 
 
 def main() -> int:
@@ -48,14 +51,17 @@ def main() -> int:
     parser.add_argument("--mysql", type=int, required=True, metavar="PORT", help="MySQL's port on 127.0.0.1")
     parser.add_argument("--seed", type=int, default=1, help="the first schema's seed; the next ones count up")
     parser.add_argument("--count", type=int, default=10_000, help="how many queries to generate")
+    parser.add_argument("--jobs", type=int, default=1, help="how many schemas to try at once")
     options = parser.parse_args()
-    if options.count < 1:
-        parser.error("--count must be at least 1")
-    varve, mysql = Server(options.varve), Server(options.mysql)
+    if min(options.count, options.jobs) < 1:
+        parser.error("--count and --jobs must be at least 1")
     totals = Counter({"difference": 0, "MySQL contradicts itself": 0})
     try:
-        for seed, done in enumerate(range(0, options.count, QUERIES_PER_SCHEMA), options.seed):
-            run_round(varve, mysql, seed, min(QUERIES_PER_SCHEMA, options.count - done), totals)
+        with Pool(options.jobs) as pool:
+            rounds = range(math.ceil(options.count / QUERIES_PER_SCHEMA))
+            for report, counted in pool.imap(partial(run_round, options), rounds):
+                print(report, end="", flush=True)
+                totals.update(counted)
     finally:
         print("-- totals", *(f"{name}: {total}" for name, total in totals.items()), sep="\n")
         print(f"share that returned rows: {totals['returned rows'] / max(totals['queries'], 1):.1%}")

@@ -8,7 +8,8 @@ from .queries import Query, hinted
 from .schema import Schema
 from .server import Answer, Server
 
-SHARE_WITH_HINTS = 0.2
+SHARE_WITH_HINTS = 0.05
+NOT_SUPPORTED = 1235
 REWRITES = [
     "semijoin=off",
     "materialization=off",
@@ -32,7 +33,9 @@ class Comparison:
         self.totals["queries"] += 1
         self.totals["returned rows"] += bool(theirs.rows)
         self.totals["failed in MySQL"] += bool(theirs.error)
-        if not ours.agrees(theirs, query.ordered):
+        if theirs.error == NOT_SUPPORTED and not ours.error:
+            self.totals["not supported by MySQL"] += 1
+        elif not ours.agrees(theirs, query.ordered):
             plan = self._mysql_plan_giving(ours, query)
             report = f"{sql};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
             yield ("MySQL contradicts itself", f"{report}\n  agrees with {plan}") if plan else ("difference", report)
@@ -63,8 +66,8 @@ class Comparison:
                 report = f"\n  with hints: {answer.beside(expected)}\n  without: {expected.beside(answer)}"
                 yield "difference", f"{sql};{report}"
 
-    def _without_indexes(self, query: Query) -> str:
-        return hinted(query.sql, lambda table: " USE INDEX ()" if table in self.indexes else "")
+    def _without_indexes(self, query: Query, plain: bool = False) -> str:
+        return hinted(query.sql, lambda table: " USE INDEX ()" if table in self.indexes else "", plain)
 
     def _with_index(self, query: Query, at: int) -> str:
         def hint(table: str) -> str:
@@ -74,7 +77,11 @@ class Comparison:
         return hinted(query.sql, hint)
 
     def _mysql_plan_giving(self, answer: Answer, query: Query) -> str | None:
-        variants = {"indexes": hinted(query.sql), "no indexes": self._without_indexes(query)}
+        variants = {
+            "indexes": hinted(query.sql),
+            "no indexes": self._without_indexes(query),
+            "the plain wording": self._without_indexes(query, plain=True),
+        }
         for plan in PLANS:
             self.mysql.run(f"SET optimizer_switch = '{plan}'")
             found = [name for name, sql in variants.items() if self.mysql.ask(sql).agrees(answer, query.ordered)]

@@ -72,6 +72,9 @@ class Expressions(ABC):
         if kind is Kind.INT and self.chance(0.25):
             return self.predicate(scope, depth - 1)
         template = self.pick((CHOICES if self.chance(0.4) else FUNCTIONS[kind]).split(";"))
+        if kind is Kind.DECIMAL and template.startswith(("IF(", "CASE", "NULLIF")):
+            # MySQL pads these to their type's scale only if its plan stores them. COALESCE always does.
+            template = f"COALESCE({template})"
 
         def operand(match: re.Match[str]) -> str:
             if match[0] == "?":

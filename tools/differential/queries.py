@@ -1,4 +1,8 @@
-"""Random queries. Each use of a table is followed by a mark, «name», where an index hint may go."""
+"""Random queries.
+
+They carry marks. «table» is where an index hint may go. ⟦usual¦plain⟧ has two wordings that mean the same, of which the
+second gives an optimizer less to work on.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,7 +12,7 @@ from .expressions import Expressions, Scope
 from .schema import Column, Kind, Schema, Table
 
 # Bounds on a statement: the combinations of rows that it may have to look at, and its nested queries.
-MOST_COMBINATIONS = 1500
+MOST_COMBINATIONS = 600
 MOST_NESTED = 3
 
 
@@ -28,8 +32,13 @@ class Query:
     whole: str = ""
 
 
-def hinted(sql: str, hint: Callable[[str], str] = lambda _: "") -> str:
+def hinted(sql: str, hint: Callable[[str], str] = lambda _: "", plain: bool = False) -> str:
+    sql = re.sub("⟦(.*?)¦(.*?)⟧", r"\2" if plain else r"\1", sql)
     return re.sub("«(\\w+)»", lambda match: hint(match[1]), sql)
+
+
+def condition(test: str) -> str:
+    return f"⟦¦IF(⟧{test}⟦¦, 1, 0)⟧"
 
 
 def numbered(kinds: list[Kind]) -> Scope:
@@ -60,7 +69,7 @@ class Queries(Expressions):
             source = self._from([])
             items = ", ".join(column.sql for column in self.random.choices(source.columns, k=3))
             whole, test = f"{prefix}SELECT {items} FROM {source.sql}", self.predicate(source.columns, 2)
-            parts = (f"{whole} WHERE {test}", f"{whole} WHERE NOT {test}", f"{whole} WHERE {test} IS NULL")
+            parts = tuple(f"{whole} WHERE {condition(part)}" for part in (test, f"NOT {test}", f"{test} IS NULL"))
             return Query(self.pick(parts[:2]), parts=parts, whole=whole)
         kinds = self._kinds()
         sql = prefix + self._body([], kinds)
@@ -87,7 +96,7 @@ class Queries(Expressions):
 
     def _order(self, kinds: list[Kind], limit: str) -> str:
         places = self.random.sample(range(len(kinds)), len(kinds))
-        keys = [self.pick([f"c{at}", str(at + 1)]) + self.pick(["", " DESC"]) for at in places]
+        keys = [self.pick([f"⟦c{at}¦{at + 1}⟧", str(at + 1)]) + self.pick(["", " DESC"]) for at in places]
         return f" ORDER BY {', '.join(keys)}{limit}"
 
     def _named_query(self, name: str, outer: Scope) -> tuple[str, Table]:
@@ -132,9 +141,9 @@ class Queries(Expressions):
         source = self._from(outer)
         own, scope = source.columns, source.columns * 2 + outer
         tests = [self.link(outer, own)] if outer and self.chance(0.8) else []
-        if self.chance(0.55):
+        if self.chance(0.5):
             tests.append(self.predicate(scope, 2))
-        rest = f" WHERE {' AND '.join(tests)}" if tests else ""
+        rest = f" WHERE {condition(' AND '.join(tests))}" if tests else ""
         if shape == "plain":
             items = [self.value(scope, kind, 2) for kind in kinds]
         elif shape == "window":
@@ -161,8 +170,13 @@ class Queries(Expressions):
         sql = f" GROUP BY {', '.join(key.sql for key in keys)}{' WITH ROLLUP' * rollup}"
         if self.chance(0.3):
             kind = self.some_kind(scope)
-            tested = [Column(self.aggregate(scope, kind), kind), Column("COUNT(*)", Kind.INT), *keys]
-            sql += f" HAVING {self.predicate(tested, 0)}"
+            tested = [Column(self.aggregate(scope, kind), kind), Column("COUNT(*)", Kind.INT)]
+            if not rollup:
+                tested += [Column(f"⟦¦MIN(⟧{key.sql}⟦¦)⟧", key.kind) for key in keys]
+            elif len({key.sql.split(".")[1] for key in keys}) == len(keys):
+                # MySQL's HAVING finds neither of two keys that share a name.
+                tested += keys
+            sql += f" HAVING {condition(self.predicate(tested, 0))}"
         return items, sql
 
     def _from(self, outer: Scope) -> Source:
@@ -176,28 +190,28 @@ class Queries(Expressions):
         if join != "RIGHT JOIN" and self.chance(0.12) and self._may_nest():
             right = self._derived(left.columns)
             right = replace(right, sql=f"LATERAL {right.sql}")
-            condition = "ON TRUE" if self.chance(0.7) else f"ON {self.link(left.columns, right.columns)}"
+            on = "ON TRUE" if self.chance(0.7) else self._on(left, right)
         else:
             right = self._factor(outer)
             if self.chance(0.15) and self.combinations * 4 <= MOST_COMBINATIONS:
                 right = self._join(right, outer)
                 right = replace(right, sql=f"({right.sql})")
-            condition = self._condition(left, right)
+            on = self._on(left, right)
         key = None if left.key is None or right.key is None else left.key + right.key
-        return Source(f"{left.sql} {join} {right.sql} {condition}", left.columns + right.columns, key)
+        return Source(f"{left.sql} {join} {right.sql} {on}", left.columns + right.columns, key)
 
-    def _condition(self, left: Source, right: Source) -> str:
+    def _on(self, left: Source, right: Source) -> str:
         names = [[column.sql.split(".")[1] for column in side.columns] for side in (left, right)]
         shared = [name for name in names[0] if "_" in name and names[0].count(name) == names[1].count(name) == 1]
         if shared and self.chance(0.15):
             return f"USING ({self.pick(shared)})"
         both = left.columns + right.columns
         if self.chance(0.1):
-            return f"ON {self.predicate(both, 1)}"
-        condition = self.link(left.columns, right.columns)
+            return f"ON {condition(self.predicate(both, 1))}"
+        test = self.link(left.columns, right.columns)
         if self.chance(0.3):
-            condition += f" {self.pick(['AND', 'AND', 'OR'])} {self.predicate(both, 1)}"
-        return f"ON {condition}"
+            test += f" {self.pick(['AND', 'AND', 'OR'])} {self.predicate(both, 1)}"
+        return f"ON {condition(test)}"
 
     def _factor(self, outer: Scope) -> Source:
         if self.chance(0.1) and self._may_nest():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Self
 
 import pymysql
 
@@ -31,10 +32,22 @@ class Answer:
 
 
 class Server:
-    def __init__(self, port: int) -> None:
+    """As a context, it works in a new database, and drops that at the end."""
+
+    def __init__(self, port: int, database: str, folds_twins: bool) -> None:
         # With no converters, values arrive as the text that the server sent.
         self.connection = pymysql.connect(host="127.0.0.1", port=port, user="root", autocommit=True, conv={})
-        self.folds_twins = False
+        self.database, self.folds_twins = database, folds_twins
+
+    def __enter__(self) -> Self:
+        self.run(f"CREATE DATABASE {self.database}")
+        self.run(f"USE {self.database}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.connection.open:
+            self.run(f"DROP DATABASE {self.database}")
+            self.connection.close()
 
     def run(self, sql: str) -> None:
         self.connection.cursor().execute(sql)
@@ -45,7 +58,7 @@ class Server:
             cursor.execute(sql)
         except pymysql.MySQLError as error:
             if FIRST_CLIENT_ERROR <= error.args[0] <= LAST_CLIENT_ERROR:
-                raise ConnectionError(f"port {self.connection.port} was lost during: {sql}") from error
+                raise ConnectionError(f"{sql};\n  lost the connection to port {self.connection.port}") from error
             return Answer(error=error.args[0])
         names = tuple(column[0] for column in cursor.description or ())
         return Answer(0, names, tuple(tuple(map(self._cell, row)) for row in cursor.fetchall()))

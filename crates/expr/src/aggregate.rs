@@ -134,8 +134,11 @@ impl Aggregate {
                 .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole + SUM_DIGITS, scale)),
             (Avg(digits), [arg], _) => exact_digits(arg)
                 .map_or(SqlType::Double, |(whole, scale)| decimal_type(whole, scale + digits)),
-            (Min | Max, [arg], _) => arg.ty,
             (JsonArray, [_], false) | (JsonObject, [_, _], false) => SqlType::Json,
+            (Min | Max, [arg], _) => {
+                crate::derivation::for_comparison(&name.to_ascii_lowercase(), &[arg, arg])?;
+                arg.ty
+            }
             (Variance { .. }, [_], false) => SqlType::Double,
             (Bits(_), [arg], _) if !is_bit_string(arg) => SqlType::UBIGINT,
             (Bits(_), [arg], _) if arg.ty.max_bytes() <= MAX_BIT_STRING_BYTES => {
@@ -150,6 +153,13 @@ impl Aggregate {
         };
         let distinct = distinct && !matches!(function, Min | Max);
         Ok(Aggregate { nullable: !matches!(function, Count | Bits(_)), function, args, distinct, ty })
+    }
+
+    /// Its result, as read from `slot`. A string keeps its argument's claim to a collation.
+    pub fn in_slot(&self, slot: usize) -> Expr {
+        let column = crate::column(slot, self.ty, self.nullable);
+        let strings = self.args.iter().filter(|arg| arg.ty.is_string());
+        column.claiming(strings.map(|arg| arg.coercibility).min().unwrap_or(crate::Coercibility::Coercible))
     }
 
     /// An accumulator that has seen no rows.
@@ -281,12 +291,17 @@ impl Aggregate {
     pub fn finish<'a>(&self, accumulator: &Accumulator, arena: &'a Bump) -> Result<Datum<'a>> {
         let rows = accumulator.rows;
         let averaged = matches!(self.function, AggregateFunction::Avg(_));
+        // A CASE among the terms may have shown fewer digits than its type has.
+        let padded = |value: Decimal| match self.ty {
+            SqlType::Decimal { scale, .. } if value.shown_scale() < scale => value.showing(scale),
+            _ => value,
+        };
         let exact = |sum: Decimal| {
             let result = match self.function {
                 AggregateFunction::Avg(digits) => sum.divide(&i128::from(rows).into(), digits),
                 _ => Some(sum),
             };
-            result.map(|result| Datum::Decimal(arena.alloc(result))).ok_or_else(|| self.overflow())
+            result.map(|result| Datum::Decimal(arena.alloc(padded(result)))).ok_or_else(|| self.overflow())
         };
         match accumulator.state {
             State::Concatenated(ref how, ref pieces) => Ok(how.finish(pieces, &self.ty, arena)),
@@ -301,7 +316,10 @@ impl Aggregate {
             State::DecimalSum(sum) => exact(sum),
             State::DoubleSum(sum) if !sum.is_finite() => Err(self.overflow()),
             State::DoubleSum(sum) => Ok(Datum::Double(if averaged { sum / rows as f64 } else { sum })),
-            State::Least(ref kept) | State::Greatest(ref kept) => Ok(kept.as_datum().copy_into(arena)),
+            State::Least(ref kept) | State::Greatest(ref kept) => Ok(match kept.as_datum() {
+                Datum::Decimal(value) => Datum::Decimal(arena.alloc(padded(*value))),
+                other => other.copy_into(arena),
+            }),
             State::Bits(_, bits) => Ok(Datum::UInt(bits)),
             State::BitString(op, _) if rows == 0 => Ok(Datum::Bytes(
                 arena.alloc_slice_fill_copy(self.ty.max_bytes() as usize, identity(op) as u8),

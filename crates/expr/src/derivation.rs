@@ -194,7 +194,9 @@ fn impossible_for_parameter(from: Collation, to: Collation) -> Error {
 }
 
 fn illegal_mix(operation: &str, operands: &[&Expr]) -> Error {
-    let claims: Vec<_> = operands.iter().filter_map(|operand| Derivation::of(operand)).collect();
+    let null = Derivation { collation: Collation::Binary, coercibility: Coercibility::Ignorable };
+    let claim = |operand: &&Expr| Derivation::of(operand).or((operand.ty == SqlType::Null).then_some(null));
+    let claims: Vec<_> = operands.iter().filter_map(claim).collect();
     let (code, listed) = match &claims[..] {
         [a, b] => (1267, format!("{a} and {b} ")),
         [a, b, c] => (1270, format!("{a}, {b}, {c} ")),

@@ -43,5 +43,5 @@ pub use functions::{
     CipherMode, Function, LockRequest, RandomSequences, add_interval, call, is_volatile, shapes_result,
 };
 pub use pattern::Pattern;
-pub use typing::{converted_to, type_of, unify};
+pub use typing::{as_stored, converted_to, type_of, unify};
 pub use value_set::ValueSet;

@@ -116,7 +116,14 @@ pub fn unify(operation: &str, choices: Vec<Expr>, settings: Settings) -> Result<
     if coercibility == Coercibility::None {
         derivation::for_comparison(operation, &choices.iter().collect::<Vec<_>>())?;
     }
-    Ok(choices.into_iter().map(|choice| converted_to(choice, ty).claiming(coercibility)).collect())
+    let convert = |choice| as_stored(converted_to(choice, ty)).claiming(coercibility);
+    Ok(choices.into_iter().map(convert).collect())
+}
+
+/// `expr` as a column of its type would hold it: a decimal has the type's scale, and no hidden digits.
+pub fn as_stored(expr: Expr) -> Expr {
+    let (ty @ SqlType::Decimal { .. }, nullable) = (expr.ty, expr.nullable) else { return expr };
+    Expr::new(Kind::Cast { operand: expr.into(), length: None }, ty, nullable)
 }
 
 /// `expr` as a value of a type that was chosen to hold it.

@@ -240,3 +240,11 @@ errors! {
          This is deprecated and will be disallowed in a future release.";
     no_columns() = 4028, "HY000", "A table must have at least one visible column.";
 }
+
+/// A set operation does not list the collations that it cannot mix.
+pub(crate) fn as_of_union(error: Error) -> Error {
+    match error.code() {
+        1267 | 1270 => Error::new(1271, "HY000", "Illegal mix of collations for operation 'UNION'"),
+        _ => error,
+    }
+}

@@ -15,7 +15,7 @@ use varve_types::{ColumnMeta, Result};
 use super::names::{Clause, MergedView, Named, ScopeTable, TableKind};
 use super::query::Bound;
 use super::select::is_plain;
-use super::{Binder, Call, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Source};
+use super::{Binder, Call, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Relation, Source};
 use crate::errors;
 use crate::session::visible_database;
 
@@ -191,8 +191,15 @@ impl<'a> Binder<'a> {
             return Ok(merged);
         }
         let purpose = Purpose::Rows { is_kept: self.shared.blocks.len() > 1 };
-        let (call, bound) =
-            self.nested(purpose, |binder| binder.query(definition.query, definition.parent))?;
+        let (call, bound) = self.nested(purpose, |binder| {
+            let (mut relation, bound) = binder.query(definition.query, definition.parent)?;
+            if let Relation::Query(query) = &mut relation
+                && !is_updatable(definition.query)
+            {
+                query.outputs = query.outputs.drain(..).map(varve_expr::as_stored).collect();
+            }
+            Ok((relation, bound))
+        })?;
         self.add_derived(call, bound, definition)
     }
 

@@ -23,6 +23,7 @@ impl<'a> Binder<'a> {
     pub(super) fn aggregate(&mut self, build: impl FnOnce(&mut Self) -> Result<Aggregate>) -> Result<Expr> {
         let captured_before: Vec<usize> =
             self.shared.blocks.iter().map(|block| block.captures.len()).collect();
+        let found_before: Vec<usize> = self.shared.scopes.iter().map(|scope| scope.names_found).collect();
         if std::mem::replace(&mut self.scope().in_aggregate, true) {
             return Err(errors::misplaced_aggregate());
         }
@@ -33,7 +34,9 @@ impl<'a> Binder<'a> {
         let uses = |aggregate: &Aggregate, wanted: fn(&Kind) -> bool| {
             aggregate.args.iter().any(|arg| arg.any(&|it| wanted(&it.kind)))
         };
-        while !uses(&aggregate, |kind| matches!(kind, Kind::Column(_)))
+        // A merged table's column is this query's even if all that it reads is an outer one's.
+        while self.shared.scopes[owner].names_found == found_before[owner]
+            && !uses(&aggregate, |kind| matches!(kind, Kind::Column(_)))
             && uses(&aggregate, |kind| matches!(kind, Kind::Outer(_)))
             && let Some(parent) = self.shared.scopes[owner].parent
             && let (inner, outer) = (&self.shared.scopes[owner], &self.shared.scopes[parent])
@@ -55,7 +58,7 @@ impl<'a> Binder<'a> {
         if !scope.clause.allows_aggregates() || aggregate.args.iter().any(|arg| scope.has_aggregate(arg)) {
             return Err(errors::misplaced_aggregate());
         }
-        let (block, ty, nullable) = (scope.block, aggregate.ty, aggregate.nullable);
+        let (block, result) = (scope.block, aggregate.in_slot(0));
         let slot = match scope.aggregates.iter().find(|(other, _)| *other == aggregate) {
             Some((_, slot)) => *slot,
             None if scope.aggregates.len() == MAX_AGGREGATES => return Err(errors::too_many_columns()),
@@ -65,7 +68,7 @@ impl<'a> Binder<'a> {
                 slot
             }
         };
-        Ok(self.capture(varve_expr::column(slot, ty, nullable), block))
+        Ok(self.capture(Expr { kind: Kind::Column(slot), ..result }, block))
     }
 
     pub(super) fn grouping_call(&mut self, args: &'a [ast::Expr<'a>]) -> Result<Expr> {

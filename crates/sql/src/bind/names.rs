@@ -98,6 +98,8 @@ pub(super) struct Scope {
     pub is_in_derived: bool,
     pub aggregates: Vec<(Aggregate, usize)>,
     pub in_aggregate: bool,
+    /// How many names have been found in it so far.
+    pub names_found: usize,
     pub named_windows: Vec<NamedWindow>,
     pub windows: Vec<Window>,
     pub in_window: bool,
@@ -296,6 +298,7 @@ impl Binder<'_> {
         let mut next = Some(self.here());
         while let Some(scope) = next {
             if let Some(value) = self.column_in(scope, name)? {
+                self.shared.scopes[scope].names_found += 1;
                 return Ok(self.capture(value, self.shared.scopes[scope].block));
             }
             next = self.shared.scopes[scope].parent;

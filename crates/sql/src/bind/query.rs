@@ -154,7 +154,8 @@ impl<'a> Binder<'a> {
         let (mut combined, mut columns): (Vec<_>, _) = (operands.iter().map(operand).collect(), Vec::new());
         for (slot, named) in first.iter().enumerate() {
             let choices = operands.iter().map(|(.., bound)| bound.columns[slot].in_slot(slot)).collect();
-            let choices = varve_expr::unify("UNION", choices, self.settings())?;
+            let choices =
+                varve_expr::unify("UNION", choices, self.settings()).map_err(errors::as_of_union)?;
             columns.push(column_of(&named.meta.name, &choices));
             combined.iter_mut().zip(choices).for_each(|(operand, choice)| operand.outputs.push(choice));
         }

@@ -1,6 +1,6 @@
 //! Window functions and their frames.
 
-use varve_expr::{self as build, Aggregate, ArithmeticOp, CompareOp, Expr};
+use varve_expr::{self as build, Aggregate, ArithmeticOp, CompareOp, Expr, Kind};
 use varve_store::same_name;
 use varve_syntax::ast::{self, Distance, ExprKind, Frame, FrameBound, Literal, Name, OrderItem};
 use varve_types::{Error, Result, SqlType, Value};
@@ -181,17 +181,18 @@ impl<'a> Binder<'a> {
             Some(same) => slot = same.slot,
             None => windows[at].calls.push(WindowCall { function, frame, slot }),
         }
-        Ok(build::column(slot, result.0, result.1))
+        Ok(Expr { kind: Kind::Column(slot), ..result })
     }
 
-    /// With its result's type, and whether that can be NULL.
+    /// With its result, whose slot is yet to be chosen.
     fn window_function(
         &self,
         name: &str,
         mut args: Vec<Expr>,
         distinct: bool,
-    ) -> Result<(WindowFunction, (SqlType, bool))> {
-        let (count, fraction) = ((SqlType::UBIGINT, false), (SqlType::Double, false));
+    ) -> Result<(WindowFunction, Expr)> {
+        let [count, fraction] = [SqlType::UBIGINT, SqlType::Double].map(|ty| build::column(0, ty, false));
+        let like = |value: &Expr| Expr { kind: Kind::Column(0), nullable: true, ..*value };
         let one = || build::constant(Value::Int(1));
         let fixed =
             |number: Expr| if number.is_constant() { Ok(number) } else { Err(errors::wrong_arguments(name)) };
@@ -207,20 +208,20 @@ impl<'a> Binder<'a> {
                 let rows = if args.len() == 2 { fixed(args.remove(1))? } else { one() };
                 let mut both = build::unify(name, vec![args.remove(0), otherwise], self.settings())?;
                 let (otherwise, value) = (both.remove(1), both.remove(0));
-                let result = (value.ty, true);
+                let result = like(&value);
                 (WindowFunction::Shift { value, rows, otherwise, is_backward: name == "lag" }, result)
             }
             "first_value" | "last_value" | "nth_value" => {
-                let value = args.remove(0);
+                let value = build::as_stored(args.remove(0));
                 let number =
                     if name == "first_value" { Some(one()) } else { args.pop().map(fixed).transpose()? };
-                let result = (value.ty, true);
+                let result = like(&value);
                 (WindowFunction::Pick { value, number }, result)
             }
             _ if distinct => return Err(Error::unsupported("<window function>(DISTINCT ..)")),
             _ if Aggregate::is_aggregate(name) => {
                 let aggregate = Aggregate::new(name, args, false, self.settings())?;
-                let result = (aggregate.ty, aggregate.nullable);
+                let result = aggregate.in_slot(0);
                 (WindowFunction::Aggregate(aggregate), result)
             }
             _ => return Err(varve_syntax::syntax_error(b"OVER", 0)),
