@@ -21,18 +21,25 @@ def run_round(options: argparse.Namespace, number: int) -> tuple[str, Counter[st
     """Tries one schema. Gives the report and the totals."""
     seed, count = options.seed + number, min(QUERIES_PER_SCHEMA, options.count - number * QUERIES_PER_SCHEMA)
     schema = Schema(Random(seed))
-    queries = Queries(schema)
     totals: Counter[str] = Counter()
-    findings = []
+    definitions: list[str] = []
+    findings: list[tuple[str, str]] = []
     database = f"differential_{uuid.uuid4().hex}"
     with (
         Server(options.varve, database, schema.has_twins) as varve,
         Server(options.mysql, database, schema.has_twins) as mysql,
     ):
-        for sql in schema.statements:
+
+        def create(sql: str) -> bool:
+            definitions.append(f"{sql};")
             ours, theirs = varve.ask(sql), mysql.ask(sql)
             if ours.error != theirs.error:
                 findings.append(("difference", f"{sql};\n  Varve: error {ours.error}\n  MySQL: error {theirs.error}"))
+            return not (ours.error or theirs.error)
+
+        for sql in schema.statements:
+            create(sql)
+        queries = Queries(schema, create)
         comparison, sampler = Comparison(varve, mysql, schema, totals), Random(seed)
         try:
             for _ in range(count):
@@ -40,7 +47,7 @@ def run_round(options: argparse.Namespace, number: int) -> tuple[str, Counter[st
         except ConnectionError as error:
             findings.append(("difference", str(error)))
     totals.update(kind for kind, _ in findings)
-    lines = [f"-- schema of seed {seed}", *(f"{sql};" for sql in schema.statements)] if findings else []
+    lines = [f"-- schema of seed {seed}", *definitions] if findings else []
     lines.extend(f"-- {kind}, seed {seed}\n{report}" for kind, report in findings)
     return "".join(f"{line}\n" for line in lines), totals
 

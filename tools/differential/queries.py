@@ -41,19 +41,25 @@ def condition(test: str) -> str:
     return f"⟦¦IF(⟧{test}⟦¦, 1, 0)⟧"
 
 
+def selected(value: str, kind: Kind) -> str:
+    # COALESCE would make a member a string, which sorts differently.
+    return value if kind is Kind.ENUM else f"⟦¦COALESCE(⟧{value}⟦¦)⟧"
+
+
 def numbered(kinds: list[Kind]) -> Scope:
     return [Column(f"c{at}", kind) for at, kind in enumerate(kinds)]
 
 
 class Queries(Expressions):
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, create: Callable[[str], bool]) -> None:
+        """`create` runs a view's definition, and says whether it was accepted."""
         super().__init__(schema)
         self.tables = list(schema.tables)
         self._begin()
         for name in ["v0", "v1"]:
             sql, view = self._named_query(name, [])
-            schema.statements.append(f"CREATE VIEW {name} AS {hinted(sql)}")
-            self.tables.append(view)
+            if create(f"CREATE VIEW {name} AS {hinted(sql)}"):
+                self.tables.append(view)
             self._begin()
 
     def _begin(self) -> None:
@@ -145,7 +151,7 @@ class Queries(Expressions):
             tests.append(self.predicate(scope, 2))
         rest = f" WHERE {condition(' AND '.join(tests))}" if tests else ""
         if shape == "plain":
-            items = [self.value(scope, kind, 2) for kind in kinds]
+            items = [selected(self.value(scope, kind, 2), kind) for kind in kinds]
         elif shape == "window":
             items = [self.window(own, source.key, kind) if self.chance(0.6) else self.leaf(own, kind) for kind in kinds]
         elif shape == "total":

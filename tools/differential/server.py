@@ -9,6 +9,8 @@ import pymysql
 Row = tuple[str | None, ...]
 
 FIRST_CLIENT_ERROR, LAST_CLIENT_ERROR = 2000, 2999
+# One fault has three numbers, by its count of operands. Of several in a statement, any may be met first.
+MIXED_COLLATIONS = (1267, 1270, 1271)
 FOLD = str.maketrans("ABá", "aba")
 
 
@@ -59,7 +61,7 @@ class Server:
         except pymysql.MySQLError as error:
             if FIRST_CLIENT_ERROR <= error.args[0] <= LAST_CLIENT_ERROR:
                 raise ConnectionError(f"{sql};\n  lost the connection to port {self.connection.port}") from error
-            return Answer(error=error.args[0])
+            return Answer(error=MIXED_COLLATIONS[0] if error.args[0] in MIXED_COLLATIONS else error.args[0])
         names = tuple(column[0] for column in cursor.description or ())
         return Answer(0, names, tuple(tuple(map(self._cell, row)) for row in cursor.fetchall()))
 

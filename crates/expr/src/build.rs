@@ -116,8 +116,12 @@ fn pairwise_collation<'e>(
     operand: &'e Expr,
     others: impl Iterator<Item = &'e Expr>,
 ) -> Result<Option<Collation>> {
-    let strings: Vec<_> = [operand].into_iter().chain(others.filter(|other| other.ty.is_string())).collect();
-    if strings.len() == 1 { Ok(None) } else { joint_collation(operation, &strings) }
+    let strings: Vec<_> = [operand].into_iter().chain(others.filter(|other| !is_number(other))).collect();
+    if strings[1..].iter().any(|other| other.ty.is_string()) {
+        joint_collation(operation, &strings)
+    } else {
+        Ok(None)
+    }
 }
 
 fn compared_in(collation: Option<Collation>, operand: Expr) -> Expr {

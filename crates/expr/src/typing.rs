@@ -113,9 +113,6 @@ pub(crate) fn common_type(
 /// Converts each of `choices` to one type that holds them all, as for a column of a UNION.
 pub fn unify(operation: &str, choices: Vec<Expr>, settings: Settings) -> Result<Vec<Expr>> {
     let (ty, coercibility) = common_type(operation, &choices.iter().collect::<Vec<_>>(), settings)?;
-    if coercibility == Coercibility::None {
-        derivation::for_comparison(operation, &choices.iter().collect::<Vec<_>>())?;
-    }
     let convert = |choice| as_stored(converted_to(choice, ty)).claiming(coercibility);
     Ok(choices.into_iter().map(convert).collect())
 }

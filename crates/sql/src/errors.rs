@@ -103,6 +103,7 @@ errors! {
     unknown_table_in(name, place) = 1109, "42S02", "Unknown table '{name:.64}' in {place}";
     too_many_tables(limit) = 1116, "HY000", "Too many tables; MySQL can only use {limit} tables in a join";
     several_rows_into() = 1172, "42000", "Result consisted of more than one row";
+    union_mixes_collations() = 1271, "HY000", "Illegal mix of collations for operation 'UNION'";
     set_column_count() = 1222, "21000", "The used SELECT statements have a different number of columns";
     operand_columns(count) = 1241, "21000", "Operand should contain {count} column(s)";
     several_subquery_rows() = 1242, "21000", "Subquery returns more than 1 row";
@@ -244,7 +245,7 @@ errors! {
 /// A set operation does not list the collations that it cannot mix.
 pub(crate) fn as_of_union(error: Error) -> Error {
     match error.code() {
-        1267 | 1270 => Error::new(1271, "HY000", "Illegal mix of collations for operation 'UNION'"),
+        1267 | 1270 => union_mixes_collations(),
         _ => error,
     }
 }

@@ -1,6 +1,6 @@
 //! Binds a whole query: set operations, VALUES, and the clauses that apply to their result.
 
-use varve_expr::Expr;
+use varve_expr::{Coercibility, Expr};
 use varve_syntax::ast::{self, QueryBody, SetOp};
 use varve_types::{ColumnMeta, Result};
 
@@ -156,6 +156,9 @@ impl<'a> Binder<'a> {
             let choices = operands.iter().map(|(.., bound)| bound.columns[slot].in_slot(slot)).collect();
             let choices =
                 varve_expr::unify("UNION", choices, self.settings()).map_err(errors::as_of_union)?;
+            if choices[0].coercibility == Coercibility::None {
+                return Err(errors::union_mixes_collations());
+            }
             columns.push(column_of(&named.meta.name, &choices));
             combined.iter_mut().zip(choices).for_each(|(operand, choice)| operand.outputs.push(choice));
         }

@@ -38,7 +38,7 @@ macro_rules! scripts {
 }
 
 scripts! {
-    mysql: alter_table create_select foreign_keys row_rules special_indexes
+    mysql: found alter_table create_select foreign_keys row_rules special_indexes
         auto_increment changes charsets collations columns create_table databases deadlocks function_settings
         grouping indexes isolation json locks members_and_bits metadata_locks ordering ranges select show strict_mode
         temporal_columns temporal_functions temporal_queries transactions variables;

@@ -82,3 +82,33 @@ UPDATE parent SET id = 5;
 -> 1 affected
 SELECT p FROM child FORCE INDEX (twice) WHERE twice = 10;
 | 5 |
+
+== Where MySQL's optimizer changes its answer, the answer is that of the query as written
+CREATE TABLE pairs (a INT, b INT);
+INSERT INTO pairs VALUES (1, 1), (5, 2);
+-> 2 affected
+# MySQL makes the join an inner one, and loses the row.
+SELECT x.a FROM pairs x LEFT JOIN pairs y ON y.a = 9 WHERE (x.a, y.a) < (3, 2);
+| 1 |
+# MySQL takes the merged constant for one that is never NULL.
+SELECT MAX(LAST_DAY(d.c)) FROM pairs x LEFT JOIN (SELECT a, DATE'2020-03-01' AS c FROM pairs) d ON d.a = 9;
+| NULL |
+# MySQL's index on the derived table compares only part of the row.
+SELECT a FROM pairs WHERE (a, b) NOT IN (SELECT d.a, 2 FROM (SELECT DISTINCT a, b FROM pairs) d);
+| 1 |
+# MySQL puts a derived table's only row in a frame that excludes it.
+SELECT COUNT(*) OVER (ORDER BY n RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) FROM (SELECT COUNT(*) AS n FROM pairs) d;
+| 0 |
+
+== Some queries run that MySQL refuses
+CREATE TABLE pairs (a INT, b INT);
+INSERT INTO pairs VALUES (1, 1), (5, 2);
+-> 2 affected
+SELECT a FROM pairs x WHERE a IN (SELECT MAX(b) OVER () FROM pairs y WHERE y.a = x.a);
+| 1 |
+SELECT COUNT(*) FROM pairs x JOIN pairs y GROUP BY x.a, y.a HAVING x.a > 1;
+| 1 |
+| 1 |
+SELECT MAX((SELECT x.a AS c FROM pairs y WHERE y.a = x.a ORDER BY c LIMIT 1)) FROM pairs x GROUP BY b;
+| 1 |
+| 5 |
