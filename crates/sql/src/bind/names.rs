@@ -303,7 +303,13 @@ impl Binder<'_> {
             }
             next = self.shared.scopes[scope].parent;
         }
-        Err(unknown_column(name, self.scope().clause))
+        let scope = self.scope();
+        Err(match &name.table {
+            Some(table) if scope.tables.is_empty() && scope.parent.is_none() => {
+                errors::unknown_table_in(table, scope.clause.name())
+            }
+            _ => unknown_column(name, scope.clause),
+        })
     }
 
     fn column_in(&mut self, at: usize, name: &ColumnName<'_>) -> Result<Option<Expr>> {

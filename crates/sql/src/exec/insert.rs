@@ -231,8 +231,9 @@ impl Run<'_> {
             &cx,
         )? {
             (self.affected, self.duplicates) = (self.affected + 2, self.duplicates + 1);
-            self.last_id =
-                self.generator.as_ref().and_then(|(at, _)| after[*at].as_integer()).unwrap_or(0) as u64;
+            if let (Some((at, _)), None) = (&self.generator, &insert.query) {
+                self.last_id = after[*at].as_integer().unwrap_or(0) as u64;
+            }
         } else {
             self.affected += u64::from(env.state.reports_matched_rows);
         }

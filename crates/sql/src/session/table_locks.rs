@@ -117,9 +117,7 @@ impl Session {
 
     /// Checks that a schema change is of tables that are locked for writing, if any are locked.
     pub(super) fn check_may_change(&self, statement: &Statement<'_>) -> Result<()> {
-        if self.state.locked_tables.is_none() {
-            return Ok(());
-        }
+        let Some(locked) = &self.state.locked_tables else { return Ok(()) };
         let names = match statement {
             Statement::AlterTable(alter) => vec![&alter.name],
             Statement::CreateTable(create) => vec![&create.name],
@@ -135,7 +133,11 @@ impl Session {
             _ => Vec::new(),
         };
         names.into_iter().try_for_each(|name| {
-            self.state.check_locked(self.state.database_of(name)?, &name.name, &name.name, true)
+            // A schema change names the table itself, whatever alias it was locked under.
+            let database = self.state.database_of(name)?;
+            let uses = locked.names.iter().filter(|it| it.database == database && it.name == name.name);
+            let alias = uses.max_by_key(|it| it.for_writing).map_or(&*name.name, |it| &it.alias);
+            self.state.check_locked(database, &name.name, alias, true)
         })
     }
 

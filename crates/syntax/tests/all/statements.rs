@@ -23,8 +23,6 @@ fn invalid_mysql_is_a_syntax_error() {
 #[test]
 fn refusals_name_the_feature() {
     for (sql, feature) in [
-        ("SELECT * FROM t JOIN u", "joins"),
-        ("SELECT 1 union SELECT 2", "UNION"),
         ("alter user u", "ALTER USER"),
         ("CREATE TABLE t (a point)", "the type POINT"),
         ("SELECT /*+ SET_VAR(sql_mode='') */ 1", "the optimizer hint SET_VAR"),

@@ -38,10 +38,11 @@ macro_rules! scripts {
 }
 
 scripts! {
-    mysql: found alter_table create_select foreign_keys row_rules special_indexes
-        auto_increment changes charsets collations columns create_table databases deadlocks function_settings
-        grouping indexes isolation json locks members_and_bits metadata_locks ordering ranges select show strict_mode
-        temporal_columns temporal_functions temporal_queries transactions variables;
+    mysql: alter_table auto_increment changes charsets collations columns create_select create_table
+        databases deadlocks foreign_keys found function_settings grouping indexes isolation joins json locks
+        members_and_bits metadata_locks ordering ranges row_rules select session_tables
+        set_operations show special_indexes strict_mode subqueries temporal_columns
+        temporal_functions temporal_queries transactions upserts variables views windows;
     varve: differences explain refusals time_zones;
 }
 

@@ -112,3 +112,17 @@ SELECT COUNT(*) FROM pairs x JOIN pairs y GROUP BY x.a, y.a HAVING x.a > 1;
 SELECT MAX((SELECT x.a AS c FROM pairs y WHERE y.a = x.a ORDER BY c LIMIT 1)) FROM pairs x GROUP BY b;
 | 1 |
 | 5 |
+
+== A bare VALUES is ordered and typed as it is in a derived table
+VALUES ROW(1), ROW(2.5) ORDER BY column_0 DESC;
+
+== A frame may reach below zero from an unsigned value
+CREATE TABLE reading (v INT UNSIGNED);
+INSERT INTO reading VALUES (1), (2), (9);
+SELECT v, COUNT(*) OVER (ORDER BY v RANGE 3 PRECEDING) FROM reading ORDER BY v;
+
+== A rollback keeps a temporary table, and does not warn of it
+BEGIN;
+CREATE TEMPORARY TABLE scratch SELECT 1 AS n;
+ROLLBACK;
+SELECT * FROM scratch;

@@ -47,3 +47,13 @@ EXPLAIN INSERT INTO t (id, u) VALUES (11, 11);
 | 1 | INSERT | t | NULL | ALL | NULL | NULL | NULL | NULL | NULL | NULL | NULL |
 SELECT COUNT(*), SUM(v) FROM t;
 | 10 | 0 |
+
+== Joins and subqueries
+CREATE TABLE maker (id INT PRIMARY KEY, town INT);
+CREATE TABLE item (id INT PRIMARY KEY, maker INT, town INT, KEY (maker));
+INSERT INTO maker WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50) SELECT i, i % 5 FROM n;
+INSERT INTO item SELECT a.id * 100 + b.id, a.id, b.town FROM maker a, maker b WHERE b.id <= 10;
+EXPLAIN FORMAT=TREE SELECT * FROM item JOIN maker ON maker.id = item.maker WHERE maker.id = 7;
+EXPLAIN FORMAT=TREE SELECT * FROM maker JOIN item USING (town);
+EXPLAIN FORMAT=TREE SELECT * FROM maker WHERE id < 3 AND EXISTS (SELECT 1 FROM item WHERE item.maker = maker.id);
+EXPLAIN FORMAT=TREE SELECT * FROM maker WHERE NOT EXISTS (SELECT 1 FROM item WHERE item.town = maker.town);

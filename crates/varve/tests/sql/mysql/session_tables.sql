@@ -1,0 +1,134 @@
+CREATE TABLE t (id INT PRIMARY KEY);
+CREATE TABLE u (id INT PRIMARY KEY);
+INSERT INTO t VALUES (1);
+-> 1 affected
+
+== A temporary table hides a real one from its session alone
+one: SELECT * FROM t;
+| 1 |
+one: CREATE TEMPORARY TABLE t SELECT id + 1 AS id FROM t;
+-> 1 affected
+one: SELECT * FROM t;
+| 2 |
+two: SELECT * FROM t;
+| 1 |
+one: CREATE TEMPORARY TABLE t (a INT);
+-> error 1050
+one: CREATE TEMPORARY TABLE IF NOT EXISTS t (a INT);
+-> note 1050
+one: ALTER TABLE t ADD v INT DEFAULT 3, ADD KEY (v), ALGORITHM = COPY;
+one: SELECT * FROM t;
+| 2 | 3 |
+one: SHOW TABLES;
+| t |
+| u |
+one: CREATE VIEW v AS SELECT * FROM t;
+-> error 1352
+one: DROP TABLE t;
+one: SELECT * FROM t;
+| 1 |
+one: DROP TEMPORARY TABLE t;
+-> error 1051
+one: DROP TEMPORARY TABLE IF EXISTS t;
+-> note 1051
+
+== Its rows are transactional, and making one commits nothing
+CREATE TEMPORARY TABLE twin LIKE t;
+BEGIN;
+INSERT INTO twin VALUES (2);
+ROLLBACK;
+SELECT * FROM twin;
+BEGIN;
+INSERT INTO t VALUES (2);
+CREATE TEMPORARY TABLE copy AS SELECT * FROM t;
+INSERT INTO twin SELECT * FROM copy;
+DROP TEMPORARY TABLE copy;
+two: SELECT * FROM t;
+COMMIT;
+two: SELECT * FROM t;
+SELECT * FROM twin;
+SHOW CREATE TABLE twin;
+| twin | CREATE TEMPORARY TABLE `twin` (
+|+   `id` int NOT NULL,
+|+   PRIMARY KEY (`id`)
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
+SELECT * FROM copy;
+-> error 1146
+
+== A READ lock holds back writers
+one: LOCK TABLES t READ;
+two: SELECT * FROM t;
+| 1 |
+three: LOCK TABLES t READ;
+two: INSERT INTO t VALUES (2);
+-> waits
+one: INSERT INTO t VALUES (3);
+-> error 1099
+one: SELECT * FROM u;
+-> error 1100
+one: SELECT * FROM t AS other;
+-> error 1100
+one: UNLOCK TABLES;
+three: UNLOCK TABLES;
+-> two resumes: 1 affected
+
+== A lock waits for the transactions that have used the table
+one: BEGIN;
+one: INSERT INTO t VALUES (2);
+-> 1 affected
+two: LOCK TABLES t READ;
+-> waits
+one: INSERT INTO t VALUES (3);
+-> 1 affected
+one: COMMIT;
+-> two resumes
+two: SELECT * FROM t;
+| 1 |
+| 2 |
+| 3 |
+
+== A WRITE lock holds back everyone, and allows schema changes
+one: LOCK TABLES t WRITE, u AS v READ;
+one: ALTER TABLE t DISABLE KEYS;
+-> note 1031
+one: ALTER TABLE t ADD n INT;
+two: SELECT * FROM t;
+-> waits
+one: INSERT INTO t (id) SELECT COUNT(*) + 5 FROM u v;
+-> 1 affected
+one: DROP TABLE u;
+-> error 1099
+one: CREATE TABLE w (a INT);
+-> error 1100
+one: BEGIN;
+-> two resumes
+| 1 | NULL |
+| 5 | NULL |
+
+== Named locks
+one: SELECT GET_LOCK('job', 0), GET_LOCK('JOB', 0), IS_FREE_LOCK('job'), IS_USED_LOCK('job') = CONNECTION_ID();
+| 1 | 1 | 0 | 1 |
+two: SELECT GET_LOCK('job', 0), RELEASE_LOCK('job'), RELEASE_LOCK('none'), IS_USED_LOCK('none');
+| 0 | 0 | NULL | NULL |
+two: SELECT GET_LOCK('job', 60);
+-> waits
+one: SELECT RELEASE_LOCK('job');
+| 1 |
+one: SELECT RELEASE_ALL_LOCKS();
+| 1 |
+-> two resumes
+| 1 |
+one: SELECT GET_LOCK('other', 0);
+| 1 |
+one: SELECT GET_LOCK('job', 60);
+-> waits
+two: SELECT GET_LOCK('other', 60);
+-> error 3058
+two: SELECT RELEASE_ALL_LOCKS();
+| 1 |
+-> one resumes
+| 1 |
+one: SELECT GET_LOCK('', 0);
+-> error 3057
+one: SELECT GET_LOCK(REPEAT('x', 65), 0);
+-> error 4163
