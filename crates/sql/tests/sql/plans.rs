@@ -109,3 +109,32 @@ fn work_past_the_memory_budget_fails_alone() {
     assert_eq!(client.number("SELECT SUM(LENGTH(s)) FROM t"), 64);
     assert_eq!(client.rows(&format!("SELECT id FROM t ORDER BY {large} DESC LIMIT 1")), ["9"]);
 }
+
+#[test]
+fn a_join_is_ordered_again_when_its_values_or_tables_change_size() {
+    let mut client = Client::new(&open());
+    client.run("CREATE TABLE a (id INT PRIMARY KEY, k INT, KEY (k))");
+    client.run("CREATE TABLE b (id INT PRIMARY KEY, k INT, KEY (k))");
+    let numbers = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)";
+    for table in ["a", "b"] {
+        client.run(&format!("INSERT INTO {table} {numbers} SELECT i, IF(i < 3, i, 0) FROM n"));
+    }
+    let join = |a: u32, b: u32| format!("SELECT 1 FROM a JOIN b USING (id) WHERE a.k = {a} AND b.k = {b}");
+    let before = plans_built(&mut client);
+    assert_eq!(client.rows(&join(1, 1)).len(), 1);
+    assert_eq!(client.rows(&join(2, 2)).len(), 1);
+    assert_eq!(plans_built(&mut client), before + 1);
+    assert_eq!(client.rows(&join(0, 2)).len(), 0);
+    assert_eq!(plans_built(&mut client), before + 2);
+}
+
+#[test]
+fn sixty_tables_join() {
+    let mut client = Client::new(&open());
+    with_table(&mut client);
+    let joins: String = (1..60).map(|at| format!(" JOIN t t{at} ON t{at}.k = t{}.k", at - 1)).collect();
+    assert_eq!(
+        client.rows(&format!("SELECT t0.id, t59.s FROM t t0{joins} ORDER BY 1")),
+        ["1 b", "2 c", "3 a"]
+    );
+}

@@ -17,6 +17,7 @@ one: CREATE TEMPORARY TABLE t (a INT);
 one: CREATE TEMPORARY TABLE IF NOT EXISTS t (a INT);
 -> note 1050
 one: ALTER TABLE t ADD v INT DEFAULT 3, ADD KEY (v), ALGORITHM = COPY;
+-> 1 affected
 one: SELECT * FROM t;
 | 2 | 3 |
 one: SHOW TABLES;
@@ -36,17 +37,27 @@ one: DROP TEMPORARY TABLE IF EXISTS t;
 CREATE TEMPORARY TABLE twin LIKE t;
 BEGIN;
 INSERT INTO twin VALUES (2);
+-> 1 affected
 ROLLBACK;
 SELECT * FROM twin;
+-> no rows
 BEGIN;
 INSERT INTO t VALUES (2);
+-> 1 affected
 CREATE TEMPORARY TABLE copy AS SELECT * FROM t;
+-> 2 affected
 INSERT INTO twin SELECT * FROM copy;
+-> 2 affected
 DROP TEMPORARY TABLE copy;
 two: SELECT * FROM t;
+| 1 |
 COMMIT;
 two: SELECT * FROM t;
+| 1 |
+| 2 |
 SELECT * FROM twin;
+| 1 |
+| 2 |
 SHOW CREATE TABLE twin;
 | twin | CREATE TEMPORARY TABLE `twin` (
 |+   `id` int NOT NULL,

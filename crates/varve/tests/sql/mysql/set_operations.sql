@@ -5,8 +5,8 @@ INSERT INTO t VALUES (3), (1), (2);
 SELECT * FROM (VALUES ROW(1, 'a'), ROW(2.5, NULL)) d ORDER BY column_0 DESC; [names]
 | column_0 | column_1 |
 |---
-| 1 | a |
 | 2.5 | NULL |
+| 1.0 | a |
 TABLE t ORDER BY n LIMIT 2;
 | 1 |
 | 2 |

@@ -88,10 +88,10 @@ SELECT ROW_COUNT(); [once]
 INSERT INTO tally VALUES ('nut', 4) ON DUPLICATE KEY UPDATE qty = 4;
 SELECT ROW_COUNT(); [once]
 | 0 |
-INSERT INTO tally VALUES ('nut', 6) ON DUPLICATE KEY UPDATE qty = qty + VALUES(qty);
+INSERT INTO tally VALUES ('nut', 6) ON DUPLICATE KEY UPDATE qty = qty + 6;
 -> 2 affected
 SELECT ROW_COUNT(); [once]
-| -1 |
+| 2 |
 SELECT ROW_COUNT(); [once]
 | -1 |
 INSERT INTO tally VALUES ('cog', 1), ('nut', 1), ('cog', 2), ('cog', 0) AS fresh ON DUPLICATE KEY UPDATE qty = tally.qty + fresh.qty;

@@ -115,14 +115,22 @@ SELECT MAX((SELECT x.a AS c FROM pairs y WHERE y.a = x.a ORDER BY c LIMIT 1)) FR
 
 == A bare VALUES is ordered and typed as it is in a derived table
 VALUES ROW(1), ROW(2.5) ORDER BY column_0 DESC;
+| 2.5 |
+| 1.0 |
 
 == A frame may reach below zero from an unsigned value
 CREATE TABLE reading (v INT UNSIGNED);
 INSERT INTO reading VALUES (1), (2), (9);
+-> 3 affected
 SELECT v, COUNT(*) OVER (ORDER BY v RANGE 3 PRECEDING) FROM reading ORDER BY v;
+| 1 | 1 |
+| 2 | 2 |
+| 9 | 1 |
 
 == A rollback keeps a temporary table, and does not warn of it
 BEGIN;
 CREATE TEMPORARY TABLE scratch SELECT 1 AS n;
+-> 1 affected
 ROLLBACK;
 SELECT * FROM scratch;
+-> no rows

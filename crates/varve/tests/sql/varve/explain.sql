@@ -52,8 +52,26 @@ SELECT COUNT(*), SUM(v) FROM t;
 CREATE TABLE maker (id INT PRIMARY KEY, town INT);
 CREATE TABLE item (id INT PRIMARY KEY, maker INT, town INT, KEY (maker));
 INSERT INTO maker WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50) SELECT i, i % 5 FROM n;
+-> 50 affected
 INSERT INTO item SELECT a.id * 100 + b.id, a.id, b.town FROM maker a, maker b WHERE b.id <= 10;
+-> 500 affected
 EXPLAIN FORMAT=TREE SELECT * FROM item JOIN maker ON maker.id = item.maker WHERE maker.id = 7;
+| -> Nested loop inner join
+|+     -> Index lookup on maker using PRIMARY (id = 7)  (rows=1)
+|+     -> Index lookup on item using maker (maker = maker.id)  (rows=10)
+|+  |
 EXPLAIN FORMAT=TREE SELECT * FROM maker JOIN item USING (town);
+| -> Hash inner join (item.town = maker.town)
+|+     -> Table scan on item  (rows=437)
+|+     -> Table scan on maker  (rows=45)
+|+  |
 EXPLAIN FORMAT=TREE SELECT * FROM maker WHERE id < 3 AND EXISTS (SELECT 1 FROM item WHERE item.maker = maker.id);
+| -> Nested loop semijoin
+|+     -> Index range scan on maker using PRIMARY (id < 3)  (rows=2)
+|+     -> Covering index lookup on item using maker (maker = maker.id)  (rows=10)
+|+  |
 EXPLAIN FORMAT=TREE SELECT * FROM maker WHERE NOT EXISTS (SELECT 1 FROM item WHERE item.town = maker.town);
+| -> Hash antijoin (maker.town = item.town)
+|+     -> Table scan on maker  (rows=45)
+|+     -> Table scan on item  (rows=437)
+|+  |

@@ -3,35 +3,58 @@ CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9));
 
 == Queries [messages]
 SELECT GROUP_CONCAT(s) OVER () FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'group_concat as window function'
 SELECT 'a' REGEXP '(?=a)';
+-> error 1235 (42000): This version of Varve doesn't yet support 'look-around in regular expressions'
 SELECT * FROM information_schema.tables;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the database information_schema'
 (SELECT id FROM t UNION SELECT id FROM t) FOR UPDATE;
+-> error 1235 (42000): This version of Varve doesn't yet support 'a locking clause on a set operation'
 EXPLAIN FORMAT=JSON SELECT * FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'EXPLAIN FORMAT=JSON'
 
 == Changes [messages]
 EXPLAIN ANALYZE DELETE FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'EXPLAIN ANALYZE of a statement that changes rows'
 XA START 'x';
+-> error 1235 (42000): This version of Varve doesn't yet support 'XA START'
 CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'CREATE EVENT'
 LOAD DATA INFILE 'rows' INTO TABLE t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
 
 == Types and functions [messages]
 CREATE TABLE u (a CHAR(1) CHARACTER SET latin2);
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_polish_ci;
+-> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_polish_ci'
 
 == Definitions [messages]
 ALTER TABLE t ORDER BY s;
+-> error 1235 (42000): This version of Varve doesn't yet support 'ALTER TABLE ... ORDER'
 ALTER TABLE t PARTITION BY KEY ();
+-> error 1235 (42000): This version of Varve doesn't yet support 'partitions'
 ALTER TABLE t ADD FULLTEXT (s);
+-> error 1235 (42000): This version of Varve doesn't yet support 'FULLTEXT and SPATIAL indexes'
 CREATE INDEX i ON t (s) LOCK = NONE;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOCK = NONE for a change that reads the table'
 CREATE DATABASE mysql;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the database mysql'
 SHOW TABLES;
 | t |
 
 == Settings and administration [messages]
 SET NAMES latin2;
+-> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 SET sql_safe_updates = 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'sql_safe_updates = 1'
 SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
+-> error 1235 (42000): This version of Varve doesn't yet support 'READ UNCOMMITTED'
 SET PERSIST max_connections = 10;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SET PERSIST'
 PREPARE s FROM 'SELECT 1';
+-> error 1235 (42000): This version of Varve doesn't yet support 'PREPARE'
 CREATE USER someone;
+-> error 1235 (42000): This version of Varve doesn't yet support 'CREATE USER'
 SHOW GRANTS;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SHOW GRANTS'
