@@ -242,7 +242,7 @@ errors! {
     no_columns() = 4028, "HY000", "A table must have at least one visible column.";
 }
 
-/// A set operation does not list the collations that it cannot mix.
+/// A set operation does not list the collations that it cannot mix, unless one is explicit.
 pub(crate) fn as_of_union(error: Error) -> Error {
     match error.code() {
         1267 | 1270 => union_mixes_collations(),

@@ -153,9 +153,11 @@ impl<'a> Binder<'a> {
         };
         let (mut combined, mut columns): (Vec<_>, _) = (operands.iter().map(operand).collect(), Vec::new());
         for (slot, named) in first.iter().enumerate() {
-            let choices = operands.iter().map(|(.., bound)| bound.columns[slot].in_slot(slot)).collect();
-            let choices =
-                varve_expr::unify("UNION", choices, self.settings()).map_err(errors::as_of_union)?;
+            let choices: Vec<Expr> =
+                operands.iter().map(|(.., bound)| bound.columns[slot].in_slot(slot)).collect();
+            let is_explicit = choices.iter().any(|choice| choice.coercibility == Coercibility::Explicit);
+            let choices = varve_expr::unify("UNION", choices, self.settings())
+                .map_err(|error| if is_explicit { error } else { errors::as_of_union(error) })?;
             if choices[0].coercibility == Coercibility::None {
                 return Err(errors::union_mixes_collations());
             }
