@@ -9,7 +9,7 @@ from functools import partial
 from multiprocessing import Pool
 from random import Random
 
-from .compare import Comparison
+from .compare import CONTRADICTION, DIFFERENCE, Comparison
 from .queries import Queries
 from .schema import Schema
 from .server import Server
@@ -22,30 +22,21 @@ def run_round(options: argparse.Namespace, number: int) -> tuple[str, Counter[st
     seed, count = options.seed + number, min(QUERIES_PER_SCHEMA, options.count - number * QUERIES_PER_SCHEMA)
     schema = Schema(Random(seed))
     totals: Counter[str] = Counter()
-    definitions: list[str] = []
-    findings: list[tuple[str, str]] = []
     database = f"differential_{uuid.uuid4().hex}"
     with (
         Server(options.varve, database, schema.has_twins) as varve,
         Server(options.mysql, database, schema.has_twins) as mysql,
     ):
-
-        def create(sql: str) -> bool:
-            definitions.append(f"{sql};")
-            ours, theirs = varve.ask(sql), mysql.ask(sql)
-            if ours.error != theirs.error:
-                findings.append(("difference", f"{sql};\n  Varve: error {ours.error}\n  MySQL: error {theirs.error}"))
-            return not (ours.error or theirs.error)
-
-        for sql in schema.statements:
-            create(sql)
-        queries = Queries(schema, create)
         comparison, sampler = Comparison(varve, mysql, schema, totals), Random(seed)
+        findings, definitions = comparison.findings, comparison.definitions
         try:
+            for sql in schema.statements:
+                comparison.define(sql)
+            queries = Queries(schema, comparison.create_view)
             for _ in range(count):
-                findings.extend(comparison.check(queries.query(), sampler))
+                comparison.check(queries.query(), sampler)
         except ConnectionError as error:
-            findings.append(("difference", str(error)))
+            findings.append((DIFFERENCE, str(error)))
     totals.update(kind for kind, _ in findings)
     lines = [f"-- schema of seed {seed}", *definitions] if findings else []
     lines.extend(f"-- {kind}, seed {seed}\n{report}" for kind, report in findings)
@@ -62,7 +53,7 @@ def main() -> int:
     options = parser.parse_args()
     if min(options.count, options.jobs) < 1:
         parser.error("--count and --jobs must be at least 1")
-    totals = Counter({"difference": 0, "MySQL contradicts itself": 0})
+    totals = Counter({DIFFERENCE: 0, CONTRADICTION: 0})
     try:
         with Pool(options.jobs) as pool:
             rounds = range(math.ceil(options.count / QUERIES_PER_SCHEMA))
@@ -72,7 +63,7 @@ def main() -> int:
     finally:
         print("-- totals", *(f"{name}: {total}" for name, total in totals.items()), sep="\n")
         print(f"share that returned rows: {totals['returned rows'] / max(totals['queries'], 1):.1%}")
-    return 1 if totals["difference"] else 0
+    return 1 if totals[DIFFERENCE] else 0
 
 
 if __name__ == "__main__":

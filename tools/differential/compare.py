@@ -8,7 +8,9 @@ from .queries import Query, hinted
 from .schema import Schema
 from .server import Answer, Server
 
-SHARE_WITH_HINTS = 0.05
+DIFFERENCE = "difference"
+CONTRADICTION = "MySQL contradicts itself"
+SHARE_WITH_HINTS = 0.1
 NOT_SUPPORTED = 1235
 REWRITES = [
     "semijoin=off",
@@ -18,27 +20,50 @@ REWRITES = [
     "block_nested_loop=off",
     "hash_set_operations=off",
 ]
-PLANS = ["default", ",".join(REWRITES), ",".join(REWRITES[:2]), *REWRITES, "subquery_to_derived=on"]
+SWITCHES = ["default", ",".join(REWRITES), ",".join(REWRITES[:2]), *REWRITES, "subquery_to_derived=on"]
+PLANS = [*(f"optimizer_switch = '{switch}'" for switch in SWITCHES), "sql_buffer_result = ON"]
 
 
 class Comparison:
     def __init__(self, varve: Server, mysql: Server, schema: Schema, totals: Counter[str]) -> None:
         self.varve, self.mysql, self.totals = varve, mysql, totals
         self.indexes = {table.name: table.indexes for table in schema.tables if table.indexes}
+        self.definitions: list[str] = []
+        # Each one's kind and description.
+        self.findings: list[tuple[str, str]] = []
 
-    def check(self, query: Query, random: Random) -> Iterator[tuple[str, str]]:
-        """Yields each finding's kind and description."""
+    def define(self, sql: str) -> bool:
+        """Runs a statement on both servers, and says whether both took it."""
+        self.definitions.append(f"{sql};")
+        ours, theirs = self.varve.ask(sql), self.mysql.ask(sql)
+        if ours.error != theirs.error and theirs.error != NOT_SUPPORTED:
+            self.findings.append((DIFFERENCE, f"{sql};\n  Varve: error {ours.error}\n  MySQL: error {theirs.error}"))
+        return not (ours.error or theirs.error)
+
+    def create_view(self, name: str, query: Query) -> bool:
+        sql = hinted(query.sql)
+        if not self.define(f"CREATE VIEW {name} AS {sql}"):
+            return False
+        error = self.mysql.ask(f"SELECT * FROM {name}").error
+        if error and not self.mysql.ask(sql).error:
+            self.findings.append((CONTRADICTION, f"SELECT * FROM {name};\n  MySQL: error {error}, but its query runs"))
+        return not error
+
+    def check(self, query: Query, random: Random) -> None:
+        self.findings.extend(self._check(query, random))
+
+    def _check(self, query: Query, random: Random) -> Iterator[tuple[str, str]]:
         sql = hinted(query.sql)
         ours, theirs = self.varve.ask(sql), self.mysql.ask(sql)
         self.totals["queries"] += 1
         self.totals["returned rows"] += bool(theirs.rows)
         self.totals["failed in MySQL"] += bool(theirs.error)
-        if theirs.error == NOT_SUPPORTED and not ours.error:
+        if theirs.error == NOT_SUPPORTED:
             self.totals["not supported by MySQL"] += 1
         elif not ours.agrees(theirs, query.ordered):
             plan = self._mysql_plan_giving(ours, query)
             report = f"{sql};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
-            yield ("MySQL contradicts itself", f"{report}\n  agrees with {plan}") if plan else ("difference", report)
+            yield (CONTRADICTION, f"{report}\n  agrees with {plan}") if plan else (DIFFERENCE, report)
         if ours.error:
             return
         if query.parts:
@@ -54,7 +79,7 @@ class Comparison:
         together = Answer(max(part.error for part in parts), whole.names, rows)
         if not whole.agrees(together, ordered=False):
             report = f"\n  unfiltered: {whole.beside(together)}\n  true, false and null: {together.beside(whole)}"
-            yield "difference", f"{hinted(query.parts[0])};{report}"
+            yield DIFFERENCE, f"{hinted(query.parts[0])};{report}"
 
     def _check_indexes(self, query: Query, expected: Answer) -> Iterator[tuple[str, str]]:
         most = max(map(len, self.indexes.values()), default=0)
@@ -64,10 +89,10 @@ class Comparison:
             answer = self.varve.ask(sql)
             if not answer.agrees(expected, query.ordered):
                 report = f"\n  with hints: {answer.beside(expected)}\n  without: {expected.beside(answer)}"
-                yield "difference", f"{sql};{report}"
+                yield DIFFERENCE, f"{sql};{report}"
 
-    def _without_indexes(self, query: Query, plain: bool = False) -> str:
-        return hinted(query.sql, lambda table: " USE INDEX ()" if table in self.indexes else "", plain)
+    def _without_indexes(self, query: Query, wording: int = 0) -> str:
+        return hinted(query.sql, lambda table: " USE INDEX ()" if table in self.indexes else "", wording)
 
     def _with_index(self, query: Query, at: int) -> str:
         def hint(table: str) -> str:
@@ -80,12 +105,13 @@ class Comparison:
         variants = {
             "indexes": hinted(query.sql),
             "no indexes": self._without_indexes(query),
-            "the plain wording": self._without_indexes(query, plain=True),
+            "the plain wording": self._without_indexes(query, 1),
+            "the plainer wording": self._without_indexes(query, 2),
         }
         for plan in PLANS:
-            self.mysql.run(f"SET optimizer_switch = '{plan}'")
+            self.mysql.run(f"SET {plan}")
             found = [name for name, sql in variants.items() if self.mysql.ask(sql).agrees(answer, query.ordered)]
-            self.mysql.run("SET optimizer_switch = 'default'")
+            self.mysql.run("SET optimizer_switch = 'default', sql_buffer_result = OFF")
             if found:
-                return f"optimizer_switch '{plan}' and {found[0]}"
+                return f"{plan} and {found[0]}"
         return None

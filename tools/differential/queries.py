@@ -1,7 +1,7 @@
 """Random queries.
 
-They carry marks. «table» is where an index hint may go. ⟦usual¦plain⟧ has two wordings that mean the same, of which the
-second gives an optimizer less to work on.
+They carry marks. «table» is where an index hint may go. ⟦usual¦plain¦plainer⟧ has wordings that mean the same, each
+giving an optimizer less to work on. The third may be left out.
 """
 
 import re
@@ -32,8 +32,8 @@ class Query:
     whole: str = ""
 
 
-def hinted(sql: str, hint: Callable[[str], str] = lambda _: "", plain: bool = False) -> str:
-    sql = re.sub("⟦(.*?)¦(.*?)⟧", r"\2" if plain else r"\1", sql)
+def hinted(sql: str, hint: Callable[[str], str] = lambda _: "", wording: int = 0) -> str:
+    sql = re.sub("⟦(.*?)⟧", lambda match: match[1].split("¦")[: wording + 1][-1], sql)
     return re.sub("«(\\w+)»", lambda match: hint(match[1]), sql)
 
 
@@ -42,8 +42,8 @@ def condition(test: str) -> str:
 
 
 def selected(value: str, kind: Kind) -> str:
-    # COALESCE would make a member a string, which sorts differently.
-    return value if kind is Kind.ENUM else f"⟦¦COALESCE(⟧{value}⟦¦)⟧"
+    # A function would make a member a string, which sorts differently.
+    return value if kind is Kind.ENUM else f"⟦¦COALESCE(¦COALESCE(IF(TRUE, ⟧{value}⟦¦)¦, NULL))⟧"
 
 
 def numbered(kinds: list[Kind]) -> Scope:
@@ -51,14 +51,14 @@ def numbered(kinds: list[Kind]) -> Scope:
 
 
 class Queries(Expressions):
-    def __init__(self, schema: Schema, create: Callable[[str], bool]) -> None:
-        """`create` runs a view's definition, and says whether it was accepted."""
+    def __init__(self, schema: Schema, create_view: Callable[[str, Query], bool]) -> None:
+        """`create_view` takes a name and a definition, and says whether the view can be used."""
         super().__init__(schema)
         self.tables = list(schema.tables)
         self._begin()
         for name in ["v0", "v1"]:
             sql, view = self._named_query(name, [])
-            if create(f"CREATE VIEW {name} AS {hinted(sql)}"):
+            if create_view(name, Query(sql)):
                 self.tables.append(view)
             self._begin()
 
@@ -88,7 +88,7 @@ class Queries(Expressions):
             return None
         outer = outer if self.chance(0.6) else []
         if not one_row:
-            return f"({self._body(outer, kinds)})"
+            return f"(⟦¦¦SELECT * FROM ((⟧{self._body(outer, kinds)}⟦¦¦) LIMIT 1000000) kept⟧)"
         if self.chance(0.5):
             return f"({self._select(outer, kinds, 'total')})"
         return f"({self._select(outer, kinds, 'plain')}{self._order(kinds, ' LIMIT 1')})"
@@ -151,7 +151,7 @@ class Queries(Expressions):
             tests.append(self.predicate(scope, 2))
         rest = f" WHERE {condition(' AND '.join(tests))}" if tests else ""
         if shape == "plain":
-            items = [selected(self.value(scope, kind, 2), kind) for kind in kinds]
+            items = [self.value(scope, kind, 2) for kind in kinds]
         elif shape == "window":
             items = [self.window(own, source.key, kind) if self.chance(0.6) else self.leaf(own, kind) for kind in kinds]
         elif shape == "total":
@@ -159,7 +159,7 @@ class Queries(Expressions):
         else:
             items, grouping = self._grouped(own, kinds)
             rest += grouping
-        listed = ", ".join(f"{item} AS c{at}" for at, item in enumerate(items))
+        listed = ", ".join(f"{selected(item, kinds[at])} AS c{at}" for at, item in enumerate(items))
         return f"SELECT {'DISTINCT ' * self.chance(0.12)}{listed} FROM {source.sql}{rest}"
 
     def _grouped(self, scope: Scope, kinds: list[Kind]) -> tuple[list[str], str]:
