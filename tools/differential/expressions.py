@@ -87,7 +87,7 @@ class Expressions(ABC):
         if depth > 0 and self.chance(0.3):
             left = self.predicate(scope, depth - 1)
             if self.chance(0.25):
-                return self.pick([f"(NOT {left})", f"({left} IS NOT TRUE)", f"({left} IS NOT FALSE)"])
+                return self.pick([f"(NOT ⟦¦COALESCE⟧{left})", f"({left} IS NOT TRUE)", f"({left} IS NOT FALSE)"])
             return f"({left} {self.pick(['AND', 'AND', 'OR', 'OR', 'OR', 'XOR'])} {self.predicate(scope, depth - 1)})"
         if depth > 0 and self.chance(0.35) and (test := self._subquery_test(scope)):
             return test
@@ -153,7 +153,7 @@ class Expressions(ABC):
             return f"LEFT(GROUP_CONCAT({distinct}{argument} ORDER BY {argument} SEPARATOR 'x'), 20)"
         # MySQL orders members by name or by number here, as its plan falls.
         argument = self.value(scope, Kind.TEXT if kind is Kind.ENUM else kind, 1)
-        return f"{self.pick(['MIN', 'MAX'])}({argument}){over}"
+        return f"{self.pick(['MIN', 'MAX'])}(⟦¦COALESCE(⟧{argument}⟦¦)⟧){over}"
 
     def window(self, scope: Scope, key: list[str] | None, kind: Kind) -> str:
         """A window function. One that tells peers apart is ordered by `key`, which no two rows share."""

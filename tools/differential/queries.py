@@ -75,7 +75,7 @@ class Queries(Expressions):
             source = self._from([])
             items = ", ".join(column.sql for column in self.random.choices(source.columns, k=3))
             whole, test = f"{prefix}SELECT {items} FROM {source.sql}", self.predicate(source.columns, 2)
-            parts = tuple(f"{whole} WHERE {condition(part)}" for part in (test, f"NOT {test}", f"{test} IS NULL"))
+            parts = tuple(f"{whole} WHERE {condition(part)}" for part in (test, f"NOT ⟦¦COALESCE⟧{test}", f"{test} IS NULL"))
             return Query(self.pick(parts[:2]), parts=parts, whole=whole)
         kinds = self._kinds()
         sql = prefix + self._body([], kinds)

@@ -131,13 +131,18 @@ fn compared_in(collation: Option<Collation>, operand: Expr) -> Expr {
 /// An index holds an ENUM in the order of its numbers. Where the order of its text matters it stops being
 /// a plain column, so that no index is asked.
 fn ordered_in(collation: Option<Collation>, operand: Expr) -> Expr {
+    if collation.is_some() { member_as_text(operand) } else { operand.numeric() }
+}
+
+/// An ENUM or a SET as a plain string. Anything else stays as it is.
+pub fn member_as_text(operand: Expr) -> Expr {
     match operand.ty {
-        SqlType::Enum(members) if collation.is_some() => {
+        SqlType::Enum(members) => {
             let (ty, coercibility) =
                 (typing::string_type(operand.ty.max_chars(), members.collation()), operand.coercibility);
             operand.converted(ty).claiming(coercibility)
         }
-        _ => compared_in(collation, operand),
+        _ => operand,
     }
 }
 

@@ -31,7 +31,7 @@ pub use aggregate::{Accumulator, Aggregate, AggregateFunction};
 pub use arithmetic::{ArithmeticOp, BitOp, arithmetic, bit_not, bitwise, negate};
 pub use build::{
     and, assign_user_variable, between, boolean, case, column, compare, constant, hex_literal, in_list,
-    is_null, is_truth, like, not, or, param, string, variable, xor,
+    is_null, is_truth, like, member_as_text, not, or, param, string, variable, xor,
 };
 pub use cast::{CastTo, cast, collate};
 pub use compare::{CompareOp, order_alike};

@@ -3,14 +3,14 @@
 use std::cmp::Ordering;
 
 use varve_types::temporal::TemporalKind;
-use varve_types::{Datum, Result, SqlType};
+use varve_types::{Collation, Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
 use super::{ANY, Function, comparand, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{CastTo, Expr, cast, constant, convert, derivation, temporal, typing};
+use crate::{CastTo, Coercibility, Expr, cast, constant, convert, derivation, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -106,13 +106,23 @@ fn nullif_type(call: &mut Binding) -> Result<SqlType> {
     let (first, second) = (&call.args[0], &call.args[1]);
     call.coercibility = first.coercibility;
     call.compare_in(joint_collation(call.name, &[first, second])?)?;
-    call.maybe_null(call.args[0].ty)
+    let ty = call.args[0].ty;
+    if ty.temporal_kind().is_none() {
+        return call.maybe_null(ty);
+    }
+    // MySQL's NULLIF gives a date as the text that a number would have.
+    call.coercibility = Coercibility::Numeric;
+    call.maybe_null(typing::string_type(ty.max_chars(), Collation::Latin1SwedishCi))
 }
 
 fn nullif<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let (first, second) = (args.value(0)?, args.value(1)?);
     let order = order((&args.exprs[0], first), (&args.exprs[1], second), args.collation, args.cx)?;
-    Ok(if order == Some(Ordering::Equal) { Datum::Null } else { first })
+    Ok(match first {
+        _ if order == Some(Ordering::Equal) => Datum::Null,
+        Datum::Temporal(_) => convert::to_type(first, args.ty, args.cx)?,
+        _ => first,
+    })
 }
 
 /// How many of the later arguments come before the first that exceeds argument zero.

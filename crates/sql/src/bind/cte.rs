@@ -103,7 +103,7 @@ impl<'a> Binder<'a> {
         self.ctes[at].state =
             State::Open(Round { is_union: false, shape: None, depth: 0, references: 0, id });
         let (QueryBody::Set(first, rest), true) = (&query.body, sees_itself) else {
-            return self.query(query, parent);
+            return self.query(query, parent).map(|rows| super::from::as_table(query, rows));
         };
         let operands = |binder: &mut Self| {
             let depth = binder.shared.blocks.len() + 1;

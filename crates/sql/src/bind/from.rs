@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use varve_expr::{CompareOp, Expr, Kind};
+use varve_expr::{Coercibility, CompareOp, Expr, Kind};
 use varve_store::{CheckOption, Table, View, ViewAlgorithm, same_name};
 use varve_syntax::ast::{
     self, JoinCondition, LockWait, Locking, Name, QueryBody, Statement, TableExpr, TableRef,
@@ -192,13 +192,7 @@ impl<'a> Binder<'a> {
         }
         let purpose = Purpose::Rows { is_kept: self.shared.blocks.len() > 1 };
         let (call, bound) = self.nested(purpose, |binder| {
-            let (mut relation, bound) = binder.query(definition.query, definition.parent)?;
-            if let Relation::Query(query) = &mut relation
-                && !is_updatable(definition.query)
-            {
-                query.outputs = query.outputs.drain(..).map(varve_expr::as_stored).collect();
-            }
-            Ok((relation, bound))
+            binder.query(definition.query, definition.parent).map(|rows| as_table(definition.query, rows))
         })?;
         self.add_derived(call, bound, definition)
     }
@@ -404,6 +398,26 @@ impl<'a> Binder<'a> {
     pub(super) fn origin_of(&mut self, expr: &Expr) -> Option<(usize, usize)> {
         if let Kind::Column(slot) = expr.kind { self.block().origin(slot) } else { None }
     }
+}
+
+/// Makes the values of a query that MySQL cannot merge those of the table in which it would store them.
+pub(super) fn as_table(
+    written: &ast::Query<'_>,
+    (mut relation, mut bound): (Relation, Bound),
+) -> (Relation, Bound) {
+    if let Relation::Query(query) = &mut relation
+        && !is_updatable(written)
+    {
+        let aggregates = query.grouping.as_ref().map_or(&[][..], |grouping| &grouping.aggregates);
+        for (output, column) in query.outputs.iter().zip(&mut bound.columns) {
+            if output.ty.is_string() && aggregates.iter().any(|(_, slot)| output.kind == Kind::Column(*slot))
+            {
+                column.coercibility = Coercibility::Implicit;
+            }
+        }
+        query.outputs = query.outputs.drain(..).map(varve_expr::as_stored).collect();
+    }
+    (relation, bound)
 }
 
 /// Whether each of the query's rows is a row of its tables.

@@ -108,6 +108,12 @@ impl<'a> Binder<'a> {
         if is_aggregated || !scope.grouping_calls.is_empty() {
             self.group(&mut query, scope, select.rollup)?;
         }
+        if select.rollup {
+            // MySQL's result has no ENUM after a ROLLUP, so members sort by their text.
+            for expr in query.outputs.iter_mut().chain(query.order.iter_mut().map(|key| &mut key.expr)) {
+                *expr = varve_expr::member_as_text(expr.clone());
+            }
+        }
         let column = |((name, expr), origin): ((_, &Expr), _)| Column {
             meta: output_meta(name, expr, origin),
             coercibility: expr.coercibility,
@@ -289,7 +295,7 @@ pub(crate) fn select_all(database: &str, name: &str) -> String {
 
 pub(super) fn output_meta(name: String, expr: &Expr, origin: Option<ColumnMeta>) -> ColumnMeta {
     match origin {
-        Some(origin) => ColumnMeta { name, nullable: expr.nullable, ..origin },
+        Some(origin) => ColumnMeta { name, ty: expr.ty, nullable: expr.nullable, ..origin },
         None => ColumnMeta::computed(name, expr.ty, expr.nullable),
     }
 }
