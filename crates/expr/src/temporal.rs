@@ -52,6 +52,10 @@ pub(crate) fn digits_of(expr: &Expr) -> u8 {
             as_time.or_else(|_| scan_date_time(text).map(|date| date.digits)).unwrap_or(MAX_DIGITS)
         }
         (SqlType::Null, _) => 0,
+        // It gives a date as text, and MySQL counts the digits of a constant text.
+        (_, Kind::Call { function, args, .. }) if function.name() == "nullif" && expr.is_constant() => {
+            digits_of(&args[0])
+        }
         _ => exact_digits(expr).map_or(MAX_DIGITS, |(_, scale)| scale.min(MAX_DIGITS)),
     }
 }

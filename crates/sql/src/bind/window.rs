@@ -181,7 +181,7 @@ impl<'a> Binder<'a> {
             Some(same) => slot = same.slot,
             None => windows[at].calls.push(WindowCall { function, frame, slot }),
         }
-        Ok(Expr { kind: Kind::Column(slot), ..result })
+        Ok(build::as_stored(Expr { kind: Kind::Column(slot), ..result }))
     }
 
     /// With its result, whose slot is yet to be chosen.
@@ -212,7 +212,7 @@ impl<'a> Binder<'a> {
                 (WindowFunction::Shift { value, rows, otherwise, is_backward: name == "lag" }, result)
             }
             "first_value" | "last_value" | "nth_value" => {
-                let value = build::as_stored(args.remove(0));
+                let value = args.remove(0);
                 let number =
                     if name == "first_value" { Some(one()) } else { args.pop().map(fixed).transpose()? };
                 let result = like(&value);
