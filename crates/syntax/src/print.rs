@@ -47,21 +47,6 @@ pub fn print<'a>(expr: &Expr<'a>, charset: &str) -> Printed<'a> {
 
 /// Whether the expression is a condition by its form.
 pub fn is_condition(expr: &Expr<'_>) -> bool {
-    const TESTS: &[&str] = &[
-        "is_ipv4",
-        "is_ipv4_compat",
-        "is_ipv4_mapped",
-        "is_ipv6",
-        "is_uuid",
-        "isnull",
-        "json_contains",
-        "json_contains_path",
-        "json_overlaps",
-        "json_schema_valid",
-        "json_valid",
-        "member_of",
-        "regexp_like",
-    ];
     match &expr.kind {
         ExprKind::Bool(_)
         | ExprKind::And(_)
@@ -73,7 +58,9 @@ pub fn is_condition(expr: &Expr<'_>) -> bool {
         | ExprKind::Unary(UnaryOp::Not, _)
         | ExprKind::Binary(BinaryOp::Xor | BinaryOp::NullSafeEq, ..) => true,
         ExprKind::Binary(op, ..) => opposite(*op).is_some(),
-        ExprKind::Call(call) => TESTS.iter().any(|test| test.eq_ignore_ascii_case(&call.name)),
+        ExprKind::Call(call) => {
+            varve_types::TEST_FUNCTIONS.iter().any(|test| test.eq_ignore_ascii_case(&call.name))
+        }
         _ => false,
     }
 }

@@ -36,3 +36,20 @@ pub use number_text::{NumberPrefix, parse_number_literal};
 pub use sql_mode::SqlMode;
 pub use sql_type::{ColumnMeta, IntWidth, SqlType, TextSize};
 pub use value::{Datum, Value};
+
+/// The functions whose result MySQL takes for a truth value, where others give a number.
+pub const TEST_FUNCTIONS: &[&str] = &[
+    "is_ipv4",
+    "is_ipv4_compat",
+    "is_ipv4_mapped",
+    "is_ipv6",
+    "is_uuid",
+    "isnull",
+    "json_contains",
+    "json_contains_path",
+    "json_overlaps",
+    "json_schema_valid",
+    "json_valid",
+    "member_of",
+    "regexp_like",
+];

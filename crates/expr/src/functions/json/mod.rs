@@ -29,21 +29,6 @@ static BOOLEAN: Function =
 /// The type of a document's text.
 pub(crate) const TEXT: SqlType = SqlType::Text { size: TextSize::Long, collation: Collation::JSON };
 
-const TESTS: &[&str] = &[
-    "is_ipv4",
-    "is_ipv4_compat",
-    "is_ipv4_mapped",
-    "is_ipv6",
-    "is_uuid",
-    "isnull",
-    "json_contains",
-    "json_contains_path",
-    "json_overlaps",
-    "json_valid",
-    "member_of",
-    "regexp_like",
-];
-
 impl Expr {
     /// Whether its 0 and 1 become false and true in a document.
     fn is_boolean(&self) -> bool {
@@ -52,7 +37,7 @@ impl Expr {
             Kind::Between { .. } | Kind::In { .. } | Kind::Like { .. } => true,
             Kind::IsNull { .. } | Kind::IsTruth { .. } => true,
             Kind::Subquery { is_test, .. } => *is_test,
-            Kind::Call { function, .. } => TESTS.contains(&function.name()),
+            Kind::Call { function, .. } => varve_types::TEST_FUNCTIONS.contains(&function.name()),
             _ => false,
         }
     }
