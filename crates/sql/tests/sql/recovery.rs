@@ -117,3 +117,17 @@ fn a_full_disk_is_named_and_loses_nothing() {
     assert_eq!(client.rows("SELECT id FROM t"), ["1", "3"]);
     client.check("t");
 }
+
+#[test]
+fn a_temporary_table_does_not_outlive_a_power_cut() {
+    let fs = MemFs::new();
+    let mut client = Client::new(&open_on(&fs).unwrap());
+    // Each new run gives its first temporary table the same hidden name.
+    client.run("CREATE TEMPORARY TABLE t SELECT 1 AS id");
+    let databases = client.rows("SHOW DATABASES");
+    let mut client = Client::new(&open_on(&fs.crash_torn(0)).unwrap());
+    assert_eq!(client.error("SELECT * FROM t"), 1146);
+    assert_eq!(client.rows("SHOW DATABASES"), databases);
+    client.run("CREATE TEMPORARY TABLE t SELECT 2 AS id");
+    assert_eq!(client.rows("SELECT * FROM t"), ["2"]);
+}

@@ -143,3 +143,42 @@ one: SELECT GET_LOCK('', 0);
 -> error 3057
 one: SELECT GET_LOCK(REPEAT('x', 65), 0);
 -> error 4163
+
+== Rules hold in a temporary table
+CREATE TEMPORARY TABLE r (a INT CHECK (a > 0), b INT AS (a * 2) STORED, UNIQUE (b));
+INSERT INTO r (a) VALUES (1), (2);
+-> 2 affected
+INSERT INTO r (a) VALUES (0);
+-> error 3819
+UPDATE r SET a = 2;
+-> error 1062
+SELECT * FROM r ORDER BY a;
+| 1 | 2 |
+| 2 | 4 |
+CREATE TEMPORARY TABLE child (id INT, FOREIGN KEY (id) REFERENCES t (id));
+-> error 1215
+CREATE TABLE child (b INT, FOREIGN KEY (b) REFERENCES r (b));
+-> error 1824
+
+== Foreign keys hold under a table lock
+CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE);
+SET SESSION lock_wait_timeout = 5;
+LOCK TABLES child WRITE;
+INSERT INTO child VALUES (1);
+-> 1 affected
+INSERT INTO child VALUES (2);
+-> error 1452
+LOCK TABLES t WRITE, child WRITE;
+INSERT INTO t VALUES (2);
+-> 1 affected
+INSERT INTO child VALUES (2);
+-> 1 affected
+ALTER TABLE child ADD n INT;
+DELETE FROM t WHERE id = 2;
+-> 1 affected
+LOCK TABLES t WRITE;
+DELETE FROM t;
+-> 1 affected
+UNLOCK TABLES;
+SELECT * FROM child;
+-> no rows
