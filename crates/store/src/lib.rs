@@ -30,6 +30,7 @@ mod statistics;
 mod store;
 mod table;
 mod transaction;
+mod uncommitted;
 mod view;
 mod write;
 

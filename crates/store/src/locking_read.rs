@@ -66,13 +66,14 @@ pub(crate) struct Locking<'t> {
 }
 
 impl Locking<'_> {
+    /// If the visitor stops the read inside a range, returns what is left of that range.
     pub fn lock_rows(
         &mut self,
         writes: IndexedWrites<'_>,
         spec: ScanSpec<'_>,
         request: LockingRead,
         visitor: &mut dyn RowVisitor,
-    ) -> Result<()> {
+    ) -> Result<Option<Rest>> {
         let mut read = Read {
             spec,
             request,
@@ -87,15 +88,14 @@ impl Locking<'_> {
         };
         loop {
             read.check_limits()?;
-            let Some(range) = read.spec.upcoming().next() else { return Ok(()) };
-            let go_on = if read.spec.upcoming_row_keys().next().is_some() {
-                read.points()?
-            } else {
+            let Some(range) = read.spec.upcoming().next() else { return Ok(None) };
+            if read.spec.upcoming_row_keys().next().is_none() {
                 read.spec.consume(1);
-                read.range(range)?
-            };
-            if !go_on {
-                return Ok(());
+                if let Some(rest) = read.range(range)? {
+                    return Ok(Some(rest));
+                }
+            } else if !read.points()? {
+                return Ok(None);
             }
         }
     }
@@ -184,8 +184,8 @@ impl<'a> Read<'a> {
         Ok(stopped.is_none())
     }
 
-    /// Reads a range in as many passes as its conflicts make it. Returns whether to go on.
-    fn range(&mut self, whole: KeyRange<'_>) -> Result<bool> {
+    /// Reads a range in as many passes as its conflicts make it. If stopped, returns what is left.
+    fn range(&mut self, whole: KeyRange<'_>) -> Result<Option<Rest>> {
         let index_locks = &self.spec.index.locks;
         let mut rest =
             Rest { lower: whole.lower.into(), upper: whole.upper.into(), direction: self.spec.direction };
@@ -203,7 +203,7 @@ impl<'a> Read<'a> {
             self.lock_gap_behind(&rest, whole);
             match end? {
                 PassEnd::Exhausted => {}
-                PassEnd::StoppedAfter(_) => return Ok(false),
+                PassEnd::StoppedAfter(_) => return Ok(Some(rest)),
                 PassEnd::AtInsert(key) => match self.wait_for(index_locks, &key, LockMode::Shared)? {
                     Some(previous) => self.locker.lower(index_locks, &key, previous),
                     None => rest.move_past(&key),
@@ -218,13 +218,13 @@ impl<'a> Read<'a> {
                     if let Some(go_on) = go_on {
                         rest.move_past(&entry);
                         if !go_on {
-                            return Ok(false);
+                            return Ok(Some(rest));
                         }
                     }
                 }
             }
         }
-        Ok(true)
+        Ok(None)
     }
 
     fn lock_gap_behind(&mut self, rest: &Rest, whole: KeyRange<'_>) {
@@ -325,14 +325,14 @@ impl<'a> Read<'a> {
 }
 
 /// The part of a range that is still to be read.
-struct Rest {
+pub(crate) struct Rest {
     lower: Key,
     upper: Key,
     direction: Direction,
 }
 
 impl Rest {
-    fn range(&self) -> KeyRange<'_> {
+    pub fn range(&self) -> KeyRange<'_> {
         KeyRange::new(&self.lower, &self.upper)
     }
 

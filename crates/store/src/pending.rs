@@ -69,6 +69,11 @@ impl PendingWrites {
         IndexedWrites(self)
     }
 
+    /// The writes that [`Self::index`] has made readable.
+    pub fn indexed(&self) -> IndexedWrites<'_> {
+        IndexedWrites(self)
+    }
+
     /// Undoes the writes from `mark` on.
     pub fn truncate(&mut self, mark: Mark) {
         if mark < self.indexed_to {
@@ -97,7 +102,7 @@ impl PendingWrites {
     }
 }
 
-fn parts(op: Op<'_>) -> (&[u8], Write<'_>) {
+pub(crate) fn parts(op: Op<'_>) -> (&[u8], Write<'_>) {
     match op {
         Op::Put { key, value, .. } => (key, Some(value)),
         Op::Delete { key, .. } => (key, None),
@@ -110,6 +115,10 @@ fn parts(op: Op<'_>) -> (&[u8], Write<'_>) {
 pub(crate) struct IndexedWrites<'a>(&'a PendingWrites);
 
 impl<'a> IndexedWrites<'a> {
+    pub fn batch(self) -> &'a Batch {
+        &self.0.batch
+    }
+
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0.newest.is_empty()

@@ -4,16 +4,19 @@
 //! write meanwhile, so a statement never meets a row that it has itself moved.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
 
 use varve_lsm::{Snapshot, View};
 use varve_types::Result;
 
 use crate::errors;
-use crate::locking_read::{Locking, LockingRead, RowVisitor};
+use crate::locking_read::{Locking, LockingRead, Rest, RowVisitor};
 use crate::pending::IndexedWrites;
 use crate::scan::{Scan, ScanSpec};
 use crate::store::Store;
-use crate::transaction::Transaction;
+use crate::table::Table;
+use crate::transaction::{Isolation, Transaction};
+use crate::uncommitted::Uncommitted;
 
 pub struct Reads<'t> {
     store: &'t Store,
@@ -21,6 +24,8 @@ pub struct Reads<'t> {
     snapshot: Cell<Option<&'t mut Option<Snapshot>>>,
     view: OnceCell<View>,
     writes: IndexedWrites<'t>,
+    /// Under READ UNCOMMITTED, the transaction's tables, and what the first plain read finds in them.
+    uncommitted: Option<(&'t [Arc<Table>], OnceCell<Box<Uncommitted>>)>,
     locking: RefCell<Locking<'t>>,
 }
 
@@ -29,7 +34,7 @@ impl Transaction {
     pub fn reads(&mut self) -> Reads<'_> {
         let needs_snapshot = self.needs_snapshot();
         let locking = Locking {
-            locks_gaps: self.isolation.locks_gaps(),
+            locks_gaps: self.isolation.is_repeatable(),
             timeout: self.timeouts.row,
             other_bytes: self.pending.size_bytes() + self.changes.size_bytes(),
             locker: &mut self.locker,
@@ -41,6 +46,8 @@ impl Transaction {
             snapshot: Cell::new(needs_snapshot.then_some(&mut self.snapshot)),
             view: OnceCell::new(),
             writes: self.pending.index(),
+            uncommitted: (self.isolation == Isolation::ReadUncommitted)
+                .then(|| (&self.tables[..], OnceCell::new())),
             locking: RefCell::new(locking),
         }
     }
@@ -50,6 +57,10 @@ impl Reads<'_> {
     /// A plain read. It yields the entries of `spec`'s index, or with `fetch_rows` their rows.
     #[inline]
     pub fn scan<'a>(&'a self, spec: ScanSpec<'a>, fetch_rows: bool) -> Result<Scan<'a>> {
+        if let Some((tables, gathered)) = &self.uncommitted {
+            let Uncommitted { view, writes, .. } = self.gather(tables, gathered)?;
+            return Ok(Scan::new(view, writes.indexed(), spec, fetch_rows));
+        }
         let Store { data, db, .. } = self.store;
         let view = self.view.get_or_init(|| match self.snapshot.take() {
             Some(snapshot) => data.view_at(snapshot.get_or_insert_with(|| db.snapshot())),
@@ -61,6 +72,19 @@ impl Reads<'_> {
         Ok(Scan::new(view, self.writes, spec, fetch_rows))
     }
 
+    #[cold]
+    fn gather<'a>(
+        &self,
+        tables: &[Arc<Table>],
+        once: &'a OnceCell<Box<Uncommitted>>,
+    ) -> Result<&'a Uncommitted> {
+        if let Some(gathered) = once.get() {
+            return Ok(gathered);
+        }
+        let gathered = Uncommitted::gather(self.store, tables, self.writes.batch())?;
+        Ok(once.get_or_init(|| gathered.into()))
+    }
+
     /// Locks the rows that `spec` leads to and shows them to `visitor`, which must not lock others.
     #[inline]
     pub fn lock_rows(
@@ -69,6 +93,33 @@ impl Reads<'_> {
         request: LockingRead,
         visitor: &mut dyn RowVisitor,
     ) -> Result<()> {
-        self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor)
+        self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor).map(drop)
+    }
+
+    /// As [`Self::lock_rows`], for a visitor that stops at each row. `use_row` follows each stop, may
+    /// lock other rows, and says whether to go on.
+    pub fn lock_rows_in_turn<V: RowVisitor>(
+        &self,
+        spec: ScanSpec<'_>,
+        request: LockingRead,
+        visitor: &mut V,
+        mut use_row: impl FnMut(&mut V) -> Result<bool>,
+    ) -> Result<()> {
+        for whole in spec.upcoming() {
+            let mut rest: Option<Rest> = None;
+            loop {
+                let ranges = [rest.as_ref().map_or(whole, Rest::range)];
+                let spec = ScanSpec { ranges: &ranges, ..spec };
+                let left = self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor)?;
+                if !use_row(visitor)? {
+                    return Ok(());
+                }
+                rest = left.filter(|left| !left.range().is_empty());
+                if rest.is_none() {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -15,6 +15,7 @@ use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
 use crate::signal::{Signal, WaitObserver};
 use crate::table::Table;
+use crate::uncommitted::Shelves;
 
 /// The most ranges that an estimate looks at. The rest are taken to be like them.
 const SAMPLED_RANGES: usize = 8;
@@ -45,6 +46,7 @@ pub struct Store {
     pub(crate) changing_catalog: Mutex<()>,
     pub(crate) waits: Arc<WaitGraph>,
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
+    pub(crate) shelves: Shelves,
     memory: Arc<MemoryPool>,
 }
 
@@ -62,6 +64,7 @@ impl Store {
             changing_catalog: Mutex::new(()),
             waits: Arc::default(),
             named_locks: Arc::default(),
+            shelves: Shelves::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
         };
         store.catalog.store(Arc::new(Catalog::load(&store)?));

@@ -17,10 +17,12 @@ use crate::pending::PendingWrites;
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
+use crate::uncommitted::{Shelf, Shelving};
 use crate::write::WriteBuffers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
+    ReadUncommitted,
     ReadCommitted,
     RepeatableRead,
     /// As `RepeatableRead` here. It is for the caller to make plain reads locking ones.
@@ -28,8 +30,9 @@ pub enum Isolation {
 }
 
 impl Isolation {
-    pub(crate) fn locks_gaps(self) -> bool {
-        self != Self::ReadCommitted
+    /// Whether what a transaction has read stays as it was, by a snapshot or by gap locks.
+    pub fn is_repeatable(self) -> bool {
+        matches!(self, Self::RepeatableRead | Self::Serializable)
     }
 }
 
@@ -88,10 +91,11 @@ pub struct Transaction {
     pub(crate) latest: Latest,
     pub(crate) locker: Locker,
     /// The tables whose metadata locks are held.
-    tables: Vec<Arc<Table>>,
+    pub(crate) tables: Vec<Arc<Table>>,
     /// Those of `tables` that an insert has been tried on, and whose counters may have moved.
     counted_tables: Vec<Arc<Table>>,
     pub(crate) pending: PendingWrites,
+    shelving: Shelving,
     pub(crate) changes: ChangeLog,
     pub(crate) memory: Reservation,
     pub(crate) buffers: WriteBuffers,
@@ -111,6 +115,7 @@ impl Transaction {
             tables: Vec::new(),
             counted_tables: Vec::new(),
             pending: PendingWrites::new(store.data.id()),
+            shelving: Shelving::default(),
             changes: ChangeLog::default(),
             memory: Reservation::new(store.memory()),
             buffers: WriteBuffers::default(),
@@ -131,7 +136,7 @@ impl Transaction {
     /// Whether all of the transaction's plain reads must see one moment.
     #[inline]
     pub(crate) fn needs_snapshot(&self) -> bool {
-        self.isolation != Isolation::ReadCommitted && !self.is_single_statement
+        self.isolation.is_repeatable() && !self.is_single_statement
     }
 
     /// Fixes what plain reads will see. Otherwise the first of them does.
@@ -168,11 +173,19 @@ impl Transaction {
         }
     }
 
-    /// Frees what only a running statement needs.
+    /// Shows the statement's writes to READ UNCOMMITTED, and frees what only a running statement needs.
     #[inline]
     pub fn end_statement(&mut self) {
+        self.shelve();
         self.latest.release();
         self.buffers.trim();
+    }
+
+    #[inline]
+    fn shelve(&mut self) {
+        if !self.is_single_statement {
+            self.shelving.update(self.pending.batch(), &self.store.shelves);
+        }
     }
 
     #[inline]
@@ -186,6 +199,8 @@ impl Transaction {
 
     pub fn rollback_to(&mut self, savepoint: Savepoint) {
         self.pending.truncate(savepoint.writes);
+        self.shelving.truncate(savepoint.writes);
+        self.shelve();
         self.changes.truncate(savepoint.changes);
         self.locker.release_inserts_since(savepoint.locks);
         self.save_counters();
@@ -208,10 +223,12 @@ impl Transaction {
         let outcome = match submitted {
             None | Some(Ok(Commit::Published(_))) => Ok(None),
             Some(Ok(Commit::Pending(commit))) => {
-                Ok(Some(PendingCommit(Some((commit, self.locker.detach())))))
+                let held = Held { shelf: self.shelving.hand_over(), _locks: self.locker.detach() };
+                Ok(Some(PendingCommit(Some((commit, held)))))
             }
             Some(Err(error)) => Err(errors::engine(error)),
         };
+        self.shelving.withdraw();
         self.locker.release_all();
         self.reset();
         outcome
@@ -231,7 +248,9 @@ impl Transaction {
 
     #[inline]
     fn reset(&mut self) {
-        self.end_statement();
+        self.shelving.withdraw();
+        self.latest.release();
+        self.buffers.trim();
         self.snapshot = None;
         self.tables.clear();
         self.counted_tables.clear();
@@ -247,12 +266,24 @@ impl Drop for Transaction {
     }
 }
 
+/// What a transaction keeps until its commit is published.
+struct Held {
+    shelf: Option<Arc<Shelf>>,
+    _locks: HeldLocks,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.shelf.iter().for_each(|shelf| shelf.empty());
+    }
+}
+
 /// A commit that has its place in the log, and waits for the disk or for replicas.
-pub struct PendingCommit(Option<(varve_lsm::PendingCommit, HeldLocks)>);
+pub struct PendingCommit(Option<(varve_lsm::PendingCommit, Held)>);
 
 impl PendingCommit {
     pub fn wait(mut self) -> Result<()> {
-        let Some((commit, _locks)) = self.0.take() else { return Ok(()) };
+        let Some((commit, _held)) = self.0.take() else { return Ok(()) };
         commit.wait().map(drop).map_err(errors::engine)
     }
 
@@ -262,9 +293,9 @@ impl PendingCommit {
     }
 
     fn finish_with(&mut self, done: Box<dyn FnOnce(Result<()>) + Send>) {
-        if let Some((commit, locks)) = self.0.take() {
+        if let Some((commit, held)) = self.0.take() {
             commit.on_done(Box::new(move |result| {
-                drop(locks);
+                drop(held);
                 done(result.map(drop).map_err(errors::engine));
             }));
         }

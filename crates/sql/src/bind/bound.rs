@@ -73,6 +73,7 @@ pub(crate) struct Query {
     pub width: usize,
     pub inputs: Vec<Input>,
     pub from: Group,
+    pub straight_joins: Vec<StraightJoin>,
     pub grouping: Option<Grouping>,
     pub having: Option<Expr>,
     pub windows: Vec<Window>,
@@ -81,6 +82,9 @@ pub(crate) struct Query {
     pub order: Vec<OrderKey>,
     pub limit: Option<Limit>,
 }
+
+/// Inputs that must be joined before some others.
+pub(crate) type StraightJoin = [std::ops::Range<usize>; 2];
 
 pub(crate) enum Input {
     Table(Source),

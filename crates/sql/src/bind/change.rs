@@ -47,12 +47,16 @@ impl<'a> Binder<'a> {
             ));
         }
         self.rows_to_change(rows, |binder| {
-            let mut targets: Vec<Target> = Vec::new();
+            let (mut targets, mut names): (Vec<Target>, Vec<usize>) = Default::default();
             for ast::Assignment { column, value } in &update.assignments {
                 let named = binder.target_named(column)?;
                 let (input, column) = binder.target_column(named, "UPDATE")?;
                 let at = targets.iter().position(|target| target.input == input).unwrap_or(targets.len());
                 if at == targets.len() {
+                    if names.contains(&named.0) {
+                        return Err(errors::several_tables_of_view(binder.view_name(named.0)));
+                    }
+                    names.push(named.0);
                     targets.push(binder.target(input, named.0)?);
                 }
                 let assignment = binder.assignment(&targets[at].writer.table, column, value)?;
@@ -149,7 +153,7 @@ impl<'a> Binder<'a> {
         Ok(Target { writer, input, stored_row_slot, slots: Vec::new(), assignments: Vec::new(), check })
     }
 
-    fn view_name(&mut self, table: usize) -> String {
+    pub(super) fn view_name(&mut self, table: usize) -> String {
         let table = &self.scope().tables[table];
         format!("{}.{}", table.database.as_deref().unwrap_or_default(), table.alias)
     }

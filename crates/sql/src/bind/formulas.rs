@@ -23,10 +23,15 @@ impl Source {
 }
 
 impl<'a> Binder<'a> {
-    /// The indexed column that holds the value of `expr`, if it is in a condition and there is one.
+    /// The indexed column that holds the value of `expr`, if it is in a condition or an order and there is one.
     #[inline(never)]
     pub(super) fn indexed_formula(&mut self, expr: &ast::Expr<'_>) -> Result<Option<Expr>> {
-        if !matches!(self.scope().clause, Clause::Where | Clause::On) || varve_syntax::is_condition(expr) {
+        let scope = self.scope();
+        let can_use_index = match scope.clause {
+            Clause::Order => scope.is_ungrouped,
+            clause => matches!(clause, Clause::Where | Clause::On),
+        };
+        if !can_use_index || varve_syntax::is_condition(expr) {
             return Ok(None);
         }
         let (here, printed) =

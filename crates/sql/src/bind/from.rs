@@ -141,8 +141,10 @@ impl<'a> Binder<'a> {
         };
         source.apply_hints(hints)?;
         self.shared.has_indexed_formulas |= source.indexed_formulas().next().is_some();
-        if std::mem::take(&mut self.block().wants_whole_row) {
-            source.slots = (self.block().new_slots(width)..).take(width).map(Some).collect();
+        let block = self.block();
+        if block.whole_row_input == Some(block.inputs.len()) {
+            source.slots = (0..width).map(Some).collect();
+            block.width = block.width.max(width);
         }
         self.add_input(Input::Table(source), alias, database)
     }
@@ -245,7 +247,7 @@ impl<'a> Binder<'a> {
         }
 
         let first_input = self.block().inputs.len();
-        self.open_scope(definition.parent)?;
+        self.open_scope(definition.parent)?.joins_in_order = select.joins_in_order;
         let mut group = self.from(from, is_optional)?;
         let origins = self.select_list(select)?;
         let own_filter = group.conditions.len()..;
@@ -284,9 +286,14 @@ impl<'a> Binder<'a> {
     }
 
     fn join(&mut self, join: &'a ast::Join<'a>, is_optional: bool) -> Result<Joined> {
-        let first_table = self.scope().tables.len();
+        let (first_table, first_input) = (self.scope().tables.len(), self.block().inputs.len());
         let left = self.table_expr(&join.left, is_optional || join.kind == ast::JoinKind::Right)?;
+        let middle = self.block().inputs.len();
         let right = self.table_expr(&join.right, is_optional || join.kind == ast::JoinKind::Left)?;
+        if join.is_straight || (join.kind == ast::JoinKind::Inner && self.scope().joins_in_order) {
+            let block = self.block();
+            block.straight_joins.push([first_input..middle, middle..block.inputs.len()]);
+        }
         let in_order: Vec<Named> = left.1.iter().chain(&right.1).copied().collect();
         // The kept side is the one whose rows all survive.
         let (kept, other) = if join.kind == ast::JoinKind::Right { (right, left) } else { (left, right) };

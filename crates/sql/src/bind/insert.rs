@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use varve_expr::{Expr, Kind};
-use varve_store::same_name;
+use varve_store::{Table, same_name};
 use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
-use varve_types::{ColumnMeta, Result, Value};
+use varve_types::{ColumnMeta, Error, Result, Value};
 
 use super::change::{ViewCheck, refuse_generated};
-use super::names::{Clause, ScopeTable, TableKind};
-use super::{Assignment, Binder, Column, Relation};
+use super::names::{Block, Clause, Named, ScopeTable, TableKind};
+use super::{Assignment, Binder, Column, Input, Relation};
 use crate::errors;
 use crate::exec::RowWriter;
 
@@ -61,7 +61,7 @@ impl<'a> Binder<'a> {
     pub fn insert(&mut self, insert: &'a ast::Insert<'a>) -> Result<Insert<Relation>> {
         self.shared.is_change = true;
         let (mut bound, _) = self.in_target(insert, None, |binder, columns| {
-            let table = Arc::clone(&binder.source(0).table);
+            let table = binder.inserted_table();
             let mut bound = Insert {
                 writer: RowWriter::bind(Arc::clone(&table), binder)?,
                 assignments: columns.iter().map(|&column| Assignment { column, value: None }).collect(),
@@ -121,7 +121,45 @@ impl<'a> Binder<'a> {
         bound.take_from(relation, &shape.columns)
     }
 
-    /// Runs `work` in a block whose first input is the table, with the columns that get values.
+    fn inserted_table(&mut self) -> Arc<Table> {
+        let input = self.block().whole_row_input.unwrap_or(0);
+        Arc::clone(&self.source(input).table)
+    }
+
+    /// Opens a scope with the table or view in it, and gives its columns.
+    fn open_target(&mut self, insert: &'a ast::Insert<'a>, parent: Option<usize>) -> Result<Vec<Named>> {
+        self.open_scope(parent)?.is_in_subquery = false;
+        let visible_cte = self.visible_cte.take();
+        let (_, names) = self.table_by_name(&insert.table, &insert.table.name, &[], false)?;
+        self.visible_cte = visible_cte;
+        (self.scope().names, self.scope().clause) = (names.clone(), Clause::Values);
+        Ok(names)
+    }
+
+    /// The one table of a view of a join that has the columns listed.
+    fn input_of_join(&mut self, insert: &'a ast::Insert<'a>) -> Result<usize> {
+        if self.view_check(0).is_some() {
+            return Err(Error::unsupported("INSERT into a view of a join WITH CHECK OPTION"));
+        }
+        let view = self.view_name(0);
+        let is_optional = |input: &Input| matches!(input, Input::Table(source) if source.is_optional);
+        if self.block().inputs.iter().any(is_optional) {
+            return Err(errors::not_insertable(&insert.table.name));
+        } else if insert.replace {
+            return Err(errors::delete_from_join_view(view));
+        } else if insert.columns.is_empty() {
+            return Err(errors::join_view_needs_columns(view));
+        }
+        let mut inputs = Vec::new();
+        for name in insert.columns.iter().chain(insert.on_duplicate.iter().map(|it| &it.column)) {
+            let named = self.target_named(name)?;
+            inputs.push(self.target_column(named, "INSERT")?.0);
+        }
+        inputs.dedup();
+        if let [only] = inputs[..] { Ok(only) } else { Err(errors::several_tables_of_view(view)) }
+    }
+
+    /// Runs `work` in a block that has the table's columns in its first slots, with the columns that get values.
     fn in_target<T>(
         &mut self,
         insert: &'a ast::Insert<'a>,
@@ -129,18 +167,18 @@ impl<'a> Binder<'a> {
         work: impl FnOnce(&mut Self, &[usize]) -> Result<T>,
     ) -> Result<(T, Vec<Expr>)> {
         self.in_block(|binder| {
-            binder.block().wants_whole_row = true;
-            binder.open_scope(parent)?.is_in_subquery = false;
-            let visible_cte = binder.visible_cte.take();
-            let (_, mut names) = binder.table_by_name(&insert.table, &insert.table.name, &[], false)?;
-            binder.visible_cte = visible_cte;
-            (binder.scope().names, binder.scope().clause) = (names.clone(), Clause::Values);
+            binder.block().whole_row_input = Some(0);
+            let mut names = binder.open_target(insert, parent)?;
             let not_insertable = || errors::not_insertable(&insert.table.name);
             if let Some((alias, database, name)) = binder.shared.scopes[binder.here()].stored_names.first() {
                 binder.arguments.state.check_locked(database, name, alias, true)?;
             }
             if binder.inputs_under(0, "INSERT").map_err(|_| not_insertable())?.len() > 1 {
-                return Err(varve_types::Error::unsupported("INSERT into a view of a join"));
+                let input = binder.input_of_join(insert)?;
+                let width = binder.source(input).slots.len();
+                binder.shared.scopes.pop();
+                *binder.block() = Block { width, whole_row_input: Some(input), ..Block::default() };
+                names = binder.open_target(insert, parent)?;
             }
             if names.iter().any(|&named| binder.target_column(named, "INSERT").is_err())
                 && insert.columns.is_empty()
@@ -177,7 +215,7 @@ impl<'a> Binder<'a> {
         if insert.on_duplicate.is_empty() {
             return Ok(());
         }
-        let table = Arc::clone(&self.source(0).table);
+        let table = self.inserted_table();
         let columns = &table.def().columns;
         let targets = insert
             .on_duplicate
@@ -225,6 +263,6 @@ impl<'a> Binder<'a> {
         let named = self.columns_of(here, 0).find(|&named| same_name(self.name_of(here, named), &name.name));
         let named = named.ok_or_else(|| super::names::unknown_column(name, Clause::Values))?;
         let (_, position) = self.target_column(named, "UPDATE")?;
-        Ok(varve_expr::column(offset + position, self.source(0).table.def().columns[position].ty, true))
+        Ok(varve_expr::column(offset + position, self.inserted_table().def().columns[position].ty, true))
     }
 }

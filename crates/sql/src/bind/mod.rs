@@ -148,6 +148,8 @@ pub(crate) struct Shared {
     subquery_tables: Vec<Arc<Table>>,
     /// Some table has an index on a generated column.
     has_indexed_formulas: bool,
+    /// Something is being bound only to learn its type.
+    is_on_trial: bool,
     copied_nodes: usize,
     /// How many volatile expressions have been bound.
     volatile_count: usize,

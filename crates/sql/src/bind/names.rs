@@ -61,8 +61,9 @@ pub(super) struct Block {
     pub inputs: Vec<Input>,
     /// What it takes from the block around it, as expressions of that one.
     pub captures: Vec<Expr>,
-    /// Its first table is to have each column in the slot of its position.
-    pub wants_whole_row: bool,
+    pub straight_joins: Vec<super::StraightJoin>,
+    /// The input that is to have each column in the slot of its position. Those slots are set aside.
+    pub whole_row_input: Option<usize>,
 }
 
 impl Block {
@@ -96,6 +97,10 @@ pub(super) struct Scope {
     /// It is, or is merged into, a subquery with no derived table around it.
     pub is_in_subquery: bool,
     pub is_in_derived: bool,
+    /// SELECT STRAIGHT_JOIN
+    pub joins_in_order: bool,
+    /// Each of its rows is one of its tables', so its ORDER BY may read any of their columns.
+    pub is_ungrouped: bool,
     pub aggregates: Vec<(Aggregate, usize)>,
     pub in_aggregate: bool,
     /// How many names have been found in it so far.

@@ -1,5 +1,7 @@
 //! Binds a whole query: set operations, VALUES, and the clauses that apply to their result.
 
+use std::mem::take;
+
 use varve_expr::{Coercibility, Expr};
 use varve_syntax::ast::{self, QueryBody, SetOp};
 use varve_types::{ColumnMeta, Result};
@@ -66,9 +68,6 @@ impl<'a> Binder<'a> {
         parent: Option<usize>,
         body: impl FnOnce(&mut Self) -> Result<(Relation, Bound)>,
     ) -> Result<(Relation, Bound)> {
-        if !query.locking.is_empty() {
-            return Err(varve_types::Error::unsupported("a locking clause on a set operation"));
-        }
         if query.order_by.is_empty() && query.limit.is_none() {
             return body(self);
         }
@@ -105,7 +104,8 @@ impl<'a> Binder<'a> {
     /// Completes a query with the innermost block's slots and tables.
     pub(super) fn complete(&mut self, query: Query) -> Query {
         let block = self.block();
-        Query { width: block.width.max(1), inputs: std::mem::take(&mut block.inputs), ..query }
+        let (inputs, straight_joins) = (take(&mut block.inputs), take(&mut block.straight_joins));
+        Query { width: block.width.max(1), inputs, straight_joins, ..query }
     }
 
     pub(super) fn body(

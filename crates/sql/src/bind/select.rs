@@ -48,7 +48,7 @@ impl<'a> Binder<'a> {
         if select.group_by.len().max(order_by.len()) > MAX_COLUMNS {
             return Err(errors::too_many_columns());
         }
-        self.open_scope(parent)?;
+        self.open_scope(parent)?.joins_in_order = select.joins_in_order;
         let mut from =
             select.from.as_ref().map(|from| self.from(from, false)).transpose()?.unwrap_or_default();
         self.lock(tail.map_or(&[], |tail| &tail.locking))?;
@@ -64,6 +64,7 @@ impl<'a> Binder<'a> {
         self.scope().clause = Clause::Having;
         let having = select.having.as_ref().map(|having| self.expr(having)).transpose()?;
         let is_aggregated = !select.group_by.is_empty() || !self.scope().aggregates.is_empty();
+        self.scope().is_ungrouped = !is_aggregated && !select.distinct;
         let mut order = self.order(order_by)?;
         if !is_aggregated && let Some(at) = order.iter().position(|key| self.scope().has_aggregate(&key.expr))
         {

@@ -7,7 +7,7 @@ use varve_types::{Error, Result, SqlType, Value};
 use super::from::MAX_INPUTS;
 use super::query::Bound;
 use super::select::is_plain;
-use super::{Binder, Call, Group, JoinKind, Member, Purpose};
+use super::{Binder, Call, Group, JoinKind, Member, Purpose, Relation};
 use crate::errors;
 
 impl<'a> Binder<'a> {
@@ -135,6 +135,22 @@ impl<'a> Binder<'a> {
         Ok(if *all { build::not(any) } else { any })
     }
 
+    /// Whether a NOT IN can meet a NULL, which makes it fail where an anti-join would pass. It is bound
+    /// to find out, unless that would bind subqueries of its own twice at each level.
+    fn may_be_unknown(&mut self, test: &'a ast::Expr<'a>, select: &ast::Select<'_>) -> Result<bool> {
+        if self.shared.is_on_trial || select.filter.as_ref().is_some_and(has_subquery) {
+            return Ok(true);
+        }
+        self.shared.is_on_trial = true;
+        let is_nullable = self.expr(test)?.nullable;
+        self.shared.is_on_trial = false;
+        // Nothing will call it, and the planner need not look at it.
+        if let Some(unused) = self.shared.nested.last_mut() {
+            unused.body = Relation::Values(Vec::new());
+        }
+        Ok(is_nullable)
+    }
+
     /// Makes a term of WHERE a semi-join or an anti-join of `group`, if it is a test of a plain
     /// subquery. Says whether it did.
     pub(super) fn as_join(&mut self, term: &'a ast::Expr<'a>, group: &mut Group) -> Result<bool> {
@@ -144,9 +160,12 @@ impl<'a> Binder<'a> {
         };
         let (query, operand, is_negated) = match test {
             ExprKind::Exists(query) => (&**query, None, is_negated),
-            ExprKind::Quantified(it) if (it.op, it.all) == (BinaryOp::Eq, false) && !is_negated => {
-                (&it.query, Some(&it.operand), false)
-            }
+            ExprKind::Quantified(it) => match (it.op, it.all) {
+                (BinaryOp::Eq, false) | (BinaryOp::Ne, true) => {
+                    (&it.query, Some(&it.operand), is_negated != it.all)
+                }
+                _ => return Ok(false),
+            },
             _ => return Ok(false),
         };
         let QueryBody::Select(select) = &query.body else { return Ok(false) };
@@ -162,6 +181,9 @@ impl<'a> Binder<'a> {
         {
             return Ok(false);
         }
+        if is_negated && operand.is_some() && self.may_be_unknown(term, select)? {
+            return Ok(false);
+        }
         let operand = operand.map(|operand| self.row(operand)).transpose()?;
         self.open_scope(Some(self.here()))?;
         let mut nest = self.from(from, false)?;
@@ -175,4 +197,8 @@ impl<'a> Binder<'a> {
         group.members.push(Member::Nest(if is_negated { JoinKind::Anti } else { JoinKind::Semi }, nest));
         Ok(true)
     }
+}
+
+fn has_subquery(expr: &ast::Expr<'_>) -> bool {
+    expr.any(&|it| matches!(it.kind, ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_)))
 }

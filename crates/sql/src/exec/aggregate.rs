@@ -1,13 +1,13 @@
-//! GROUP BY, by hashing. Groups come out in the order in which they were first met, or under ROLLUP
+//! GROUP BY, by hashing unless the rows come in order. Groups come out in the order in which they were first met, or under ROLLUP
 //! in the order of their keys, each total after what it adds up.
 
 use std::collections::HashMap;
 
 use smallvec::SmallVec;
 use varve_expr::Accumulator;
-use varve_types::{Datum, Result};
+use varve_types::{Datum, Result, Value};
 
-use super::operators::HASH_ENTRY_BYTES;
+use super::operators::{HASH_ENTRY_BYTES, encode_key};
 use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, produce};
 use crate::arena::Arena;
 use crate::bind::Grouping;
@@ -133,4 +133,83 @@ pub(super) fn run(
         }
     }
     Ok(())
+}
+
+/// For rows that come group by group. The keys are columns, and there is no ROLLUP.
+pub(super) fn in_order(
+    input: &Node,
+    width: usize,
+    grouping: &Grouping,
+    carried: &[usize],
+    env: Env<'_, '_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    let keys: Vec<_> = grouping.keys.iter().map(|(key, slot)| (*slot, key_part(key.ty, false))).collect();
+    let kept_slots: Vec<usize> = keys.iter().map(|key| key.0).chain(carried.iter().copied()).collect();
+    let mut group = Current { grouping, width, kept_slots, values: Vec::new(), accumulators: Vec::new() };
+    let (mut key, mut group_key, mut held_bytes, mut wants_more) = (Vec::new(), Vec::new(), 0, true);
+    let (mut scratch, mut memory) = (Arena::new(), env.state.reservation());
+    produce(input, ALL, env, &mut |batch| {
+        let mut rows = batch.chunks_exact(width);
+        while wants_more && rows.len() > 0 {
+            scratch.reset();
+            let (cx, mut finished) = (env.context(&scratch), Vec::new());
+            while scratch.used_bytes() <= BATCH_BYTES
+                && let Some(row) = rows.next()
+            {
+                encode_key(&keys, row, &mut key);
+                if key != group_key {
+                    group.finish(&mut finished, &scratch)?;
+                    group.start(row);
+                    std::mem::swap(&mut key, &mut group_key);
+                    held_bytes = 0;
+                }
+                for ((aggregate, _), accumulator) in grouping.aggregates.iter().zip(&mut group.accumulators) {
+                    held_bytes += aggregate.update(accumulator, row, &cx)?;
+                }
+                memory.resize(held_bytes)?;
+            }
+            wants_more = finished.is_empty() || out(&finished)?;
+        }
+        Ok(wants_more)
+    })?;
+    let mut last = Vec::new();
+    if wants_more {
+        group.finish(&mut last, &scratch)?;
+    }
+    if last.is_empty() { Ok(()) } else { out(&last).map(drop) }
+}
+
+/// The group that ordered rows are being added to.
+struct Current<'a> {
+    grouping: &'a Grouping,
+    width: usize,
+    kept_slots: Vec<usize>,
+    /// Those of its first row. Empty before there is one.
+    values: Vec<Value>,
+    accumulators: Vec<Accumulator>,
+}
+
+impl Current<'_> {
+    fn start(&mut self, row: &[Datum<'_>]) {
+        self.values.clear();
+        self.values.extend(self.kept_slots.iter().map(|&slot| row[slot].to_value()));
+        self.accumulators.clear();
+        self.accumulators.extend(self.grouping.aggregates.iter().map(|(aggregate, _)| aggregate.start()));
+    }
+
+    fn finish<'r>(&self, rows: &mut Vec<Datum<'r>>, arena: &'r Arena) -> Result<()> {
+        if self.values.is_empty() {
+            return Ok(());
+        }
+        let start = rows.len();
+        rows.resize(start + self.width, Datum::Null);
+        for (slot, value) in self.kept_slots.iter().zip(&self.values) {
+            rows[start + slot] = value.as_datum().copy_into(arena);
+        }
+        for ((aggregate, slot), accumulator) in self.grouping.aggregates.iter().zip(&self.accumulators) {
+            rows[start + slot] = aggregate.finish(accumulator, arena)?.copy_into(arena);
+        }
+        Ok(())
+    }
 }

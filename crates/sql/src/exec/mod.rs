@@ -22,7 +22,7 @@ mod write;
 
 use bumpalo::Bump;
 use varve_expr::Context;
-use varve_store::{Isolation, Reads, Transaction};
+use varve_store::{Reads, Transaction};
 use varve_types::{Datum, Result};
 
 pub(crate) use choose::{FETCH_COST, SEEK_COST, choose, estimate};
@@ -95,7 +95,7 @@ pub(crate) fn run(
 ) -> Result<Outcome> {
     let (state, counters) = (env.state, &env.state.connection.counters);
     state.diagnostics.set_strict(plan.writes() && !plan.ignores && state.settings.sql_mode.is_strict());
-    env.locks_gaps = transaction.as_ref().is_some_and(|it| it.isolation() != Isolation::ReadCommitted);
+    env.locks_gaps = transaction.as_ref().is_some_and(|it| it.isolation().is_repeatable());
     match (&plan.action, transaction) {
         (Action::Select(select), transaction) => {
             counters.add(Counter::Select);
@@ -107,6 +107,11 @@ pub(crate) fn run(
         (Action::Insert(insert), Some(transaction)) => {
             counters.add(Counter::Insert);
             insert::run(insert, plan.ignores, env, transaction)
+        }
+        (Action::Update(change) | Action::Delete(change), _)
+            if change.is_unbounded && state.settings.safe_updates =>
+        {
+            Err(crate::errors::unsafe_update())
         }
         (Action::Update(change), Some(transaction)) => {
             counters.add(Counter::Update);
@@ -147,7 +152,10 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
         }
         Node::Hash(hash) => join::by_hash(hash, env, out),
         Node::Filter { input, width, condition } => operators::filter(input, *width, condition, env, out),
-        Node::Aggregate { input, width, grouping, carried } => {
+        Node::Aggregate { input, width, grouping, carried, is_ordered: true } => {
+            aggregate::in_order(input, *width, grouping, carried, env, out)
+        }
+        Node::Aggregate { input, width, grouping, carried, .. } => {
             aggregate::run(input, *width, grouping, carried, env, out)
         }
         Node::Window { input, width, window } => window::run(input, *width, window, env, out),

@@ -38,6 +38,16 @@ pub(super) fn run(scan: &TableScan, wanted: usize, env: Env<'_, '_>, out: Consum
     // A lock wait cannot be suspended, so the rows are gathered before any goes on.
     let (rows, memory) = (ArenaVec::new_in(&arena), env.state.reservation());
     let mut locked = Locked { decoder, scratch: Arena::new(), arena: &arena, rows, wanted, memory };
+    if scan.locks_in_turn && wanted == ALL {
+        let request = LockingRead { mode, on_conflict, may_stop: true };
+        locked.wanted = 1;
+        return reads.lock_rows_in_turn(spec, request, &mut locked, |locked| {
+            let wants_more = locked.rows.is_empty() || out(&locked.rows)?;
+            locked.rows.clear();
+            locked.wanted = 1;
+            Ok(wants_more)
+        });
+    }
     reads.lock_rows(spec, LockingRead { mode, on_conflict, may_stop: wanted != ALL }, &mut locked)?;
     for batch in locked.rows.chunks(BATCH_ROWS * scan.width) {
         if !out(batch)? {

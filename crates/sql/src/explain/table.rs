@@ -144,7 +144,7 @@ impl<'p> Lister<'p, '_> {
             Node::Call(call) => _ = self.meet(call.id, "UNION"),
             Node::Sort { .. } | Node::Window { .. } => self.next.notes.push("Using filesort"),
             Node::Distinct { .. } => self.next.notes.push("Using temporary"),
-            Node::Aggregate { grouping, .. } if !grouping.keys.is_empty() => {
+            Node::Aggregate { grouping, is_ordered: false, .. } if !grouping.keys.is_empty() => {
                 self.next.notes.push("Using temporary")
             }
             _ => {}

@@ -147,14 +147,18 @@ impl<'p> Printer<'p, '_> {
                 format!("Hash {} {}", join(&hash.kind), conditions.join(" and ")).trim_end().to_owned()
             }
             Node::Filter { condition, .. } => format!("Filter: {}", names.text(condition)),
-            Node::Aggregate { grouping, .. } => {
+            Node::Aggregate { grouping, is_ordered, .. } => {
                 let aggregates: Vec<_> =
                     grouping.aggregates.iter().map(|(it, _)| names.aggregate(it)).collect();
                 match names.list(grouping.keys.iter().map(|(key, _)| key), ", ") {
                     keys if keys.is_empty() => format!("Aggregate: {}", aggregates.join(", ")),
-                    keys => format!("Group by {keys}: {}", aggregates.join(", "))
-                        .trim_end_matches([':', ' '])
-                        .to_owned(),
+                    keys => format!(
+                        "Group {}by {keys}: {}",
+                        if *is_ordered { "in order " } else { "" },
+                        aggregates.join(", ")
+                    )
+                    .trim_end_matches([':', ' '])
+                    .to_owned(),
                 }
             }
             Node::Window { window, .. } => {

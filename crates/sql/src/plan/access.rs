@@ -29,6 +29,8 @@ pub(crate) struct TableScan {
     pub lock: Option<(LockMode, OnConflict)>,
     /// Under READ COMMITTED the read is a plain one.
     pub locks_only_with_gaps: bool,
+    /// A LIMIT above a join or a filter may end the read, so each row is used before the next is locked.
+    pub locks_in_turn: bool,
     pub width: usize,
     /// The slot of each column that the query mentions.
     pub slots: Vec<Option<usize>>,
@@ -61,6 +63,7 @@ pub(super) struct Demand<'a> {
     pub order: &'a [OrderKey],
     /// A locked row whose committed version does not match need not be waited for.
     pub is_semi_consistent: bool,
+    pub has_limit: bool,
 }
 
 /// One way to meet a demand.
@@ -207,6 +210,7 @@ impl<'a> Demand<'a> {
             fetches_rows: !candidate.is_covering,
             lock,
             locks_only_with_gaps: source.locks_only_with_gaps,
+            locks_in_turn: self.has_limit && candidate.direction.is_some(),
             slots: source.slots.clone(),
             width: self.width,
             stored_row_slot: source.stored_row_slot,

@@ -87,6 +87,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             outputs,
             order,
             is_semi_consistent: self.is_semi_consistent,
+            has_limit: self.query.limit.is_some(),
         }
     }
 
@@ -104,6 +105,11 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             members.into_iter().map(|it| self.piece(it, own, &conditions)).unzip();
         for at in 0..pieces.len() {
             self.try_leading(at, &mut pieces, &mut parts, &mut conditions);
+        }
+        for [left, right] in &self.query.straight_joins {
+            let (left, right) = (mask(left.clone()) & own, mask(right.clone()));
+            let follows = |piece: &&mut Piece<'_>| piece.inputs & right != 0 && piece.inputs & left == 0;
+            pieces.iter_mut().filter(follows).for_each(|piece| piece.needs |= left);
         }
         let terms: Vec<Term<'_>> = conditions.iter().map(|expr| self.term(expr, own, &pieces)).collect();
         let ordered_start = wish.and_then(|wish| self.ordered_start(wish, &pieces, &terms));
@@ -298,7 +304,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
         terms: &[Term<'_>],
     ) -> Option<(usize, f64, f64)> {
         let inputs = wish.order.iter().fold(0, |inputs, key| inputs | self.inputs_of(&key.expr));
-        let at = pieces.iter().position(|piece| piece.inputs == inputs)?;
+        let at = pieces.iter().position(|piece| piece.inputs == inputs && piece.needs == 0)?;
         let Shape::Table(facts) = &pieces[at].shape else { return None };
         let local: Vec<&Expr> =
             terms.iter().filter(|term| term.inputs == inputs).map(|term| term.expr).collect();
@@ -399,7 +405,7 @@ fn derived_node(derived: &Derived, width: usize) -> Node {
     }
 }
 
-fn mask(inputs: Vec<usize>) -> Inputs {
+fn mask(inputs: impl IntoIterator<Item = usize>) -> Inputs {
     inputs.into_iter().fold(0, |mask, at| mask | 1 << at)
 }
 

@@ -11,6 +11,7 @@ mod equality;
 mod join;
 mod join_order;
 mod node;
+mod pushdown;
 mod query;
 mod relation;
 
@@ -34,6 +35,7 @@ use crate::exec::{self, Env, Nesteds};
 use crate::parameters::{self, Param};
 use crate::session::State;
 use cost::Cost;
+use pushdown::Top;
 
 /// A size is far off when it is this many times the other, and this many rows more.
 const GUARD_RATIO: f64 = 8.0;
@@ -82,6 +84,8 @@ pub(crate) struct Change {
     pub targets: Vec<Target>,
     /// A join can meet a row more than once.
     pub is_join: bool,
+    /// It has no LIMIT, and a target that no key narrows, which `sql_safe_updates` forbids.
+    pub is_unbounded: bool,
 }
 
 /// How many entries a scan had when a join was ordered by that.
@@ -116,12 +120,12 @@ impl Plan {
         let (action, nested, ignores) = match statement {
             Statement::Select(query, into) => {
                 let (relation, bound) = binder.top_query(query)?;
-                let nested = planner.nested(&mut binder.shared)?;
+                let nested = planner.nested(Top::Relation(&relation), &mut binder.shared)?;
                 (Action::Select(planner.select(query, into, relation, bound)?), nested, false)
             }
             Statement::Insert(insert) => {
                 let bound = binder.insert(insert)?;
-                let nested = planner.nested(&mut binder.shared)?;
+                let nested = planner.nested(source_of(&bound), &mut binder.shared)?;
                 let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
                 (Action::Insert(bound.into()), nested, insert.ignore)
             }
@@ -129,18 +133,18 @@ impl Plan {
                 if let Some((table, select)) = binder.arguments.new_table.zip(create.select.as_ref()) =>
             {
                 let bound = binder.fill(table, select)?;
-                let nested = planner.nested(&mut binder.shared)?;
+                let nested = planner.nested(source_of(&bound), &mut binder.shared)?;
                 let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
                 (Action::Insert(bound.into()), nested, select.ignore)
             }
             Statement::Update(update) => {
                 let (query, targets) = binder.update(update)?;
-                let nested = planner.nested(&mut binder.shared)?;
+                let nested = planner.nested(Top::Query(&query), &mut binder.shared)?;
                 (Action::Update(planner.change(query, targets, true)), nested, update.ignore)
             }
             Statement::Delete(delete) => {
                 let (query, targets) = binder.delete(delete)?;
-                let nested = planner.nested(&mut binder.shared)?;
+                let nested = planner.nested(Top::Query(&query), &mut binder.shared)?;
                 (Action::Delete(planner.change(query, targets, false)), nested, delete.ignore)
             }
             _ => return Err(Error::unsupported("EXPLAIN of this kind of statement")),
@@ -211,7 +215,8 @@ impl Plan {
 
 impl Planner<'_> {
     /// Each comes after those inside it.
-    fn nested(&mut self, shared: &mut Shared) -> Result<Vec<Nested<Node>>> {
+    fn nested(&mut self, top: Top<'_>, shared: &mut Shared) -> Result<Vec<Nested<Node>>> {
+        pushdown::push_conditions(top, &mut shared.nested);
         let plan = |Nested { body, width, purpose, is_volatile }| {
             let (body, cost) = self.relation(body, matches!(purpose, Purpose::Rows { .. }))?;
             self.nested_costs.push(cost);
@@ -247,8 +252,14 @@ impl Planner<'_> {
 
     fn change(&mut self, query: crate::bind::Query, targets: Vec<Target>, is_update: bool) -> Change {
         let (width, is_join) = (query.outputs.len(), query.inputs.len() > 1);
-        Change { rows: self.query(query, false, is_update && !is_join).0, width, targets, is_join }
+        let has_limit = query.limit.is_some();
+        let rows = self.query(query, false, is_update && !is_join).0;
+        Change { is_unbounded: !has_limit && rows.scans_whole_target(), rows, width, targets, is_join }
     }
+}
+
+fn source_of(insert: &Insert<Relation>) -> Top<'_> {
+    insert.query.as_ref().map_or(Top::None, |(relation, _)| Top::Relation(relation))
 }
 
 /// The terms that are joined by AND at the top of a condition.

@@ -51,6 +51,8 @@ pub(crate) enum Node {
         width: usize,
         grouping: Grouping,
         carried: Vec<usize>,
+        /// Each group's rows come together, so only one group is held at a time.
+        is_ordered: bool,
     },
     Window {
         input: Box<Node>,
@@ -140,6 +142,15 @@ impl Node {
 
     pub(super) fn one_of(mut alternatives: Vec<Alternative>) -> Node {
         if alternatives.len() == 1 { alternatives.remove(0).root } else { Node::Choose(alternatives) }
+    }
+
+    /// Whether it has no way to read some table that is being changed but whole.
+    pub(super) fn scans_whole_target(&self) -> bool {
+        match self {
+            Self::Scan(scan) => scan.stored_row_slot.is_some() && scan.condition.is_none(),
+            Self::Choose(alternatives) => alternatives.iter().all(|it| it.root.scans_whole_target()),
+            _ => self.inputs().into_iter().any(Self::scans_whole_target),
+        }
     }
 
     /// The operators that feed this one, but for alternatives and nested queries.

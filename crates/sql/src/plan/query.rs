@@ -28,8 +28,10 @@ impl Planner<'_> {
             .filter(|limit| is_static(&limit.count))
             .and_then(|it| exec::limit_of(it, self.env).ok());
         let wanted = limit.map_or(f64::MAX, |(offset, count)| offset.saturating_add(count) as f64);
-        let keeps_order = query.grouping.is_none() && query.windows.is_empty();
-        let order = if keeps_order { &query.order[..] } else { &[] };
+        let (order, spares_sort) = helpful_order(&query);
+        let keeps_order = order.is_some();
+        let order = order.as_deref().unwrap_or_default();
+        let stack = |node, is_ordered| stack(&query, node, is_ordered, is_ordered && spares_sort);
         let above: Vec<&Expr> = grouping_inputs(&query).chain(late_exprs(&query)).collect();
         let mut joiner = Joiner::new(self, &query, &above, is_semi_consistent);
 
@@ -44,22 +46,18 @@ impl Planner<'_> {
                 let demand = joiner.demand(source, &terms, order);
                 let alternative = |Access { scan, is_ordered }| {
                     let is_ordered = is_ordered && keeps_order;
-                    Alternative {
-                        root: stack(&query, demand.node(&scan), is_ordered),
-                        scan,
-                        reads_all: !is_ordered,
-                    }
+                    Alternative { root: stack(demand.node(&scan), is_ordered), scan, reads_all: !is_ordered }
                 };
                 let node = match extremes(&query, source, &joiner) {
-                    Some(rows) => stack(&query, rows, false),
+                    Some(rows) => stack(rows, false),
                     None => Node::one_of(demand.accesses().into_iter().map(alternative).collect()),
                 };
                 (node, cost)
             }
             _ => {
-                let planned = joiner
-                    .plan(query.from.clone(), (!order.is_empty()).then_some(Wish { order, rows: wanted }));
-                (stack(&query, planned.node, planned.is_ordered), planned.cost)
+                let wish = Wish { order, rows: if spares_sort { wanted } else { f64::MAX } };
+                let planned = joiner.plan(query.from.clone(), (!order.is_empty()).then_some(wish));
+                (stack(planned.node, planned.is_ordered), planned.cost)
             }
         };
         if let Some(grouping) = &query.grouping {
@@ -71,6 +69,28 @@ impl Planner<'_> {
             None => (node, cost),
         }
     }
+}
+
+/// The order of the tables' rows that would bring each group's together, or else spare the sort, and
+/// whether it spares the sort.
+fn helpful_order(query: &Query) -> (Option<Vec<OrderKey>>, bool) {
+    let Some(grouping) = &query.grouping else {
+        return (query.windows.is_empty().then(|| query.order.clone()), true);
+    };
+    let is_column = |(key, _): &(Expr, usize)| matches!(key.kind, Kind::Column(_));
+    if grouping.keys.is_empty() || grouping.level_slot.is_some() || !grouping.keys.iter().all(is_column) {
+        return (None, false);
+    }
+    let is_key = |wanted: &OrderKey| grouping.keys.iter().any(|(key, _)| *key == wanted.expr);
+    let spares_sort = query.windows.is_empty() && query.order.iter().all(is_key);
+    let mut order = if spares_sort { query.order.clone() } else { Vec::new() };
+    let descending = order.last().is_some_and(|key| key.descending);
+    for (key, _) in &grouping.keys {
+        if !order.iter().any(|known| known.expr == *key) {
+            order.push(OrderKey { expr: key.clone(), descending });
+        }
+    }
+    (Some(order), spares_sort)
 }
 
 /// For a query of nothing but MIN and MAX that indexes can answer: the first row in each one's order.
@@ -130,12 +150,17 @@ fn input_slots<'q>(query: &Query, exprs: impl Iterator<Item = &'q Expr>) -> Vec<
     query.inputs.iter().flat_map(Input::slots).filter(|&slot| is_read[slot]).collect()
 }
 
-/// Everything from the grouping to the sort, over rows that may be in order already.
-fn stack(query: &Query, mut node: Node, is_ordered: bool) -> Node {
+/// Everything from the grouping to the sort, over rows that may be in order for either already.
+fn stack(query: &Query, mut node: Node, is_ordered: bool, is_sorted: bool) -> Node {
     if let Some(grouping) = &query.grouping {
         let carried = input_slots(query, late_exprs(query));
-        node =
-            Node::Aggregate { input: node.into(), width: query.width, grouping: grouping.clone(), carried };
+        node = Node::Aggregate {
+            input: node.into(),
+            width: query.width,
+            grouping: grouping.clone(),
+            carried,
+            is_ordered,
+        };
     }
     node = node.filtered(query.having.clone(), query.width);
     for window in &query.windows {
@@ -144,7 +169,7 @@ fn stack(query: &Query, mut node: Node, is_ordered: bool) -> Node {
 
     let mut outputs = query.outputs.clone();
     let mut keys = Vec::new();
-    for key in query.order.iter().filter(|_| !is_ordered) {
+    for key in query.order.iter().filter(|_| !is_sorted) {
         let column = outputs.iter().position(|output| *output == key.expr).unwrap_or_else(|| {
             outputs.push(key.expr.clone());
             outputs.len() - 1

@@ -110,7 +110,7 @@ impl Session {
     }
 
     pub(super) fn set_transaction(&mut self, set: &SetTransaction) -> Result<()> {
-        let isolation = set.isolation.map(isolation).transpose()?;
+        let isolation = set.isolation.map(isolation);
         let read_only = set.access.map(|access| access == AccessMode::ReadOnly);
         let apply = |settings: &mut Settings| {
             settings.isolation = isolation.unwrap_or(settings.isolation);
@@ -141,11 +141,11 @@ fn is_global(scope: Option<Scope>) -> Result<bool> {
     }
 }
 
-fn isolation(level: IsolationLevel) -> Result<Isolation> {
+fn isolation(level: IsolationLevel) -> Isolation {
     match level {
-        IsolationLevel::ReadUncommitted => Err(Error::unsupported("READ UNCOMMITTED")),
-        IsolationLevel::ReadCommitted => Ok(Isolation::ReadCommitted),
-        IsolationLevel::RepeatableRead => Ok(Isolation::RepeatableRead),
-        IsolationLevel::Serializable => Ok(Isolation::Serializable),
+        IsolationLevel::ReadUncommitted => Isolation::ReadUncommitted,
+        IsolationLevel::ReadCommitted => Isolation::ReadCommitted,
+        IsolationLevel::RepeatableRead => Isolation::RepeatableRead,
+        IsolationLevel::Serializable => Isolation::Serializable,
     }
 }

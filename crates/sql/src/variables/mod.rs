@@ -56,6 +56,7 @@ pub(crate) struct Settings {
     pub time_zone: TimeZone,
     /// What the session has fixed the present time at, in microseconds since 1970.
     pub timestamp: Option<i64>,
+    pub safe_updates: bool,
     pub unique_checks: bool,
     pub wait_timeout: u64,
 }
@@ -90,6 +91,7 @@ impl Default for Settings {
             sql_select_limit: u64::MAX,
             time_zone: TimeZone::System,
             timestamp: None,
+            safe_updates: false,
             unique_checks: true,
             wait_timeout: 28_800,
         }

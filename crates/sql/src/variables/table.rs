@@ -12,8 +12,12 @@ use crate::SERVER_VERSION;
 
 const YEAR_SECONDS: u64 = 365 * 24 * 3600;
 const ISOLATION_NAMES: [&str; 4] = ["READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE"];
-const ISOLATIONS: [Option<Isolation>; 4] =
-    [None, Some(Isolation::ReadCommitted), Some(Isolation::RepeatableRead), Some(Isolation::Serializable)];
+const ISOLATIONS: [Isolation; 4] = [
+    Isolation::ReadUncommitted,
+    Isolation::ReadCommitted,
+    Isolation::RepeatableRead,
+    Isolation::Serializable,
+];
 
 type Get = fn(&Source<'_>) -> Setting;
 
@@ -74,12 +78,12 @@ fn set_cipher_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
 }
 
 fn isolation(now: &Source<'_>) -> Setting {
-    let place = ISOLATIONS.iter().position(|&isolation| isolation == Some(now.settings.isolation));
+    let place = ISOLATIONS.iter().position(|&isolation| isolation == now.settings.isolation);
     place.map_or(Null, |place| text(ISOLATION_NAMES[place]))
 }
 
 fn set_isolation(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
-    settings.isolation = ISOLATIONS[input.choice(&ISOLATION_NAMES)?].ok_or_else(|| input.unsupported())?;
+    settings.isolation = ISOLATIONS[input.choice(&ISOLATION_NAMES)?];
     Ok(())
 }
 
@@ -193,7 +197,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     fixed("sql_auto_is_null", Both, |_| Switch(false)),
     settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
-    fixed("sql_safe_updates", Both, |_| Switch(false)),
+    switch!("sql_safe_updates", safe_updates),
     number!(sql_select_limit, Both, 0, u64::MAX),
     read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),
     settable("time_zone", Both, |now| text(now.settings.time_zone.name()), set_time_zone),

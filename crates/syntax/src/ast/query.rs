@@ -58,6 +58,8 @@ pub struct Select<'a> {
     pub distinct: bool,
     /// SQL_CALC_FOUND_ROWS
     pub counts_all_rows: bool,
+    /// STRAIGHT_JOIN
+    pub joins_in_order: bool,
     pub items: Vec<SelectItem<'a>>,
     /// Absent for FROM DUAL too.
     pub from: Option<TableExpr<'a>>,
@@ -94,6 +96,8 @@ pub struct Join<'a> {
     pub left: TableExpr<'a>,
     pub right: TableExpr<'a>,
     pub kind: JoinKind,
+    /// STRAIGHT_JOIN: the left side is to be read first.
+    pub is_straight: bool,
     pub condition: JoinCondition<'a>,
 }
 

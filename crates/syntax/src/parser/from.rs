@@ -37,7 +37,14 @@ impl<'a> Parser<'a> {
             let factor = self.table_factor()?;
             let right = self.joins_from(factor)?;
             left = TableExpr::Join(
-                Join { left, right, kind: JoinKind::Inner, condition: JoinCondition::None }.into(),
+                Join {
+                    left,
+                    right,
+                    kind: JoinKind::Inner,
+                    is_straight: false,
+                    condition: JoinCondition::None,
+                }
+                .into(),
             );
         }
         Ok(left)
@@ -58,6 +65,7 @@ impl<'a> Parser<'a> {
         while self.at_any(JOIN_WORDS) {
             self.count_join()?;
             let is_natural = self.eat_word("NATURAL");
+            let is_straight = self.at_word("STRAIGHT_JOIN");
             let kind = self.join_words()?;
             let mut right = self.table_factor()?;
             if kind != JoinKind::Inner && !is_natural {
@@ -69,7 +77,7 @@ impl<'a> Parser<'a> {
                 (_, JoinCondition::None) => return self.unexpected(),
                 _ => {}
             }
-            left = TableExpr::Join(Join { left, right, kind, condition }.into());
+            left = TableExpr::Join(Join { left, right, kind, is_straight, condition }.into());
             length += 1;
             while self.at_any(&["ON", "USING"])
                 && !self.is_word(self.peek(), "DUPLICATE")

@@ -16,14 +16,8 @@ const MAX_QUERY_NESTING: usize = 63;
 const QUERY_WORDS: &[&str] = &["SELECT", "WITH", "TABLE"];
 
 /// Words after SELECT that only advise the planner, or another engine's table locks.
-const SELECT_ADVICE: &[&str] = &[
-    "HIGH_PRIORITY",
-    "STRAIGHT_JOIN",
-    "SQL_SMALL_RESULT",
-    "SQL_BIG_RESULT",
-    "SQL_BUFFER_RESULT",
-    "SQL_NO_CACHE",
-];
+const SELECT_ADVICE: &[&str] =
+    &["HIGH_PRIORITY", "SQL_SMALL_RESULT", "SQL_BIG_RESULT", "SQL_BUFFER_RESULT", "SQL_NO_CACHE"];
 
 impl<'a> Parser<'a> {
     /// Whether a query begins here with a word. `VALUES(a)` is a function.
@@ -95,10 +89,13 @@ impl<'a> Parser<'a> {
             operand.body = self.intersections(operand.body)?;
             rest.push(operand);
         }
-        let body = if rest.is_empty() { first } else { QueryBody::Set(first.into(), rest) };
+        let mut body = if rest.is_empty() { first } else { QueryBody::Set(first.into(), rest) };
         let (order_by, limit) = (self.order_by()?, self.limit()?);
         self.select_into()?;
-        let locking = self.locking_clauses()?;
+        let mut locking = self.locking_clauses()?;
+        if !locking.is_empty() && !matches!(body, QueryBody::Select(_)) {
+            lock_last_select(&mut body, std::mem::take(&mut locking));
+        }
         self.select_into()?;
         Ok(match body {
             QueryBody::Nested(inner) if order_by.is_empty() && limit.is_none() && locking.is_empty() => {
@@ -189,6 +186,8 @@ impl<'a> Parser<'a> {
                 all = true;
             } else if self.eat_word("SQL_CALC_FOUND_ROWS") {
                 select.counts_all_rows = true;
+            } else if self.eat_word("STRAIGHT_JOIN") {
+                select.joins_in_order = true;
             } else if !self.eat_any(SELECT_ADVICE) {
                 return if all && select.distinct { Err(error::all_and_distinct()) } else { Ok(select) };
             }
@@ -295,4 +294,22 @@ fn as_operand(query: Query<'_>) -> QueryBody<'_> {
         && query.limit.is_none()
         && query.locking.is_empty();
     if is_bare { query.body } else { QueryBody::Nested(query.into()) }
+}
+
+/// A locking clause after a set operation, or after brackets, belongs to the SELECT just before it.
+fn lock_last_select<'a>(body: &mut QueryBody<'a>, locking: Vec<LockingClause<'a>>) {
+    match body {
+        QueryBody::Values(_) => {}
+        QueryBody::Select(_) => {
+            let select = std::mem::replace(body, QueryBody::Values(Vec::new()));
+            *body = QueryBody::Nested(Query { locking, ..bare(select) }.into());
+        }
+        QueryBody::Nested(query) if matches!(query.body, QueryBody::Select(_)) => {
+            query.locking.extend(locking)
+        }
+        QueryBody::Nested(query) => lock_last_select(&mut query.body, locking),
+        QueryBody::Set(first, rest) => {
+            lock_last_select(rest.last_mut().map_or(first, |last| &mut last.body), locking);
+        }
+    }
 }

@@ -75,3 +75,33 @@ EXPLAIN FORMAT=TREE SELECT * FROM maker WHERE NOT EXISTS (SELECT 1 FROM item WHE
 |+     -> Table scan on maker  (rows=45)
 |+     -> Table scan on item  (rows=437)
 |+  |
+
+== Antijoins, ordered groups, conditions in derived tables and a forced order
+CREATE TABLE p (id INT PRIMARY KEY, k INT NOT NULL, v INT, KEY (k), KEY ((v + 1)));
+INSERT INTO p VALUES (1, 1, 1), (2, 1, 2), (3, 2, 3);
+-> 3 affected
+EXPLAIN FORMAT=TREE SELECT id FROM p WHERE id NOT IN (SELECT k FROM p);
+| -> Hash antijoin (p.id = p.k)
+|+     -> Covering index scan on p using k  (rows=3)
+|+     -> Covering index scan on p using k  (rows=3)
+|+  |
+EXPLAIN FORMAT=TREE SELECT k, COUNT(*) FROM p GROUP BY k ORDER BY k DESC LIMIT 1;
+| -> Limit: 1
+|+     -> Group in order by p.k: count(*)
+|+         -> Covering index scan on p using k (reverse)  (rows=3)
+|+  |
+EXPLAIN FORMAT=TREE SELECT * FROM (SELECT k, SUM(v) FROM p GROUP BY k) d WHERE k = 2;
+| -> Filter: (d.k = 2)
+|+     -> Rows of d
+|+         -> Group in order by p.k: sum(p.v)
+|+             -> Index lookup on p using k (k = 2)  (rows=1)
+|+  |
+EXPLAIN FORMAT=TREE SELECT * FROM p a STRAIGHT_JOIN p b ON a.k = b.k WHERE b.id = 1;
+| -> Hash inner join (a.k = b.k)
+|+     -> Table scan on a  (rows=3)
+|+     -> Index lookup on b using PRIMARY (id = 1)  (rows=1)
+|+  |
+EXPLAIN FORMAT=TREE SELECT id FROM p ORDER BY v + 1 LIMIT 1;
+| -> Limit: 1
+|+     -> Covering index scan on p using functional_index  (rows=3)
+|+  |

@@ -8,8 +8,6 @@ SELECT 'a' REGEXP '(?=a)';
 -> error 1235 (42000): This version of Varve doesn't yet support 'look-around in regular expressions'
 SELECT * FROM information_schema.tables;
 -> error 1235 (42000): This version of Varve doesn't yet support 'the database information_schema'
-(SELECT id FROM t UNION SELECT id FROM t) FOR UPDATE;
--> error 1235 (42000): This version of Varve doesn't yet support 'a locking clause on a set operation'
 EXPLAIN FORMAT=JSON SELECT * FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'EXPLAIN FORMAT=JSON'
 
@@ -46,10 +44,6 @@ SHOW TABLES;
 == Settings and administration [messages]
 SET NAMES latin2;
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
-SET sql_safe_updates = 1;
--> error 1235 (42000): This version of Varve doesn't yet support 'sql_safe_updates = 1'
-SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
--> error 1235 (42000): This version of Varve doesn't yet support 'READ UNCOMMITTED'
 SET PERSIST max_connections = 10;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SET PERSIST'
 PREPARE s FROM 'SELECT 1';

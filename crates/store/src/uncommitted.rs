@@ -1,0 +1,143 @@
+//! What READ UNCOMMITTED reads: other transactions' pending writes.
+//!
+//! A transaction's own batch is touched by no other thread. After each statement it copies what it
+//! has added to a *shelf*, and it empties the shelf before it gives up a lock. So a shelf holds whole
+//! statements, on rows that nobody else can change, and laying it over the committed data keeps
+//! every index in step with its table.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use varve_lsm::{Batch, Mark, View};
+use varve_types::Result;
+
+use crate::memory::Reservation;
+use crate::pending::{self, PendingWrites};
+use crate::store::Store;
+use crate::table::Table;
+
+/// A larger transaction is seen only when it commits, since each reader would have to copy it.
+const MAX_SHELVED_BYTES: usize = 1 << 20;
+/// A larger shelf is freed, not kept for the next transaction.
+const KEPT_BYTES: usize = 8 << 10;
+
+#[derive(Default)]
+pub(crate) struct Shelves(Mutex<Vec<Weak<Shelf>>>);
+
+#[derive(Default)]
+pub(crate) struct Shelf(Mutex<Contents>);
+
+#[derive(Default)]
+struct Contents {
+    writes: Batch,
+    times_emptied: u64,
+}
+
+impl Shelf {
+    pub fn empty(&self) {
+        let mut contents = self.0.lock();
+        contents.times_emptied += 1;
+        match contents.writes.size_bytes() > KEPT_BYTES {
+            true => contents.writes = Batch::new(),
+            false => contents.writes.clear(),
+        }
+    }
+}
+
+/// A transaction's side of its shelf.
+#[derive(Default)]
+pub(crate) struct Shelving {
+    shelf: Option<Arc<Shelf>>,
+    /// The writes before this are on the shelf.
+    shelved_to: Mark,
+}
+
+impl Shelving {
+    /// Brings the shelf up to date with `writes`.
+    #[inline]
+    pub fn update(&mut self, writes: &Batch, shelves: &Shelves) {
+        if writes.mark() == self.shelved_to {
+            return;
+        }
+        if writes.size_bytes() > MAX_SHELVED_BYTES {
+            return self.withdraw();
+        }
+        let mut contents = self.shelf.get_or_insert_with(|| shelves.add()).0.lock();
+        for (_, op) in writes.ops_from(self.shelved_to) {
+            match pending::parts(op) {
+                (key, Some(value)) => contents.writes.put(op.keyspace(), key, value),
+                (key, None) => contents.writes.delete(op.keyspace(), key),
+            }
+        }
+        self.shelved_to = writes.mark();
+    }
+
+    /// The writes from `mark` on are being undone. The next update puts the others back.
+    pub fn truncate(&mut self, mark: Mark) {
+        if mark < self.shelved_to {
+            self.withdraw();
+        }
+    }
+
+    /// The shelf, if it has anything on it. The caller must empty it before the locks go.
+    #[inline]
+    pub fn hand_over(&mut self) -> Option<Arc<Shelf>> {
+        self.shelf.clone().filter(|_| std::mem::take(&mut self.shelved_to) != Mark::default())
+    }
+
+    #[inline]
+    pub fn withdraw(&mut self) {
+        if std::mem::take(&mut self.shelved_to) != Mark::default() {
+            self.shelf.iter().for_each(|shelf| shelf.empty());
+        }
+    }
+}
+
+impl Shelves {
+    fn add(&self) -> Arc<Shelf> {
+        let (shelf, mut shelves) = (Arc::default(), self.0.lock());
+        if shelves.len() == shelves.capacity() {
+            shelves.retain(|shelf| shelf.strong_count() > 0);
+        }
+        shelves.push(Arc::downgrade(&shelf));
+        shelf
+    }
+}
+
+/// The committed data, and everybody's pending writes to some tables.
+pub(crate) struct Uncommitted {
+    pub view: View,
+    pub writes: PendingWrites,
+    _memory: Reservation,
+}
+
+impl Uncommitted {
+    pub fn gather(store: &Store, tables: &[Arc<Table>], own: &Batch) -> Result<Self> {
+        let indexes = || tables.iter().flat_map(|table| table.indexes());
+        let is_wanted = |key: &[u8]| indexes().any(|index| key.starts_with(index.prefix()));
+        let shelves: Vec<Arc<Shelf>> = store.shelves.0.lock().iter().filter_map(Weak::upgrade).collect();
+        let (mut copies, mut memory) = (Vec::new(), Reservation::new(store.memory()));
+        for shelf in &shelves {
+            let contents = shelf.0.lock();
+            if contents.writes.iter().any(|op| is_wanted(pending::parts(op).0)) {
+                memory.grow(contents.writes.size_bytes())?;
+                copies.push((shelf, contents.times_emptied, contents.writes.clone()));
+            }
+        }
+        let view = store.data.view();
+        // The rows of a shelf that has been emptied since may have changed again before the view was taken.
+        copies.retain(|(shelf, times_emptied, _)| shelf.0.lock().times_emptied == *times_emptied);
+
+        let mut writes = PendingWrites::new(store.data.id());
+        for op in copies.iter().map(|(.., copy)| copy).chain([own]).flat_map(Batch::iter) {
+            match pending::parts(op) {
+                (key, _) if !is_wanted(key) => {}
+                (key, Some(value)) => writes.put(key, value),
+                (key, None) => writes.delete(key),
+            }
+        }
+        writes.index();
+        memory.resize(writes.size_bytes())?;
+        Ok(Self { view, writes, _memory: memory })
+    }
+}
