@@ -124,6 +124,7 @@ errors! {
     check_option_failed(view) = 1369, "HY000", "CHECK OPTION failed '{view}'";
     several_tables_of_view(view) = 1393, "HY000", "Can not modify more than one base table through a join view '{view}'";
     join_view_needs_columns(view) = 1394, "HY000", "Can not insert into join view '{view}' without fields list";
+    key_updated_twice(first, second) = 1706, "HY000", "Primary key/partition key update is not allowed since the table is updated both as '{first}' and '{second}'.";
     unsafe_update() = 1175, "HY000", "You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column. ";
     delete_from_join_view(view) = 1395, "HY000", "Can not delete from join view '{view}'";
     view_recursion(database, name) = 1462, "HY000", "`{database}`.`{name}` contains view recursion";

@@ -7,7 +7,7 @@ use varve_store::Table;
 use varve_syntax::ast::{self, ColumnName, ExprKind, LockWait, Locking, Selection, TableExpr};
 use varve_types::Result;
 
-use super::names::{Clause, Named, TableKind, unknown_column};
+use super::names::{Block, Clause, Named, TableKind, unknown_column};
 use super::{Binder, Input, Query, STORED_BYTES, Source};
 use crate::errors;
 use crate::exec::RowWriter;
@@ -62,8 +62,27 @@ impl<'a> Binder<'a> {
                 let assignment = binder.assignment(&targets[at].writer.table, column, value)?;
                 targets[at].assignments.push(assignment);
             }
-            Ok(targets)
+            binder.check_key_changed_once(&targets).map(|()| targets)
         })
+    }
+
+    /// A row that moves under one alias would be lost to the other.
+    fn check_key_changed_once(&mut self, targets: &[Target]) -> Result<()> {
+        let moves_rows = |target: &Target| {
+            let key = target.writer.table.clustered().declared_parts();
+            target.assignments.iter().any(|it| key.iter().any(|part| part.column == it.column))
+        };
+        for (at, first) in targets.iter().enumerate() {
+            for second in &targets[at + 1..] {
+                if Arc::ptr_eq(&first.writer.table, &second.writer.table)
+                    && (moves_rows(first) || moves_rows(second))
+                {
+                    let first = self.source(first.input).alias.clone();
+                    return Err(errors::key_updated_twice(first, &self.source(second.input).alias));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn delete(&mut self, delete: &'a ast::Delete<'a>) -> Result<(Query, Vec<Target>)> {
@@ -100,11 +119,15 @@ impl<'a> Binder<'a> {
         self.shared.is_change = true;
         let bind = |binder: &mut Self| {
             binder.open_scope(None)?;
+            binder.block().has_targets = true;
             let mut from = binder.from(&rows.from, false)?;
+            let Block { view_order, inputs, .. } = binder.block();
+            let view_order = if inputs.len() == 1 { std::mem::take(view_order) } else { Vec::new() };
             binder.scope().clause = Clause::Values;
             let mut targets = bind_targets(binder)?;
             binder.filter(rows.filter.as_ref(), &mut from, rows.limit.is_none())?;
             let (order, limit) = (binder.order(&rows.order_by)?, binder.limit(rows.limit.as_ref())?);
+            let order = if order.is_empty() { view_order } else { order };
             let scope = binder.shared.scopes.pop().unwrap_or_default();
             if !scope.aggregates.is_empty() || !scope.windows.is_empty() {
                 return Err(errors::misplaced_aggregate());

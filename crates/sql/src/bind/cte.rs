@@ -1,11 +1,11 @@
 //! WITH. A common table expression is bound where it is used, with the names of where it was defined.
 
 use varve_syntax::ast::{Name, NamedQuery, QueryBody, SetOp, TableName, With};
-use varve_types::{Error, Result};
+use varve_types::{Collation, Error, Result, SqlType};
 
 use super::from::{Definition, Joined, QUERY_NODES};
 use super::query::{Bound, Operand};
-use super::{Binder, Call, Purpose, Recursive, Relation};
+use super::{Binder, Call, Column, Purpose, Recursive, Relation};
 use crate::errors;
 
 pub(super) struct Cte<'a> {
@@ -30,8 +30,8 @@ struct Round {
     is_union: bool,
     /// Once the first operands have settled it.
     shape: Option<Bound>,
-    /// The depth of the block in which a reference may stand.
-    depth: usize,
+    /// The depth at which a reference may stand.
+    depth: [usize; 2],
     references: usize,
     id: usize,
 }
@@ -68,13 +68,14 @@ impl<'a> Binder<'a> {
         let Cte { def, parent, earlier, sees_itself, .. } = self.ctes[at];
         let columns: Vec<&str> = def.columns.iter().map(Name::as_ref).collect();
         let definition = Definition { query: &def.query, alias, columns: &columns, parent, is_optional };
+        let depth = self.depth();
         let (call, bound) = match &mut self.ctes[at].state {
             State::Shared(id, bound) => {
                 self.shared.nested[*id].purpose = Purpose::Rows { is_kept: true };
                 (Call { id: *id, args: Vec::new() }, bound.clone())
             }
             State::Open(round) => {
-                let (id, bound) = round.reference(&def.name, self.shared.blocks.len(), is_optional)?;
+                let (id, bound) = round.reference(&def.name, depth, is_optional)?;
                 self.nested(Purpose::Rows { is_kept: false }, |_| Ok((Relation::LastRound(id), bound)))?
             }
             State::Unbound => {
@@ -96,24 +97,28 @@ impl<'a> Binder<'a> {
         self.add_derived(call, bound, definition)
     }
 
+    fn depth(&self) -> [usize; 2] {
+        [self.shared.blocks.len(), self.shared.scopes.len()]
+    }
+
     fn cte_query(&mut self, at: usize) -> Result<(Relation, Bound)> {
         let Cte { def, parent, sees_itself, .. } = self.ctes[at];
         let query = &def.query;
         let id = self.shared.copied_nodes;
         self.ctes[at].state =
-            State::Open(Round { is_union: false, shape: None, depth: 0, references: 0, id });
+            State::Open(Round { is_union: false, shape: None, depth: [0; 2], references: 0, id });
         let (QueryBody::Set(first, rest), true) = (&query.body, sees_itself) else {
             return self.query(query, parent).map(|rows| super::from::as_table(query, rows));
         };
         let operands = |binder: &mut Self| {
-            let depth = binder.shared.blocks.len() + 1;
+            let depth = binder.depth().map(|depth| depth + 1);
             let round = |shape| State::Open(Round { is_union: true, shape, depth, references: 0, id });
             binder.ctes[at].state = round(None);
             let mut anchors: Vec<Operand> = vec![binder.operand(SetOp::Union, true, first, parent)?];
             let (mut steps, mut distinct) = (Vec::new(), false);
             for operand in rest {
                 let (_, mut shape) = binder.combine(&anchors)?;
-                shape.columns.iter_mut().for_each(|column| column.meta.nullable = true);
+                shape.columns.iter_mut().for_each(as_recursive);
                 binder.ctes[at].state = round(Some(shape.clone()));
                 let bound = binder.operand(operand.op, operand.all, &operand.body, parent)?;
                 distinct |= !operand.all;
@@ -133,7 +138,7 @@ impl<'a> Binder<'a> {
             if !query.order_by.is_empty() {
                 return Err(Error::unsupported("ORDER BY over UNION in recursive Common Table Expression"));
             }
-            bound.columns.iter_mut().for_each(|column| column.meta.nullable = true);
+            bound.columns.iter_mut().for_each(as_recursive);
             let mut columns: Vec<_> = bound.columns.iter().map(|column| column.meta.clone()).collect();
             columns.iter_mut().zip(&def.columns).for_each(|(column, name)| column.name = name.to_string());
             Ok((Relation::Recursive(Recursive { id, anchor, steps, columns, distinct }.into()), bound))
@@ -162,8 +167,16 @@ impl<'a> Binder<'a> {
     }
 }
 
+/// Later rounds may put NULL in any column, and nothing else in one that began with a bare NULL.
+fn as_recursive(Column { meta, .. }: &mut Column) {
+    meta.nullable = true;
+    if meta.ty == SqlType::Null {
+        meta.ty = SqlType::VarChar { chars: 0, collation: Collation::Binary };
+    }
+}
+
 impl Round {
-    fn reference(&mut self, name: &str, depth: usize, is_optional: bool) -> Result<(usize, Bound)> {
+    fn reference(&mut self, name: &str, depth: [usize; 2], is_optional: bool) -> Result<(usize, Bound)> {
         self.references += 1;
         match &self.shape {
             _ if !self.is_union => Err(errors::recursion_needs_union(name)),

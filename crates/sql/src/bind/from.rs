@@ -239,7 +239,7 @@ impl<'a> Binder<'a> {
         let Some(from) = &select.from else { return Ok(None) };
         // A computed column would not turn NULL with the tables under it.
         let is_mergeable = is_updatable(query)
-            && query.order_by.is_empty()
+            && (query.order_by.is_empty() || (view.is_some() && self.block().has_targets))
             && (!is_optional || select.items.iter().all(is_column))
             && !view.is_some_and(|view| view.def().algorithm == ViewAlgorithm::TempTable);
         if !is_mergeable {
@@ -256,6 +256,9 @@ impl<'a> Binder<'a> {
             &mut group,
             view.is_none_or(|view| view.def().check_option == CheckOption::None),
         )?;
+        if !query.order_by.is_empty() {
+            self.block().view_order = self.order(&query.order_by)?;
+        }
         let scope = self.shared.scopes.pop().unwrap_or_default();
         let mut columns: Vec<(ColumnMeta, Expr)> = Vec::new();
         for ((name, expr), origin) in scope.outputs.into_iter().zip(origins) {

@@ -9,7 +9,7 @@ use varve_store::IndexKind;
 use varve_syntax::ast;
 use varve_types::{Result, SqlType, Value};
 
-use super::names::{Block, Scope};
+use super::names::{Block, Scope, TableKind};
 use super::{Binder, Group, Grouping, Input, JoinKind, Member, Query};
 use crate::errors;
 
@@ -154,7 +154,8 @@ fn admit_nulls(expr: &mut Expr, turns_null: &dyn Fn(usize) -> bool) -> bool {
     reads_one
 }
 
-pub(super) fn check_grouped(query: &Query, keys: &[Expr], rollup: bool, block: &Block) -> Result<()> {
+pub(super) fn check_grouped(query: &Query, scope: &Scope, rollup: bool, block: &Block) -> Result<()> {
+    let keys = &scope.group_keys;
     let determined =
         if rollup { vec![false; block.width] } else { determined_slots(&query.from, keys, block) };
     let lists: [(&str, Vec<&Expr>); 4] = [
@@ -166,16 +167,17 @@ pub(super) fn check_grouped(query: &Query, keys: &[Expr], rollup: bool, block: &
             query.windows.iter().flat_map(|it| it.exprs()).collect(),
         ),
     ];
-    let is_any_value =
-        |expr: &Expr| matches!(expr.kind, Kind::Call { function, .. } if function.name() == "any_value");
-    let is_fixed = |expr: &Expr| {
-        keys.contains(expr)
-            || is_any_value(expr)
-            || matches!(expr.kind, Kind::Column(slot) if determined[slot])
-    };
+    // MySQL lets a computed key stand alone, and inside another expression only by a name.
+    let may_be_named =
+        scope.is_alias_used || scope.tables.iter().any(|it| !matches!(it.kind, TableKind::Input(_)));
     for (list, exprs) in lists {
-        for (number, expr) in (1..).zip(exprs) {
-            match loose_column(expr, block, &is_fixed) {
+        for (number, whole) in (1..).zip(exprs) {
+            let is_excused = |part: &Expr| match part.kind {
+                Kind::Column(slot) => determined[slot] || keys.contains(part),
+                Kind::Call { function, .. } if function.name() == "any_value" => true,
+                _ => (may_be_named || std::ptr::eq(part, whole)) && keys.contains(part),
+            };
+            match loose_column(whole, block, &is_excused) {
                 Some(name) if keys.is_empty() => return Err(errors::not_aggregated(number, list, name)),
                 Some(name) => return Err(errors::not_grouped(number, list, name)),
                 None => {}

@@ -3,6 +3,7 @@
 //! Their expressions see the new row with each column in the slot of its position. Those of ON
 //! DUPLICATE KEY UPDATE see the existing row so, and the new one after it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use varve_expr::{Expr, Kind};
@@ -129,6 +130,7 @@ impl<'a> Binder<'a> {
     /// Opens a scope with the table or view in it, and gives its columns.
     fn open_target(&mut self, insert: &'a ast::Insert<'a>, parent: Option<usize>) -> Result<Vec<Named>> {
         self.open_scope(parent)?.is_in_subquery = false;
+        self.block().has_targets = true;
         let visible_cte = self.visible_cte.take();
         let (_, names) = self.table_by_name(&insert.table, &insert.table.name, &[], false)?;
         self.visible_cte = visible_cte;
@@ -180,9 +182,12 @@ impl<'a> Binder<'a> {
                 *binder.block() = Block { width, whole_row_input: Some(input), ..Block::default() };
                 names = binder.open_target(insert, parent)?;
             }
-            if names.iter().any(|&named| binder.target_column(named, "INSERT").is_err())
-                && insert.columns.is_empty()
-            {
+            let mut under = HashSet::new();
+            let is_insertable = matches!(binder.scope().tables[0].kind, TableKind::Input(_))
+                || names
+                    .iter()
+                    .all(|&named| binder.target_column(named, "INSERT").is_ok_and(|it| under.insert(it)));
+            if !is_insertable && insert.columns.is_empty() {
                 return Err(not_insertable());
             }
             if !insert.columns.is_empty()
@@ -199,6 +204,9 @@ impl<'a> Binder<'a> {
                     return Err(errors::column_given_twice(binder.name_of(binder.here(), named)));
                 }
                 columns.push(column);
+            }
+            if !is_insertable {
+                return Err(not_insertable());
             }
             let result = work(binder, &columns)?;
             binder.shared.scopes.pop();

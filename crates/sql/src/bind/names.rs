@@ -61,6 +61,10 @@ pub(super) struct Block {
     pub inputs: Vec<Input>,
     /// What it takes from the block around it, as expressions of that one.
     pub captures: Vec<Expr>,
+    /// Its rows are to be changed, so a view is merged even if it has an order.
+    pub has_targets: bool,
+    /// That of the last view merged.
+    pub view_order: Vec<super::OrderKey>,
     pub straight_joins: Vec<super::StraightJoin>,
     /// The input that is to have each column in the slot of its position. Those slots are set aside.
     pub whole_row_input: Option<usize>,
@@ -112,6 +116,8 @@ pub(super) struct Scope {
     pub grouping_calls: Vec<(Vec<Expr>, usize)>,
     /// The select list so far, with its names.
     pub outputs: Vec<(String, Expr)>,
+    /// An expression has named a computed output.
+    pub is_alias_used: bool,
     pub group_keys: Vec<Expr>,
     /// In ON DUPLICATE KEY UPDATE, how far the row that was to be inserted is from the one that exists.
     pub new_row_offset: Option<usize>,
@@ -345,11 +351,22 @@ impl Binder<'_> {
             _ => false,
         };
         match self.find(at, name) {
+            Ok(Some(_)) if self.is_also_in_source(at, name) => {
+                Err(errors::ambiguous_column(&name.name, clause.name()))
+            }
             Ok(Some(named)) => self.value_of(at, named).map(Some),
             Ok(None) if sees_outputs => self.output(at, name),
             Err(ambiguous) if sees_outputs => self.output(at, name)?.map(Some).ok_or(ambiguous),
             other => other.map(|_| None),
         }
+    }
+
+    /// To ON DUPLICATE KEY UPDATE, the tables of INSERT's query are as near as its own.
+    fn is_also_in_source(&self, at: usize, name: &ColumnName<'_>) -> bool {
+        let Scope { new_row_offset: Some(_), parent: Some(source), .. } = self.shared.scopes[at] else {
+            return false;
+        };
+        !self.candidates(source, name).is_empty()
     }
 
     fn output(&mut self, at: usize, name: &ColumnName<'_>) -> Result<Option<Expr>> {
@@ -362,6 +379,8 @@ impl Binder<'_> {
         if scope.clause == Clause::Fields && scope.has_aggregate(&output) {
             return Err(errors::unsupported_reference(&name.name, "reference to group function"));
         }
+        let is_key = scope.clause == Clause::Group;
+        self.shared.scopes[at].is_alias_used |= !is_key && !matches!(output.kind, Kind::Column(_));
         self.charge(weight(&output)).map(|()| Some(output))
     }
 

@@ -93,7 +93,7 @@ impl<'a> Binder<'a> {
         };
         if self.arguments.dialect.sql_mode.contains(SqlMode::ONLY_FULL_GROUP_BY) {
             if is_aggregated {
-                grouping::check_grouped(&query, &scope.group_keys, select.rollup, self.block())?;
+                grouping::check_grouped(&query, &scope, select.rollup, self.block())?;
             }
             if select.distinct {
                 grouping::check_distinct_order(&query, self.block())?;

@@ -149,8 +149,12 @@ impl<'a> Parser<'a> {
             select.from = Some(self.tables()?);
         }
         select.filter = self.filter()?;
-        select.group_by = self.clause(&["GROUP", "BY"], |p| p.list(Self::expr))?.unwrap_or_default();
-        if !select.group_by.is_empty() && self.is_word(self.peek(), "ROLLUP") {
+        let keys = |p: &mut Self| {
+            select.rollup = p.peek().kind == Kind::Open && p.eat_word("ROLLUP");
+            if select.rollup { p.bracketed(|p| p.list(Self::expr)) } else { p.list(Self::expr) }
+        };
+        select.group_by = self.clause(&["GROUP", "BY"], keys)?.unwrap_or_default();
+        if !select.group_by.is_empty() && !select.rollup && self.is_word(self.peek(), "ROLLUP") {
             select.rollup = self.eat_phrase(&["WITH", "ROLLUP"])?;
         }
         select.having = self.clause(&["HAVING"], Self::expr)?;

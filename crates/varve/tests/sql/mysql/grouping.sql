@@ -169,3 +169,27 @@ SELECT s, COUNT(*) FROM t WHERE id > 9;
 SELECT DISTINCT g FROM t WHERE g > 0 ORDER BY id DESC;
 | 2 |
 | 1 |
+
+== A computed key can be selected, but not computed with
+CREATE TABLE keyed (a INT, b INT);
+INSERT INTO keyed VALUES (1, 2), (3, 4);
+-> 2 affected
+SELECT ABS(a) + 1 FROM keyed GROUP BY ABS(a);
+-> error 1055
+SELECT ABS(a) k FROM keyed GROUP BY k HAVING k + 1 > 2 ORDER BY k + 1;
+| 3 |
+SELECT k + 1 FROM (SELECT ABS(a) k FROM keyed) d GROUP BY k ORDER BY k;
+| 2 |
+| 4 |
+SELECT COUNT(*) FROM keyed GROUP BY ABS(a) ORDER BY ABS(a) + 1;
+-> error 1055
+SELECT ABS(a), SUM(b) FROM keyed GROUP BY ROLLUP (ABS(a));
+| 1 | 2 |
+| 3 | 4 |
+| NULL | 6 |
+
+== A recursive query cannot read itself in a subquery, or outgrow a NULL
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT 2 FROM (SELECT 1 a) d WHERE a IN (SELECT n FROM r)) TABLE r;
+-> error 3577
+WITH RECURSIVE r (n, m) AS (SELECT 1, NULL UNION ALL SELECT n + 1, n FROM r WHERE n < 3) TABLE r;
+-> error 1406

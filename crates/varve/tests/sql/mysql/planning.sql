@@ -134,3 +134,29 @@ UPDATE sale SET amount = 0 WHERE amount = 5 LIMIT 1;
 -> 1 affected
 DELETE FROM sale WHERE id > 5;
 -> 1 affected
+
+== Changes through views with an order or a computed column
+CREATE VIEW newest AS SELECT id, amount FROM sale ORDER BY id DESC;
+UPDATE newest SET id = id + 1;
+-> 6 affected
+DELETE FROM newest LIMIT 1;
+-> 1 affected
+SELECT * FROM newest;
+| 6 | NULL |
+| 5 | 13 |
+| 4 | 11 |
+| 3 | 7 |
+| 2 | 5 |
+CREATE VIEW computed AS SELECT id, open, open + 1 AS next FROM shop;
+INSERT INTO computed (id, open) VALUES (9, 1);
+-> error 1471
+INSERT INTO computed (id, next) VALUES (9, 1);
+-> error 1348
+
+== Changes whose meaning would be open
+UPDATE sale a, sale b SET a.id = a.id + 10, b.amount = 1;
+-> error 1706
+INSERT INTO sale (id, shop) SELECT id, shop FROM sale s ON DUPLICATE KEY UPDATE amount = amount + 1;
+-> error 1052
+INSERT INTO sale (id, shop) SELECT id, open FROM shop ON DUPLICATE KEY UPDATE amount = amount + open, day = VALUES(id);
+-> 6 affected
