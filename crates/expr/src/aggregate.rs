@@ -213,6 +213,32 @@ impl Aggregate {
         Ok(0)
     }
 
+    /// Takes back a row that was added, and says whether it could do so exactly. If not, start again.
+    pub fn retract(
+        &self,
+        accumulator: &mut Accumulator,
+        row: &[Datum<'_>],
+        cx: &Context<'_>,
+    ) -> Result<bool> {
+        if self.distinct || matches!(accumulator.state, State::Concatenated(..) | State::Json(_)) {
+            return Ok(false);
+        }
+        let value = self.args.first().map_or(Ok(Datum::Int(1)), |arg| arg.eval(row, cx))?;
+        match &mut accumulator.state {
+            _ if value.is_null() => return Ok(true),
+            State::Count => {}
+            State::IntegerSum(sum) => *sum -= convert::to_integer(value, cx)?,
+            State::DecimalSum(sum) => {
+                *sum = sum.checked_sub(&convert::to_decimal(value, cx)?).ok_or_else(|| self.overflow())?;
+            }
+            State::Least(kept) | State::Greatest(kept)
+                if order_alike(value, kept.as_datum(), self.ty.collation()).is_ne() => {}
+            _ => return Ok(false),
+        }
+        accumulator.rows -= 1;
+        Ok(true)
+    }
+
     fn add(&self, accumulator: &mut Accumulator, value: Datum<'_>, cx: &Context<'_>) -> Result<usize> {
         let first = accumulator.rows == 0;
         accumulator.rows += 1;

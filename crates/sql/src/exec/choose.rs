@@ -3,6 +3,8 @@
 //! The counts come from the tree itself, so there are no statistics to go stale. Costs are in units
 //! of stepping to an index's next entry.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 use varve_types::Result;
 
@@ -37,14 +39,18 @@ pub(crate) fn choose<'p>(
     wanted: usize,
     env: Env<'_, '_>,
 ) -> Result<&'p Alternative> {
-    let estimates: SmallVec<[Estimate; 4]> =
-        alternatives.iter().map(|alternative| estimate(&alternative.scan, env)).collect::<Result<_>>()?;
-    let matching = estimates.iter().map(|estimate| estimate.entries).min().unwrap_or(0).max(1) as f64;
-    let cost = |Alternative { scan, reads_all, .. }: &Alternative, estimate: &Estimate| {
-        let share_read = if *reads_all { 1.0 } else { (wanted as f64 / matching).min(1.0) };
-        let entry_cost = if scan.fetches_rows { 1.0 + FETCH_COST } else { 1.0 };
+    let add_scan = |(entries, cost): (u64, f64), scan: &Arc<TableScan>| {
+        let (estimate, entry_cost) =
+            (estimate(scan, env)?, if scan.fetches_rows { 1.0 + FETCH_COST } else { 1.0 });
         let reading = estimate.ranges as f64 * SEEK_COST + estimate.entries as f64 * entry_cost;
-        let is_whole_scan = scan.condition.is_none() && share_read == 1.0;
+        Ok((entries + estimate.entries, cost + reading))
+    };
+    let estimates: SmallVec<[(u64, f64); 4]> =
+        alternatives.iter().map(|it| it.scans.iter().try_fold((0, 0.0), add_scan)).collect::<Result<_>>()?;
+    let matching = estimates.iter().map(|(entries, _)| *entries).min().unwrap_or(0).max(1) as f64;
+    let cost = |Alternative { scans, reads_all, .. }: &Alternative, reading: f64| {
+        let share_read = if *reads_all { 1.0 } else { (wanted as f64 / matching).min(1.0) };
+        let is_whole_scan = scans[0].condition.is_none() && share_read == 1.0;
         reading * share_read
             + if *reads_all { matching * SORT_COST } else { 0.0 }
             + if is_whole_scan { WHOLE_SCAN_COST } else { 0.0 }
@@ -52,6 +58,6 @@ pub(crate) fn choose<'p>(
     let costs = alternatives
         .iter()
         .zip(&estimates)
-        .map(|(alternative, estimate)| (alternative, cost(alternative, estimate)));
+        .map(|(alternative, (_, reading))| (alternative, cost(alternative, *reading)));
     Ok(costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(&alternatives[0], |(cheapest, _)| cheapest))
 }

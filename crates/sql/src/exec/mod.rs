@@ -12,6 +12,7 @@ mod join;
 mod modify;
 mod nested;
 mod operators;
+mod quantified;
 mod ranges;
 mod scan;
 mod select;

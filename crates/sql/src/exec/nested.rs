@@ -1,25 +1,22 @@
 //! Runs nested queries. Each keeps its last result, which serves again while its arguments stay the same.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
-use varve_expr::{Expr, Kind, Nesting};
+use varve_expr::Nesting;
 use varve_store::Reservation;
 use varve_types::{Datum, Result, Value};
 
-use super::operators::HASH_ENTRY_BYTES;
+use super::quantified::{self, Shortcut};
 use super::{ALL, BATCH_ROWS, Consumer, Env, produce};
 use crate::arena::Arena;
 use crate::bind::{Call, Nested, Purpose};
 use crate::errors;
-use crate::plan::{Equality, Node, conjuncts};
-
-/// With fewer rows, trying each is as quick as a hash table.
-const HASHED_ROWS: usize = 8;
+use crate::plan::Node;
 
 /// The nested queries of one execution.
 pub(crate) struct Nesteds<'a> {
@@ -50,16 +47,7 @@ pub(super) struct Rows {
 struct Kept {
     args: Vec<Value>,
     rows: Rows,
-    index: OnceCell<Option<Index>>,
-}
-
-/// The rows of an IN subquery, hashed.
-struct Index {
-    equalities: Vec<Equality>,
-    keys: HashSet<Box<[u8]>, foldhash::fast::RandomState>,
-    /// The rows with a NULL in them, which can make the answer unknown.
-    with_nulls: Vec<usize>,
-    _memory: Reservation,
+    shortcut: OnceCell<Shortcut>,
 }
 
 impl<'a> Nesteds<'a> {
@@ -125,72 +113,14 @@ impl Env<'_, '_> {
         produce(&plan.body, wanted, Env { row: &[], outer: args, ..*self }, &mut |batch| {
             rows.push(batch).map(|()| rows.len() < wanted)
         })?;
-        let kept =
-            Rc::new(Kept { args: args.iter().map(Datum::to_value).collect(), rows, index: OnceCell::new() });
+        let kept = Rc::new(Kept {
+            args: args.iter().map(Datum::to_value).collect(),
+            rows,
+            shortcut: OnceCell::new(),
+        });
         let mut results = results.borrow_mut();
         results.resize(self.nesteds.plans.len(), None);
         Ok(Rc::clone(results[id].insert(kept)))
-    }
-
-    /// Whether `test` holds for any of the rows: 1, 0, or NULL if it is unknown for some and true for none.
-    fn any(&self, test: &Expr, kept: &Kept) -> Result<Datum<'static>> {
-        let (arena, rows) = (Arena::new(), &kept.rows);
-        let cx = self.context(&arena);
-        if kept.index.get().is_none() {
-            let index = self.index(test, rows)?;
-            kept.index.get_or_init(|| index);
-        }
-        let mut candidates: &mut dyn Iterator<Item = usize> = &mut (0..rows.len());
-        let (mut key, mut with_nulls) = (Vec::new(), None);
-        if let Some(Some(index)) = kept.index.get()
-            && super::join::encode(index.equalities.iter().map(|it| (it, &it.probe)), &[], &cx, &mut key)?
-        {
-            if index.keys.contains(&key[..]) {
-                return Ok(Datum::Int(1));
-            }
-            candidates = with_nulls.insert(index.with_nulls.iter().copied());
-        }
-        let (mut answer, mut row) = (Datum::Int(0), Vec::new());
-        let is_hashed = matches!(kept.index.get(), Some(Some(_)));
-        for at in candidates {
-            row.clear();
-            row.extend(rows.row(at));
-            match test.eval(&row, &cx)? {
-                Datum::Null if is_hashed => return Ok(Datum::Null),
-                Datum::Null => answer = Datum::Null,
-                Datum::Int(0) => {}
-                _ => return Ok(Datum::Int(1)),
-            }
-        }
-        Ok(answer)
-    }
-
-    fn index(&self, test: &Expr, rows: &Rows) -> Result<Option<Index>> {
-        let reads = |side: &Expr| side.any(&|expr| matches!(expr.kind, Kind::Column(_)));
-        let equalities = conjuncts(test).iter().map(|term| Equality::of(term, |side| !reads(side), reads));
-        let Some(equalities) =
-            (rows.len() >= HASHED_ROWS).then(|| equalities.collect::<Option<Vec<_>>>()).flatten()
-        else {
-            return Ok(None);
-        };
-        let (mut keys, mut with_nulls, mut memory) =
-            (HashSet::default(), Vec::new(), self.state.reservation());
-        let (mut arena, mut key) = (Arena::new(), Vec::new());
-        for at in 0..rows.len() {
-            arena.reset();
-            let sides = equalities.iter().map(|it| (it, &it.stored));
-            match super::join::encode(
-                sides,
-                &rows.row(at).collect::<Vec<_>>(),
-                &self.context(&arena),
-                &mut key,
-            )? {
-                true => _ = keys.insert(key[..].into()),
-                false => with_nulls.push(at),
-            }
-            memory.grow(key.len() + HASH_ENTRY_BYTES)?;
-        }
-        Ok(Some(Index { equalities, keys, with_nulls, _memory: memory }))
     }
 }
 
@@ -216,7 +146,7 @@ impl Nesting for Env<'_, '_> {
             }
             (Purpose::Any { test }, _) => {
                 let kept = self.result(id, &args[..args.len() - plan.width], ALL)?;
-                Env { outer: args, ..*self }.any(test, &kept)
+                quantified::any(test, &kept.rows, &kept.shortcut, Env { outer: args, ..*self })
             }
             _ => Ok(Datum::Int((self.result(id, args, 1)?.rows.len() > 0).into())),
         }

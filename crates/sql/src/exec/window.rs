@@ -1,7 +1,7 @@
 //! Window functions: sorts all the rows, and fills each function's slot one partition at a time.
 //!
-//! A frame's edges only ever move forwards. So an aggregate takes in each row once while its frame
-//! keeps its start, and begins again when the start moves.
+//! A frame's edges only ever move forwards. So an aggregate takes in each row once, and takes it back
+//! when it leaves. One that cannot do that exactly, as a sum of doubles cannot, begins again.
 
 use std::ops::Range;
 
@@ -113,6 +113,16 @@ impl Partition<'_, '_, '_> {
                     picked.map_or(Ok(Datum::Null), |other| value.eval(self.rows[other].values, &cx))?
                 }
                 WindowFunction::Aggregate(aggregate) => {
+                    if let Some((accumulator, rows)) = &mut gathered
+                        && frame.start < rows.end
+                        && aggregate.args.iter().all(|arg| !arg.is_volatile())
+                    {
+                        while rows.start < frame.start
+                            && aggregate.retract(accumulator, self.rows[rows.start].values, &cx)?
+                        {
+                            rows.start += 1;
+                        }
+                    }
                     gathered.take_if(|(_, rows)| rows.start != frame.start);
                     let (accumulator, rows) =
                         gathered.get_or_insert_with(|| (aggregate.start(), frame.start..frame.start));

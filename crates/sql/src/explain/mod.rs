@@ -27,10 +27,11 @@ fn is_measurable(scan: &TableScan) -> bool {
 }
 
 fn chosen<'p>(alternatives: &'p [Alternative], wanted: usize, env: Env<'_, '_>) -> Result<&'p Node> {
-    if alternatives.iter().all(|alternative| is_measurable(&alternative.scan)) {
+    if alternatives.iter().flat_map(|it| &it.scans).all(|scan| is_measurable(scan)) {
         return Ok(&exec::choose(alternatives, wanted, env)?.root);
     }
-    let narrowest = alternatives.iter().max_by_key(|it| (it.scan.fixed_parts, it.scan.condition.is_some()));
+    let narrowest =
+        alternatives.iter().max_by_key(|it| (it.scans[0].fixed_parts, it.scans[0].condition.is_some()));
     Ok(&narrowest.unwrap_or(&alternatives[0]).root)
 }
 

@@ -126,8 +126,13 @@ impl<'p> Lister<'p, '_> {
         }
         match node {
             Node::Choose(alternatives) => {
-                let searches = alternatives.iter().filter(|alternative| alternative.scan.condition.is_some());
-                self.next.possible_keys = searches.map(|alternative| alternative.scan.index.name()).collect();
+                let searches =
+                    alternatives.iter().flat_map(|it| &it.scans).filter(|scan| scan.condition.is_some());
+                for name in searches.map(|scan| scan.index.name()) {
+                    if !self.next.possible_keys.contains(&name) {
+                        self.next.possible_keys.push(name);
+                    }
+                }
                 return self.visit(chosen(alternatives, wanted, self.env)?, wanted);
             }
             Node::Scan(scan) => {

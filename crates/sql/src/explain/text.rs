@@ -100,6 +100,9 @@ impl Names {
             Kind::In { operand, list, negated, .. } => {
                 format!("({} {}in ({}))", self.text(operand), not(negated), self.list(list, ", "))
             }
+            Kind::IsTruth { operand, truth, negated } => {
+                format!("({} is {}{truth})", self.text(operand), not(negated))
+            }
             Kind::IsNull { operand, negated } => format!("({} is {}null)", self.text(operand), not(negated)),
             Kind::Like { operand, pattern, negated, .. } => {
                 format!("({} {}like {})", self.text(operand), not(negated), self.text(pattern))

@@ -95,8 +95,7 @@ impl Candidate<'_> {
 impl<'a> Demand<'a> {
     /// At least one.
     pub fn accesses(&self) -> Vec<Access> {
-        let fixed: Vec<usize> =
-            self.terms.iter().filter_map(|term| Some(fixed_slot(term, self.source)?.0)).collect();
+        let fixed = self.fixed_slots();
         let indexes = self.source.table.indexes();
         let mut candidates: Vec<_> = (0..indexes.len()).map(|at| self.candidate(at, &fixed)).collect();
         if let Some(best) = candidates.iter().position(Candidate::finds_one_row) {
@@ -115,6 +114,24 @@ impl<'a> Demand<'a> {
         let scanned = covering.min_by_key(|&at| key_bytes(&indexes[at])).unwrap_or(0);
         let kept = (0..).zip(candidates).filter(|(at, it)| is_of_use(it) || (needs_scan && *at == scanned));
         kept.map(|(_, candidate)| self.access(candidate)).collect()
+    }
+
+    fn fixed_slots(&self) -> Vec<usize> {
+        self.terms.iter().filter_map(|term| Some(fixed_slot(term, self.source)?.0)).collect()
+    }
+
+    /// The index that `terms` narrow in the most columns, if they narrow any.
+    pub fn best_search(&self, terms: &[&Expr]) -> Option<usize> {
+        let demand = Demand { terms, outputs: self.outputs.clone(), ..*self };
+        let fixed = demand.fixed_slots();
+        let candidates =
+            (0..self.source.table.indexes().len()).rev().map(|at| (at, demand.candidate(at, &fixed)));
+        let searches = candidates.filter(|(_, it)| it.condition.is_some());
+        searches.max_by_key(|(_, it)| (it.finds_one_row(), it.fixed_parts)).map(|(at, _)| at)
+    }
+
+    pub fn through(&self, index: usize) -> Arc<TableScan> {
+        self.access(self.candidate(index, &self.fixed_slots())).scan
     }
 
     /// A subquery may lock rows, which cannot be done from inside another locking read.

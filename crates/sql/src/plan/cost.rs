@@ -43,6 +43,14 @@ pub(super) fn guessed_share(term: &Expr) -> f64 {
     if matches!(term.kind, Kind::Compare { op: CompareOp::Eq, .. }) { EQUALITY_SHARE } else { OTHER_SHARE }
 }
 
+impl Cost {
+    const NONE: Self = Self { rows: 0.0, work: 0.0 };
+
+    fn plus(self, other: Self) -> Self {
+        Self { rows: self.rows + other.rows, work: self.work + other.work }
+    }
+}
+
 impl Condition {
     pub fn is_static(&self) -> bool {
         match self {
@@ -77,7 +85,15 @@ impl Planner<'_> {
             let shares = scan.within_exact_ranges.filter.iter().flat_map(super::conjuncts).map(guessed_share);
             facts.alone.rows = (facts.alone.rows * shares.product::<f64>()).max(1.0);
         }
+        if let Some(Cost { rows, work }) = demand.union().map(|it| self.union_cost(&it.scans, &facts)) {
+            facts.alone =
+                Cost { rows: facts.alone.rows.min(rows.max(1.0)), work: facts.alone.work.min(work) };
+        }
         facts
+    }
+
+    pub(super) fn union_cost(&self, scans: &[Arc<TableScan>], facts: &TableFacts<'_>) -> Cost {
+        scans.iter().map(|scan| self.scan_cost(scan, facts)).fold(Cost::NONE, Cost::plus)
     }
 
     pub(super) fn scan_cost(&self, scan: &TableScan, facts: &TableFacts<'_>) -> Cost {
@@ -119,7 +135,16 @@ impl TableFacts<'_> {
     }
 
     /// The best search by the equalities among `terms`, if an index serves any.
-    pub fn lookup<'e>(&self, terms: impl Iterator<Item = &'e Expr>) -> Option<Cost> {
+    pub fn lookup<'e>(&self, terms: impl Iterator<Item = &'e Expr> + Clone) -> Option<Cost> {
+        let each_side = |term: &Expr| {
+            let Kind::Or(sides) = &term.kind else { return None };
+            let search = |side| self.search(super::conjuncts(side).iter());
+            sides.iter().try_fold(Cost::NONE, |sum, side| Some(sum.plus(search(side)?)))
+        };
+        terms.clone().filter_map(each_side).chain(self.search(terms)).min_by(|a, b| a.work.total_cmp(&b.work))
+    }
+
+    fn search<'e>(&self, terms: impl Iterator<Item = &'e Expr>) -> Option<Cost> {
         let fixed: smallvec::SmallVec<[usize; 8]> =
             terms.filter_map(|term| Some(fixed_slot(term, self.source)?.0)).collect();
         let indexes =

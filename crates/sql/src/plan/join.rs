@@ -1,7 +1,5 @@
 //! Plans a join: breaks it into pieces, has `join_order` put them in order, and builds the operators.
 
-use std::sync::Arc;
-
 use varve_expr::{CompareOp, Expr, Kind};
 
 use super::access::Demand;
@@ -382,16 +380,16 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
         let demand = self.demand(source, terms, order);
         let mut accesses = demand.accesses();
         accesses.retain(|access| access.is_ordered);
+        let single = accesses.into_iter().map(|access| (demand.node(&access.scan), vec![access.scan]));
+        let union = order.is_empty().then(|| demand.union()).flatten().map(|it| (it.node, it.scans));
+        let mut alternatives: Vec<_> =
+            single.chain(union).map(|(root, scans)| Alternative { root, scans, reads_all: false }).collect();
         if let (Shape::Table(facts), true) = (&piece.shape, is_repeated) {
-            let work = |scan| self.planner.scan_cost(scan, facts).work;
-            let costs = accesses.iter().map(|access| (work(&access.scan), &access.scan));
-            if let Some((_, scan)) = costs.min_by(|a, b| a.0.total_cmp(&b.0)) {
-                return demand.node(scan);
-            }
+            let work = |it: &Alternative| self.planner.union_cost(&it.scans, facts).work;
+            alternatives.sort_by(|a, b| work(a).total_cmp(&work(b)));
+            alternatives.truncate(1);
         }
-        let alternative =
-            |scan: &Arc<_>| Alternative { root: demand.node(scan), scan: Arc::clone(scan), reads_all: false };
-        Node::one_of(accesses.iter().map(|access| alternative(&access.scan)).collect())
+        Node::one_of(alternatives)
     }
 }
 

@@ -14,6 +14,7 @@ mod node;
 mod pushdown;
 mod query;
 mod relation;
+mod union;
 
 use std::sync::Arc;
 

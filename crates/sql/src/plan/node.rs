@@ -126,8 +126,8 @@ pub(crate) struct Order {
 
 pub(crate) struct Alternative {
     pub root: Node,
-    /// The scan at the bottom of `root`.
-    pub scan: Arc<TableScan>,
+    /// Those at the bottom of `root`: one, or one for each side of an OR.
+    pub scans: Vec<Arc<TableScan>>,
     /// Whether every row must be read, and sorted or grouped, before the first goes on.
     pub reads_all: bool,
 }

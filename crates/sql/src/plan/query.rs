@@ -6,6 +6,7 @@ use varve_types::{SqlType, Value};
 use super::access::Access;
 use super::cost::{Cost, is_static};
 use super::join::{Joiner, Wish};
+use super::union::Union;
 use super::{Alternative, Node, Order, Planner, key_part};
 use crate::bind::{Input, Limit, Member, OrderKey, Query, Source};
 use crate::exec;
@@ -46,11 +47,23 @@ impl Planner<'_> {
                 let demand = joiner.demand(source, &terms, order);
                 let alternative = |Access { scan, is_ordered }| {
                     let is_ordered = is_ordered && keeps_order;
-                    Alternative { root: stack(demand.node(&scan), is_ordered), scan, reads_all: !is_ordered }
+                    Alternative {
+                        root: stack(demand.node(&scan), is_ordered),
+                        scans: vec![scan],
+                        reads_all: !is_ordered,
+                    }
                 };
                 let node = match extremes(&query, source, &joiner) {
                     Some(rows) => stack(rows, false),
-                    None => Node::one_of(demand.accesses().into_iter().map(alternative).collect()),
+                    None => {
+                        let is_ordered = keeps_order && order.is_empty();
+                        let union = demand.union().map(|Union { node, scans }| Alternative {
+                            root: stack(node, is_ordered),
+                            scans,
+                            reads_all: !is_ordered,
+                        });
+                        Node::one_of(demand.accesses().into_iter().map(alternative).chain(union).collect())
+                    }
                 };
                 (node, cost)
             }

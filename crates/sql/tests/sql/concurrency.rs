@@ -128,3 +128,20 @@ fn indexes_come_and_go_under_writes() {
         }
     });
 }
+
+#[test]
+fn uncommitted_reads_find_each_row_once_through_an_index() {
+    let instance = open();
+    let mut client = Client::new(&instance);
+    client.run("SET GLOBAL TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+    client.run("CREATE TABLE t (id INT PRIMARY KEY, k INT, v INT, KEY (k))");
+    client.run("INSERT INTO t VALUES (0, 0, 1), (1, 0, 1), (2, 0, 1), (3, 0, 1), (4, 0, 1)");
+    contend(&instance, 500, |client, rng| {
+        client.try_run("BEGIN")?;
+        for _ in 0..2 {
+            client.try_run(&format!("UPDATE t SET k = {} WHERE id = {}", rng.u16(..), rng.u8(..5)))?;
+            assert_eq!(client.number("SELECT SUM(v) FROM t FORCE INDEX (k) WHERE k >= 0"), 5);
+        }
+        client.try_run(if rng.bool() { "ROLLBACK" } else { "COMMIT" }).map(drop)
+    });
+}

@@ -160,3 +160,58 @@ INSERT INTO sale (id, shop) SELECT id, shop FROM sale s ON DUPLICATE KEY UPDATE 
 -> error 1052
 INSERT INTO sale (id, shop) SELECT id, open FROM shop ON DUPLICATE KEY UPDATE amount = amount + open, day = VALUES(id);
 -> 6 affected
+
+== An OR over two indexes gives each row once [unordered]
+SELECT id FROM sale WHERE id = 2 OR shop = 1 OR (shop = 3 AND amount > 0);
+| 1 |
+| 2 |
+| 4 |
+| 6 |
+SELECT id FROM shop WHERE (city = 'oslo' OR id > 1) AND open;
+| 1 |
+| 3 |
+| 4 |
+SELECT shop.id, sale.id FROM shop LEFT JOIN sale ON sale.id = shop.id OR sale.shop = shop.id;
+| 1 | 1 |
+| 1 | 2 |
+| 1 | 6 |
+| 2 | 2 |
+| 2 | 3 |
+| 3 | 3 |
+| 3 | 4 |
+| 3 | 5 |
+| 4 | 4 |
+UPDATE sale SET shop = shop + 1 WHERE id = 1 OR shop IN (1, 2);
+-> 4 affected
+SELECT id, shop FROM sale;
+| 1 | 2 |
+| 2 | 2 |
+| 3 | 3 |
+| 4 | 3 |
+| 5 | 3 |
+| 6 | 2 |
+
+== Long subqueries under ANY and ALL, and frames that slide
+CREATE TABLE n (i INT PRIMARY KEY, v DECIMAL(4, 1), s VARCHAR(4));
+INSERT INTO n WITH RECURSIVE r (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 12) SELECT i, NULLIF(i * 7 % 11, 3) / 2 - 2, 'a' FROM r;
+-> 12 affected
+SELECT id, amount > ALL (SELECT v FROM n), amount - 4 <= ANY (SELECT v FROM n WHERE v IS NOT NULL), 'A' <> ANY (SELECT s FROM n) FROM sale ORDER BY id;
+| 1 | NULL | 1 | 0 |
+| 2 | NULL | 1 | 0 |
+| 3 | NULL | 0 | 0 |
+| 4 | NULL | 0 | 0 |
+| 5 | NULL | NULL | 0 |
+| 6 | 0 | 1 | 0 |
+SELECT SUM(v) OVER w, COUNT(v) OVER w, MIN(v) OVER w, AVG(i) OVER w FROM n WINDOW w AS (ORDER BY i ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING) ORDER BY i;
+| 1.5 | 1 | 1.5 | 1.5000 |
+| 4.5 | 2 | 1.5 | 2.0000 |
+| 4.0 | 2 | 1.0 | 3.0000 |
+| 3.0 | 3 | -1.0 | 4.0000 |
+| 2.5 | 3 | -1.0 | 5.0000 |
+| 2.0 | 3 | -1.0 | 6.0000 |
+| 1.5 | 3 | -1.5 | 7.0000 |
+| 1.0 | 3 | -1.5 | 8.0000 |
+| 0.5 | 3 | -1.5 | 9.0000 |
+| 0.0 | 3 | -2.0 | 10.0000 |
+| -0.5 | 3 | -2.0 | 11.0000 |
+| -0.5 | 2 | -2.0 | 11.5000 |

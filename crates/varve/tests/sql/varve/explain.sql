@@ -105,3 +105,8 @@ EXPLAIN FORMAT=TREE SELECT id FROM p ORDER BY v + 1 LIMIT 1;
 | -> Limit: 1
 |+     -> Covering index scan on p using functional_index  (rows=3)
 |+  |
+EXPLAIN FORMAT=TREE SELECT v FROM p WHERE id = 3 OR k = 1;
+| -> Append
+|+     -> Index lookup on p using PRIMARY (id = 3)  (rows=1)
+|+     -> Index lookup on p using k (k = 1), with filter ((p.id = 3) is not true)  (rows=2)
+|+  |
