@@ -18,6 +18,8 @@ use crate::table::Table;
 use crate::transaction::{Isolation, Transaction};
 use crate::uncommitted::Uncommitted;
 
+type Gathered = OnceCell<Box<Uncommitted>>;
+
 pub struct Reads<'t> {
     store: &'t Store,
     /// Where the transaction keeps its snapshot, if it needs one. The first plain read fills it.
@@ -25,7 +27,7 @@ pub struct Reads<'t> {
     view: OnceCell<View>,
     writes: IndexedWrites<'t>,
     /// Under READ UNCOMMITTED, the transaction's tables, and what the first plain read finds in them.
-    uncommitted: Option<(&'t [Arc<Table>], OnceCell<Box<Uncommitted>>)>,
+    uncommitted: Option<(&'t [Arc<Table>], Gathered)>,
     locking: RefCell<Locking<'t>>,
 }
 
@@ -73,11 +75,7 @@ impl Reads<'_> {
     }
 
     #[cold]
-    fn gather<'a>(
-        &self,
-        tables: &[Arc<Table>],
-        once: &'a OnceCell<Box<Uncommitted>>,
-    ) -> Result<&'a Uncommitted> {
+    fn gather<'a>(&self, tables: &[Arc<Table>], once: &'a Gathered) -> Result<&'a Uncommitted> {
         if let Some(gathered) = once.get() {
             return Ok(gathered);
         }
