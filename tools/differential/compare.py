@@ -12,6 +12,8 @@ DIFFERENCE = "difference"
 CONTRADICTION = "MySQL contradicts itself"
 SHARE_WITH_HINTS = 0.1
 NOT_SUPPORTED = 1235
+# These come from a value, so a plan that never computes the value does not raise them.
+WARNINGS_OF_VALUES = frozenset({1292, 1365})
 REWRITES = [
     "semijoin=off",
     "materialization=off",
@@ -64,6 +66,8 @@ class Comparison:
             plan = self._mysql_plan_giving(ours, query)
             report = f"{sql};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
             yield (CONTRADICTION, f"{report}\n  agrees with {plan}") if plan else (DIFFERENCE, report)
+        else:
+            yield from self._check_warnings(query, ours, theirs)
         if ours.error:
             return
         if query.parts:
@@ -71,12 +75,19 @@ class Comparison:
         if random.random() < SHARE_WITH_HINTS:
             yield from self._check_indexes(query, ours)
 
+    def _check_warnings(self, query: Query, ours: Answer, theirs: Answer) -> Iterator[tuple[str, str]]:
+        determined = query.computes_every_value and bool(theirs.rows)
+        self.totals["checks of every warning"] += determined
+        if (ours.warnings ^ theirs.warnings) - (frozenset() if determined else WARNINGS_OF_VALUES):
+            report = f"\n  Varve: warnings {sorted(ours.warnings)}\n  MySQL: warnings {sorted(theirs.warnings)}"
+            yield DIFFERENCE, f"{hinted(query.sql)};{report}"
+
     def _check_parts(self, query: Query) -> Iterator[tuple[str, str]]:
         self.totals["partition checks"] += 1
         whole = self.varve.ask(hinted(query.whole))
         parts = [self.varve.ask(hinted(part)) for part in query.parts]
         rows = tuple(row for part in parts for row in part.rows)
-        together = Answer(max(part.error for part in parts), whole.names, rows)
+        together = Answer(max(part.error for part in parts), whole.names, rows, whole.types)
         if not whole.agrees(together, ordered=False):
             report = f"\n  unfiltered: {whole.beside(together)}\n  true, false and null: {together.beside(whole)}"
             yield DIFFERENCE, f"{hinted(query.parts[0])};{report}"

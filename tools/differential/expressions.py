@@ -13,11 +13,12 @@ COMPARISONS = ["=", "<>", "<", "<=", ">", ">="]
 
 # <KIND> is an operand. Nothing here overflows: whether a row's error is met would depend on the plan.
 # Quotients are rounded, because MySQL keeps their hidden digits only until it stores them.
+# A negation is cast, because MySQL makes it a decimal if its optimizer finds the operand constant and negative.
 FUNCTIONS = {
     Kind.INT: (
-        "(<INT> + <INT>);(<INT> - <INT>);(<INT> * 2);(<INT> % 3);(<INT> DIV <INT>);(- <INT>);ABS(<INT>);"
+        "(<INT> + <INT>);(<INT> - <INT>);(<INT> * 2);(<INT> % 3);(<INT> DIV <INT>);ABS(<INT>);"
         "SIGN(<DECIMAL>);CHAR_LENGTH(<TEXT>);CAST(<UNSIGNED> AS SIGNED);DAYOFMONTH(<DATE>);HOUR(<DATETIME>);"
-        "DATEDIFF(<DATE>, <DATETIME>);STRCMP(<TEXT>, <TEXT>)"
+        "DATEDIFF(<DATE>, <DATETIME>);STRCMP(<TEXT>, <TEXT>);CAST(- <INT> AS SIGNED)"
     ),
     Kind.UNSIGNED: "(<UNSIGNED> + <UNSIGNED>);(<UNSIGNED> & 6);(<UNSIGNED> | <UNSIGNED>)",
     Kind.DECIMAL: (

@@ -14,6 +14,7 @@ from .schema import Column, Kind, Schema, Table
 # Bounds on a statement: the combinations of rows that it may have to look at, and its nested queries.
 MOST_COMBINATIONS = 600
 MOST_NESTED = 3
+SKIPPING = re.compile(r"\b(WHERE|HAVING|LIMIT|IS|IN|BETWEEN|AND|OR|XOR|COALESCE|IFNULL|LAG|LEAD)\b|[<=>]")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Query:
     parts: tuple[str, ...] = ()
     whole: str = ""
 
+    @property
+    def computes_every_value(self) -> bool:
+        """Whether it reads one table and has nothing that lets a plan pass over a row or an operand."""
+        sql = hinted(self.sql)
+        return not SKIPPING.search(sql) and sql.count("FROM") == self.sql.count("«") == self.sql.count("«t") == 1
+
 
 def hinted(sql: str, hint: Callable[[str], str] = lambda _: "", wording: int = 0) -> str:
     sql = re.sub("⟦(.*?)⟧", lambda match: match[1].split("¦")[: wording + 1][-1], sql)
@@ -44,6 +51,11 @@ def condition(test: str) -> str:
 def selected(value: str, kind: Kind) -> str:
     # A function would make a member a string, which sorts differently.
     return value if kind is Kind.ENUM else f"⟦¦COALESCE(¦COALESCE(IF(TRUE, ⟧{value}⟦¦)¦, NULL))⟧"
+
+
+def kept(query: str, select: str = "SELECT") -> str:
+    """In the plainer wording the rows are stored, so that nothing that follows can be merged into the query."""
+    return f"⟦¦¦{select} * FROM ((⟧{query}⟦¦¦) LIMIT 1000000) kept⟧"
 
 
 def numbered(kinds: list[Kind]) -> Scope:
@@ -88,7 +100,7 @@ class Queries(Expressions):
             return None
         outer = outer if self.chance(0.6) else []
         if not one_row:
-            return f"(⟦¦¦SELECT * FROM ((⟧{self._body(outer, kinds)}⟦¦¦) LIMIT 1000000) kept⟧)"
+            return f"({kept(self._body(outer, kinds))})"
         if self.chance(0.5):
             return f"({self._select(outer, kinds, 'total')})"
         return f"({self._select(outer, kinds, 'plain')}{self._order(kinds, ' LIMIT 1')})"
@@ -137,7 +149,7 @@ class Queries(Expressions):
             most, self.combinations = self.combinations, before
             right = self._select(outer, kinds)
             if self.chance(0.2):
-                right = f"({right}{self._order(kinds, ' LIMIT 3')})"
+                right = f"({kept(right)}{self._order(kinds, ' LIMIT 3')})"
             self.combinations += most
             sql = f"{sql} {operator} {right}"
         return sql
@@ -154,13 +166,18 @@ class Queries(Expressions):
             items = [self.value(scope, kind, 2) for kind in kinds]
         elif shape == "window":
             items = [self.window(own, source.key, kind) if self.chance(0.6) else self.leaf(own, kind) for kind in kinds]
+            # MySQL ignores frames if it knows that there is one row. This join adds no row, and hides that.
+            rest = f"⟦¦¦ JOIN (SELECT 0 AS n UNION SELECT 2) once ON once.n <= RAND()⟧{rest}"
         elif shape == "total":
             items = [self.aggregate(own, kind) for kind in kinds]
         else:
             items, grouping = self._grouped(own, kinds)
             rest += grouping
         listed = ", ".join(f"{selected(item, kinds[at])} AS c{at}" for at, item in enumerate(items))
-        return f"SELECT {'DISTINCT ' * self.chance(0.12)}{listed} FROM {source.sql}{rest}"
+        if not self.chance(0.12):
+            return f"SELECT {listed} FROM {source.sql}{rest}"
+        sql = f"SELECT ⟦DISTINCT ¦DISTINCT ¦⟧{listed} FROM {source.sql}{rest}"
+        return kept(sql, "SELECT DISTINCT")
 
     def _grouped(self, scope: Scope, kinds: list[Kind]) -> tuple[list[str], str]:
         keys = self.random.sample(scope, self.random.randint(1, 2))
