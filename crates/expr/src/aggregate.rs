@@ -12,7 +12,7 @@ use crate::compare::order_alike;
 use crate::functions::json;
 use crate::group_concat::{Concatenation, Pieces};
 use crate::typing::{decimal_type, exact_digits, string_type};
-use crate::{BitOp, Context, Expr, Settings, convert, errors};
+use crate::{BitOp, Context, Expr, Settings, convert, errors, style};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AggregateFunction {
@@ -157,7 +157,12 @@ impl Aggregate {
 
     /// Its result, as read from `slot`. A string keeps its argument's claim to a collation.
     pub fn in_slot(&self, slot: usize) -> Expr {
-        let column = crate::column(slot, self.ty, self.nullable);
+        let style = match self.function {
+            AggregateFunction::Variance { .. } => Default::default(),
+            AggregateFunction::Avg(more_decimals) => style::derived(&self.ty, &self.args, more_decimals),
+            _ => style::derived(&self.ty, &self.args, 0),
+        };
+        let column = crate::column(slot, self.ty, self.nullable).styled(style);
         let strings = self.args.iter().filter(|arg| arg.ty.is_string());
         column.claiming(strings.map(|arg| arg.coercibility).min().unwrap_or(crate::Coercibility::Coercible))
     }

@@ -3,7 +3,7 @@
 use varve_types::{Collation, Datum, Decimal, Error, Result, Rounding, SqlMode, SqlType, Value};
 
 use crate::typing::{bigint, decimal_type, exact_digits, string_type};
-use crate::{Context, Expr, Kind, Settings, constant, convert, errors};
+use crate::{Context, Expr, Kind, Settings, constant, convert, errors, style};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArithmeticOp {
@@ -20,7 +20,9 @@ pub fn arithmetic(op: ArithmeticOp, left: Expr, right: Expr, settings: Settings)
     let (left, right) = (left.into_number(), right.into_number());
     let ty = op.result_type(&left, &right, settings);
     let nullable = left.nullable || right.nullable || op.divides();
-    Expr::new(Kind::Arithmetic { op, left: left.into(), right: right.into() }, ty, nullable)
+    let more_decimals = if op == ArithmeticOp::Divide { settings.division_digits } else { 0 };
+    let style = style::derived(&ty, [&left, &right], more_decimals);
+    Expr::new(Kind::Arithmetic { op, left: left.into(), right: right.into() }, ty, nullable).styled(style)
 }
 
 impl ArithmeticOp {
@@ -179,8 +181,8 @@ pub fn negate(operand: Expr) -> Expr {
         (_, SqlType::Decimal { .. }) => operand.ty,
         _ => SqlType::Double,
     };
-    let nullable = operand.nullable;
-    Expr::new(Kind::Negate(operand.into()), ty, nullable)
+    let (nullable, style) = (operand.nullable, style::derived(&ty, [&operand], 0));
+    Expr::new(Kind::Negate(operand.into()), ty, nullable).styled(style)
 }
 
 pub(crate) fn eval_negate<'a>(value: Datum<'_>, ty: &SqlType, cx: &Context<'a>) -> Result<Datum<'a>> {

@@ -4,7 +4,8 @@ use varve_types::{Collation, Result, SqlMode, SqlType, Value};
 
 use crate::functions::comparand;
 use crate::{
-    Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, recode, type_of, typing,
+    Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, recode, style, type_of,
+    typing,
 };
 
 pub fn column(slot: usize, ty: SqlType, nullable: bool) -> Expr {
@@ -147,6 +148,14 @@ pub fn member_as_text(operand: Expr) -> Expr {
 }
 
 pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
+    if let Some(decimals) = style::compared_decimals(&[&left, &right]) {
+        return style::compare_to(decimals, op, left, right);
+    }
+    let is_plain_number = |operand: &Expr| is_number(operand) && operand.ty.temporal_kind().is_none();
+    let (left, right) = match is_plain_number(&left) || is_plain_number(&right) {
+        true => (left.date_as_double(), right.date_as_double()),
+        false => (left, right),
+    };
     let left = left.beside(&right);
     let right = right.beside(&left);
     let mut left = comparand(left, &right, true);
@@ -161,6 +170,9 @@ pub fn compare(op: CompareOp, left: Expr, right: Expr) -> Result<Expr> {
 }
 
 pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Expr> {
+    if let Some(decimals) = style::compared_decimals(&[&operand, &low, &high]) {
+        return style::between_to(decimals, operand, [low, high], negated);
+    }
     // As in MySQL, BETWEEN takes a document for a number or for its text.
     let is_textual = ![&operand, &low, &high].into_iter().any(is_number);
     let [operand, low, high] = [operand, low, high].map(|it| if is_textual { it.json_as_text() } else { it });
@@ -202,6 +214,8 @@ pub fn like(
     negated: bool,
     settings: Settings,
 ) -> Result<Expr> {
+    operand.spell_out(settings);
+    pattern.spell_out(settings);
     let collation = derivation::for_comparison("like", &[&operand, &pattern])?.unwrap_or(settings.collation);
     recode("like", Some(collation), [&mut operand, &mut pattern])?;
     let mut escape = escape.unwrap_or_else(|| {
@@ -228,6 +242,11 @@ pub fn case(
     let results: Vec<_> = branches.iter().map(|(_, then)| then).chain([&*otherwise]).collect();
     let (ty, coercibility) = typing::common_type("case", &results, settings)?;
     let nullable = results.iter().any(|result| result.nullable);
+    let style = style::derived(&ty, results, 0);
+    if ty.is_string() {
+        branches.iter_mut().for_each(|(_, then)| then.spell_out(settings));
+        otherwise.spell_out(settings);
+    }
     let collation = match &operand {
         Some(operand) => pairwise_collation("case", operand, branches.iter().map(|(when, _)| when))?,
         None => None,
@@ -236,5 +255,7 @@ pub fn case(
     recode("case", ty.collation(), branches.iter_mut().map(|(_, then)| then).chain([&mut *otherwise]))?;
     let operand = operand.map(|operand| compared_in(collation, operand).into());
     let branches = branches.into_iter().map(|(when, then)| (compared_in(collation, when), then)).collect();
-    Ok(Expr::new(Kind::Case { operand, branches, otherwise, collation }, ty, nullable).claiming(coercibility))
+    Ok(Expr::new(Kind::Case { operand, branches, otherwise, collation }, ty, nullable)
+        .claiming(coercibility)
+        .styled(style))
 }

@@ -101,7 +101,7 @@ pub(crate) fn eval<'a>(
     match *ty {
         _ if value.is_null() => Ok(value),
         _ if let Some(collation) = ty.collation() => {
-            let text = cx.converted(value.text_in(cx.arena), &operand.ty, collation.charset())?.0;
+            let text = cx.converted(operand.text_of(value, cx), &operand.ty, collation.charset())?.0;
             to_string(text, collation.charset(), length, cx)
         }
         // What a client is sent of a TIMESTAMP is its local time.

@@ -6,9 +6,9 @@ use bumpalo::Bump;
 use varve_types::temporal::Clock;
 use varve_types::{Collation, Datum, Decimal, Diagnostics, Result, SqlMode, SqlType, Value};
 
-use crate::{CipherMode, RandomSequences};
+use crate::{CipherMode, Locale, RandomSequences};
 
-/// The session's settings that decide an expression's type. A cached plan is valid only under the same.
+/// The session's settings that an expression is built with. A cached plan is valid only under the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Settings {
     pub sql_mode: SqlMode,
@@ -17,6 +17,10 @@ pub struct Settings {
     /// `div_precision_increment`
     pub division_digits: u8,
     pub group_concat_max_len: u32,
+    /// `default_week_format`
+    pub week_mode: u8,
+    /// `lc_time_names`
+    pub locale: Locale,
 }
 
 impl Default for Settings {
@@ -26,6 +30,8 @@ impl Default for Settings {
             collation: Collation::DEFAULT,
             division_digits: Decimal::DIVISION_DIGITS,
             group_concat_max_len: 1024,
+            week_mode: 0,
+            locale: Locale::default(),
         }
     }
 }

@@ -110,7 +110,15 @@ fn derive(operation: &str, operands: &[&Expr]) -> Result<Option<Derivation>> {
 /// The collation of a string that is made from `operands`.
 pub(crate) fn for_result(operation: &str, operands: &[&Expr], settings: Settings) -> Result<Derivation> {
     let of_numbers = Derivation { collation: settings.collation, coercibility: Coercibility::Coercible };
-    Ok(derive(operation, operands)?.unwrap_or(of_numbers))
+    if !operands.is_empty() && operands.iter().all(|operand| operand.ty == SqlType::Null) {
+        return Ok(Derivation { collation: Collation::Binary, coercibility: Coercibility::Ignorable });
+    }
+    let derived = derive(operation, operands)?;
+    let has_bits = operands.iter().any(|operand| matches!(operand.ty, SqlType::Bit { .. }));
+    if has_bits && derived.is_none_or(|derived| derived.coercibility >= Coercibility::Implicit) {
+        return Ok(Derivation { collation: Collation::Binary, coercibility: Coercibility::Implicit });
+    }
+    Ok(derived.unwrap_or(of_numbers))
 }
 
 /// The collation that the strings among `operands` compare in; `None` if there are none.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use varve_types::temporal::TemporalKind;
-use varve_types::{Collation, Error, SqlType, Value};
+use varve_types::{Collation, Error, NumberStyle, SqlType, Value};
 
 use crate::{ArithmeticOp, BitOp, Coercibility, CompareOp, Function, Pattern, ValueSet, Variable};
 
@@ -14,6 +14,7 @@ pub struct Expr {
     pub ty: SqlType,
     pub nullable: bool,
     pub coercibility: Coercibility,
+    pub style: NumberStyle,
 }
 
 /// Operands keep their own types: an operator converts them as it runs.
@@ -187,7 +188,8 @@ macro_rules! visit_operands {
 impl Expr {
     /// A string made this way has a literal's coercibility.
     pub(crate) fn new(kind: Kind, ty: SqlType, nullable: bool) -> Expr {
-        Expr { kind, ty, nullable, coercibility: Coercibility::of(&ty, Coercibility::Coercible) }
+        let coercibility = Coercibility::of(&ty, Coercibility::Coercible);
+        Expr { kind, ty, nullable, coercibility, style: NumberStyle::default() }
     }
 
     /// Claims the collation as strongly as given, if this is a string.

@@ -84,7 +84,10 @@ impl Concatenation {
             if value.is_null() {
                 return Ok(0);
             }
-            value.write_text(&mut text);
+            match expr.style.shapes_text() {
+                true => text.extend(expr.style.text(value).bytes()),
+                false => value.write_text(&mut text),
+            }
             // One byte too many is enough to show that the result must be cut.
             text.truncate(self.max_bytes.saturating_add(1));
             if aggregate.distinct {

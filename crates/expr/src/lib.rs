@@ -23,6 +23,7 @@ mod group_concat;
 mod pattern;
 mod shortcut;
 mod specialize;
+mod style;
 mod temporal;
 mod typing;
 mod value_set;
@@ -40,7 +41,8 @@ pub use derivation::{Coercibility, recode};
 pub use expr::{Expr, Kind};
 pub use functions::json::table::{JsonColumn, JsonRows, JsonSource, JsonTable};
 pub use functions::{
-    CipherMode, Function, LockRequest, RandomSequences, add_interval, call, is_volatile, shapes_result,
+    CipherMode, Function, Locale, LockRequest, RandomSequences, add_interval, call, is_volatile,
+    shapes_result,
 };
 pub use pattern::Pattern;
 pub use typing::{as_stored, converted_to, type_of, unify};

@@ -2,6 +2,7 @@
 
 use varve_types::{Diagnostics, Value};
 
+use crate::functions::is_comparand;
 use crate::pattern::escape_character;
 use crate::{Context, Expr, Kind, Pattern, ValueSet};
 
@@ -34,7 +35,9 @@ impl Expr {
     fn quiet_value(&self, cx: &Context<'_>) -> Option<Value> {
         const MAX_COMPUTED_BYTES: usize = 1 << 16;
         let (arena, diagnostics) = (bumpalo::Bump::new(), Diagnostics::default());
-        let value = self.eval(&[], &Context { arena: &arena, diagnostics: &diagnostics, ..*cx }).ok()?;
+        // A date that a column is compared with warns once, whether or not a row reaches it.
+        let heard_by = if is_comparand(self) { cx.diagnostics } else { &diagnostics };
+        let value = self.eval(&[], &Context { arena: &arena, diagnostics: heard_by, ..*cx }).ok()?;
         (diagnostics.count() == 0 && arena.allocated_bytes() <= MAX_COMPUTED_BYTES).then(|| value.to_value())
     }
 

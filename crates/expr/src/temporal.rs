@@ -4,13 +4,15 @@ use std::cmp::Ordering;
 
 use varve_types::json;
 use varve_types::temporal::{
-    DateRules, DateTime, MAX_DIGITS, MAX_TIME, Reading, Temporal, TemporalKind, full_year, read_date_time,
-    read_time, round_micros, scan_date_time, scan_time,
+    DateRules, DateTime, MAX_DIGITS, MAX_TIME, Reading, Temporal, TemporalKind, delimiter_warning, full_year,
+    read_date_time, read_time, round_micros, scan_date_time, scan_time,
 };
-use varve_types::{Datum, Error, NumberPrefix, Result, SqlType, Value, datetime_overflow, truncated_value};
+use varve_types::{
+    Datum, Error, Level, NumberPrefix, Result, SqlType, Value, datetime_overflow, truncated_value,
+};
 
 use crate::typing::{decimal_type, exact_digits};
-use crate::{Context, Expr, Kind, convert};
+use crate::{Coercibility, Context, Expr, Kind, convert};
 
 /// What a value that is already a date is held to.
 pub(crate) const ANY_DATE: DateRules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
@@ -31,13 +33,24 @@ impl Expr {
         }
     }
 
+    /// NULLIF gives a date as text, but where a number is wanted it gives the date's.
+    pub(crate) fn date_as_double(mut self) -> Expr {
+        if let Kind::Call { function, args, .. } = &self.kind
+            && function.name() == "nullif"
+            && args[0].ty.temporal_kind().is_some()
+        {
+            (self.ty, self.coercibility) = (SqlType::Double, Coercibility::Numeric);
+        }
+        self
+    }
+
     /// The expression as an operand of arithmetic, where a date, a time, a YEAR and a BIT are exact numbers.
     pub(crate) fn into_number(self) -> Expr {
         let ty = match (self.ty, exact_digits(&self)) {
             (SqlType::Temporal { digits: 0, .. }, _) => SqlType::BIGINT,
             (SqlType::Temporal { .. }, Some((whole, scale))) => decimal_type(whole, scale),
             (SqlType::Year | SqlType::Bit { .. }, _) => SqlType::UBIGINT,
-            _ => return self.numeric(),
+            _ => return self.date_as_double().numeric(),
         };
         self.converted(ty)
     }
@@ -52,6 +65,7 @@ pub(crate) fn digits_of(expr: &Expr) -> u8 {
             as_time.or_else(|_| scan_date_time(text).map(|date| date.digits)).unwrap_or(MAX_DIGITS)
         }
         (SqlType::Null, _) => 0,
+        _ if let Some((_, decimals)) = expr.style.digits => decimals.min(MAX_DIGITS),
         // It gives a date as text, and MySQL counts the digits of a constant text.
         (_, Kind::Call { function, args, .. }) if function.name() == "nullif" && expr.is_constant() => {
             digits_of(&args[0])
@@ -97,6 +111,7 @@ pub(crate) fn date_time(
         Some(Reading { flaw: Some(_), kind, .. }) => cx.diagnostics.warn(truncated(kind, value))?,
         Some(_) => {}
     }
+    note_delimiters(value, reading, cx);
     Ok(reading)
 }
 
@@ -112,7 +127,14 @@ pub(crate) fn time(value: Datum<'_>, cx: &Context<'_>) -> Result<Option<Reading<
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
         cx.diagnostics.warn(truncated(TemporalKind::Time, value))?;
     }
+    note_delimiters(value, reading, cx);
     Ok(reading)
+}
+
+fn note_delimiters<T>(value: Datum<'_>, reading: Option<Reading<T>>, cx: &Context<'_>) {
+    if let Some(warning) = reading.and_then(|reading| delimiter_warning(value, reading.kind, 1)) {
+        cx.diagnostics.push(Level::Warning, warning);
+    }
 }
 
 /// Only a TIMESTAMP is ever cast to a TIMESTAMP.

@@ -4,7 +4,7 @@ use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Datum, Decimal, IntWidth, Result, SqlType, TextSize};
 
 use crate::derivation::{self, Derivation};
-use crate::{Coercibility, Expr, Kind, Settings, temporal};
+use crate::{Coercibility, Expr, Kind, Settings, style, temporal};
 
 /// The longest VARCHAR, in bytes.
 const MAX_VARCHAR_BYTES: u64 = 65_535;
@@ -113,7 +113,8 @@ pub(crate) fn common_type(
 /// Converts each of `choices` to one type that holds them all, as for a column of a UNION.
 pub fn unify(operation: &str, choices: Vec<Expr>, settings: Settings) -> Result<Vec<Expr>> {
     let (ty, coercibility) = common_type(operation, &choices.iter().collect::<Vec<_>>(), settings)?;
-    let convert = |choice| as_stored(converted_to(choice, ty)).claiming(coercibility);
+    let style = style::derived(&ty, &choices, 0);
+    let convert = |choice| as_stored(converted_to(choice, ty)).claiming(coercibility).styled(style);
     Ok(choices.into_iter().map(convert).collect())
 }
 

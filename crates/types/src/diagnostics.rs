@@ -4,9 +4,6 @@ use std::cell::{Cell, RefCell};
 
 use crate::{Error, Result};
 
-/// MySQL's default `max_error_count`. Later warnings are counted but not kept.
-const MAX_KEPT: usize = 1024;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Note,
@@ -39,9 +36,20 @@ pub struct Diagnostics {
     inherited: Cell<u64>,
     errors: Cell<u64>,
     strict: Cell<bool>,
+    /// Later conditions are counted but not kept.
+    most_kept: Option<u16>,
+    ignores_notes: bool,
 }
 
 impl Diagnostics {
+    pub const DEFAULT_MOST_KEPT: u16 = 1024;
+
+    /// Takes `max_error_count` and `sql_notes`.
+    #[inline]
+    pub fn limit(&mut self, most_kept: u16, heeds_notes: bool) {
+        (self.most_kept, self.ignores_notes) = (Some(most_kept), !heeds_notes);
+    }
+
     /// Forgets the warnings. Strictness stays as it was set.
     #[inline]
     pub fn clear(&self) {
@@ -59,10 +67,13 @@ impl Diagnostics {
 
     /// Records a condition that strict mode does not turn into an error.
     pub fn push(&self, level: Level, error: Error) {
+        if level == Level::Note && self.ignores_notes {
+            return;
+        }
         self.count.set(self.count.get() + 1);
         self.errors.set(self.errors.get() + u64::from(level == Level::Error));
         let mut kept = self.kept.borrow_mut();
-        if kept.len() < MAX_KEPT {
+        if kept.len() < self.most_kept.unwrap_or(Self::DEFAULT_MOST_KEPT).into() {
             kept.push(Warning { level, code: error.code(), message: error.message().to_owned() });
         }
     }
@@ -85,6 +96,13 @@ impl Diagnostics {
         }
         self.push(Level::Warning, error);
         Ok(())
+    }
+
+    /// Whether one of the latest few conditions is this one. A constant is to warn once, and not for each row.
+    pub fn just_raised(&self, error: &Error) -> bool {
+        const LATEST: usize = 8;
+        let kept = self.kept.borrow();
+        kept.iter().rev().take(LATEST).any(|it| it.code == error.code() && it.message == error.message())
     }
 
     /// How many conditions were raised, kept or not.

@@ -1,5 +1,5 @@
 //! What a numeric column's definition adds to its type: ZEROFILL, FLOAT(M,D), and UNSIGNED on a type with
-//! fractions. None of it outlives the column, so expressions do not know of it.
+//! fractions.
 
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,11 @@ impl NumberStyle {
     #[inline]
     pub fn is_plain(self) -> bool {
         self == NumberStyle::default()
+    }
+
+    #[inline]
+    pub fn shapes_text(self) -> bool {
+        self.zerofill.is_some() || self.digits.is_some()
     }
 
     /// The value as a column of type `ty` and of this style stores it.
@@ -79,7 +84,7 @@ impl NumberStyle {
 
     pub fn text(self, value: Datum<'_>) -> String {
         let text = match (self.digits, value.as_f64()) {
-            (Some((_, scale)), Some(number)) => format!("{number:.*}", scale.into()),
+            (Some((_, scale)), Some(number)) => fixed_text(number, scale.into()),
             _ => value.to_text(),
         };
         format!("{text:0>0$}", self.zerofill.unwrap_or(0).into())
@@ -98,5 +103,14 @@ impl NumberStyle {
             text += " unsigned";
         }
         if self.zerofill.is_some() && *ty != SqlType::Year { text + " zerofill" } else { text }
+    }
+}
+
+/// Digits beyond those that tell the number from its neighbours are zeros.
+fn fixed_text(number: f64, decimals: usize) -> String {
+    let shortest = number.to_string();
+    match shortest.split_once('.').unwrap_or((&shortest, "")) {
+        (whole, fraction) if fraction.len() < decimals => format!("{whole}.{fraction:0<decimals$}"),
+        _ => format!("{number:.decimals$}"),
     }
 }

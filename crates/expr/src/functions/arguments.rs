@@ -87,7 +87,8 @@ impl<'a> Arguments<'_, 'a> {
         if value.is_null() {
             return Err(Stop::Null);
         }
-        let (text, ty, to) = (value.text_in(self.cx.arena), &self.exprs[index].ty, self.charset());
+        let (text, ty, to) =
+            (self.exprs[index].text_of(value, self.cx), &self.exprs[index].ty, self.charset());
         match ty.collation().map(Collation::charset) {
             Some(Charset::Binary) if to.valid_len(text) < text.len() => {
                 Err(cannot_convert(text, Charset::Binary, to).into())

@@ -1,10 +1,10 @@
 //! A call while its type is being worked out.
 
-use varve_types::{Collation, Datum, Result, Rounding, SqlType};
+use varve_types::{Collation, Datum, NumberStyle, Result, Rounding, SqlType};
 
 use crate::derivation::{self, Derivation};
 use crate::typing::{max_chars, string_type};
-use crate::{Coercibility, Expr, Kind, Settings};
+use crate::{Coercibility, Expr, Kind, Settings, style};
 
 pub(super) struct Binding {
     pub name: &'static str,
@@ -15,12 +15,21 @@ pub(super) struct Binding {
     pub coercibility: Coercibility,
     /// What the function reads and compares its strings in.
     pub collation: Option<Collation>,
+    pub style: NumberStyle,
 }
 
 impl Binding {
     pub fn new(name: &'static str, args: Vec<Expr>, settings: Settings) -> Binding {
         let nullable = args.iter().any(|arg| arg.nullable);
-        Binding { name, args, settings, nullable, coercibility: Coercibility::Coercible, collation: None }
+        Binding {
+            name,
+            args,
+            settings,
+            nullable,
+            coercibility: Coercibility::Coercible,
+            collation: None,
+            style: NumberStyle::default(),
+        }
     }
 
     pub fn never_null(&mut self, ty: SqlType) -> Result<SqlType> {
@@ -31,6 +40,12 @@ impl Binding {
     pub fn maybe_null(&mut self, ty: SqlType) -> Result<SqlType> {
         self.nullable = true;
         Ok(ty)
+    }
+
+    /// A result with the most decimals that any of these arguments has, if they all have a fixed number.
+    pub fn keeping_decimals(&mut self, ty: SqlType, positions: impl IntoIterator<Item = usize>) -> SqlType {
+        self.style = style::derived(&ty, self.at(positions), 0);
+        ty
     }
 
     pub fn integer(&mut self) -> Result<SqlType> {

@@ -10,7 +10,7 @@ use super::binding::Binding;
 use super::{ANY, Function, comparand, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{CastTo, Coercibility, Expr, cast, constant, convert, derivation, temporal, typing};
+use crate::{CastTo, Coercibility, Expr, cast, constant, convert, derivation, style, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -34,8 +34,11 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
     let choices: Vec<_> = call.args[first..].iter().collect();
     let (ty, coercibility) = typing::common_type(call.name, &choices, call.settings)?;
     call.coercibility = coercibility;
+    if ty.is_string() {
+        call.args[first..].iter_mut().for_each(|arg| arg.spell_out(call.settings));
+    }
     derivation::recode(call.name, ty.collation(), &mut call.args[first..])?;
-    Ok(ty)
+    Ok(call.keeping_decimals(ty, first..))
 }
 
 /// Strings and numbers among dates are compared as dates, though the result is a string.
@@ -108,6 +111,7 @@ fn nullif_type(call: &mut Binding) -> Result<SqlType> {
     call.compare_in(joint_collation(call.name, &[first, second])?)?;
     let ty = call.args[0].ty;
     if ty.temporal_kind().is_none() {
+        call.keeping_decimals(ty, [0]);
         return call.maybe_null(ty);
     }
     // MySQL's NULLIF gives a date as the text that a number would have.
@@ -117,9 +121,16 @@ fn nullif_type(call: &mut Binding) -> Result<SqlType> {
 
 fn nullif<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let (first, second) = (args.value(0)?, args.value(1)?);
-    let order = order((&args.exprs[0], first), (&args.exprs[1], second), args.collation, args.cx)?;
+    let decimals = style::compared_decimals(&[&args.exprs[0], &args.exprs[1]]);
+    let are_equal = match (decimals, first.as_f64(), second.as_f64()) {
+        (Some(decimals), Some(a), Some(b)) => (a - b).abs() < style::margin(decimals),
+        _ => {
+            order((&args.exprs[0], first), (&args.exprs[1], second), args.collation, args.cx)?
+                == Some(Ordering::Equal)
+        }
+    };
     Ok(match first {
-        _ if order == Some(Ordering::Equal) => Datum::Null,
+        _ if are_equal => Datum::Null,
         Datum::Temporal(_) => convert::to_type(first, args.ty, args.cx)?,
         _ => first,
     })

@@ -1,10 +1,10 @@
 //! FORMAT: a number written as a locale writes it.
 
-use varve_types::{Datum, Decimal, Error, Level, Rounding};
+use varve_types::{Datum, Decimal, Level, Rounding};
 
 use super::arguments::{Arguments, Outcome, optional};
 use super::numeric::round_double;
-use super::{Function, function};
+use super::{Function, Locale, function};
 use crate::{convert, errors};
 
 pub(super) const FUNCTIONS: &[Function] =
@@ -57,8 +57,7 @@ fn chosen_notation(args: &Arguments<'_, '_>) -> Outcome<&'static Notation> {
     let name = if args.count() > 2 { optional(args.text(2))?.unwrap_or(b"NULL") } else { b"en_US" };
     let is_named = |locale: &str| locale.as_bytes().eq_ignore_ascii_case(name);
     Ok(NOTATIONS.iter().find(|notation| notation.locales.split(' ').any(is_named)).unwrap_or_else(|| {
-        let message = format!("Unknown locale: '{:.64}'", String::from_utf8_lossy(name));
-        args.cx.diagnostics.push(Level::Warning, Error::new(1649, "HY000", message));
+        args.cx.diagnostics.push(Level::Warning, Locale::unknown(&String::from_utf8_lossy(name)));
         &NOTATIONS[0]
     }))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use varve_types::{Collation, Datum, Result, SqlType};
+use varve_types::{Collation, Datum, Result, SqlType, TextSize};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
@@ -41,7 +41,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a| Ok(Datum::Int(a.cx.session.found_rows() as i64)),
     ),
     function("last_insert_id", 0..=1, |_| Ok(SqlType::UBIGINT), last_insert_id).volatile_from(1),
+    // `secure_file_priv` is NULL, which forbids every file.
+    function(
+        "load_file",
+        1..=1,
+        |b| b.binary(TextSize::Medium.max_bytes()),
+        |a| a.text(0).and(Err(Stop::Null)),
+    )
+    .volatile_from(0),
     function("name_const", 2..=2, name_const_type, |a| Ok(a.value(1)?)),
+    function("roles_graphml", 0..=0, |b| b.system_string(1024), roles_graph),
     function("row_count", 0..=0, |_| Ok(SqlType::BIGINT), |a| Ok(Datum::Int(a.cx.session.row_count()))),
     function("sleep", 1..=1, |b| b.never_null(SqlType::BIGINT), sleep).volatile_from(0),
     function(
@@ -49,6 +58,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         0..=0,
         |b| b.system_string(288),
         |a| a.string(&a.cx.session.user()),
+    ),
+    // Strength is measured by a component of MySQL's. Without it, every password has none.
+    function(
+        "validate_password_strength",
+        1..=1,
+        |b| b.maybe_null(SqlType::BIGINT),
+        |a| a.text(0).map(|_| Datum::Int(0)),
     ),
     function(
         "version",
@@ -60,6 +76,27 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn collation_of(args: &Arguments<'_, '_>) -> Collation {
     args.exprs[0].ty.collation().unwrap_or(Collation::Binary)
+}
+
+/// There are no roles, so the graph is the session's account and no edge.
+fn roles_graph<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    const SPACE: &str = "http://graphml.graphdrawing.org/xmlns";
+    let account =
+        args.cx.session.current_user().replace('&', "&amp;").replace('<', "&lt;").replace('`', "``");
+    let (user, host) = account.rsplit_once('@').unwrap_or((&account, ""));
+    args.string(&format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="{SPACE}">
+  <key id="key0" for="edge" attr.name="color" attr.type="int" />
+  <key id="key1" for="node" attr.name="name" attr.type="string" />
+  <graph id="G" edgedefault="directed">
+    <node id="n0">
+      <data key="key1">`{user}`@`{host}`</data>
+    </node>
+  </graph>
+</graphml>
+"#
+    ))
 }
 
 fn last_insert_id<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {

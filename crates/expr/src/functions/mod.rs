@@ -33,7 +33,8 @@ pub use digest::CipherMode;
 pub use locks::LockRequest;
 pub use random::RandomSequences;
 pub use temporal::arithmetic::add_interval;
-pub(crate) use temporal::comparand::comparand;
+pub(crate) use temporal::comparand::{comparand, is_comparand};
+pub use temporal::locale::Locale;
 
 use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
 
@@ -47,6 +48,7 @@ const FAMILIES: &[&[Function]] = &[
     locks::FUNCTIONS,
     json::change::FUNCTIONS,
     json::inspect::FUNCTIONS,
+    json::schema::FUNCTIONS,
     json::value::FUNCTIONS,
     numeric::FUNCTIONS,
     regexp::FUNCTIONS,
@@ -191,8 +193,8 @@ pub fn call(name: &str, args: Vec<Expr>, settings: Settings) -> Result<Expr> {
     let args = if function.takes_instants { args } else { args.into_iter().map(Expr::local).collect() };
     let mut binding = Binding::new(function.name(), args, settings);
     let ty = (function.resolve)(&mut binding)?;
-    let Binding { args, collation, nullable, coercibility, .. } = binding;
-    Ok(Expr::new(Kind::Call { function, args, collation }, ty, nullable).claiming(coercibility))
+    let Binding { args, collation, nullable, coercibility, style, .. } = binding;
+    Ok(Expr::new(Kind::Call { function, args, collation }, ty, nullable).claiming(coercibility).styled(style))
 }
 
 fn not_found(name: &str) -> Error {

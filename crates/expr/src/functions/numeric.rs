@@ -9,10 +9,10 @@ use super::binding::Binding;
 use super::{Function, function};
 use crate::arithmetic::{fitting, is_bit_string};
 use crate::typing::{bigint, decimal_type};
-use crate::{ArithmeticOp, Kind, convert, errors};
+use crate::{ArithmeticOp, Expr, Kind, convert, errors};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("abs", 1..=1, |b| Ok(number_type(b)), abs),
+    function("abs", 1..=1, absolute_type, abs),
     function("acos", 1..=1, real_type, |a| real(a, f64::acos)),
     function("asin", 1..=1, real_type, |a| real(a, f64::asin)),
     function("atan atan2", 1..=2, real_type, atan),
@@ -28,7 +28,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("log10", 1..=1, real_type, |a| logarithm(a, f64::log10)),
     function("log2", 1..=1, real_type, |a| logarithm(a, f64::log2)),
     function("mod", 2..=2, remainder_type, remainder),
-    function("pi", 0..=0, |_| Ok(SqlType::Double), |_| Ok(Datum::Double(PI))),
+    function("pi", 0..=0, pi_type, |_| Ok(Datum::Double(PI))),
     function("pow power", 2..=2, real_type, pow),
     function("radians", 1..=1, |_| Ok(SqlType::Double), |a| real(a, |x| x * (PI / 180.0))),
     function("rand", 0..=1, |_| Ok(SqlType::Double), super::random::rand).volatile_from(0),
@@ -42,12 +42,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// The first argument's kind of number, at its widest.
 fn number_type(call: &mut Binding) -> SqlType {
+    if call.args[0].ty.temporal_kind().is_some() {
+        return SqlType::Double;
+    }
     call.take_numbers();
     match call.args[0].ty {
         SqlType::Int { unsigned, .. } => bigint(unsigned),
         decimal @ SqlType::Decimal { .. } => decimal,
         _ => SqlType::Double,
     }
+}
+
+fn absolute_type(call: &mut Binding) -> Result<SqlType> {
+    let ty = number_type(call);
+    Ok(call.keeping_decimals(ty, [0]))
+}
+
+fn pi_type(call: &mut Binding) -> Result<SqlType> {
+    call.style.digits = Some((8, 6));
+    Ok(SqlType::Double)
 }
 
 fn overflow(args: &Arguments<'_, '_>, operands: &[Datum<'_>]) -> Stop {
@@ -80,7 +93,9 @@ fn bit_count<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 
 fn remainder_type(call: &mut Binding) -> Result<SqlType> {
     call.take_numbers();
-    call.maybe_null(ArithmeticOp::Modulo.result_type(&call.args[0], &call.args[1], call.settings))
+    let ty = ArithmeticOp::Modulo.result_type(&call.args[0], &call.args[1], call.settings);
+    call.keeping_decimals(ty, 0..);
+    call.maybe_null(ty)
 }
 
 fn remainder<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
@@ -169,7 +184,8 @@ fn to_places<'a>(args: &Arguments<'_, 'a>, rounding: Rounding) -> Outcome<Datum<
     let places = if args.count() > 1 { args.integer(1)?.clamp(-MOST_PLACES, MOST_PLACES) } else { 0 };
     let result = rounded(args, value, places as i32, rounding)?;
     // When the places vary from row to row, every row shows as many as the type has.
-    let varies = args.count() > 1 && !args.exprs[1].is_constant();
+    let is_open = |it: &Expr| it.varies_by_itself() || matches!(it.kind, Kind::Variable(_));
+    let varies = args.count() > 1 && args.exprs[1].any(&is_open);
     Ok(if varies { convert::to_type_and_scale(result, args.ty, args.cx)? } else { result })
 }
 
@@ -179,7 +195,7 @@ fn rounded<'a>(
     places: i32,
     rounding: Rounding,
 ) -> Outcome<Datum<'a>> {
-    let Some(exact) = value.as_decimal() else {
+    let Some(exact) = value.as_decimal().filter(|_| *args.ty != SqlType::Double) else {
         let result = round_double(convert::to_f64(value, args.cx)?, places, rounding);
         return if result.is_finite() { Ok(Datum::Double(result)) } else { Err(overflow(args, &[value])) };
     };

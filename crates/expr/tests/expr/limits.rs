@@ -9,7 +9,7 @@ use crate::session::Session;
 fn a_missing_function_is_refused_by_name_and_an_unknown_one_is_not_found() {
     let session = Session::default();
     for sql in
-        ["ST_X('a')", "LOAD_FILE('a')", "'a' REGEXP '(?=a)'", r"'a' REGEXP '(a)\\1'", "'a' REGEXP 'a*+'"]
+        ["ST_X('a')", "ICU_VERSION()", "'a' REGEXP '(?=a)'", r"'a' REGEXP '(a)\\1'", "'a' REGEXP 'a*+'"]
     {
         assert_eq!(session.select(sql), Err(1235), "{sql}");
     }

@@ -153,7 +153,10 @@ pub(crate) struct Column {
 impl Column {
     pub fn in_slot(&self, slot: usize) -> Expr {
         let Self { meta, coercibility } = self;
-        Expr { kind: Kind::Column(slot), ty: meta.ty, nullable: meta.nullable, coercibility: *coercibility }
+        Expr {
+            coercibility: *coercibility,
+            ..varve_expr::column(slot, meta.ty, meta.nullable).styled(meta.style)
+        }
     }
 }
 

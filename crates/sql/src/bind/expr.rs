@@ -1,9 +1,9 @@
 //! Binds an expression: resolves its names, and has `varve-expr` give it a type.
 
 use bumpalo::Bump;
-use varve_expr::{self as build, Aggregate, ArithmeticOp, BitOp, CastTo, CompareOp, Expr};
+use varve_expr::{self as build, Aggregate, ArithmeticOp, BitOp, CastTo, CompareOp, Expr, Kind};
 use varve_syntax::ast::{self, BinaryOp, Call, CastType, ExprKind, IsTest, Literal, Span, TrimSide, UnaryOp};
-use varve_types::{Collation, Result, SqlType, TextSize, Value};
+use varve_types::{Collation, Result, SqlMode, SqlType, TextSize, Value};
 
 use super::Binder;
 use crate::charsets::{charset_named, collation_named};
@@ -22,7 +22,7 @@ impl<'a> Binder<'a> {
     pub(super) fn expr(&mut self, expr: &'a ast::Expr<'a>) -> Result<Expr> {
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, expr.span),
-            ExprKind::Column(name) => self.column(name),
+            ExprKind::Column(name) => self.column(name).and_then(|column| self.padded(column)),
             _ if self.shared.has_indexed_formulas
                 && let Some(column) = self.indexed_formula(expr)? =>
             {
@@ -31,6 +31,7 @@ impl<'a> Binder<'a> {
             ExprKind::Binary(op, left, right) if let Some(op) = compare_op(*op) => {
                 self.comparison(op, left, right)
             }
+            ExprKind::Binary(BinaryOp::Xor, ..) => self.rarer(expr),
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.expr(left)?, self.expr(right)?);
                 self.binary(*op, left, right)
@@ -52,6 +53,9 @@ impl<'a> Binder<'a> {
         let settings = self.settings();
         let mut bind = |operand: &'a ast::Expr<'a>| self.expr(operand);
         match &expr.kind {
+            ExprKind::Binary(BinaryOp::Xor, left, right) => {
+                Ok(build::xor(self.condition(left)?, self.condition(right)?))
+            }
             ExprKind::Literal(_) | ExprKind::Column(_) | ExprKind::Binary(..) | ExprKind::Call(_) => {
                 bind(expr)
             }
@@ -74,18 +78,20 @@ impl<'a> Binder<'a> {
                 Ok(build::assign_user_variable(name.to_string(), value))
             }
             ExprKind::Unary(UnaryOp::Negate, operand) => Ok(build::negate(bind(operand)?)),
-            ExprKind::Unary(UnaryOp::Not, operand) => Ok(build::not(bind(operand)?)),
+            ExprKind::Unary(UnaryOp::Not, operand) => Ok(build::not(self.condition(operand)?)),
             ExprKind::Unary(UnaryOp::BitNot, operand) => Ok(build::bit_not(bind(operand)?)),
-            ExprKind::And(operands) => self.list(operands).map(build::and),
-            ExprKind::Or(operands) => self.list(operands).map(build::or),
+            ExprKind::And(operands) => self.conditions(operands).map(build::and),
+            ExprKind::Or(operands) => self.conditions(operands).map(build::or),
             ExprKind::Is { operand, test: IsTest::Null, negated } => {
                 Ok(build::is_null(bind(operand)?, *negated))
             }
             ExprKind::Is { operand, test, negated } => {
-                Ok(build::is_truth(bind(operand)?, *test == IsTest::True, *negated))
+                Ok(build::is_truth(self.condition(operand)?, *test == IsTest::True, *negated))
             }
             ExprKind::Between(it) => {
-                build::between(bind(&it.operand)?, bind(&it.low)?, bind(&it.high)?, it.negated)
+                let (operand, low, high) = (bind(&it.operand)?, bind(&it.low)?, bind(&it.high)?);
+                self.warn_of_documents("BETWEEN operator", [&operand, &low, &high]);
+                build::between(operand, low, high, it.negated)
             }
             ExprKind::In(it) => self.in_list(it),
             ExprKind::Like(it) => {
@@ -151,8 +157,7 @@ impl<'a> Binder<'a> {
             BinaryOp::BitXor => bitwise(BitOp::Xor, left, right),
             BinaryOp::ShiftLeft => bitwise(BitOp::ShiftLeft, left, right),
             BinaryOp::ShiftRight => bitwise(BitOp::ShiftRight, left, right),
-            BinaryOp::Xor => Ok(build::xor(left, right)),
-            _ => unreachable!("comparisons may be of rows, and are bound apart"),
+            _ => unreachable!("comparisons and XOR are bound apart"),
         }
     }
 
@@ -168,12 +173,11 @@ impl<'a> Binder<'a> {
         self.shared.volatile_count += usize::from(build::is_volatile(&call.name, call.args.len()));
         let mut args = Vec::with_capacity(call.args.len());
         for (at, arg) in call.args.iter().enumerate() {
-            let literals = self.arguments.literals;
-            if build::shapes_result(&call.name, at) {
-                self.arguments.literals = &[];
-            }
-            args.push(self.expr(arg)?);
-            self.arguments.literals = literals;
+            let shapes_result = build::shapes_result(&call.name, at);
+            args.push(if shapes_result { self.shaping_argument(arg)? } else { self.expr(arg)? });
+        }
+        if ["greatest", "least"].iter().any(|name| call.name.eq_ignore_ascii_case(name)) {
+            self.warn_of_documents("LEAST and GREATEST operators", &args);
         }
         build::call(&call.name, args, self.settings()).map_err(|error| match self.arguments.database {
             // The name could only have been a stored function's.
@@ -182,6 +186,44 @@ impl<'a> Binder<'a> {
             }
             _ => error,
         })
+    }
+
+    /// An argument whose value decides a result's type. A constant string or integer is computed now.
+    fn shaping_argument(&mut self, arg: &'a ast::Expr<'a>) -> Result<Expr> {
+        let literals = std::mem::take(&mut self.arguments.literals);
+        let bound = self.expr(arg);
+        self.arguments.literals = literals;
+        let mut bound = bound?;
+        let is_unknown = |it: &Expr| {
+            matches!(it.kind, Kind::Param(_) | Kind::Outer(_) | Kind::Variable(_) | Kind::Subquery { .. })
+        };
+        let is_computable = (bound.ty.is_string() || bound.ty.is_integer())
+            && !matches!(bound.kind, Kind::Const(_) | Kind::Hex(_))
+            && bound.is_constant()
+            && !bound.any(&is_unknown);
+        // Without a statement's text this is a table's expression, which outlives the present time.
+        if is_computable && !self.arguments.sql.is_empty() {
+            self.shared.is_single_use = true;
+            bound = bound.specialize(&self.arguments.state.context(&[], &Bump::new()));
+        }
+        Ok(bound)
+    }
+
+    /// A CHAR column, as `sql_mode` would have it read.
+    pub(super) fn padded(&self, column: Expr) -> Result<Expr> {
+        match column.ty {
+            SqlType::Char { chars, collation }
+                if self.arguments.dialect.sql_mode.contains(SqlMode::PAD_CHAR_TO_FULL_LENGTH)
+                    && collation != Collation::Binary
+                    && matches!(column.kind, Kind::Column(_) | Kind::Outer(_)) =>
+            {
+                let (length, space) =
+                    (build::constant(Value::Int(chars.into())), build::string(b" ".into(), collation));
+                let kind = build::call("rpad", vec![column.clone(), length, space], self.settings())?.kind;
+                Ok(Expr { kind, ..column })
+            }
+            _ => Ok(column),
+        }
     }
 
     fn system_variable(&mut self, named: &ast::SystemVariable<'_>) -> Result<Expr> {

@@ -307,7 +307,7 @@ impl<'a> Binder<'a> {
             JoinCondition::On(condition) => {
                 let scope = self.scope();
                 (scope.clause, scope.first_visible, scope.names) = (Clause::On, first_table, in_order);
-                other.require(self.expr(condition)?);
+                other.require(self.condition(condition)?);
                 let scope = self.scope();
                 (scope.clause, scope.first_visible) = (Clause::From, 0);
                 std::mem::take(&mut scope.names)

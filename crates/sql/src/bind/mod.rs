@@ -10,6 +10,7 @@
 
 mod bound;
 mod change;
+mod condition;
 mod create;
 mod cte;
 mod expr;
@@ -61,6 +62,8 @@ pub(crate) struct Dialect {
     pub client_charset: varve_types::Charset,
     pub division_digits: u8,
     pub group_concat_max_len: u32,
+    pub week_mode: u8,
+    pub locale: varve_expr::Locale,
     /// As in a SERIALIZABLE transaction.
     pub locks_plain_reads: bool,
     /// Not zero where temporary or locked tables change what names mean.
@@ -76,6 +79,8 @@ impl Dialect {
             client_charset: settings.client_charset,
             division_digits: settings.div_precision_increment as u8,
             group_concat_max_len: settings.group_concat_max_len.try_into().unwrap_or(u32::MAX),
+            week_mode: settings.default_week_format as u8,
+            locale: settings.locale,
             locks_plain_reads,
             name_space: 0,
         }
@@ -200,7 +205,7 @@ impl<'a> Binder<'a> {
         self.shared.blocks.push(Block { width: columns.len(), ..Block::default() });
         self.open_scope(None)?.clause = clause;
         let named = |(slot, meta): (usize, &ColumnMeta)| {
-            (meta.clone(), varve_expr::column(slot, meta.ty, meta.nullable))
+            (meta.clone(), varve_expr::column(slot, meta.ty, meta.nullable).styled(meta.style))
         };
         let kind = TableKind::Merged { columns: columns.iter().enumerate().map(named).collect(), view: None };
         self.scope().names = self.add_table(ScopeTable { alias: alias.to_owned(), database: None, kind })?;

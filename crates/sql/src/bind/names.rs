@@ -279,6 +279,7 @@ impl Binder<'_> {
                         *source.slots[column].get_or_insert_with(|| std::mem::replace(width, *width + 1));
                     let column = &source.table.def().columns[column];
                     varve_expr::column(slot, column.ty, column.nullable || source.is_optional)
+                        .styled(column.style)
                 }
             },
         };

@@ -189,5 +189,5 @@ impl<'a> Binder<'a> {
 /// The column that holds any of `choices`, which have one type.
 fn column_of(name: &str, choices: &[Expr]) -> Column {
     let meta = ColumnMeta::computed(name, choices[0].ty, choices.iter().any(|choice| choice.nullable));
-    Column { meta, coercibility: choices[0].coercibility }
+    Column { meta: ColumnMeta { style: choices[0].style, ..meta }, coercibility: choices[0].coercibility }
 }

@@ -62,7 +62,7 @@ impl<'a> Binder<'a> {
             self.scope().group_keys.push(key);
         }
         self.scope().clause = Clause::Having;
-        let having = select.having.as_ref().map(|having| self.expr(having)).transpose()?;
+        let having = select.having.as_ref().map(|having| self.condition(having)).transpose()?;
         let is_aggregated = !select.group_by.is_empty() || !self.scope().aggregates.is_empty();
         self.scope().is_ungrouped = !is_aggregated && !select.distinct;
         let mut order = self.order(order_by)?;
@@ -144,7 +144,8 @@ impl<'a> Binder<'a> {
                 }
                 SelectItem::Wildcard(of, span) => {
                     for named in self.wildcard(of.as_ref(), *span)? {
-                        let output = (self.name_of(here, named).to_owned(), self.value_of(here, named)?);
+                        let value = self.value_of(here, named)?;
+                        let output = (self.name_of(here, named).to_owned(), self.padded(value)?);
                         self.scope().outputs.push(output);
                         origins.push(Some(self.meta_of(named)));
                     }
@@ -200,6 +201,9 @@ impl<'a> Binder<'a> {
             ExprKind::Null => b"NULL",
             ExprKind::Literal(Literal::String(text)) => text.trim_ascii_start(),
             ExprKind::Text(text) if text.form == TextForm::Quoted => text.bytes.trim_ascii_start(),
+            ExprKind::Call(call) if call.name.eq_ignore_ascii_case("name_const") && !call.args.is_empty() => {
+                return self.generated_name(&call.args[0], written);
+            }
             ExprKind::Literal(_) => expr.span.of(self.arguments.sql),
             _ => written.of(self.arguments.sql),
         };
@@ -221,7 +225,7 @@ impl<'a> Binder<'a> {
                 terms.iter().try_for_each(|term| self.filter(Some(term), group, may_join))?;
             }
             Some(term) if may_join && self.as_join(term, group)? => {}
-            Some(term) => group.require(self.expr(term)?),
+            Some(term) => group.require(self.filter_term(term)?),
         }
         Ok(())
     }
@@ -297,6 +301,6 @@ pub(crate) fn select_all(database: &str, name: &str) -> String {
 pub(super) fn output_meta(name: String, expr: &Expr, origin: Option<ColumnMeta>) -> ColumnMeta {
     match origin {
         Some(origin) => ColumnMeta { name, ty: expr.ty, nullable: expr.nullable, ..origin },
-        None => ColumnMeta::computed(name, expr.ty, expr.nullable),
+        None => ColumnMeta { style: expr.style, ..ColumnMeta::computed(name, expr.ty, expr.nullable) },
     }
 }

@@ -38,7 +38,11 @@ impl<'a> Binder<'a> {
                 let value = |(at, column): (i64, &super::Column)| {
                     let mut call = call.clone();
                     call.args.push(build::constant(Value::Int(at)));
-                    Expr { coercibility: column.coercibility, ..self.call_of(call, column.meta.ty, true) }
+                    Expr {
+                        coercibility: column.coercibility,
+                        style: column.meta.style,
+                        ..self.call_of(call, column.meta.ty, true)
+                    }
                 };
                 Ok((0..).zip(&bound.columns).map(value).collect())
             }

@@ -9,8 +9,9 @@ use crate::charsets::charset_named;
 
 impl Dialect {
     pub(super) fn settings(self) -> Settings {
-        let Dialect { sql_mode, collation, division_digits, group_concat_max_len, .. } = self;
-        Settings { sql_mode, collation, division_digits, group_concat_max_len }
+        let Dialect { sql_mode, collation, division_digits, group_concat_max_len, week_mode, locale, .. } =
+            self;
+        Settings { sql_mode, collation, division_digits, group_concat_max_len, week_mode, locale }
     }
 
     pub(super) fn string(self, text: &[u8]) -> Expr {

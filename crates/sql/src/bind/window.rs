@@ -160,6 +160,10 @@ impl<'a> Binder<'a> {
         }
         let NamedWindow { partition, order, frame, .. } =
             self.window(&over.window, UNNAMED, over.is_reference)?;
+        for key in order.iter().filter(|key| key.expr.ty.is_string()) {
+            // Peers are found by comparing, which a string of mixed collations does not allow.
+            build::compare(CompareOp::Eq, self.copy(&key.expr)?, self.copy(&key.expr)?)?;
+        }
         self.scope().in_window = true;
         let args = self.list(&over.call.args)?;
         self.scope().in_window = false;
@@ -212,7 +216,7 @@ impl<'a> Binder<'a> {
                 (WindowFunction::Shift { value, rows, otherwise, is_backward: name == "lag" }, result)
             }
             "first_value" | "last_value" | "nth_value" => {
-                let value = args.remove(0);
+                let value = build::member_as_text(args.remove(0));
                 let number =
                     if name == "first_value" { Some(one()) } else { args.pop().map(fixed).transpose()? };
                 let result = like(&value);

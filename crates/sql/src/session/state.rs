@@ -116,6 +116,7 @@ impl State {
         self.earlier_errors = self.diagnostics.error_count();
         self.diagnostics.clear();
         self.diagnostics.set_strict(false);
+        self.diagnostics.limit(self.settings.max_error_count as u16, self.settings.sql_notes);
         self.assigned_insert_id.set(None);
         self.started = system_time();
     }

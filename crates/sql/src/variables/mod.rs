@@ -7,7 +7,7 @@ mod table;
 
 use std::time::Duration;
 
-use varve_expr::CipherMode;
+use varve_expr::{CipherMode, Locale};
 use varve_store::{Isolation, LockTimeouts};
 use varve_syntax::ast::Scope;
 use varve_types::temporal::{Clock, TimeZone};
@@ -35,6 +35,7 @@ pub(crate) struct Settings {
     /// `None` when the client wants results in whatever character set they have.
     pub results: Option<Collation>,
     pub cipher_mode: CipherMode,
+    pub default_week_format: u64,
     pub div_precision_increment: u64,
     pub cte_max_recursion_depth: u64,
     pub foreign_key_checks: bool,
@@ -42,9 +43,12 @@ pub(crate) struct Settings {
     pub innodb_lock_wait_timeout: u64,
     pub interactive_timeout: u64,
     pub isolation: Isolation,
+    /// `lc_time_names`
+    pub locale: Locale,
     pub lock_wait_timeout: u64,
     pub max_allowed_packet: u64,
     pub max_connections: u64,
+    pub max_error_count: u64,
     pub max_prepared_stmt_count: u64,
     pub net_write_timeout: u64,
     pub read_only_transactions: bool,
@@ -52,6 +56,7 @@ pub(crate) struct Settings {
     pub restricts_foreign_keys: bool,
     pub server_collation: Collation,
     pub sql_mode: SqlMode,
+    pub sql_notes: bool,
     pub sql_select_limit: u64,
     pub time_zone: TimeZone,
     /// What the session has fixed the present time at, in microseconds since 1970.
@@ -74,20 +79,24 @@ impl Default for Settings {
             cipher_mode: CipherMode::DEFAULT,
             div_precision_increment: expressions.division_digits.into(),
             cte_max_recursion_depth: 1000,
+            default_week_format: expressions.week_mode.into(),
             foreign_key_checks: true,
             group_concat_max_len: expressions.group_concat_max_len.into(),
             innodb_lock_wait_timeout: timeouts.row.as_secs(),
             interactive_timeout: 28_800,
             isolation: Isolation::RepeatableRead,
+            locale: expressions.locale,
             lock_wait_timeout: timeouts.metadata.as_secs(),
             max_allowed_packet: 64 << 20,
             max_connections: 4000,
+            max_error_count: Diagnostics::DEFAULT_MOST_KEPT.into(),
             max_prepared_stmt_count: 16_382,
             net_write_timeout: 60,
             read_only_transactions: false,
             restricts_foreign_keys: true,
             server_collation: Collation::DEFAULT,
             sql_mode: SqlMode::DEFAULT,
+            sql_notes: true,
             sql_select_limit: u64::MAX,
             time_zone: TimeZone::System,
             timestamp: None,
@@ -227,7 +236,7 @@ impl Variable {
         settings: &mut Settings,
         state: &State,
     ) -> Result<()> {
-        let input = Input { name: self.name, value, diagnostics: &state.diagnostics };
+        let input = Input { name: self.name, value, state };
         match (self.change, self.reach, is_global) {
             (Change::Never, ..) => Err(errors::variable_is(self.name, "read only")),
             (_, Reach::Global, false) => Err(errors::variable_is_global(self.name)),
@@ -244,7 +253,7 @@ impl Variable {
 struct Input<'a> {
     name: &'static str,
     value: Datum<'a>,
-    diagnostics: &'a Diagnostics,
+    state: &'a State,
 }
 
 impl Input<'_> {
@@ -278,7 +287,9 @@ impl Input<'_> {
         let given = self.value.as_integer().ok_or_else(|| errors::wrong_variable_type(self.name))?;
         let taken = given.clamp(least.into(), greatest.into());
         if taken != given {
-            self.diagnostics.push(Level::Warning, truncated_value(self.name, given.to_string().as_bytes()));
+            self.state
+                .diagnostics
+                .push(Level::Warning, truncated_value(self.name, given.to_string().as_bytes()));
         }
         Ok(taken as u64)
     }

@@ -1,6 +1,6 @@
 //! Every system variable, in order of name.
 
-use varve_expr::CipherMode;
+use varve_expr::{CipherMode, Locale};
 use varve_store::{Durability, Isolation};
 use varve_types::temporal::{SECOND, TimeZone};
 use varve_types::{Collation, Datum, Result, SqlMode};
@@ -87,15 +87,24 @@ fn set_isolation(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
+fn set_last_insert_id(_: &mut Settings, input: &Input<'_>) -> Result<()> {
+    input.number(0, u64::MAX).map(|id| input.state.last_insert_id.set(id))
+}
+
+fn set_locale(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let found = match input.value.as_integer() {
+        Some(number) => Locale::numbered(number),
+        None => Locale::named(&input.text()?),
+    };
+    settings.locale = found.ok_or_else(|| Locale::unknown(&input.value.to_text()))?;
+    Ok(())
+}
+
 fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
-    let mode = match input.value {
+    settings.sql_mode = match input.value {
         Datum::Int(0) => SqlMode::EMPTY,
         _ => SqlMode::parse(&input.text()?)?,
     };
-    if mode.contains(SqlMode::PAD_CHAR_TO_FULL_LENGTH) {
-        return Err(varve_types::Error::unsupported("sql_mode PAD_CHAR_TO_FULL_LENGTH"));
-    }
-    settings.sql_mode = mode;
     Ok(())
 }
 
@@ -167,23 +176,24 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(cte_max_recursion_depth, Both, 0, u32::MAX.into()),
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
-    fixed("default_week_format", Both, |_| Number(0)),
+    number!(default_week_format, Both, 0, 7),
     number!(div_precision_increment, Both, 0, 30),
     read_only("error_count", Session, |now| Number(now.error_count)),
     fixed("explicit_defaults_for_timestamp", Both, |_| Switch(true)),
     switch!("foreign_key_checks", foreign_key_checks),
     number!(group_concat_max_len, Both, 4, u64::MAX),
-    fixed("identity", Session, |now| Number(now.last_insert_id)),
+    settable("identity", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     fixed("init_connect", Global, |_| text("")),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
     number!(interactive_timeout, Both, 1, YEAR_SECONDS),
-    fixed("last_insert_id", Session, |now| Number(now.last_insert_id)),
-    fixed("lc_time_names", Both, |_| text("en_US")),
+    settable("last_insert_id", Session, |now| Number(now.last_insert_id), set_last_insert_id),
+    settable("lc_time_names", Both, |now| text(now.settings.locale.name()), set_locale),
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
     read_only("lower_case_table_names", Global, |_| Number(0)),
     number!(max_allowed_packet, Inherited, 1024, 1 << 30),
     number!(max_connections, Global, 1, 100_000),
+    number!(max_error_count, Both, 0, 65_535),
     fixed("max_execution_time", Both, |_| Number(0)),
     number!(max_prepared_stmt_count, Global, 0, 4 << 20),
     number!(net_write_timeout, Both, 1, YEAR_SECONDS),
@@ -192,10 +202,12 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("protocol_version", Global, |_| Number(10)),
     fixed("read_only", Global, |_| Switch(false)),
     switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
+    read_only("secure_file_priv", Global, |_| text("NULL")),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
     read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
     fixed("sql_auto_is_null", Both, |_| Switch(false)),
     settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
+    switch!("sql_notes", sql_notes),
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
     switch!("sql_safe_updates", safe_updates),
     number!(sql_select_limit, Both, 0, u64::MAX),

@@ -19,7 +19,13 @@ impl<'a> Assignment<'_, 'a> {
     pub(super) fn out_of_json(&self, document: &'a [u8], ty: &SqlType) -> Result<Datum<'a>> {
         let wanted = match ty {
             SqlType::Json => return Ok(Datum::Json(document)),
-            SqlType::Temporal { .. } => return Ok(json::temporal_source(Datum::Json(document))),
+            SqlType::Temporal { .. } => {
+                let value = Json::of(document);
+                if self.diagnostics.is_strict() && !matches!(value, Json::String(_) | Json::Opaque(..)) {
+                    return Err(json::invalid_for_cast("DATE/TIME/DATETIME/TIMESTAMP"));
+                }
+                return Ok(json::temporal_source(Datum::Json(document)));
+            }
             _ if ty.is_string() => return Ok(Datum::Bytes(Datum::Json(document).text_in(self.arena))),
             SqlType::Float | SqlType::Double => "DOUBLE",
             SqlType::Decimal { .. } => "DECIMAL",

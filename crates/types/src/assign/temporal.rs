@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::Assignment;
 use crate::temporal::{
-    DateRules, DateTime, Fault, MAX_TIME, SECOND, Temporal, TemporalKind, full_year, read_date_time,
-    read_time, round_micros,
+    DateRules, DateTime, Fault, MAX_TIME, SECOND, Temporal, TemporalKind, delimiter_warning, full_year,
+    read_date_time, read_time, round_micros,
 };
 use crate::{Datum, Error, Level, NumberPrefix, Result, errors};
 
@@ -40,6 +40,7 @@ impl Assignment<'_, '_> {
     fn time(&self, value: Datum<'_>, digits: u8) -> Converted {
         let reading = read_time(if value == Datum::Bytes(b"") { Datum::Int(0) } else { value }, self.clock)?;
         let time = round_micros(reading.value, digits, self.clock.sql_mode()).clamp(-MAX_TIME, MAX_TIME);
+        self.note_delimiters(value, reading.kind);
         let drops_date = reading.kind == TemporalKind::DateTime && !matches!(value, Datum::Temporal(_));
         Ok((Temporal::time(time, digits), Complaint::about(reading.flaw, drops_date)))
     }
@@ -64,6 +65,7 @@ impl Assignment<'_, '_> {
             Ok(reading) => reading,
             Err(fault) => return Ok(Err(fault)),
         };
+        self.note_delimiters(value, reading.kind);
         let Some(local) = reading.value.rounded(digits, mode) else {
             self.diagnostics.warn(errors::datetime_overflow("datetime"))?;
             return Ok(Err(Fault::OutOfRange));
@@ -87,6 +89,12 @@ impl Assignment<'_, '_> {
             ))?;
         }
         Ok(stored.map(|stored| (stored, complaint)))
+    }
+
+    fn note_delimiters(&self, value: Datum<'_>, kind: TemporalKind) {
+        if let Some(warning) = delimiter_warning(value, kind, self.at.row) {
+            self.diagnostics.push(Level::Warning, warning);
+        }
     }
 
     pub(super) fn year(&self, value: Datum<'_>) -> Result<u64> {

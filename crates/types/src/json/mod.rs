@@ -15,7 +15,7 @@ mod text;
 use bumpalo::Bump;
 
 pub use binary::{Builder, Container};
-pub(crate) use order::sort_key;
+pub use order::sort_key;
 pub use parse::{Malformed, parse};
 pub use path::{Index, Leg, Path, Place};
 pub use text::{quote, write_member_leg};
@@ -115,7 +115,7 @@ pub fn invalid_for_cast(wanted: &str) -> Error {
     Error::new(3156, "22018", format!("Invalid JSON value for CAST to {wanted}"))
 }
 
-fn too_deep() -> Error {
+pub fn too_deep() -> Error {
     Error::new(3157, "22032", "The JSON document exceeds the maximum depth.")
 }
 

@@ -75,7 +75,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    pub(super) fn decimal(self) -> Option<Decimal> {
+    pub fn decimal(self) -> Option<Decimal> {
         let Json::Opaque(DECIMAL, &[precision, scale, ref packed @ ..]) = self else { return None };
         let negative = packed.first()? & 0x80 == 0;
         let mut bytes = packed.iter().enumerate().map(|(at, byte)| byte ^ decimal_mask(at, negative));

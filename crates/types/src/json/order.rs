@@ -67,7 +67,7 @@ impl Json<'_> {
 
 /// Appends a key that equal values share, and that no other starts with. Keys order as
 /// [`Json::compare`] does, except that a shorter array comes first, as in MySQL's sorts.
-pub(crate) fn sort_key(value: Json<'_>, out: &mut Vec<u8>) {
+pub fn sort_key(value: Json<'_>, out: &mut Vec<u8>) {
     let part = |ty| KeyPart { ty, nullable: false, descending: false };
     out.push(value.rank());
     match value {

@@ -7,6 +7,7 @@
 //! It must go through [`Temporal::in_zone`] before it is shown or used as anything else.
 
 mod calendar;
+mod delimiters;
 mod interval;
 mod read;
 mod zone;
@@ -14,6 +15,7 @@ mod zone;
 use serde::{Deserialize, Serialize};
 
 pub use calendar::{DateRules, DateTime, WeekMode, days_in_month};
+pub use delimiters::delimiter_warning;
 pub use interval::{Interval, IntervalUnit};
 pub use read::{Fault, Reading, full_year, read_date_time, read_time, scan_date_time, scan_time};
 pub use zone::TimeZone;

@@ -1,15 +1,16 @@
 //! Runs one statement, and spells its outcome as a script does.
 
-use varve_types::Value;
+use varve_types::{NumberStyle, Value};
 use varve_wire::{Client, ClientError, Column, Response};
 
 use crate::script::Options;
 
 const NOT_NULL: u16 = 1;
 const UNSIGNED: u16 = 1 << 5;
+const ANY_DECIMALS: u8 = 31;
 const BINARY_COLLATION: u16 = 63;
 /// Warnings of what MySQL plans to remove, which say nothing of Varve.
-const DEPRECATIONS: [&str; 3] = ["1287", "1681", "3135"];
+const DEPRECATIONS: [&str; 4] = ["1287", "1681", "3090", "3135"];
 
 /// With `repeats`, a SELECT that succeeds is run again from the plan cache, and then prepared.
 pub fn of_statement(client: &mut Client, sql: &str, options: Options, repeats: bool) -> Vec<String> {
@@ -68,7 +69,8 @@ fn describe(client: &mut Client, result: Result<Response, ClientError>, options:
 
 fn table(response: &Response, options: Options) -> Vec<String> {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | ").replace('\n', "\n|+ "));
-    let mut rows: Vec<_> = response.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect();
+    let mut rows: Vec<_> =
+        response.rows.iter().map(|row| line(row.iter().zip(&response.columns).map(cell).collect())).collect();
     if options.unordered {
         rows.sort();
     }
@@ -82,13 +84,18 @@ fn table(response: &Response, options: Options) -> Vec<String> {
     lines.iter().flat_map(|line| line.split('\n')).map(str::to_owned).collect()
 }
 
-fn cell(value: &Value) -> String {
+fn cell((value, column): (&Value, &Column)) -> String {
     let is_plain = |text: &str| !text.chars().any(|c| c.is_control() && c != '\n');
     match value {
         Value::Null => "NULL".to_owned(),
         Value::Bytes(bytes) if bytes == b"NULL" => "'NULL'".to_owned(),
         Value::Bytes(bytes) if !str::from_utf8(bytes).is_ok_and(is_plain) => {
             bytes.iter().fold("0x".to_owned(), |hex, byte| format!("{hex}{byte:02X}"))
+        }
+        // A prepared statement sends every digit, and leaves it to the client to show the column's decimals.
+        Value::Float(_) | Value::Double(_) if column.decimals < ANY_DECIMALS => {
+            NumberStyle { digits: Some((0, column.decimals)), ..NumberStyle::default() }
+                .text(value.as_datum())
         }
         _ => value.as_datum().to_text(),
     }

@@ -5,6 +5,7 @@
 mod aggregate;
 pub(super) mod change;
 pub(super) mod inspect;
+pub(super) mod schema;
 pub(crate) mod table;
 pub(super) mod value;
 
@@ -63,7 +64,8 @@ impl Expr {
     }
 
     pub(crate) fn cast_to_json(self) -> Expr {
-        let parsed = self.ty.is_string() || self.ty == SqlType::Null;
+        let is_member = matches!(self.ty, SqlType::Enum(_));
+        let parsed = (self.ty.is_string() && !is_member) || self.ty == SqlType::Null;
         Expr { nullable: true, ..if parsed { self.through(&CAST) } else { self.into_json() } }
     }
 

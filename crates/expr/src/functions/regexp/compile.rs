@@ -9,9 +9,13 @@ use regex::{Regex, RegexBuilder};
 use regex_syntax::ast::ErrorKind;
 use varve_types::{Error, Result};
 
-const CACHED_PATTERNS: usize = 8;
 const MAX_PATTERN_BYTES: usize = 64 << 10;
-const MAX_COMPILED_BYTES: usize = 8 << 20;
+/// A pattern's size is known only by the first of these limits that it compiles within.
+const COMPILED_BYTES: [usize; 3] = [128 << 10, 1 << 20, 8 << 20];
+/// For the states that matching adds to one pattern.
+const STATE_BYTES: usize = 512 << 10;
+/// For a thread's patterns together. The largest one fits.
+const CACHED_BYTES: usize = 10 << 20;
 /// Begins the names of the groups that stand in for `$`. No name of ICU's can.
 const LINE_END_GROUP: char = '_';
 
@@ -43,6 +47,7 @@ pub(super) struct Options {
 pub(super) struct Compiled {
     source: String,
     options: Options,
+    most_bytes: usize,
     pub regex: Regex,
     /// For each group that the pattern's author counts, its index in `regex`.
     pub groups: Vec<usize>,
@@ -60,8 +65,12 @@ pub(super) fn cached(source: &str, options: Options) -> Result<Rc<Compiled>> {
             return Ok(Rc::clone(found));
         }
         let compiled = Rc::new(compile(source, options)?);
-        latest.truncate(CACHED_PATTERNS - 1);
         latest.insert(0, Rc::clone(&compiled));
+        let mut held_bytes = 0;
+        latest.retain(|known| {
+            held_bytes += known.most_bytes;
+            held_bytes <= CACHED_BYTES
+        });
         Ok(compiled)
     })
 }
@@ -75,18 +84,20 @@ fn compile(source: &str, options: Options) -> Result<Compiled> {
     let translation =
         Translation { rest: source, out: String::new(), depth: 0, multiline: options.multiline };
     let translated = translation.run()?;
-    let regex = RegexBuilder::new(&translated)
+    let mut builder = RegexBuilder::new(&translated);
+    builder
         .case_insensitive(options.ignores_case)
         .multi_line(options.multiline)
         .dot_matches_new_line(options.dot_matches_all)
         .crlf(!options.unix_lines)
-        .size_limit(MAX_COMPILED_BYTES)
-        .build()
-        .map_err(|_| fault_in(&translated))?;
+        .dfa_size_limit(STATE_BYTES);
+    let within = |limit| Some((builder.size_limit(limit).build().ok()?, limit + STATE_BYTES + source.len()));
+    let (regex, most_bytes) =
+        COMPILED_BYTES.into_iter().find_map(within).ok_or_else(|| fault_in(&translated))?;
     let names: Vec<_> = regex.capture_names().collect();
     let (line_ends, groups) = (0..names.len())
         .partition(|&index| names[index].is_some_and(|name| name.starts_with(LINE_END_GROUP)));
-    Ok(Compiled { source: source.to_owned(), options, regex, groups, line_ends })
+    Ok(Compiled { source: source.to_owned(), options, most_bytes, regex, groups, line_ends })
 }
 
 struct Translation<'s> {

@@ -3,7 +3,7 @@
 mod compile;
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use regex::Captures;
@@ -21,6 +21,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("regexp_replace", 3..=6, |b| check(b).and_then(|()| b.string([0, 1], 1 << 24)), replace),
     function("regexp_substr", 2..=5, |b| check(b).and_then(|()| b.string([0, 1], b.chars([0]))), substr),
 ];
+
+/// Whether a plain, case-sensitive `pattern` occurs in `text`. `None` if it is malformed.
+pub(super) fn finds(pattern: &[u8], text: &str) -> Result<Option<bool>> {
+    const MALFORMED: RangeInclusive<u16> = 3685..=3697;
+    if pattern.is_empty() {
+        return Ok(Some(true));
+    }
+    match compile::cached(&String::from_utf8_lossy(pattern), Options::default()) {
+        Err(error) if MALFORMED.contains(&error.code()) => Ok(None),
+        compiled => Ok(Some(compiled?.regex.is_match(text))),
+    }
+}
 
 fn check(call: &mut Binding) -> Result<()> {
     let (text, pattern) = (&call.args[0], &call.args[1]);
@@ -44,8 +56,8 @@ fn as_text(collation: Option<Collation>) -> Charset {
 
 fn unicode<'a>(args: &Arguments<'_, 'a>, index: usize) -> Outcome<Cow<'a, str>> {
     let value = Some(args.value(index)?).filter(|value| !value.is_null()).ok_or(Stop::Null)?;
-    let converted =
-        Charset::Utf8mb4.convert(value.text_in(args.cx.arena), as_text(args.exprs[index].ty.collation()));
+    let converted = Charset::Utf8mb4
+        .convert(args.exprs[index].text_of(value, args.cx), as_text(args.exprs[index].ty.collation()));
     Ok(String::from_utf8_lossy(converted.text_in(args.cx.arena)))
 }
 

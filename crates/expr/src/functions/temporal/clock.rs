@@ -90,6 +90,7 @@ fn unix<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let instant = match (args.count() > 0).then(|| args.value(0)).transpose()? {
         None => session.now(),
         Some(Datum::Null) => return Err(Stop::Null),
+        Some(Datum::Int(0)) => 0,
         Some(Datum::Temporal(Temporal { packed: 0, kind, .. })) if kind != TemporalKind::Time => 0,
         Some(value) => temporal::date_time(value, DateRules::REAL, args.cx)?
             .map_or(0, |at| at.instant(session.time_zone())),

@@ -4,10 +4,10 @@
 //! comparison of integers, and an index can be probed with the very value that a filter would use.
 
 use varve_types::temporal::{
-    DateRules, DateTime, MAX_DIGITS, MAX_TIME, SECOND, Temporal, TemporalKind, TimeZone, full_year,
-    read_date_time, read_time, round_micros,
+    DateRules, DateTime, MAX_DIGITS, MAX_TIME, SECOND, Temporal, TemporalKind, TimeZone, delimiter_warning,
+    full_year, read_date_time, read_time, round_micros,
 };
-use varve_types::{Datum, Rounding, SqlType, Value};
+use varve_types::{Datum, Error, Level, Result, Rounding, SqlType, Value};
 
 use crate::functions::arguments::{Arguments, Outcome, Stop};
 use crate::functions::binding::Binding;
@@ -54,6 +54,17 @@ pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
     Expr::new(Kind::Call { function, args, collation: None }, ty, nullable)
 }
 
+pub(crate) fn is_comparand(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Call { function, .. } if [&REQUIRED_DATE, &DATE, &TIME].contains(&function))
+}
+
+fn warn_once(args: &Arguments<'_, '_>, warning: Error) -> Result<()> {
+    let diagnostics = args.cx.diagnostics;
+    let is_repeat =
+        !diagnostics.is_strict() && args.exprs[0].is_constant() && diagnostics.just_raised(&warning);
+    if is_repeat { Ok(()) } else { diagnostics.warn(warning) }
+}
+
 fn present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     Some(args.value(0)?).filter(|value| !value.is_null()).ok_or(Stop::Null)
 }
@@ -68,9 +79,11 @@ fn date<'a>(args: &Arguments<'_, 'a>, required: bool) -> Outcome<Datum<'a>> {
         if reading.is_none() && is_text && required && !args.cx.diagnostics.is_strict() {
             return Err(temporal::wrong_value(&name.to_ascii_uppercase(), value).into());
         }
-        args.cx
-            .diagnostics
-            .warn(temporal::incorrect(if name == "date" { "date" } else { "datetime" }, value))?;
+        warn_once(args, temporal::incorrect(if name == "date" { "date" } else { "datetime" }, value))?;
+    }
+    let oddity = reading.and_then(|reading| delimiter_warning(value, reading.kind, 1));
+    if let Some(warning) = oddity.filter(|warning| !args.cx.diagnostics.just_raised(warning)) {
+        args.cx.diagnostics.push(Level::Warning, warning);
     }
     let kind = args.ty.temporal_kind().ok_or(Stop::Null)?;
     let at = match reading {
@@ -109,7 +122,7 @@ fn time<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let value = present(args)?;
     let reading = read_time(value, args.cx.session).ok();
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
-        args.cx.diagnostics.warn(temporal::incorrect("time", value))?;
+        warn_once(args, temporal::incorrect("time", value))?;
     }
     // What is no time must equal none. As in MySQL, any other is rounded as the column would store it.
     let (micros, digits) = (reading.map_or(MAX_TIME + SECOND, |reading| reading.value), args.result_digits());

@@ -3,15 +3,18 @@
 use std::io::Write;
 
 use varve_types::temporal::{DateTime, MAX_DIGITS, Temporal, TemporalKind, WeekMode};
-use varve_types::{Datum, Result, SqlType};
+use varve_types::{Charset, Collation, Datum, Result, SqlType};
 
-use super::{MONTHS, WEEKDAYS, scan};
+use super::locale::Locale;
+use super::scan;
 use crate::functions::arguments::{Arguments, Outcome, Stop};
 use crate::functions::binding::Binding;
 use crate::functions::{Function, function};
 
-/// No two bytes of a format give more than twelve.
-const GROWTH: usize = 6;
+/// No two characters of a format give more than twenty.
+const GROWTH: usize = 10;
+/// The most bytes that one specifier gives.
+const FIELD_BYTES: usize = 8 * GROWTH;
 
 /// Each standard's format for a date and for a time.
 const STANDARDS: [(&str, &str, &str); 5] = [
@@ -32,7 +35,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
 pub(super) fn text_type(call: &mut Binding) -> Result<SqlType> {
     let chars = call.chars([1]);
     // A parameter claims nearly all that a VARCHAR can hold, which must not make the result a TEXT.
-    call.ascii((chars * GROWTH as u64).min(chars.max(1024)))
+    call.localized((chars * GROWTH as u64).min(chars.max(1024)))
 }
 
 fn standard<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
@@ -60,7 +63,10 @@ pub(super) fn formatted<'a>(
     time: Option<Temporal>,
 ) -> Outcome<Datum<'a>> {
     let format = Some(args.text(1)?).filter(|format| !format.is_empty()).ok_or(Stop::Null)?;
-    let mut out = args.buffer(format.len() * GROWTH + 1)?;
+    let specifiers = format.iter().filter(|&&byte| byte == b'%').count();
+    let mut out = args.buffer(format.len() + specifiers * FIELD_BYTES + 1)?;
+    let (locale, charset) =
+        (args.locale(2)?, args.ty.collation().map_or(Charset::Binary, Collation::charset));
     if time.is_some_and(Temporal::is_negative) {
         out.push(b'-');
     }
@@ -69,11 +75,12 @@ pub(super) fn formatted<'a>(
     while let Some(byte) = bytes.next() {
         match (byte == b'%').then(|| bytes.next()).flatten() {
             Some(specifier) => {
-                let mut field = [0; 2 * GROWTH];
+                let mut field = [0; FIELD_BYTES];
                 let mut free = &mut field[..];
-                write_field(&mut free, specifier, at, kind).ok_or(Stop::Null)?;
+                write_field(&mut free, specifier, at, kind, locale).ok_or(Stop::Null)?;
                 let unused = free.len();
-                out.extend_from_slice_copy(&field[..field.len() - unused]);
+                let from = if specifier.is_ascii() { Charset::Utf8mb4 } else { charset };
+                out.extend_from_slice_copy(&charset.convert(&field[..field.len() - unused], from).text);
             }
             None => out.push(byte),
         }
@@ -82,16 +89,21 @@ pub(super) fn formatted<'a>(
 }
 
 /// `None` if the value lacks the field.
-fn write_field(out: &mut impl Write, specifier: u8, at: DateTime, kind: TemporalKind) -> Option<()> {
+fn write_field(
+    out: &mut impl Write,
+    specifier: u8,
+    at: DateTime,
+    kind: TemporalKind,
+    locale: Locale,
+) -> Option<()> {
     let DateTime { year, month, day, hour, minute, second, micros } = at;
     let dated = || (kind != TemporalKind::Time).then_some(at);
     let weekday = || dated().filter(|_| year | month != 0).map(DateTime::weekday);
-    let month_name = || MONTHS.get((month as usize).wrapping_sub(1));
     let week = |mode| dated().map(|at| at.week(WeekMode::numbered(mode)));
     let (hour12, half) = ((hour + 11) % 12 + 1, if hour % 24 < 12 { "AM" } else { "PM" });
     let written = match specifier {
-        b'a' => write!(out, "{:.3}", WEEKDAYS[weekday()? as usize]),
-        b'b' => write!(out, "{:.3}", month_name()?),
+        b'a' | b'W' => write!(out, "{}", locale.weekday(weekday()?, specifier == b'a')),
+        b'b' | b'M' => write!(out, "{}", locale.month(month, specifier == b'b')?),
         b'c' => write!(out, "{month}"),
         b'D' => {
             let suffix = ["th", "st", "nd", "rd"].get(dated()?.day as usize % 10).filter(|_| day / 10 != 1);
@@ -106,7 +118,6 @@ fn write_field(out: &mut impl Write, specifier: u8, at: DateTime, kind: Temporal
         b'j' => write!(out, "{:03}", dated()?.day_of_year()),
         b'k' => write!(out, "{hour}"),
         b'l' => write!(out, "{hour12}"),
-        b'M' => write!(out, "{}", month_name()?),
         b'm' => write!(out, "{month:02}"),
         b'p' => write!(out, "{half}"),
         b'r' => write!(out, "{hour12:02}:{minute:02}:{second:02} {half}"),
@@ -116,7 +127,6 @@ fn write_field(out: &mut impl Write, specifier: u8, at: DateTime, kind: Temporal
         b'u' => write!(out, "{:02}", week(1)?.1),
         b'V' => write!(out, "{:02}", week(2)?.1),
         b'v' => write!(out, "{:02}", week(3)?.1),
-        b'W' => write!(out, "{}", WEEKDAYS[weekday()? as usize]),
         b'w' => write!(out, "{}", (weekday()? + 1) % 7),
         b'X' => write!(out, "{:04}", week(2)?.0),
         b'x' => write!(out, "{:04}", week(3)?.0),

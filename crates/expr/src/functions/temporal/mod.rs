@@ -7,6 +7,7 @@ pub(super) mod arithmetic;
 pub(super) mod clock;
 pub(super) mod comparand;
 pub(super) mod format;
+pub(super) mod locale;
 pub(super) mod parts;
 mod scan;
 
@@ -18,23 +19,8 @@ use varve_types::{Datum, Result, Rounding, SqlType, Value, truncated_value};
 use super::arguments::{Arguments, Outcome, Stop};
 use super::binding::Binding;
 use crate::temporal::{self, ANY_DATE, digits_of};
-use crate::{Kind, convert, errors};
-
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+use crate::{Kind, constant, convert, errors};
+use locale::Locale;
 
 impl Binding {
     fn maybe_integer(&mut self) -> Result<SqlType> {
@@ -48,6 +34,19 @@ impl Binding {
     /// With as many digits of a second as any argument has.
     fn as_precise(&mut self, kind: TemporalKind) -> Result<SqlType> {
         self.maybe_null(kind.with_digits(self.args.iter().map(digits_of).max().unwrap_or(0)))
+    }
+
+    /// Makes a setting the argument at `index`, unless it is zero, which its absence stands for.
+    fn pass_setting(&mut self, index: usize, setting: u8) {
+        if setting != 0 {
+            self.args.insert(index, constant(Value::Int(setting.into())));
+        }
+    }
+
+    /// Text with names of months or weekdays in it. The locale becomes the last argument.
+    fn localized(&mut self, chars: u64) -> Result<SqlType> {
+        self.pass_setting(self.args.len(), self.settings.locale.number());
+        self.ascii(chars)
     }
 
     fn known_text(&self, index: usize) -> Option<&[u8]> {
@@ -105,6 +104,12 @@ impl<'a> Arguments<'_, 'a> {
 
     fn unit(&self) -> Outcome<IntervalUnit> {
         self.value(self.count() - 1)?.with_text(IntervalUnit::named).ok_or(Stop::Null)
+    }
+
+    /// What [`Binding::localized`] passed after so many arguments.
+    fn locale(&self, index: usize) -> Outcome<Locale> {
+        let number = if index < self.count() { self.integer(index)? } else { 0 };
+        Locale::numbered(number).ok_or(Stop::Null)
     }
 
     fn result_digits(&self) -> u8 {

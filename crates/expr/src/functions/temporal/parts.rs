@@ -6,12 +6,14 @@ use varve_types::temporal::{
 };
 use varve_types::{Datum, Result, Rounding, SqlType, datetime_overflow};
 
-use super::{MONTHS, WEEKDAYS};
 use crate::errors;
 use crate::functions::arguments::{Arguments, Outcome, Stop, optional};
 use crate::functions::binding::Binding;
 use crate::functions::{Function, function};
 use crate::temporal::{self, digits_of};
+
+/// The longest name of a month or a weekday, in any locale.
+const NAME_CHARS: u64 = 20;
 
 /// A function of one date or time that gives an integer.
 macro_rules! part {
@@ -23,11 +25,16 @@ macro_rules! part {
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     function("date", 1..=1, Binding::maybe_date, cast),
     function("date_literal", 1..=1, |b| literal_type(b, TemporalKind::Date), cast).shaped_by(0),
-    function("dayname", 1..=1, |b| b.ascii(9), |a| a.string(WEEKDAYS[a.real_date(0)?.weekday() as usize])),
+    function(
+        "dayname",
+        1..=1,
+        |b| b.localized(NAME_CHARS),
+        |a| a.string(a.locale(1)?.weekday(a.real_date(0)?.weekday(), false)),
+    ),
     part!("dayofmonth day", |a| a.any_date(0)?.day),
     part!("dayofweek", |a| (a.real_date(0)?.weekday() + 1) % 7 + 1),
     part!("dayofyear", |a| a.real_date(0)?.day_of_year()),
-    function("extract", 2..=2, |b| b.unit().and_then(|_| b.maybe_integer()), extract),
+    function("extract", 2..=2, extract_type, extract),
     function("from_days", 1..=1, Binding::maybe_date, from_days),
     part!("hour", |a| a.time(0)?.abs() / HOUR),
     function("last_day", 1..=1, Binding::maybe_date, last_day),
@@ -36,7 +43,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     part!("microsecond", |a| a.time(0)?.abs() % SECOND),
     part!("minute", |a| a.time(0)?.abs() / MINUTE % 60),
     part!("month", |a| a.any_date(0)?.month),
-    function("monthname", 1..=1, |b| b.ascii(9), month_name),
+    function("monthname", 1..=1, |b| b.localized(NAME_CHARS), month_name),
     function("period_add", 2..=2, Binding::integer, period_add),
     function("period_diff", 2..=2, Binding::integer, |a| {
         Ok(Datum::Int((months(a, 0)? - months(a, 1)?) as i64))
@@ -55,9 +62,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     function("timestamp_literal", 1..=1, |b| literal_type(b, TemporalKind::DateTime), cast).shaped_by(0),
     part!("to_days", |a| a.real_date(0)?.day_number()),
     part!("to_seconds", |a| a.real_date(0).map(|at| (at.day_number() * DAY + at.time_of_day()) / SECOND)?),
-    function("week", 1..=2, Binding::maybe_integer, |a| {
-        Ok(Datum::Int(a.real_date(0)?.week(week_mode(a)?).1))
-    }),
+    function("week", 1..=2, week_type, |a| Ok(Datum::Int(a.real_date(0)?.week(week_mode(a)?).1))),
     part!("weekday", |a| a.real_date(0)?.weekday()),
     part!("weekofyear", |a| a.real_date(0)?.week(WeekMode::numbered(3)).1),
     function("year", 1..=1, |b| b.maybe_null(SqlType::Year), |a| Ok(Datum::UInt(a.any_date(0)?.year.into()))),
@@ -91,12 +96,20 @@ fn literal_type(call: &mut Binding, kind: TemporalKind) -> Result<SqlType> {
     Ok(kind.with_digits(digits))
 }
 
+fn extract_type(call: &mut Binding) -> Result<SqlType> {
+    if call.unit()?.name() == "WEEK" {
+        call.pass_setting(1, call.settings.week_mode);
+    }
+    call.maybe_integer()
+}
+
 /// The digits of the unit's fields, joined.
 fn extract<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let unit = args.unit()?;
     if !unit.has_time() {
         let at = if unit.name() == "WEEK" { args.real_date(0)? } else { args.any_date(0)? };
         return Ok(Datum::Int(match unit.name() {
+            "WEEK" if args.count() > 2 => at.week(week_mode(args)?).1,
             "WEEK" => at.week(WeekMode::numbered(0)).1,
             "YEAR" => at.year.into(),
             "YEAR_MONTH" => (at.year * 100 + at.month).into(),
@@ -123,7 +136,14 @@ fn extract<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 }
 
 fn month_name<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    args.string(MONTHS.get((args.any_date(0)?.month as usize).wrapping_sub(1)).ok_or(Stop::Null)?)
+    args.string(args.locale(1)?.month(args.any_date(0)?.month, false).ok_or(Stop::Null)?)
+}
+
+fn week_type(call: &mut Binding) -> Result<SqlType> {
+    if call.args.len() == 1 {
+        call.pass_setting(1, call.settings.week_mode);
+    }
+    call.maybe_integer()
 }
 
 fn week_mode(args: &Arguments<'_, '_>) -> Result<WeekMode> {

@@ -3,10 +3,26 @@
 use varve_types::temporal::{DAY, DateRules, DateTime, MAX_DIGITS, TemporalKind, WeekMode, full_year};
 use varve_types::{Datum, Error, Result, SqlType};
 
-use super::{MONTHS, WEEKDAYS};
 use crate::functions::arguments::{Arguments, Outcome, Stop};
 use crate::functions::binding::Binding;
 use crate::temporal;
+
+/// Names are read in English, whatever the locale.
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 /// A format's plain bytes, and with `true` its specifiers.
 fn items(format: &[u8]) -> impl Iterator<Item = (bool, u8)> {

@@ -88,3 +88,18 @@ SELECT AVG(a) OVER () * 3 FROM t;
 | 3.9999 |
 | 3.9999 |
 | 3.9999 |
+
+== A member that a window picks sorts by its text
+CREATE TABLE picked (id INT PRIMARY KEY, e ENUM('b', 'a'));
+INSERT INTO picked VALUES (1, 'b'), (2, 'a');
+-> 2 affected
+SELECT FIRST_VALUE(e) OVER (ORDER BY id ROWS CURRENT ROW) AS c FROM picked ORDER BY c;
+| a |
+| b |
+
+== A window cannot be ordered by a string of mixed collations
+CREATE TABLE mixed (a CHAR(1) COLLATE utf8mb4_0900_ai_ci, b CHAR(1) COLLATE utf8mb4_0900_as_cs);
+SELECT RANK() OVER (ORDER BY IFNULL(a, b)) FROM mixed;
+-> error 1267
+SELECT RANK() OVER (PARTITION BY IFNULL(a, b)) FROM mixed;
+-> no rows

@@ -227,3 +227,24 @@ SELECT STR_TO_DATE('2020-02-30', '%Y-%m-%d'), STR_TO_DATE('2020-02', '%Y-%m'), S
 SET sql_mode = '';
 SELECT STR_TO_DATE('2020-02', '%Y-%m'), STR_TO_DATE('9', '%d'), STR_TO_DATE('2 3', '%d %H'), DATE('0000-00-00');
 | 2020-02-00 | 0000-00-09 | 51:00:00 | 0000-00-00 |
+
+== Odd delimiters are read with a warning [messages]
+SELECT DATE('2024/01/31'), DATE(' 2024/01/31'), DATE('2024--01-31'), DATE('2024-01-31 '), DATE('20240131');
+| 2024-01-31 | 2024-01-31 | 2024-01-31 | 2024-01-31 | 2024-01-31 |
+-> warning 4095: Delimiter '/' in position 4 in datetime value '2024/01/31' at row 1 is deprecated. Prefer the standard '-'., warning 4096: Delimiter ' ' in position 0 in datetime value ' 2024/01/31' at row 1 is superfluous and is deprecated. Please remove., warning 4096: Delimiter '-' in position 5 in datetime value '2024--01-31' at row 1 is superfluous and is deprecated. Please remove., warning 4096: Delimiter ' ' in position 10 in datetime value '2024-01-31 ' at row 1 is superfluous and is deprecated. Please remove.
+SELECT TIMESTAMP('2024-01-31 10.11.12'), TIMESTAMP('2024-01-31_10:11'), TIMESTAMP('2024-01-31T10:11:12.5'), TIME(' 10:11');
+| 2024-01-31 10:11:12 | 2024-01-31 10:11:00 | 2024-01-31 10:11:12.5 | 10:11:00 |
+-> warning 4095: Delimiter '.' in position 13 in datetime value '2024-01-31 10.11.12' at row 1 is deprecated. Prefer the standard ':'., warning 4095: Delimiter '_' in position 10 in datetime value '2024-01-31_10:11' at row 1 is deprecated. Prefer the standard ' '., warning 4096: Delimiter ' ' in position 0 in datetime value ' 10:11' at row 1 is superfluous and is deprecated. Please remove.
+CREATE TABLE odd (d DATE);
+INSERT INTO odd VALUES ('2024-01-30'), ('2024.01.31');
+-> 2 affected, warning 4095: Delimiter '.' in position 4 in datetime value '2024.01.31' at row 2 is deprecated. Prefer the standard '-'.
+SELECT d FROM odd WHERE d >= '2024/01/31';
+| 2024-01-31 |
+-> warning 4095: Delimiter '/' in position 4 in datetime value '2024/01/31' at row 1 is deprecated. Prefer the standard '-'.
+
+== A constant expression shapes a result as a literal does
+SET @day = '2024-01-31', @places = 1;
+SELECT UNIX_TIMESTAMP(CONCAT('2024', '-01-01')), UNIX_TIMESTAMP('2024-01-31' + INTERVAL 1 DAY), CONVERT_TZ(@day, '+00:00', '+01:00');
+| 1704063600 | 1706742000 | 2024-01-31 01:00:00.000000 |
+SELECT STR_TO_DATE('01.31.2024', GET_FORMAT(DATE, 'USA')), TIMEDIFF(CONCAT('10:00:00', '.5'), '9:00'), ROUND(1.255, @places);
+| 2024-01-31 | 01:00:00.5 | 1.300 |

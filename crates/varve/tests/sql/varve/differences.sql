@@ -134,3 +134,12 @@ CREATE TEMPORARY TABLE scratch SELECT 1 AS n;
 ROLLBACK;
 SELECT * FROM scratch;
 -> no rows
+
+== An index finds what a comparison to fixed decimals does
+CREATE TABLE priced (id INT PRIMARY KEY, price DOUBLE(10,2), KEY (price));
+INSERT INTO priced VALUES (1, 1.14), (2, 1.15);
+-> 2 affected
+SELECT id FROM priced FORCE INDEX (price) WHERE price = 1.14;
+| 1 |
+SELECT id FROM priced FORCE INDEX (price) WHERE price > 1.14;
+| 2 |

@@ -52,3 +52,7 @@ CREATE USER someone;
 -> error 1235 (42000): This version of Varve doesn't yet support 'CREATE USER'
 SHOW GRANTS;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SHOW GRANTS'
+
+== A schema that applies itself without end
+SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');
+-> error 3157
