@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use varve_types::json::Json;
-use varve_types::{Collation, Datum, Decimal, Result};
+use varve_types::{Collation, Datum, Decimal, NumberPrefix, Result, truncated_value};
 
 use crate::{Context, Expr, Kind, convert, temporal};
 
@@ -110,7 +110,7 @@ fn order_of_others(
         ) => Ok(Some(order_as_text(a, b, collation))),
         _ => match (exact(left, right), exact(right, left)) {
             (Some(a), Some(b)) => Ok(Some(a.compare(&b))),
-            _ => Ok(convert::to_f64(a, cx)?.partial_cmp(&convert::to_f64(b, cx)?)),
+            _ => Ok(inexact(left, right.0, cx)?.partial_cmp(&inexact(right, left.0, cx)?)),
         },
     }
 }
@@ -131,6 +131,21 @@ fn exact((expr, value): Operand<'_>, (other, other_value): Operand<'_>) -> Optio
         }
         _ => value.as_decimal(),
     }
+}
+
+/// A constant that is no number warns once beside a column, and not for each row.
+#[inline]
+fn inexact((expr, value): Operand<'_>, other: &Expr, cx: &Context<'_>) -> Result<f64> {
+    if let (Datum::Bytes(text), Kind::Const(_) | Kind::Param(_), Kind::Column(_)) =
+        (value, &expr.kind, &other.kind)
+        && let number = NumberPrefix::of(text)
+        && number.has_junk()
+        && !cx.diagnostics.is_strict()
+        && cx.diagnostics.just_raised(&truncated_value("DOUBLE", text))
+    {
+        return Ok(number.to_f64().clamp(f64::MIN, f64::MAX));
+    }
+    convert::to_f64(value, cx)
 }
 
 fn order_as_text(a: Datum<'_>, b: Datum<'_>, collation: Collation) -> Ordering {

@@ -46,6 +46,11 @@ impl Aggregate {
         let collation =
             derivation::for_result(name, &args[..values].iter().collect::<Vec<_>>(), settings)?.collation;
         recode(name, Some(collation), &mut args[..values])?;
+        if distinct || !order.is_empty() {
+            // MySQL stores the values to sort them, and stores a BIT as a number.
+            let bits = args.iter_mut().filter(|arg| matches!(arg.ty, SqlType::Bit { .. }));
+            bits.for_each(|arg| *arg = arg.clone().into_number());
+        }
         let ty = match settings.group_concat_max_len {
             chars @ ..=SHORT_BYTES => SqlType::VarChar { chars, collation },
             bytes => SqlType::Text { size: TextSize::holding(bytes.into()), collation },

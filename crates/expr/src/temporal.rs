@@ -12,7 +12,7 @@ use varve_types::{
 };
 
 use crate::typing::{decimal_type, exact_digits};
-use crate::{Coercibility, Context, Expr, Kind, convert};
+use crate::{Coercibility, Context, Expr, Kind, Variable, as_stored, convert};
 
 /// What a value that is already a date is held to.
 pub(crate) const ANY_DATE: DateRules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
@@ -50,6 +50,10 @@ impl Expr {
             (SqlType::Temporal { digits: 0, .. }, _) => SqlType::BIGINT,
             (SqlType::Temporal { .. }, Some((whole, scale))) => decimal_type(whole, scale),
             (SqlType::Year | SqlType::Bit { .. }, _) => SqlType::UBIGINT,
+            // A variable shows the digits that it was given, but computes with all of its type's.
+            (SqlType::Decimal { .. }, _) if matches!(self.kind, Kind::Variable(Variable::User { .. })) => {
+                return as_stored(self);
+            }
             _ => return self.date_as_double().numeric(),
         };
         self.converted(ty)
@@ -105,7 +109,7 @@ pub(crate) fn date_time(
     let reading = read_date_time(value, rules, cx.session).ok();
     match reading {
         None if let Datum::Json(_) = value => {
-            cx.diagnostics.warn(json::invalid_for_cast("DATE/TIME/DATETIME/TIMESTAMP"))?
+            cx.diagnostics.warn(json::invalid_for_cast(json::TEMPORAL_TYPES))?
         }
         None => cx.diagnostics.warn(incorrect("datetime", value))?,
         Some(Reading { flaw: Some(_), kind, .. }) => cx.diagnostics.warn(truncated(kind, value))?,
@@ -124,7 +128,9 @@ pub(crate) fn time(value: Datum<'_>, cx: &Context<'_>) -> Result<Option<Reading<
     let reading = read_time(value, cx.session)
         .ok()
         .filter(|it| it.flaw.is_none() || value.as_f64().is_none() || matches!(value, Datum::Member(..)));
-    if reading.is_none_or(|reading| reading.flaw.is_some()) {
+    if reading.is_none() && matches!(value, Datum::Json(_)) {
+        cx.diagnostics.warn(json::invalid_for_cast(json::TEMPORAL_TYPES))?;
+    } else if reading.is_none_or(|reading| reading.flaw.is_some()) {
         cx.diagnostics.warn(truncated(TemporalKind::Time, value))?;
     }
     note_delimiters(value, reading, cx);

@@ -76,7 +76,11 @@ pub(crate) fn max_chars(expr: &Expr, collation: Collation) -> u64 {
         }
         _ if expr.ty.is_string() && collation == Collation::Binary => expr.ty.max_bytes(),
         Kind::Const(value) if expr.ty.is_integer() => value.as_datum().with_text(<[u8]>::len) as u64 + 1,
-        _ => expr.ty.max_chars(),
+        _ => {
+            // A sign and a point come on top of the digits.
+            let styled = expr.style.digits.map(|(digits, _)| u64::from(digits) + 2);
+            expr.ty.max_chars().max(styled.or(expr.style.zerofill.map(u64::from)).unwrap_or(0))
+        }
     }
 }
 

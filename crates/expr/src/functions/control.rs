@@ -2,15 +2,15 @@
 
 use std::cmp::Ordering;
 
-use varve_types::temporal::TemporalKind;
+use varve_types::temporal::{Temporal, TemporalKind};
 use varve_types::{Collation, Datum, Result, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
 use super::binding::Binding;
-use super::{ANY, Function, comparand, function};
+use super::{ANY, Function, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{CastTo, Coercibility, Expr, cast, constant, convert, derivation, style, temporal, typing};
+use crate::{Coercibility, Expr, constant, convert, derivation, style, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -41,7 +41,8 @@ fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
     Ok(call.keeping_decimals(ty, first..))
 }
 
-/// Strings and numbers among dates are compared as dates, though the result is a string.
+/// Strings and numbers among dates are compared as dates, though the result is a string. Such a call gets the
+/// zero of the type that they are read as for its last argument.
 fn extreme_type(call: &mut Binding) -> Result<SqlType> {
     call.args = call.args.drain(..).map(Expr::json_as_text).collect();
     let (ty, others) =
@@ -50,14 +51,7 @@ fn extreme_type(call: &mut Binding) -> Result<SqlType> {
         && kind != TemporalKind::Time
     {
         let digits = call.args.iter().map(temporal::digits_of).max().unwrap_or(0);
-        let (to, settings) = (CastTo::Temporal { kind, digits: digits.into() }, call.settings);
-        let date = constant(kind.with_digits(digits).zero());
-        call.args = call
-            .args
-            .drain(..)
-            .map(|arg| cast(comparand(arg, &date, false), to, settings))
-            .collect::<Result<_>>()?;
-        call.nullable = true;
+        call.args.push(constant(kind.with_digits(digits).zero()));
     }
     Ok(ty)
 }
@@ -89,18 +83,32 @@ fn first_present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 
 /// `replaces` says, from how a later argument compares with the best so far, whether it takes over.
 fn extreme<'a>(args: &Arguments<'_, 'a>, replaces: fn(Ordering) -> bool) -> Outcome<Datum<'a>> {
-    let converted = |index| match args.value(index)? {
-        Datum::Null => Err(Stop::Null),
-        value => Ok(convert::to_type_and_scale(value, args.ty, args.cx)?),
+    let dates = match args.exprs[args.count() - 1].ty {
+        SqlType::Temporal { kind, digits } if args.ty.is_string() && kind != TemporalKind::Time => {
+            Some((kind, digits))
+        }
+        _ => None,
     };
-    let mut best = converted(0)?;
-    for index in 1..args.count() {
-        let value = converted(index)?;
-        if replaces(order_alike(value, best, args.ty.collation())) {
-            best = value;
+    let keep = |best: Datum<'a>, value, collation| {
+        if best.is_null() || replaces(order_alike(value, best, collation)) { value } else { best }
+    };
+    let (mut best, mut best_date) = (Datum::Null, Datum::Null);
+    for index in 0..args.count() - usize::from(dates.is_some()) {
+        let value = Some(args.value(index)?).filter(|value| !value.is_null()).ok_or(Stop::Null)?;
+        best = keep(best, convert::to_type_and_scale(value, args.ty, args.cx)?, args.ty.collation());
+        if let Some((kind, digits)) = dates {
+            let date = match temporal::cast(value, kind, digits, args.cx)? {
+                Datum::Null => Datum::Temporal(Temporal { kind, digits, packed: 0 }),
+                date => date,
+            };
+            best_date = keep(best_date, date, None);
         }
     }
-    Ok(best)
+    // What is no date counts as the zero date. If that wins, MySQL falls back on comparing the texts.
+    match best_date {
+        Datum::Temporal(Temporal { packed: 1.., .. }) => Ok(convert::to_type(best_date, args.ty, args.cx)?),
+        _ => Ok(best),
+    }
 }
 
 fn nullif_type(call: &mut Binding) -> Result<SqlType> {

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use varve_expr::{self as build, Aggregate, ArithmeticOp, BitOp, CastTo, CompareOp, Expr, Kind};
 use varve_syntax::ast::{self, BinaryOp, Call, CastType, ExprKind, IsTest, Literal, Span, TrimSide, UnaryOp};
-use varve_types::{Collation, Result, SqlMode, SqlType, TextSize, Value};
+use varve_types::{Collation, Decimal, Result, SqlMode, SqlType, TextSize, Value};
 
 use super::Binder;
 use crate::charsets::{charset_named, collation_named};
@@ -243,7 +243,12 @@ impl<'a> Binder<'a> {
     fn user_variable(&mut self, name: &str) -> Expr {
         (self.shared.is_single_use, self.shared.reads_variables) = (true, true);
         let ty = self.arguments.state.user_variables.borrow().get(name).map(|(_, ty)| *ty);
-        let ty = ty.filter(|ty| *ty != SqlType::Null);
+        let ty = ty.filter(|ty| *ty != SqlType::Null).map(|ty| match ty {
+            SqlType::Decimal { .. } => {
+                SqlType::Decimal { precision: Decimal::MAX_PRECISION, scale: Decimal::MAX_SCALE }
+            }
+            other => other,
+        });
         let unset = SqlType::Text { size: TextSize::Long, collation: Collation::Binary };
         let assigned = *self
             .assigns_variables

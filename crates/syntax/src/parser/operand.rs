@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use varve_types::temporal::TemporalKind;
-use varve_types::{Error, Result};
+use varve_types::{Error, Result, SqlMode};
 
 use super::expr::{Level, plain_call};
 use super::{Parser, name_from};
@@ -278,6 +278,7 @@ impl<'a> Parser<'a> {
                 CastType::Decimal { precision, scale }
             }
             "FLOAT" => CastType::Float { precision: self.optional_length()? },
+            "REAL" if self.mode.contains(SqlMode::REAL_AS_FLOAT) => CastType::Float { precision: None },
             "DOUBLE" | "REAL" => {
                 self.eat_word("PRECISION");
                 CastType::Double
@@ -292,7 +293,11 @@ impl<'a> Parser<'a> {
             "BINARY" => CastType::Binary { length: self.optional_length()? },
             "NCHAR" => CastType::Char { length: self.optional_length()?, charset: Some("utf8mb3".into()) },
             "CHAR" | "CHARACTER" => {
-                CastType::Char { length: self.optional_length()?, charset: self.type_charset()? }
+                let (length, charset) = (self.optional_length()?, self.type_charset()?);
+                if self.eat_word("BINARY") {
+                    return Err(Error::unsupported("CAST to CHAR BINARY"));
+                }
+                CastType::Char { length, charset }
             }
             _ => return self.unknown_type(token),
         })

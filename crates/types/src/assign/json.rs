@@ -22,7 +22,7 @@ impl<'a> Assignment<'_, 'a> {
             SqlType::Temporal { .. } => {
                 let value = Json::of(document);
                 if self.diagnostics.is_strict() && !matches!(value, Json::String(_) | Json::Opaque(..)) {
-                    return Err(json::invalid_for_cast("DATE/TIME/DATETIME/TIMESTAMP"));
+                    return Err(json::invalid_for_cast(json::TEMPORAL_TYPES));
                 }
                 return Ok(json::temporal_source(Datum::Json(document)));
             }

@@ -111,6 +111,9 @@ pub(crate) fn temporal_source(value: Datum<'_>) -> Datum<'_> {
     }
 }
 
+/// How [`invalid_for_cast`] names any date or time.
+pub const TEMPORAL_TYPES: &str = "DATE/TIME/DATETIME/TIMESTAMP";
+
 pub fn invalid_for_cast(wanted: &str) -> Error {
     Error::new(3156, "22018", format!("Invalid JSON value for CAST to {wanted}"))
 }

@@ -64,8 +64,8 @@ impl Expr {
     }
 
     pub(crate) fn cast_to_json(self) -> Expr {
-        let is_member = matches!(self.ty, SqlType::Enum(_));
-        let parsed = (self.ty.is_string() && !is_member) || self.ty == SqlType::Null;
+        let is_scalar = matches!(self.ty, SqlType::Enum(_)) || self.ty.collation() == Some(Collation::Binary);
+        let parsed = (self.ty.is_string() && !is_scalar) || self.ty == SqlType::Null;
         Expr { nullable: true, ..if parsed { self.through(&CAST) } else { self.into_json() } }
     }
 

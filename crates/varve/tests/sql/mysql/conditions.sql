@@ -46,3 +46,11 @@ SELECT id, NOT j, j IS TRUE, j AND 1, j OR 0, j XOR 0 FROM t;
 SELECT j BETWEEN 0 AND 1, GREATEST(j, 1) FROM t WHERE id = 2;
 | 1 | 1 |
 -> warning 1235, warning 1235
+
+== A constant that is no number warns once
+CREATE TABLE t (n INT);
+INSERT INTO t VALUES (1), (2), (3);
+-> 3 affected
+SELECT n FROM t WHERE n = '2,3';
+| 2 |
+-> warning 1292

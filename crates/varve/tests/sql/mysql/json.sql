@@ -473,3 +473,11 @@ INSERT IGNORE INTO t (i) VALUES (3);
 -> 1 affected, warning 1364, warning 1364
 SELECT k FROM t WHERE i = 3;
 | null |
+
+== Bytes and members are cast as they are, and not parsed
+CREATE TABLE tagged (tags SET('a', 'b'), raw VARBINARY(2));
+INSERT INTO tagged VALUES ('a,b', '12');
+-> 1 affected
+SELECT CAST(tags AS JSON), CAST(raw AS JSON), HOUR(CAST('[]' AS JSON)) FROM tagged;
+| "a,b" | "base64:type15:MTI=" | NULL |
+-> warning 3156

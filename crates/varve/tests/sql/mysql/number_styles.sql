@@ -69,3 +69,25 @@ SELECT CHARSET(CONCAT(b)) = 'binary', CHARSET(COALESCE(b, 'x')) = 'binary', CHAR
 | bigint | bigint | bigint |
 |---
 | 1 | 1 | 1 |
+
+== A decimal variable computes with thirty decimals
+SET @sum = 1.50;
+SELECT @sum, CONCAT(@sum), @sum * 2, @sum / 3, ROUND(@sum / 7, 2), @sum = 1.5;
+| 1.50 | 1.50 | 3.000000000000000000000000000000 | 0.500000000000000000000000000000 | 0.21 | 1 |
+
+== GROUP_CONCAT sorts bits as numbers
+CREATE TABLE u (b BIT(8));
+INSERT INTO u VALUES (66), (65);
+-> 2 affected
+SELECT GROUP_CONCAT(b ORDER BY b), GROUP_CONCAT(DISTINCT b) FROM u;
+| 65,66 | 65,66 |
+
+== A new table takes the decimals, and has room for the zeros
+CREATE TABLE wide (n TINYINT(12) ZEROFILL);
+INSERT INTO wide VALUES (1);
+CREATE TABLE made AS SELECT SUM(price) AS total, (SELECT CONCAT(n) FROM wide) AS text FROM t;
+SELECT * FROM made;
+
+== REAL in a cast follows REAL_AS_FLOAT [types]
+SET sql_mode = 'REAL_AS_FLOAT';
+SELECT CAST(1.1 AS REAL);

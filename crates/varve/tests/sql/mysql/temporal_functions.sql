@@ -248,3 +248,12 @@ SELECT UNIX_TIMESTAMP(CONCAT('2024', '-01-01')), UNIX_TIMESTAMP('2024-01-31' + I
 | 1704063600 | 1706742000 | 2024-01-31 01:00:00.000000 |
 SELECT STR_TO_DATE('01.31.2024', GET_FORMAT(DATE, 'USA')), TIMEDIFF(CONCAT('10:00:00', '.5'), '9:00'), ROUND(1.255, @places);
 | 2024-01-31 | 01:00:00.5 | 1.300 |
+
+== GREATEST and LEAST of a date and what is none
+CREATE TABLE among (d DATE, s VARCHAR(10));
+INSERT INTO among VALUES ('2024-01-31', '2024-2-1'), ('2024-01-31', 'x');
+-> 2 affected
+SELECT GREATEST(d, s), LEAST(d, s), GREATEST(d, 1), LEAST(d, 1), LEAST(d, 20200101) FROM among; [unordered]
+| 2024-01-31 | 2024-01-31 | 2024-01-31 | 1 | 2020-01-01 |
+| 2024-02-01 | 2024-01-31 | 2024-01-31 | 1 | 2020-01-01 |
+-> warning 1292, warning 1292, warning 1292, warning 1292, warning 1292, warning 1292

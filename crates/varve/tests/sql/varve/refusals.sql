@@ -56,3 +56,7 @@ SHOW GRANTS;
 == A schema that applies itself without end
 SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');
 -> error 3157
+
+== The BINARY attribute in a cast
+SELECT CAST('a' AS CHAR BINARY);
+-> error 1235
