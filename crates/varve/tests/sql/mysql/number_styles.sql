@@ -85,9 +85,15 @@ SELECT GROUP_CONCAT(b ORDER BY b), GROUP_CONCAT(DISTINCT b) FROM u;
 == A new table takes the decimals, and has room for the zeros
 CREATE TABLE wide (n TINYINT(12) ZEROFILL);
 INSERT INTO wide VALUES (1);
+-> 1 affected
 CREATE TABLE made AS SELECT SUM(price) AS total, (SELECT CONCAT(n) FROM wide) AS text FROM t;
+-> 1 affected
 SELECT * FROM made;
+| 101.14 | 000000000001 |
 
 == REAL in a cast follows REAL_AS_FLOAT [types]
 SET sql_mode = 'REAL_AS_FLOAT';
 SELECT CAST(1.1 AS REAL);
+| float not null |
+|---
+| 1.1 |
