@@ -61,7 +61,7 @@ impl Instance {
     pub fn open_with(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
         let store = Store::open(&config.data, options)?;
         crate::session::drop_leftovers(&store)?;
-        Ok(Arc::new(Self {
+        let instance = Arc::new(Self {
             store,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
             settings: RwLock::default(),
@@ -70,7 +70,15 @@ impl Instance {
             started: Instant::now(),
             last_number: AtomicU64::new(0),
             config,
-        }))
+        });
+        for database in instance.store.catalog().databases() {
+            for table in database.tables.values() {
+                if let Err(error) = crate::rules::provide_derivations(table.def(), &instance) {
+                    tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
+                }
+            }
+        }
+        Ok(instance)
     }
 
     pub fn set_wait_observer(&self, observer: Arc<dyn WaitObserver>) {

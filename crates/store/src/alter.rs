@@ -18,13 +18,15 @@ use crate::index::Index;
 use crate::index_build::{self, BATCH_BYTES};
 use crate::keys::{Key, KeyRange};
 use crate::layouts::fields_of;
-use crate::schema::{QualifiedName, TableDef};
+use crate::schema::{IndexDef, KeyColumn, QualifiedName, TableDef};
 use crate::table::{StoredRow, Table};
 use crate::transaction::Transaction;
 use crate::view::{View, ViewDef};
 
 /// Each version costs memory in every plan's table, and a little time in every schema change.
 const MAX_LAYOUTS: usize = 256;
+
+type Visitor<'v> = &'v mut dyn for<'r> FnMut(&'r [Datum<'r>], &'r Bump) -> Result<()>;
 
 /// A version of a table that is not yet in the catalog.
 pub struct Draft {
@@ -95,23 +97,59 @@ impl Ddl<'_> {
         Ok(Draft { replaces: Some(Arc::clone(old)), table: Arc::new(table) })
     }
 
-    /// Writes every row of a locked table again, and builds every index.
+    /// Writes every row of a locked table again, and builds every index. The rows come in `order`, which is
+    /// over the old columns.
     pub fn draft_rebuilt(
         &mut self,
         old: &Arc<Table>,
         mut def: TableDef,
         last_auto_value: u64,
+        order: Vec<KeyColumn>,
         converter: &mut dyn RowConverter,
     ) -> Result<Draft> {
+        let sorted = (!order.is_empty()).then(|| self.sorted(old, order)).transpose()?;
         self.begin_indexes(|catalog| {
             def = numbered_afresh(def.clone(), catalog)?;
             Ok((def.id..=catalog.last_id).collect())
         })?;
         let table = Table::new(def, last_auto_value, 0);
-        self.copy_rows(old, &table, converter)?;
+        match &sorted {
+            None => self.copy_rows(&table, converter, |copy| self.for_each_row(old, copy))?,
+            Some(sorted) => {
+                let index = &sorted.indexes()[sorted.secondary().len()];
+                self.copy_rows(&table, converter, |copy| self.for_each_row_by(sorted, index, copy))?;
+                let mut edit = self.store.edit_catalog();
+                edit.drop_index_data(index.id()).end_index_build(index.id());
+                edit.commit(&[])?;
+                self.unfinished.retain(|&id| id != index.id());
+            }
+        }
         self.fill_unfinished(&table)?;
         table.recover_counters(&self.store.data.view())?;
         Ok(Draft { replaces: Some(Arc::clone(old)), table: Arc::new(table) })
+    }
+
+    /// The table with one more index, its last, so that a sort of any size takes no memory.
+    fn sorted(&mut self, table: &Arc<Table>, order: Vec<KeyColumn>) -> Result<Arc<Table>> {
+        let mut def = table.def().clone();
+        def.indexes.push(IndexDef::plain("", order));
+        Ok(self.draft_in_place(table, def, None)?.table)
+    }
+
+    fn for_each_row_by(&self, table: &Table, index: &Index, visit: Visitor<'_>) -> Result<()> {
+        let (range, view) = (index.whole_range(), self.store.data.view());
+        let (mut key, mut arena) = (Vec::new(), Bump::new());
+        let mut entries = view.iter(range.lower, Some(range.upper), Direction::Forward);
+        while let Some((entry, _)) = entries.next().map_err(errors::engine)? {
+            self.locker.signal.check()?;
+            key.clear();
+            arena.reset();
+            table.row_key_of(index, entry, &mut key)?;
+            let value = view.get_with(&key, <[u8]>::to_vec).map_err(errors::engine)?;
+            let value = value.ok_or_else(|| errors::damaged("an index entry has no row"))?;
+            visit(table.decode(StoredRow { key: &key, value: &value }, &arena)?, &arena)?;
+        }
+        Ok(())
     }
 
     /// Numbers are recorded before they are used, so that after a crash their entries can be found.
@@ -131,12 +169,17 @@ impl Ddl<'_> {
         unfinished.try_for_each(|index| index_build::fill(self.store, table, index, &self.locker.signal))
     }
 
-    fn copy_rows(&self, old: &Table, new: &Table, converter: &mut dyn RowConverter) -> Result<()> {
+    fn copy_rows(
+        &self,
+        new: &Table,
+        converter: &mut dyn RowConverter,
+        read: impl FnOnce(Visitor<'_>) -> Result<()>,
+    ) -> Result<()> {
         let (store, clustered) = (self.store, new.clustered());
         let (mut batch, mut batched) = (Batch::new(), HashSet::<Key>::default());
         let (mut key, mut value, mut highest) = (Vec::new(), Vec::new(), Vec::new());
         let mut written = store.data.view();
-        self.for_each_row(old, |row, arena| {
+        read(&mut |row, arena| {
             let row = converter.convert(row, arena)?;
             key.clear();
             new.encode_new_key(row, &mut key);

@@ -36,7 +36,7 @@ impl TableImage {
                 .iter()
                 .map(|column| (column.name.clone(), column.ty, column.nullable))
                 .collect(),
-            primary_key: def.primary_key().map_or_else(Vec::new, |key| key.columns.clone()),
+            primary_key: def.clustering_key().map_or_else(Vec::new, |key| key.columns.clone()),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, CatalogEdit, Database};
 use crate::changes::statement_note;
 use crate::errors;
 use crate::locks::{LockMode, Locker};
-use crate::schema::{DatabaseDef, IndexKind, QualifiedName, TableDef};
+use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
@@ -249,10 +249,11 @@ impl Drop for Ddl<'_> {
 /// The definition of a table that has no rows yet, and so no history.
 pub(crate) fn numbered_afresh(mut def: TableDef, catalog: &mut Catalog) -> Result<TableDef> {
     def.id = catalog.next_id()?;
-    for index in &mut def.indexes {
-        index.id = if index.kind == IndexKind::Primary { def.id } else { catalog.next_id()? };
+    let has_key = def.clustering_key().is_some();
+    for (at, index) in def.indexes.iter_mut().enumerate() {
+        index.id = if has_key && at == 0 { def.id } else { catalog.next_id()? };
     }
     (def.layout_version, def.old_layouts) = (0, Vec::new());
-    def.columns.iter_mut().for_each(|column| column.frozen_default = None);
+    def.columns.iter_mut().for_each(|column| (column.frozen_default, column.derivation) = (None, None));
     Ok(def)
 }

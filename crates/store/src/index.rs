@@ -17,6 +17,7 @@ use varve_types::key::KeyPart;
 use varve_types::row::RowLayout;
 use varve_types::{Datum, Error, Result};
 
+use crate::derivation::Derivation;
 use crate::errors;
 use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
 use crate::layouts::{OldLayouts, fields_of, row_layout};
@@ -74,21 +75,14 @@ pub struct Index {
 
 impl Index {
     pub(crate) fn clustered(table: &TableDef, complete_since: SeqNo) -> Self {
-        let hidden = IndexDef {
-            id: table.id,
-            name: "GEN_CLUST_INDEX".to_owned(),
-            kind: IndexKind::Primary,
-            columns: Vec::new(),
-            comment: String::new(),
-            is_visible: true,
-            is_implicit: false,
-        };
-        Self::new(table, table.primary_key().unwrap_or(&hidden), complete_since)
+        let hidden = IndexDef { id: table.id, ..IndexDef::plain("GEN_CLUST_INDEX", Vec::new()) };
+        let def = IndexDef { kind: IndexKind::Primary, ..table.clustering_key().cloned().unwrap_or(hidden) };
+        Self::new(table, &def, complete_since)
     }
 
     pub(crate) fn new(table: &TableDef, def: &IndexDef, complete_since: SeqNo) -> Self {
         let is_clustered = def.kind == IndexKind::Primary;
-        let suffix = table.primary_key().filter(|_| !is_clustered).map_or(&[][..], |key| &key.columns);
+        let suffix = table.clustering_key().filter(|_| !is_clustered).map_or(&[][..], |key| &key.columns);
         let part = |key: &KeyColumn| {
             let column = &table.columns[key.position];
             let encoding = KeyPart { ty: column.ty, nullable: column.nullable, descending: key.descending };
@@ -270,7 +264,18 @@ impl Index {
             );
             from_key[at].1 = Some(slot);
         }
+        let derived = self.old_layouts.iter().flat_map(|old| &old.derived);
+        let derived = derived.filter(|(field, ..)| from_value.iter().any(|(wanted, _)| wanted == field));
         ColumnReader {
+            derived: derived
+                .map(|(field, inputs, derivation)| {
+                    (
+                        *field,
+                        self.reader(inputs.iter().copied().zip(0..).collect::<Vec<_>>()),
+                        derivation.clone(),
+                    )
+                })
+                .collect(),
             from_key,
             from_value,
             layout: Arc::clone(&self.value_layout),
@@ -291,6 +296,8 @@ pub struct ColumnReader {
     from_value: Vec<(usize, usize)>,
     layout: Arc<RowLayout>,
     old_layouts: Option<Arc<OldLayouts>>,
+    /// The fields that an old row may have to compute, each with a reader of its inputs.
+    derived: Vec<(usize, ColumnReader, Derivation)>,
 }
 
 impl ColumnReader {
@@ -310,6 +317,24 @@ impl ColumnReader {
     #[inline]
     pub fn copy<'a>(&self, key: &[u8], value: &[u8], row: &mut [Datum<'a>], arena: &'a Bump) -> Result<()> {
         self.decode(key, value, arena, |slot, datum| row[slot] = datum.copy_into(arena))
+    }
+
+    fn old_field<'a>(
+        &self,
+        old: &OldLayouts,
+        key: &'a [u8],
+        value: &'a [u8],
+        field: usize,
+        arena: &'a Bump,
+    ) -> Result<Datum<'a>> {
+        match self.derived.iter().find(|(derived, ..)| *derived == field) {
+            Some((_, reader, derivation)) if old.lacks(value, field)? => {
+                let inputs = arena.alloc_slice_fill_copy(derivation.inputs.len(), Datum::Null);
+                reader.read(key, value, inputs, arena)?;
+                derivation.value(inputs, arena)
+            }
+            _ => old.field(value, field, arena),
+        }
     }
 
     #[inline]
@@ -333,7 +358,7 @@ impl ColumnReader {
             && old.is_old(value)?
         {
             for &(field, slot) in &self.from_value {
-                put(slot, old.field(value, field, arena)?);
+                put(slot, self.old_field(old, key, value, field, arena)?);
             }
             return Ok(());
         }

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use varve_types::row::{RowLayout, layout_version};
 use varve_types::{Datum, Result, Value};
 
+use crate::derivation::Derivation;
 use crate::errors;
 use crate::schema::{Field, TableDef};
 
@@ -12,6 +13,8 @@ pub(crate) struct OldLayouts {
     versions: Vec<(RowLayout, Vec<Option<usize>>)>,
     /// What each current field is in a row that lacks it.
     frozen: Vec<Value>,
+    /// The fields that are computed there instead, each with the positions of its inputs.
+    pub derived: Vec<(usize, Vec<usize>, Derivation)>,
 }
 
 impl OldLayouts {
@@ -33,7 +36,19 @@ impl OldLayouts {
             )
         });
         let frozen = columns().map(|column| column.frozen_default.clone().unwrap_or(Value::Null));
-        Self { versions: versions.collect(), frozen: frozen.collect() }
+        let derived = columns().enumerate().filter_map(|(field, column)| {
+            let derivation = column.derivation.clone()?;
+            let position = |id: &u32| table.columns.iter().position(|input| input.id == *id);
+            Some((field, derivation.inputs.iter().map(position).collect::<Option<_>>()?, derivation))
+        });
+        Self { versions: versions.collect(), frozen: frozen.collect(), derived: derived.collect() }
+    }
+
+    pub fn lacks(&self, row: &[u8], field: usize) -> Result<bool> {
+        Ok(self
+            .versions
+            .get(layout_version(row)? as usize)
+            .is_some_and(|(_, places)| places[field].is_none()))
     }
 
     #[inline]

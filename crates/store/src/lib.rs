@@ -10,6 +10,7 @@ mod catalog;
 pub mod changes;
 mod check;
 mod ddl;
+mod derivation;
 mod duplicates;
 mod errors;
 mod index;
@@ -38,6 +39,7 @@ pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, Database};
 pub use ddl::Ddl;
+pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
     table_exists, unknown_database, unknown_table, wrong_object,

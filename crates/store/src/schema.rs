@@ -2,10 +2,14 @@
 //!
 //! These are written to disk as JSON: a field that is added later needs a default.
 
+use std::collections::BTreeMap;
+
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 use varve_types::temporal::Clock;
 use varve_types::{Collation, Datum, Destination, Diagnostics, NumberStyle, Result, SqlType, Value};
+
+use crate::derivation::Derivation;
 
 /// Whether two column or index names are the same. Unlike table names, they ignore case.
 pub fn same_name(a: &str, b: &str) -> bool {
@@ -28,7 +32,7 @@ pub struct TableDef {
     pub database: String,
     pub name: String,
     pub columns: Vec<ColumnDef>,
-    /// The primary key comes first. A table without one orders its rows by a hidden counter.
+    /// The primary key comes first. See [`Self::clustering_key`].
     pub indexes: Vec<IndexDef>,
     pub collation: Collation,
     pub comment: String,
@@ -42,6 +46,12 @@ pub struct TableDef {
     pub checks: Vec<CheckDef>,
     #[serde(default)]
     pub foreign_keys: Vec<ForeignKeyDef>,
+    /// It has no primary key, and its first index takes the place of one.
+    #[serde(default)]
+    pub clusters_by_unique_key: bool,
+    /// Options of other engines, with their values. They are kept only to be shown.
+    #[serde(default)]
+    pub tuning: BTreeMap<String, String>,
 }
 
 /// A column as one version of a table's rows holds it.
@@ -83,6 +93,9 @@ pub struct ColumnDef {
     /// The value in rows that were written before the column was added.
     #[serde(default)]
     pub frozen_default: Option<Value>,
+    /// For a virtual column, how such rows get their values instead.
+    #[serde(default)]
+    pub derivation: Option<Derivation>,
 }
 
 /// How a column's value is computed. An expression is SQL text that reads the same in every session.
@@ -117,6 +130,7 @@ impl ColumnDef {
             formula: None,
             stamps_updates: false,
             frozen_default: None,
+            derivation: None,
         }
     }
 
@@ -219,6 +233,25 @@ pub struct IndexDef {
     /// It was made for a foreign key, and goes when another index can serve that.
     #[serde(default)]
     pub is_implicit: bool,
+    /// It was declared USING BTREE, and is shown so.
+    #[serde(default)]
+    pub names_type: bool,
+}
+
+impl IndexDef {
+    /// A visible index with no attributes, that has yet to be built.
+    pub fn plain(name: &str, columns: Vec<KeyColumn>) -> Self {
+        Self {
+            id: 0,
+            name: name.to_owned(),
+            kind: IndexKind::Plain,
+            columns,
+            comment: String::new(),
+            is_visible: true,
+            is_implicit: false,
+            names_type: false,
+        }
+    }
 }
 
 fn yes() -> bool {
@@ -273,6 +306,15 @@ impl TableDef {
 
     pub fn primary_key(&self) -> Option<&IndexDef> {
         self.indexes.first().filter(|index| index.kind == IndexKind::Primary)
+    }
+
+    /// The index that holds the rows. Without one, they are ordered by a hidden counter.
+    pub fn clustering_key(&self) -> Option<&IndexDef> {
+        self.indexes.first().filter(|index| index.kind == IndexKind::Primary || self.clusters_by_unique_key)
+    }
+
+    pub fn secondary_indexes(&self) -> &[IndexDef] {
+        &self.indexes[usize::from(self.clustering_key().is_some())..]
     }
 
     /// The primary key, or else the unique key that MySQL reports as one, since it holds no NULL.

@@ -13,7 +13,7 @@ use crate::errors;
 use crate::index::{ColumnReader, Index};
 use crate::keys::INDEX_PREFIX_BYTES;
 use crate::locks::LockSpace;
-use crate::schema::{IndexKind, TableDef};
+use crate::schema::TableDef;
 
 /// A row as the clustered index holds it.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +87,7 @@ impl Table {
             let entry = entries.next().map_err(errors::engine)?;
             Result::<_>::Ok(entry.map(|(key, value)| (key.to_vec(), value.to_vec())))
         };
-        if self.def.primary_key().is_none()
+        if self.def.clustering_key().is_none()
             && let Some((key, _)) = edge(self.clustered(), Direction::Backward)?
         {
             let number = key.get(INDEX_PREFIX_BYTES..).and_then(|bytes| bytes.try_into().ok());
@@ -140,7 +140,7 @@ impl Table {
     /// Appends the clustered key of a new row.
     pub(crate) fn encode_new_key(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
         self.clustered().encode_declared(row, out);
-        if self.def.primary_key().is_none() {
+        if self.def.clustering_key().is_none() {
             let number = self.shared.last_row_number.fetch_add(1, Ordering::Relaxed) + 1;
             out.extend_from_slice(&number.to_be_bytes());
         }
@@ -165,7 +165,7 @@ impl Table {
 }
 
 fn indexes_of(def: &TableDef, since: SeqNo) -> impl Iterator<Item = Index> {
-    let secondary = def.indexes.iter().filter(|index| index.kind != IndexKind::Primary);
+    let secondary = def.secondary_indexes().iter();
     std::iter::once(Index::clustered(def, since))
         .chain(secondary.map(move |index| Index::new(def, index, since)))
 }

@@ -10,6 +10,9 @@ pub struct ViewDef {
     pub database: String,
     pub name: String,
     pub columns: Vec<String>,
+    /// The query gives each column its name, so the definition needs no list of them.
+    #[serde(default)]
+    pub is_self_naming: bool,
     /// SQL text, to be read under the three settings that follow.
     pub query: String,
     pub default_database: Option<String>,

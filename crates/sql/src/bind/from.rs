@@ -313,9 +313,9 @@ impl<'a> Binder<'a> {
                 std::mem::take(&mut scope.names)
             }
             JoinCondition::Using(listed) => {
-                self.join_by_name(Some(listed), &kept_names, &other_names, &mut other)?
+                self.join_by_name(join, Some(listed), &kept_names, &other_names, &mut other)?
             }
-            JoinCondition::Natural => self.join_by_name(None, &kept_names, &other_names, &mut other)?,
+            JoinCondition::Natural => self.join_by_name(join, None, &kept_names, &other_names, &mut other)?,
         };
         match join.kind {
             ast::JoinKind::Inner => kept.absorb(other),
@@ -327,6 +327,7 @@ impl<'a> Binder<'a> {
     /// USING, or with no list NATURAL. The shared columns come first, and once.
     fn join_by_name(
         &mut self,
+        join: &ast::Join<'_>,
         listed: Option<&[Name<'_>]>,
         kept: &[Named],
         other: &[Named],
@@ -357,6 +358,8 @@ impl<'a> Binder<'a> {
                 pairs.push((named, partner));
             }
         }
+        let compared: Vec<Named> = pairs.iter().flat_map(|pair| [pair.0, pair.1]).collect();
+        self.resolve(here, &compared, |it, meant| it.set_shared(join, meant));
         for &(named, partner) in &pairs {
             let (left, right) = (self.value_of(here, named)?, self.value_of(here, partner)?);
             group.require(varve_expr::compare(CompareOp::Eq, left, right)?);

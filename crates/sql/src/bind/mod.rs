@@ -130,6 +130,8 @@ pub(crate) struct Binder<'a> {
     assigns_variables: Option<bool>,
     /// If present, gathers each `*` of the text with the columns that it stands for.
     pub wildcards: Option<Vec<(Span, String)>>,
+    /// If present, gathers what the names of the text mean.
+    pub resolution: Option<Box<varve_syntax::Resolution>>,
 }
 
 /// What the texts of one statement have in common.
@@ -174,6 +176,7 @@ impl<'a> Binder<'a> {
             visible_cte: None,
             assigns_variables: None,
             wildcards: None,
+            resolution: None,
         }
     }
 

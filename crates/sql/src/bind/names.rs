@@ -311,6 +311,12 @@ impl Binder<'_> {
         while let Some(scope) = next {
             if let Some(value) = self.column_in(scope, name)? {
                 self.shared.scopes[scope].names_found += 1;
+                if self.resolution.is_some()
+                    && let Ok(Some(named)) = self.find(scope, name)
+                    && self.value_of(scope, named)? == value
+                {
+                    self.resolve(scope, &[named], |it, mut meant| it.set_column(name, meant.remove(0)));
+                }
                 return Ok(self.capture(value, self.shared.scopes[scope].block));
             }
             next = self.shared.scopes[scope].parent;
@@ -322,6 +328,29 @@ impl Binder<'_> {
             }
             _ => unknown_column(name, scope.clause),
         })
+    }
+
+    /// Hands `note` the full names of some of a scope's columns, if meanings are being gathered.
+    pub(super) fn resolve(
+        &mut self,
+        scope: usize,
+        columns: &[Named],
+        note: impl FnOnce(&mut varve_syntax::Resolution, Vec<ColumnName<'static>>),
+    ) {
+        let Some(mut resolution) = self.resolution.take() else { return };
+        let full_name = |&named: &Named| {
+            let Scope { tables, stored_names, .. } = &self.shared.scopes[scope];
+            let table = &tables[named.0];
+            let is_aliased =
+                stored_names.iter().any(|(alias, _, name)| *alias == table.alias && alias != name);
+            ColumnName {
+                database: table.database.clone().filter(|_| !is_aliased).map(Into::into),
+                table: Some(table.alias.clone().into()),
+                name: self.name_of(scope, named).to_owned().into(),
+            }
+        };
+        note(&mut resolution, columns.iter().map(full_name).collect());
+        self.resolution = Some(resolution);
     }
 
     fn column_in(&mut self, at: usize, name: &ColumnName<'_>) -> Result<Option<Expr>> {

@@ -136,6 +136,7 @@ impl<'a> Binder<'a> {
                         Some(alias) => self.alias(alias),
                         None => self.generated_name(expr, *text),
                     };
+                    self.resolve(here, &[], |it, _| it.set_name(item, name.clone()));
                     let value = self.expr(expr)?;
                     self.scope().outputs.push((name, value));
                     let named =
@@ -143,7 +144,9 @@ impl<'a> Binder<'a> {
                     origins.push(named.map(|named| self.meta_of(named)));
                 }
                 SelectItem::Wildcard(of, span) => {
-                    for named in self.wildcard(of.as_ref(), *span)? {
+                    let columns = self.wildcard(of.as_ref(), *span)?;
+                    self.resolve(here, &columns, |it, meant| it.set_wildcard(item, meant));
+                    for named in columns {
                         let value = self.value_of(here, named)?;
                         let output = (self.name_of(here, named).to_owned(), self.padded(value)?);
                         self.scope().outputs.push(output);

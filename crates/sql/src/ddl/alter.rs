@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use varve_store::{ColumnDef, Draft, Formula, IndexDef, IndexKind, Table, TableDef};
+use varve_store::{ColumnDef, Draft, Formula, IndexDef, KeyColumn, Table, TableDef};
 use varve_syntax::ast::AlterTable;
-use varve_types::{Error, Result, SqlType};
+use varve_types::{Error, Level, Result, SqlType};
 
 use super::rebuild::{self, Rebuild};
 use super::redefine::redefine;
-use super::{SchemaChange, foreign_key, rename};
+use super::{SchemaChange, foreign_key, index, rename};
 use crate::arena::Arena;
 use crate::errors;
 use crate::outcome::{Info, Outcome};
 use crate::rules::{Link, RowRules};
+use crate::session::State;
+
+/// ORDER BY looks at no more of a string.
+const SORTED_CHARS: u32 = 256;
 
 /// What a change takes.
 struct Work {
@@ -23,12 +27,14 @@ struct Work {
     /// MySQL would copy the table. It then counts the rows as affected, and words some errors differently.
     counts_rows: bool,
     changes_type: bool,
+    /// In which the rows are written again, over the old columns.
+    order: Vec<KeyColumn>,
 }
 
 impl SchemaChange<'_> {
     pub fn alter_table(mut self, alter: &AlterTable<'_>) -> Result<Outcome> {
         let (state, name) = (self.state, self.qualified(&alter.name)?);
-        let new_name = alter.new_name.as_ref().map(|name| self.qualified(name)).transpose()?;
+        let new_name = alter.new_name.as_ref().map(|name| self.unshadowed(name)).transpose()?;
         let mut names = vec![name.clone()];
         names.extend(foreign_key::parents(&alter.added.keys, &name.database).chain(new_name.clone()));
         self.ddl.lock_with_relatives(&names)?;
@@ -41,8 +47,14 @@ impl SchemaChange<'_> {
         if state.settings.foreign_key_checks {
             foreign_key::check_types_stay(old.def(), &def, &relatives)?;
         }
+        number_clustering_key(&mut def);
         let unchecked = Unchecked::between(old.def(), &def, state.settings.foreign_key_checks);
-        let work = Work::of(&old, &def, alter, &unchecked);
+        let is_derived = rebuild::derive_columns(old.def(), &mut def);
+        let mut work = Work {
+            order: row_order(old.def(), &def, alter, state)?,
+            ..Work::of(&old, &def, alter, &unchecked)
+        };
+        work.rebuilds |= !is_derived;
         work.check_promises(alter)?;
         if let Some(new_name) = new_name.filter(|new_name| *new_name != name) {
             rename::check_target(&new_name, |name| {
@@ -82,7 +94,10 @@ impl SchemaChange<'_> {
         if work.rebuilds {
             let last = last_auto_value.unwrap_or_else(|| old.auto_increment().last());
             let mut rebuild = Rebuild::new(old.def(), &def, last, work.counts_rows, self.state)?;
-            return Ok((self.ddl.draft_rebuilt(old, def, last, &mut rebuild)?, rebuild.rows));
+            return Ok((
+                self.ddl.draft_rebuilt(old, def, last, work.order.clone(), &mut rebuild)?,
+                rebuild.rows,
+            ));
         }
         rebuild::freeze_defaults(
             old.def(),
@@ -90,9 +105,6 @@ impl SchemaChange<'_> {
             self.ddl.has_entry(old.clustered().whole_range())?,
             self.state,
         )?;
-        if let Some(primary) = def.indexes.iter_mut().find(|index| index.kind == IndexKind::Primary) {
-            primary.id = def.id;
-        }
         Ok((self.ddl.draft_in_place(old, def, last_auto_value)?, 0))
     }
 
@@ -158,26 +170,30 @@ impl Unchecked {
 impl Work {
     fn of(table: &Table, new: &TableDef, alter: &AlterTable<'_>, unchecked: &Unchecked) -> Self {
         let old = table.def();
-        let asks_for_copy = alter.algorithm.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("COPY"));
-        let loses_key = old.primary_key().is_some() && new.primary_key().is_none();
+        let asks_for_copy = !alter.order_by.is_empty()
+            || alter.algorithm.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("COPY"));
+        let loses_key = new.primary_key().is_none()
+            && old.clustering_key().is_some()
+            && (old.primary_key().is_some() || key_of(old) != key_of(new));
         let checks_rows = unchecked.has_checks || !unchecked.foreign_keys.is_empty();
         let mut work = Self {
             rebuilds: alter.rebuilds
                 || asks_for_copy
+                || loses_key
                 || !table.has_spare_layouts()
                 || key_of(old) != key_of(new),
-            reads_rows: checks_rows
-                || new.indexes.iter().any(|index| index.id == 0 && index.kind != IndexKind::Primary),
+            reads_rows: checks_rows || new.indexes.iter().any(|index| index.id == 0),
             counts_rows: asks_for_copy || loses_key || checks_rows,
             changes_type: false,
+            order: Vec::new(),
         };
         for column in &new.columns {
             match old.columns.iter().find(|before| before.id == column.id) {
                 Some(before) => work.change_column(before, column),
                 None => {
-                    let is_computed = column.expression().is_some();
+                    let is_computed = column.expression().is_some() && !column.is_virtual();
                     work.rebuilds |= is_computed || column.auto_increment;
-                    work.counts_rows |= is_computed && !column.is_virtual();
+                    work.counts_rows |= is_computed;
                 }
             }
         }
@@ -239,7 +255,48 @@ fn key_of(table: &TableDef) -> Option<Vec<(u32, bool, Option<u32>)>> {
     let parts = |index: &IndexDef| {
         index.columns.iter().map(|key| (table.columns[key.position].id, key.descending, key.prefix)).collect()
     };
-    table.primary_key().map(parts)
+    table.clustering_key().map(parts)
+}
+
+/// The index that holds the rows has the table's number. One that has lost that place must be built.
+fn number_clustering_key(table: &mut TableDef) {
+    let (id, has_key) = (table.id, table.clustering_key().is_some());
+    table.indexes.iter_mut().filter(|index| index.id == id).for_each(|index| index.id = 0);
+    if has_key {
+        table.indexes[0].id = id;
+    }
+}
+
+/// ORDER BY, which means something only to a table that no key orders.
+fn row_order(
+    old: &TableDef,
+    new: &TableDef,
+    alter: &AlterTable<'_>,
+    state: &State,
+) -> Result<Vec<KeyColumn>> {
+    let mut order: Vec<KeyColumn> = Vec::new();
+    if !alter.order_by.is_empty() && new.clustering_key().is_some() {
+        state.diagnostics.push(Level::Warning, errors::order_ignored(&new.name));
+        return Ok(order);
+    }
+    for (name, descending) in &alter.order_by {
+        let at = new.column_position(name).ok_or_else(|| errors::unknown_column(name, "order clause"))?;
+        let column = &new.columns[at];
+        let position = old.columns.iter().position(|before| before.id == column.id && before.ty == column.ty);
+        let position = position.filter(|_| column.ty != SqlType::Json).ok_or_else(|| {
+            Error::unsupported(
+                "ALTER TABLE ... ORDER BY a JSON column, or one that the statement adds or converts",
+            )
+        })?;
+        if order.iter().all(|earlier| earlier.position != position) {
+            order.push(KeyColumn {
+                position,
+                descending: *descending,
+                prefix: index::fitted_prefix(SORTED_CHARS, &column.ty),
+            });
+        }
+    }
+    Ok(order)
 }
 
 /// Whether every value of `old` is, byte for byte, the same value of `new`.

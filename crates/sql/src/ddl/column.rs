@@ -4,8 +4,8 @@ use bumpalo::Bump;
 use varve_store::{ColumnDef, Formula};
 use varve_syntax::ast::{self, ColumnDefault, DataType, LobSize};
 use varve_types::{
-    Charset, Collation, Decimal, Destination, IntWidth, NumberStyle, Result, SqlType, TextSize, Value,
-    recode_for_column,
+    Charset, Collation, Decimal, Destination, Error, IntWidth, Level, NumberStyle, Result, SqlType, TextSize,
+    Value, recode_for_column,
 };
 
 use super::formula::{self, Purpose};
@@ -40,7 +40,13 @@ pub(super) fn define(
     if column.binary_collation && collation != Collation::Binary {
         collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
     }
-    let ty = sql_type(name, &column.data_type, collation, parsed_charset(state.settings.client_charset))?;
+    let ty = match as_text(column, collation).filter(|_| !state.settings.sql_mode.is_strict()) {
+        Some((ty, note)) => {
+            state.diagnostics.push(Level::Note, note);
+            ty
+        }
+        None => sql_type(name, &column.data_type, collation, parsed_charset(state.settings.client_charset))?,
+    };
     let style = column_type::style(name, &column.data_type, ty)?;
     if column.auto_increment && !ty.is_integer() {
         return Err(errors::wrong_column_specifier(name));
@@ -81,6 +87,28 @@ pub(super) fn define(
         _ => {}
     }
     Ok(def)
+}
+
+/// What a VARCHAR that is too long becomes outside strict mode, with the note that says so.
+fn as_text(column: &ast::ColumnDef<'_>, collation: Collation) -> Option<(SqlType, Error)> {
+    let (chars, collation, from, to) = match column.data_type {
+        DataType::VarChar(chars) => (chars, collation, "VARCHAR", "TEXT"),
+        DataType::VarBinary(bytes) => (bytes, Collation::Binary, "VARBINARY", "BLOB"),
+        _ => return None,
+    };
+    (column.default.is_none() && chars > MAX_VARCHAR_BYTES / collation.charset().max_char_bytes()).then(
+        || (text_type(LobSize::Fitting(chars), collation), errors::column_converted(&column.name, from, to)),
+    )
+}
+
+/// A date that was a valid default may not be one under the present `sql_mode`.
+pub(super) fn check_date_default(column: &ColumnDef, state: &State) -> Result<()> {
+    match &column.default {
+        Some(value @ Value::Temporal(_)) if state.settings.sql_mode.is_strict() => {
+            stored_default(&column.name, &column.ty, column.style, value, state).map(drop)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The type of a column of JSON_TABLE, whose text is in `collation` unless it names another.

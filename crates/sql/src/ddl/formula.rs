@@ -1,7 +1,8 @@
 //! The expressions in a table's definition: what each kind may mention, and which columns it holds in place.
 
-use varve_store::{CheckDef, ColumnDef, Formula, TableDef, same_name};
+use varve_store::{CheckDef, ColumnDef, Derivation, Formula, TableDef, same_name};
 use varve_syntax::{Printed, ast, is_condition, parse_expression, print};
+use varve_types::temporal::TemporalKind;
 use varve_types::{Charset, Error, Result};
 
 use super::{check_name, numbered_name};
@@ -47,6 +48,9 @@ const UNREPEATABLE: &[&str] = &[
     "uuid",
     "uuid_short",
 ];
+
+/// Functions that may depend on the session's time zone.
+const ZONED: &[&str] = &["convert_tz", "from_unixtime", "unix_timestamp"];
 
 /// What an expression is for, with the name of the column, index or check.
 #[derive(Clone, Copy)]
@@ -95,6 +99,34 @@ fn mentions(text: &str) -> Result<Printed<'_>> {
 
 pub(super) fn mentions_column(text: &str, name: &str) -> bool {
     mentions(text).is_ok_and(|printed| printed.columns.iter().any(|column| same_name(&column.name, name)))
+}
+
+/// How rows that lack a column can compute it when they are read. `None` if they must be given it now: it is
+/// stored, an index needs its values, or they depend on the time zone or on another column that rows compute.
+pub(super) fn derivation(
+    column: &ColumnDef,
+    table: &TableDef,
+    lacked: impl Fn(&ColumnDef) -> bool,
+) -> Option<Derivation> {
+    let printed = mentions(column.expression().filter(|_| column.is_virtual())?).ok()?;
+    let mut inputs: Vec<&ColumnDef> = printed
+        .columns
+        .iter()
+        .map(|it| table.column_position(&it.name).map(|at| &table.columns[at]))
+        .collect::<Option<_>>()?;
+    inputs.sort_by_key(|input| input.id);
+    inputs.dedup_by_key(|input| input.id);
+    let is_zoned = |it: &ColumnDef| it.ty.temporal_kind() == Some(TemporalKind::Timestamp);
+    let is_indexed = table
+        .indexes
+        .iter()
+        .flat_map(|index| &index.columns)
+        .any(|key| table.columns[key.position].id == column.id);
+    let is_unfit = is_indexed
+        || is_zoned(column)
+        || inputs.iter().any(|input| is_zoned(input) || lacked(input))
+        || printed.calls.iter().any(|(name, _)| ZONED.contains(&&**name));
+    (!is_unfit).then(|| Derivation::new(inputs.iter().map(|input| input.id).collect()))
 }
 
 pub(super) fn add_checks(checks: &[ast::CheckDef<'_>], table: &mut TableDef, state: &State) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Checks an index's definition against its table.
 
 use varve_store::{ColumnDef, Formula, IndexDef, IndexKind, KeyColumn, TableDef, same_name};
-use varve_syntax::ast::{ExprKind, KeyDef, KeyKind, KeyValue};
+use varve_syntax::ast::{ExprKind, IndexType, KeyDef, KeyKind, KeyValue};
 use varve_types::{Level, Result, SqlType};
 
 use super::formula::{self, Purpose};
@@ -113,7 +113,11 @@ fn add(key: &KeyDef<'_>, table: &mut TableDef, state: &State) -> Result<()> {
     let comment = comment(key.comment.as_deref(), MAX_COMMENT_CHARS)
         .ok_or_else(|| errors::index_comment_too_long(&name, MAX_COMMENT_CHARS))?;
     let (is_visible, is_implicit) = (key.is_visible, key.references.is_some());
-    table.indexes.push(IndexDef { id: 0, name, kind, columns, comment, is_visible, is_implicit });
+    if key.using == Some(IndexType::Hash) {
+        state.diagnostics.push(Level::Note, errors::no_hash_index());
+    }
+    let names_type = key.using == Some(IndexType::BTree);
+    table.indexes.push(IndexDef { id: 0, name, kind, columns, comment, is_visible, is_implicit, names_type });
     Ok(())
 }
 

@@ -85,7 +85,7 @@ impl<'a> SchemaChange<'a> {
 
     /// Locks the tables that foreign keys will tie to it.
     fn define_table(&mut self, create: &CreateTable<'_>, selected: Vec<ColumnDef>) -> Result<TableDef> {
-        let (state, name) = (self.state, self.qualified(&create.name)?);
+        let (state, name) = (self.state, self.unshadowed(&create.name)?);
         let database = state.database_named(Some(&name.database))?;
         let mut def = match create.like.as_ref().map(|model| self.qualified(model)).transpose()? {
             Some(model) if model == name => return Err(errors::not_unique_table(&name.name)),
@@ -160,7 +160,7 @@ impl<'a> SchemaChange<'a> {
     pub fn drop_views(mut self, names: &[TableName<'_>], if_exists: bool) -> Result<Outcome> {
         let (catalog, mut views, mut missing) = (self.state.store().catalog(), Vec::new(), Vec::new());
         for name in names {
-            let (database, name) = (self.state.database_of(name)?, &*name.name);
+            let (database, name) = (self.state.or_current(name.database.as_deref())?, &*name.name);
             if views.contains(&(database, name)) {
                 return Err(errors::not_unique_table(name));
             }
@@ -201,6 +201,11 @@ impl<'a> SchemaChange<'a> {
 
     fn qualified(&self, name: &TableName<'_>) -> Result<QualifiedName> {
         Ok(QualifiedName::new(self.state.database_of(name)?, &name.name))
+    }
+
+    /// The name as it is written, even if a temporary table hides it.
+    fn unshadowed(&self, name: &TableName<'_>) -> Result<QualifiedName> {
+        Ok(QualifiedName::new(self.state.or_current(name.database.as_deref())?, &name.name))
     }
 
     fn base_table(&self, name: &QualifiedName) -> Result<Arc<Table>> {

@@ -5,10 +5,11 @@ use varve_expr::Context;
 use varve_store::{ColumnDef, RowConverter, TableDef};
 use varve_types::{Datum, Result, SqlMode, SqlType};
 
+use super::formula;
 use crate::arena::Arena;
 use crate::errors;
 use crate::exec::assign;
-use crate::rules::RowRules;
+use crate::rules::{self, RowRules};
 use crate::session::State;
 
 const DATA_TOO_LONG: u16 = 1406;
@@ -23,6 +24,9 @@ pub(super) fn freeze_defaults(
     let (rules, arena) = (RowRules::new(new, state)?, Arena::new());
     for position in 0..new.columns.len() {
         let column = &new.columns[position];
+        if column.derivation.is_some() {
+            continue;
+        }
         if has_rows && !old.columns.iter().any(|before| before.id == column.id) {
             let value =
                 added_value(column, position, &rules, &[], 1, &state.context(&[], &arena))?.to_value();
@@ -33,7 +37,23 @@ pub(super) fn freeze_defaults(
                 Some(assign::initial(column, &state.context(&[], &arena)).to_value());
         }
     }
-    Ok(())
+    rules::provide_derivations(new, &state.instance)
+}
+
+/// Gives a derivation to each generated column that some rows will lack. Says whether all could have one.
+pub(super) fn derive_columns(old: &TableDef, new: &mut TableDef) -> bool {
+    let is_lacked = |column: &ColumnDef| {
+        let before = old.columns.iter().find(|before| before.id == column.id);
+        column.is_generated() && before.is_none_or(|before| before.derivation.is_some())
+    };
+    let mut are_all_derived = true;
+    for at in 0..new.columns.len() {
+        if is_lacked(&new.columns[at]) {
+            new.columns[at].derivation = formula::derivation(&new.columns[at], new, is_lacked);
+            are_all_derived &= new.columns[at].derivation.is_some();
+        }
+    }
+    are_all_derived
 }
 
 fn added_value<'a>(

@@ -25,6 +25,7 @@ pub(super) fn redefine(
         change_constraint(action, old, &mut def, state)?;
     }
     def.columns = columns(old, &def, alter, state)?;
+    def.columns.iter().try_for_each(|column| column::check_date_default(column, state))?;
     if alter.converts {
         let collation = def.collation;
         def.columns.iter_mut().try_for_each(|column| convert(column, collation, state))?;

@@ -19,7 +19,7 @@ impl SchemaChange<'_> {
         let names: Vec<_> = renames
             .iter()
             .flat_map(|(from, to)| [from, to])
-            .map(|name| self.qualified(name))
+            .map(|name| self.unshadowed(name))
             .collect::<Result<_>>()?;
         self.ddl.lock_with_relatives(&names)?;
         let catalog = self.state.store().catalog();

@@ -7,6 +7,7 @@ use varve_store::{ColumnDef, Formula, TABLE_EXISTS, TableDef, Transaction};
 use varve_syntax::ast::{CreateSelect, CreateTable, Statement};
 use varve_types::{Collation, ColumnMeta, Error, IntWidth, Result, SqlType, TextSize, Value};
 
+use super::formula::mentions_column;
 use super::{SchemaChange, check_name, table};
 use crate::bind::{Arguments, Binder, Dialect, Relation};
 use crate::errors;
@@ -88,7 +89,11 @@ fn copied(meta: &ColumnMeta, state: &State) -> Option<ColumnDef> {
     let table = catalog.table(&meta.database, &meta.org_table)?.def();
     let source =
         Some(&table.columns[table.column_position(&meta.org_name)?]).filter(|it| it.ty == meta.ty)?;
-    let formula = source.formula.clone().filter(|formula| *formula == Formula::DefaultNow);
+    let formula = source.formula.clone().filter(|formula| match formula {
+        Formula::DefaultNow => true,
+        Formula::Default(text) => !table.columns.iter().any(|other| mentions_column(text, &other.name)),
+        Formula::Generated { .. } => false,
+    });
     let implied = match source.auto_increment {
         true => Some(source.ty.zero()),
         false => (meta.nullable && formula.is_none()).then_some(Value::Null),

@@ -32,6 +32,8 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
         old_layouts: Vec::new(),
         checks: Vec::new(),
         foreign_keys: Vec::new(),
+        clusters_by_unique_key: false,
+        tuning: Default::default(),
     };
     apply_options(&create.options, &mut table)?;
     check_column_count(create.columns.len())?;
@@ -61,6 +63,14 @@ pub(super) fn apply_options(options: &TableOptions<'_>, table: &mut TableDef) ->
     }
     let collation = chosen_collation(options.charset.as_deref(), options.collation.as_deref())?;
     table.collation = collation.unwrap_or(table.collation);
+    for (name, value) in &options.tuning {
+        let is_switch = matches!(*name, "PACK_KEYS" | "STATS_AUTO_RECALC" | "STATS_PERSISTENT");
+        match value.as_str() {
+            "DEFAULT" => table.tuning.remove(*name),
+            "0" if !is_switch => table.tuning.remove(*name),
+            _ => table.tuning.insert((*name).to_owned(), value.clone()),
+        };
+    }
     if options.comment.is_some() {
         table.comment = comment(options.comment.as_deref(), MAX_COMMENT_CHARS)
             .ok_or_else(|| errors::table_comment_too_long(&table.name, MAX_COMMENT_CHARS))?;
@@ -96,6 +106,7 @@ pub(super) fn complete(table: &mut TableDef, added: &Constraints<'_>, state: &St
         column.nullable = false;
         column.default.take_if(|default| *default == Value::Null);
     }
+    table.clusters_by_unique_key = table.primary_key().is_none() && table.stand_in_primary_key().is_some();
     formula::validate(table, state)?;
     // The columns under a functional index may have changed their types.
     for at in 0..table.columns.len() {

@@ -1,14 +1,18 @@
-//! CREATE VIEW and ALTER VIEW. The query is kept as written, but for each `*`, which is spelled out
-//! so that the view keeps its columns when its tables gain others.
+//! CREATE VIEW and ALTER VIEW. The query is kept as canonical text, in which every name is qualified, so that the
+//! view keeps its meaning when its tables gain columns. One that cannot be printed is kept as written, but for each `*`.
+
+use std::collections::HashSet;
 
 use varve_store::{CheckOption, ViewAlgorithm, ViewDef, ViewSecurity, unknown_table};
-use varve_syntax::ast::{self, CreateView, Span};
-use varve_types::{Error, Result};
+use varve_syntax::ast::{self, CreateView, ExprKind, QueryBody, SelectItem, Span, Statement};
+use varve_syntax::{ViewText, print_query};
+use varve_types::{ColumnMeta, Error, Level, Result, SqlMode};
 
 use super::{MAX_NAME_CHARS, SchemaChange, check_name};
 use crate::bind::{Arguments, Binder, Dialect};
 use crate::errors;
 use crate::outcome::Outcome;
+use crate::session::State;
 
 impl SchemaChange<'_> {
     pub fn create_view(mut self, create: &CreateView<'_>, sql: &[u8]) -> Result<Outcome> {
@@ -22,7 +26,7 @@ impl SchemaChange<'_> {
             return Err(errors::variable_in_view());
         }
         let mut binder = Binder::new(Arguments::new(sql, &[], Dialect::of(&state.settings, false), state));
-        binder.wildcards = Some(Vec::new());
+        (binder.wildcards, binder.resolution) = (Some(Vec::new()), Some(Box::default()));
         let (_, bound) = binder.top_query(&create.query)?;
         if binder.shared.reads_variables {
             return Err(errors::variable_in_view());
@@ -44,27 +48,44 @@ impl SchemaChange<'_> {
             return Err(errors::check_option_misplaced(&database.def.name, name));
         }
 
-        let usable = |(name, number): (String, usize)| match name.chars().count() {
-            1..=MAX_NAME_CHARS if !name.ends_with(' ') => name,
-            _ => format!("Name_exp_{number}"),
-        };
         let mut columns: Vec<_> = bound.columns.into_iter().map(|column| column.meta).collect();
-        columns
-            .iter_mut()
-            .zip(1..)
-            .for_each(|(column, number)| column.name = usable((std::mem::take(&mut column.name), number)));
+        make_names_usable(&mut columns, &create.query);
         create.columns.iter().try_for_each(|name| check_name(name, errors::wrong_column_name))?;
         crate::bind::rename(
             columns.iter_mut().collect(),
             &create.columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
         )?;
+        let names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
+        let text = ViewText {
+            resolution: &binder.resolution.unwrap_or_default(),
+            default_database: state.database.as_deref().unwrap_or(&database.def.name),
+            home: Some(&database.def.name),
+            charset: state.settings.collation.charset().name(),
+        };
+        let canonical =
+            print_query(&create.query, if create.columns.is_empty() { &names } else { &[] }, text)
+                .filter(|query| gives_columns(query, &database.def.name, &columns, state));
+        let is_mergeable = crate::bind::is_updatable(&create.query);
+        if create.algorithm == Some("MERGE") && !is_mergeable {
+            state.diagnostics.push(Level::Warning, errors::view_not_merged());
+        }
+        let is_self_naming = canonical.is_some() && create.columns.is_empty();
+        let (query, default_database, sql_mode) = match canonical {
+            Some(query) => (query, Some(database.def.name.clone()), SqlMode::default()),
+            None => (
+                spelled_out(sql, create.text, binder.wildcards.unwrap_or_default())?,
+                state.database.clone(),
+                state.settings.sql_mode,
+            ),
+        };
         let def = ViewDef {
             database: database.def.name.clone(),
             name: name.to_owned(),
-            columns: columns.into_iter().map(|column| column.name).collect(),
-            query: spelled_out(sql, create.text, binder.wildcards.unwrap_or_default())?,
-            default_database: state.database.clone(),
-            sql_mode: state.settings.sql_mode,
+            columns: names,
+            is_self_naming,
+            query,
+            default_database,
+            sql_mode,
             collation: state.settings.collation,
             check_option: match create.check_option {
                 None => CheckOption::None,
@@ -72,7 +93,7 @@ impl SchemaChange<'_> {
                 Some(ast::CheckOption::Cascaded) => CheckOption::Cascaded,
             },
             algorithm: match create.algorithm {
-                Some("MERGE") => ViewAlgorithm::Merge,
+                Some("MERGE") if is_mergeable => ViewAlgorithm::Merge,
                 Some("TEMPTABLE") => ViewAlgorithm::TempTable,
                 _ => ViewAlgorithm::Undefined,
             },
@@ -81,6 +102,44 @@ impl SchemaChange<'_> {
         };
         self.ddl.create_view(def, create.or_replace).map(|()| Outcome::default())
     }
+}
+
+/// A name that the query left to chance is replaced if it cannot be a column's, or is another's too.
+fn make_names_usable(columns: &mut [ColumnMeta], query: &ast::Query<'_>) {
+    let items = if let QueryBody::Select(select) = &query.body { &select.items[..] } else { &[] };
+    let is_generated = |at: usize| matches!(&items[at], SelectItem::Expr { expr, alias: None, .. } if !matches!(expr.kind, ExprKind::Column(_)));
+    for (column, number) in columns.iter_mut().zip(1..) {
+        if check_name(&column.name, errors::wrong_column_name).is_err() {
+            column.name = format!("Name_exp_{number}");
+        }
+    }
+    if items.len() != columns.len() {
+        return;
+    }
+    let lower = |at: usize| columns[at].name.to_lowercase();
+    let mut taken: HashSet<String> = (0..columns.len()).filter(|&at| !is_generated(at)).map(lower).collect();
+    for at in (0..columns.len()).filter(|&at| is_generated(at)) {
+        let written = columns[at].name.clone();
+        for attempt in 0.. {
+            if taken.insert(columns[at].name.to_lowercase()) {
+                break;
+            }
+            let infix = if attempt == 0 { String::new() } else { format!("{attempt}_") };
+            columns[at].name = format!("Name_exp_{infix}{written}").chars().take(MAX_NAME_CHARS).collect();
+        }
+    }
+}
+
+/// Whether `text` can be read back, within the parser's limits, as a query with these types.
+fn gives_columns(text: &str, database: &str, columns: &[ColumnMeta], state: &State) -> bool {
+    let Ok(Statement::Select(query, _)) =
+        varve_syntax::parse(text.as_bytes(), SqlMode::default()).map(|it| it.statement)
+    else {
+        return false;
+    };
+    let arguments = Arguments::new(text.as_bytes(), &[], Dialect::of(&state.settings, false), state);
+    let bound = Binder::new(Arguments { database: Some(database), ..arguments }).top_query(&query);
+    bound.is_ok_and(|(_, bound)| bound.columns.iter().map(|it| it.meta.ty).eq(columns.iter().map(|it| it.ty)))
 }
 
 fn spelled_out(sql: &[u8], text: Span, mut wildcards: Vec<(Span, String)>) -> Result<String> {

@@ -7,6 +7,12 @@ use varve_types::Error;
 // Changing tables.
 errors! {
     keys_not_toggled(table) = 1031, "HY000", "Table storage engine for '{table}' doesn't have this option";
+    order_ignored(table) = 1105, "HY000", "ORDER BY ignored as there is a user-defined clustered index in the table '{table}'";
+    column_converted(column, from, to) = 1246, "HY000", "Converting column '{column}' from {from} to {to}";
+    view_not_merged() = 1354, "HY000", "View merge algorithm can't be used here for now (assumed undefined algorithm)";
+    temporary_stays_made() = 1751, "HY000", "The creation of some temporary tables could not be rolled back.";
+    temporary_stays_dropped() = 1752, "HY000", "Some temporary tables were dropped, but these operations could not be rolled back.";
+    no_hash_index() = 3502, "HY000", "This storage engine does not support the HASH index algorithm, storage engine default was used instead.";
     all_columns_dropped() = 1090, "42000", "You can't delete all columns with ALTER TABLE; use DROP TABLE instead";
     invalid_null() = 1138, "22004", "Invalid use of NULL value";
     truncated_in_copy(column, row) = 1265, "01000", "Data truncated for column '{column}' at row {row}";

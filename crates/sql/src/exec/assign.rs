@@ -56,6 +56,6 @@ pub(crate) fn initial<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Datum<'a> 
     column.default.as_ref().map_or_else(|| zero(column, cx), |value| value.as_datum())
 }
 
-fn zero<'a>(column: &ColumnDef, cx: &Context<'a>) -> Datum<'a> {
+pub(super) fn zero<'a>(column: &ColumnDef, cx: &Context<'a>) -> Datum<'a> {
     column.ty.zero().as_datum().copy_into(cx.arena)
 }

@@ -38,6 +38,7 @@ pub(super) fn run(
         transaction,
         generator,
         refuses_null,
+        warned_of_null: Vec::new(),
         affected: 0,
         duplicates: 0,
         first_generated: None,
@@ -51,6 +52,10 @@ pub(super) fn run(
         let outer: Vec<Datum<'_>> = selected.iter().flat_map(|rows| rows.row(at)).collect();
         let assignments = &insert.assignments[if selected.is_some() { 0 } else { at * per_row }..][..per_row];
         let written = run.row(assignments, at as u64 + 1, Env { outer: &outer, ..env }, &arena);
+        // As in MySQL, it stays even if a later row fails.
+        if let Some(id) = run.first_generated.filter(|_| written.is_err() && !ignores) {
+            state.last_insert_id.set(id);
+        }
         if unless_ignored(written, ignores, &env.context(&arena))?.is_none() {
             run.duplicates += 1;
         }
@@ -77,6 +82,8 @@ struct Run<'a> {
     generator: Option<(usize, Generator<'a>)>,
     /// NULL in a NOT NULL column is an error in every mode, as it is for a lone row.
     refuses_null: bool,
+    /// Otherwise each column gets one warning, however many NULLs it is given.
+    warned_of_null: Vec<usize>,
     affected: u64,
     duplicates: u64,
     first_generated: Option<u64>,
@@ -95,9 +102,6 @@ impl Run<'_> {
         let (insert, cx) = (self.insert, env.context(arena));
         let (writer, columns) = (&insert.writer, &insert.writer.table.def().columns);
         let row = writer.new_row(&cx);
-        if number == 1 {
-            insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
-        }
         let mut gives_auto_value = false;
         for Assignment { column: position, value } in assignments {
             let column = &columns[*position];
@@ -113,13 +117,14 @@ impl Run<'_> {
                         &cx,
                     )? {
                         Datum::Null if column.auto_increment => Datum::Null,
-                        Datum::Null if self.refuses_null && !column.nullable => {
-                            return Err(errors::cannot_be_null(&column.name));
-                        }
-                        value => assign::not_null(value, column, &cx)?,
+                        Datum::Null if !column.nullable => self.instead_of_null(*position, &cx)?,
+                        value => value,
                     }
                 }
             };
+        }
+        if number == 1 {
+            insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
         }
         let generated = self
             .generator
@@ -136,6 +141,19 @@ impl Run<'_> {
             _ => {}
         }
         inserted.map(drop)
+    }
+
+    #[cold]
+    fn instead_of_null<'a>(&mut self, position: usize, cx: &Context<'a>) -> Result<Datum<'a>> {
+        let column = &self.insert.writer.table.def().columns[position];
+        if self.refuses_null {
+            return Err(errors::cannot_be_null(&column.name));
+        }
+        if self.warned_of_null.contains(&position) {
+            return Ok(assign::zero(column, cx));
+        }
+        self.warned_of_null.push(position);
+        assign::not_null(Datum::Null, column, cx)
     }
 
     /// Tables can be read only between writes, and few statements have a subquery to need them.
@@ -210,13 +228,13 @@ impl Run<'_> {
         let mut both = [before, new].concat();
         for Assignment { column, value } in assignments {
             both[*column] = match value {
-                Some(value) => assign::stored(
-                    self.evaluate(value, &both, env, &cx)?,
-                    &value.ty,
-                    &columns[*column],
-                    number,
-                    &cx,
-                )?,
+                Some(value) => {
+                    let given = self.evaluate(value, &both, env, &cx)?;
+                    match assign::converted(given, &value.ty, &columns[*column], number, &cx)? {
+                        Datum::Null if !columns[*column].nullable => self.instead_of_null(*column, &cx)?,
+                        value => value,
+                    }
+                }
                 None => writer.default(*column, &both, &cx)?,
             };
         }

@@ -193,7 +193,7 @@ impl<'a> Demand<'a> {
             }
             let Some((part_slot, descending)) = parts.next() else {
                 // The primary key has been passed, so no two rows are still tied.
-                self.source.table.def().primary_key()?;
+                self.source.table.def().clustering_key()?;
                 break;
             };
             let reverses = descending != key.descending;

@@ -2,6 +2,7 @@
 //!
 //! The catalog keeps expressions as text. They are bound here, once for each plan, over the table's columns.
 
+mod derived;
 mod foreign_keys;
 mod link;
 
@@ -11,6 +12,7 @@ use varve_syntax::parse_expression;
 use varve_types::temporal::TemporalKind;
 use varve_types::{Datum, Result, SqlType};
 
+pub(crate) use derived::provide_derivations;
 pub(crate) use foreign_keys::ForeignKeys;
 pub(crate) use link::{Link, can_refer};
 
@@ -41,6 +43,12 @@ struct Computed {
 }
 
 impl Computed {
+    fn new(position: usize, column: &ColumnDef, text: &str, table: &TableDef, state: &State) -> Result<Self> {
+        let value = bind(table, text, state)?;
+        let value = if column.ty.is_string() { value } else { value.numeric() };
+        Ok(Self { position, column: column.clone(), value })
+    }
+
     fn eval<'a>(&'a self, row: &[Datum<'a>], number: u64, cx: &Context<'a>) -> Result<Datum<'a>> {
         let value = assign::converted(self.value.eval(row, cx)?, &self.value.ty, &self.column, number, cx)?;
         assign::not_null(value, &self.column, cx)
@@ -60,11 +68,7 @@ impl RowRules {
     pub fn new(table: &TableDef, state: &State) -> Result<Self> {
         let mut rules = Self { formulas: Vec::new(), stamps: Vec::new(), checks: Vec::new() };
         for (position, column) in table.columns.iter().enumerate() {
-            let computed = |text: &str| {
-                let value = bind(table, text, state)?;
-                let value = if column.ty.is_string() { value } else { value.numeric() };
-                Result::<_>::Ok(Computed { position, column: column.clone(), value })
-            };
+            let computed = |text: &str| Computed::new(position, column, text, table, state);
             let now = || computed(&format!("now({})", clock_digits(&column.ty).unwrap_or(0)));
             if column.stamps_updates {
                 rules.stamps.push(now()?);

@@ -5,7 +5,7 @@ use varve_store::Interruption;
 use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ShowKind, Statement};
 use varve_types::Result;
 
-use super::Session;
+use super::{Session, is_hidden_database};
 use crate::arena::Arena;
 use crate::bind::Arguments;
 use crate::connection::Counter;
@@ -25,7 +25,8 @@ impl Session {
         params: &[Param<'_>],
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
-        if matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. })) {
+        if matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. } | ShowKind::WarningCount { .. }))
+        {
             self.state.diagnostics.inherit();
         } else {
             self.state.clear_warnings();
@@ -57,7 +58,11 @@ impl Session {
             Statement::Commit { chain } => self.end_transaction(true, *chain),
             Statement::Rollback { chain } => self.end_transaction(false, *chain),
             Statement::Savepoint(name) => done(self.transactions.set_savepoint(name, &self.state.settings)),
-            Statement::RollbackToSavepoint(name) => done(self.transactions.rollback_to_savepoint(name)),
+            Statement::RollbackToSavepoint(name) => {
+                self.transactions.rollback_to_savepoint(name)?;
+                self.transactions.warn_of_rollback(&self.state.diagnostics);
+                Ok(Outcome::default())
+            }
             Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
 
             Statement::Use(name) => done(self.use_database(name)),
@@ -67,8 +72,10 @@ impl Session {
             Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
             definition => {
                 self.check_may_change(definition)?;
-                self.refuse_renaming_temporary(definition)?;
                 let outcome = self.define(definition, sql, params);
+                if outcome.is_ok() {
+                    self.follow_renames(definition);
+                }
                 self.tidy_temporaries();
                 self.relock_tables().and(outcome)
             }
@@ -97,6 +104,12 @@ impl Session {
             }
             Statement::CreateView(create) => self.schema_change(sql)?.create_view(create, sql),
             Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
+            Statement::AlterTable(alter)
+                if let Some(to) = &alter.new_name
+                    && is_hidden_database(self.state.database_of(&alter.name)?) =>
+            {
+                self.rename_temporary(alter, to, sql)
+            }
             Statement::AlterTable(alter) => self.schema_change(sql)?.alter_table(alter),
             Statement::RenameTable(renames) => self.schema_change(sql)?.rename_tables(renames),
             Statement::AlterDatabase { name, options } => {
@@ -193,7 +206,7 @@ impl Session {
         }
     }
 
-    fn schema_change(&mut self, sql: &[u8]) -> Result<SchemaChange<'_>> {
+    pub(super) fn schema_change(&mut self, sql: &[u8]) -> Result<SchemaChange<'_>> {
         self.transactions.commit_implicitly()?;
         if self.transactions.characteristics(&self.state.settings).read_only {
             return Err(errors::read_only_transaction());
@@ -222,7 +235,10 @@ impl Session {
         let mut outcome = Outcome::default();
         match commits {
             true => outcome.commit = self.transactions.commit()?,
-            false => self.transactions.rollback(),
+            false => {
+                self.transactions.warn_of_rollback(&self.state.diagnostics);
+                self.transactions.rollback();
+            }
         }
         self.transactions.next = Default::default();
         if chain {

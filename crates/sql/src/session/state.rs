@@ -18,7 +18,7 @@ use super::table_locks::LockedTables;
 use super::temporary::{Temporaries, visible_database};
 use super::user_variables::UserVariables;
 use crate::arena::Arena;
-use crate::connection::Connection;
+use crate::connection::{Connection, Peer};
 use crate::instance::Instance;
 use crate::parameters::Param;
 use crate::variables::{Settings, Variable};
@@ -88,6 +88,13 @@ impl State {
         }
     }
 
+    /// With default settings, for work that the server does by itself.
+    pub fn of_no_client(instance: &Arc<Instance>) -> Self {
+        let peer = Peer { host: String::new(), port: 0, is_local: true };
+        let connection = Arc::new(Connection::new(0, peer, Box::new(|| {})));
+        Self::new(Arc::clone(instance), connection, Settings::default())
+    }
+
     pub(super) fn reset(&mut self) {
         let settings = self.instance.settings.read().clone();
         *self = Self {
@@ -131,7 +138,7 @@ impl State {
         Reservation::new(self.store().memory())
     }
 
-    fn or_current<'a>(&'a self, database: Option<&'a str>) -> Result<&'a str> {
+    pub fn or_current<'a>(&'a self, database: Option<&'a str>) -> Result<&'a str> {
         let name = database.or(self.database.as_deref()).ok_or_else(errors::no_database)?;
         if self.may_name(name) { Ok(name) } else { Err(errors::wrong_database_name(visible_database(name))) }
     }

@@ -123,7 +123,11 @@ impl Session {
             Statement::CreateTable(create) => vec![&create.name],
             Statement::Truncate(name) => vec![name],
             Statement::DropTable { tables, .. } => tables.iter().collect(),
-            Statement::RenameTable(renames) => renames.iter().map(|(from, _)| from).collect(),
+            Statement::RenameTable(renames) => {
+                // A name that an earlier rename gave is as good as locked.
+                let is_new = |at: usize| renames[..at].iter().any(|(_, to)| *to == renames[at].0);
+                (0..renames.len()).filter(|&at| !is_new(at)).map(|at| &renames[at].0).collect()
+            }
             Statement::CreateDatabase(_)
             | Statement::DropDatabase { .. }
             | Statement::CreateView(_)
@@ -139,6 +143,28 @@ impl Session {
             let alias = uses.max_by_key(|it| it.for_writing).map_or(&*name.name, |it| &it.alias);
             self.state.check_locked(database, &name.name, alias, true)
         })
+    }
+
+    /// A table that has been renamed stays locked, under its new name.
+    pub(super) fn follow_renames(&mut self, statement: &Statement<'_>) {
+        let renames = match statement {
+            Statement::AlterTable(alter) => alter.new_name.iter().map(|to| (&alter.name, to)).collect(),
+            Statement::RenameTable(renames) => renames.iter().map(|(from, to)| (from, to)).collect(),
+            _ => Vec::new(),
+        };
+        let current = self.state.database.as_deref().unwrap_or_default();
+        for locked in self.state.locked_tables.iter_mut().flat_map(|it| &mut it.names) {
+            for (from, to) in &renames {
+                if locked.database == from.database.as_deref().unwrap_or(current) && locked.name == from.name
+                {
+                    if locked.alias == locked.name {
+                        locked.alias = to.name.to_string();
+                    }
+                    (locked.database, locked.name) =
+                        (to.database.as_deref().unwrap_or(current).to_owned(), to.name.to_string());
+                }
+            }
+        }
     }
 
     /// A schema change may have replaced a locked table by a new one, or removed it.

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use varve_store::{DatabaseDef, Ddl, Signal, Store};
 use varve_syntax::ast::{
-    ColumnName, CreateTable, Expr, ExprKind, Insert, InsertSource, Limit, Literal, Span, Statement, TableName,
+    AlterTable, ColumnName, CreateTable, Expr, ExprKind, Insert, InsertSource, Limit, Literal, Span,
+    Statement, TableName,
 };
 use varve_types::{Error, Level, Result};
 
@@ -79,6 +80,9 @@ impl Session {
         sql: &[u8],
         params: &[Param<'_>],
     ) -> Result<Outcome> {
+        if self.transactions.characteristics(&self.state.settings).read_only {
+            return Err(errors::read_only_transaction());
+        }
         let outcome = match statement {
             Statement::CreateTable(create) => self.create_temporary(create, sql, params),
             Statement::DropTable { tables, if_exists } => self.drop_temporaries(tables, *if_exists),
@@ -103,16 +107,8 @@ impl Session {
         if create.constraints.keys.iter().any(|key| key.references.is_some()) {
             return Err(errors::foreign_key_of_temporary());
         }
-        if state.temporaries.tables.len() + state.temporaries.abandoned.len() >= MAX_TEMPORARY_TABLES {
-            return Err(errors::too_many_of("temporary tables", MAX_TEMPORARY_TABLES));
-        }
-        let hidden = format!("{}\0{}", def.name, state.instance.unique_number());
-        let signal = Arc::clone(&state.connection.signal);
-        Ddl::new(state.store(), signal, Duration::MAX, &hidden, b"")
-            .create_database(DatabaseDef { name: hidden.clone(), ..def.clone() })?;
-
         // It has no name until it is whole, so that its definition can read a table of the same name.
-        self.state.temporaries.tables.push((hidden.clone(), String::new()));
+        let hidden = self.hide_database(def, "")?;
         let in_hidden = CreateTable {
             name: TableName { database: Some(hidden.into()), name: name.clone() },
             ..create.clone()
@@ -121,6 +117,7 @@ impl Session {
         if let Some((_, table)) = self.state.temporaries.tables.last_mut() {
             *table = name.to_string();
         }
+        self.transactions.outlasts_rollback(errors::temporary_stays_made(), &self.state.settings);
         Ok(outcome)
     }
 
@@ -167,6 +164,9 @@ impl Session {
                 database => return Err(errors::unknown_table(format_args!("{database}.{}", name.name))),
             }
         }
+        if !doomed.is_empty() {
+            self.transactions.outlasts_rollback(errors::temporary_stays_dropped(), &self.state.settings);
+        }
         self.state.temporaries.abandon(|hidden, _| doomed.iter().any(|name| name == hidden));
         Ok(Outcome::default())
     }
@@ -176,17 +176,34 @@ impl Session {
         Outcome::default()
     }
 
-    /// A new name would be looked up among the permanent tables.
-    pub(super) fn refuse_renaming_temporary(&self, statement: &Statement<'_>) -> Result<()> {
-        let renamed = match statement {
-            Statement::AlterTable(alter) if alter.new_name.is_some() => vec![&alter.name],
-            Statement::RenameTable(renames) => renames.iter().flat_map(|(from, to)| [from, to]).collect(),
-            _ => Vec::new(),
-        };
-        match renamed.into_iter().any(|name| self.state.database_of(name).is_ok_and(is_hidden_database)) {
-            true => Err(Error::unsupported("renaming a temporary table")),
-            false => Ok(()),
+    /// ALTER TABLE ... RENAME of a temporary table, which moves to a hidden database for its new name.
+    pub(super) fn rename_temporary(
+        &mut self,
+        alter: &AlterTable<'_>,
+        to: &TableName<'_>,
+        sql: &[u8],
+    ) -> Result<Outcome> {
+        let database = self.state.database_named(to.database.as_deref())?;
+        let mut holder = self.state.holder_of(&database.def.name, &to.name).to_owned();
+        if !is_hidden_database(&holder) {
+            holder = self.hide_database(&database.def, &to.name)?;
         }
+        let new_name = Some(TableName { database: Some(holder.into()), name: to.name.clone() });
+        self.schema_change(sql)?.alter_table(&AlterTable { new_name, ..alter.clone() })
+    }
+
+    /// Makes a hidden database for `table`, and gives its name.
+    fn hide_database(&mut self, visible: &DatabaseDef, table: &str) -> Result<String> {
+        let state = &mut self.state;
+        if state.temporaries.tables.len() + state.temporaries.abandoned.len() >= MAX_TEMPORARY_TABLES {
+            return Err(errors::too_many_of("temporary tables", MAX_TEMPORARY_TABLES));
+        }
+        let hidden = format!("{}\0{}", visible.name, state.instance.unique_number());
+        let signal = Arc::clone(&state.connection.signal);
+        Ddl::new(state.store(), signal, Duration::MAX, &hidden, b"")
+            .create_database(DatabaseDef { name: hidden.clone(), ..visible.clone() })?;
+        state.temporaries.tables.push((hidden.clone(), table.to_owned()));
+        Ok(hidden)
     }
 
     /// Follows any schema change: forgets the tables that are gone, and drops their databases when it can.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use varve_store::{DEADLOCK, Isolation, PendingCommit, Savepoint, Signal, Store, Transaction, same_name};
-use varve_types::Result;
+use varve_types::{Diagnostics, Error, Level, Result};
 
 use crate::errors;
 use crate::outcome::Outcome;
@@ -32,6 +32,8 @@ pub(super) struct TransactionControl {
     open: Option<Characteristics>,
     pub next: Next,
     savepoints: Vec<(String, Savepoint)>,
+    /// Warnings of what the transaction has done that cannot be undone.
+    lasting: Vec<Error>,
 }
 
 impl TransactionControl {
@@ -43,6 +45,7 @@ impl TransactionControl {
             open: None,
             next: Next::default(),
             savepoints: Vec::new(),
+            lasting: Vec::new(),
         }
     }
 
@@ -81,6 +84,7 @@ impl TransactionControl {
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         self.savepoints.clear();
+        self.lasting.clear();
         if self.open.take().is_some() { self.transaction.commit() } else { Ok(None) }
     }
 
@@ -90,7 +94,21 @@ impl TransactionControl {
         self.commit()?.map_or(Ok(()), |pending| self.store.blocking(|| pending.wait()))
     }
 
+    pub fn outlasts_rollback(&mut self, warning: Error, settings: &Settings) {
+        if (self.open.is_some() || !settings.autocommit)
+            && self.lasting.iter().all(|it| it.code() != warning.code())
+        {
+            self.lasting.push(warning);
+            self.lasting.sort_by_key(Error::code);
+        }
+    }
+
+    pub fn warn_of_rollback(&self, diagnostics: &Diagnostics) {
+        self.lasting.iter().for_each(|warning| diagnostics.push(Level::Warning, warning.clone()));
+    }
+
     pub fn rollback(&mut self) {
+        self.lasting.clear();
         self.savepoints.clear();
         self.open = None;
         self.transaction.rollback();

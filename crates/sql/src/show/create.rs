@@ -6,6 +6,7 @@ use varve_store::{
     CheckOption, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, ReferenceAction, Table,
     TableDef, ViewAlgorithm, ViewDef, ViewSecurity,
 };
+use varve_syntax::ast::STORAGE_TUNING;
 use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Collation, Datum, SqlMode, SqlType, Value};
 
@@ -63,6 +64,7 @@ impl Display for CreateDatabase<'_> {
 
 pub(super) struct CreateView<'a> {
     pub def: &'a ViewDef,
+    pub query: &'a str,
     pub names_database: bool,
     pub quote: Quote,
 }
@@ -86,8 +88,12 @@ impl Display for CreateView<'_> {
         if self.names_database {
             write!(f, "{}.", name(&def.database))?;
         }
-        let columns: Vec<String> = def.columns.iter().map(|column| name(column).to_string()).collect();
-        write!(f, "{} ({}) AS {}", name(&def.name), columns.join(","), def.query)?;
+        name(&def.name).fmt(f)?;
+        if !def.is_self_naming {
+            let columns: Vec<String> = def.columns.iter().map(|column| name(column).to_string()).collect();
+            write!(f, " ({})", columns.join(","))?;
+        }
+        write!(f, " AS {}", self.query)?;
         f.write_str(match def.check_option {
             CheckOption::None => "",
             CheckOption::Local => " WITH LOCAL CHECK OPTION",
@@ -128,6 +134,9 @@ impl Display for CreateTable<'_> {
         write!(f, " DEFAULT CHARSET={}", def.collation.charset().name())?;
         if is_spelled_out(def.collation) {
             write!(f, " COLLATE={}", def.collation.name())?;
+        }
+        for name in STORAGE_TUNING {
+            def.tuning.get(*name).map_or(Ok(()), |value| write!(f, " {name}={value}"))?;
         }
         write_comment(f, " COMMENT=", &def.comment)
     }
@@ -258,7 +267,10 @@ fn write_column(
         if stands_out {
             write!(f, " CHARACTER SET {}", collation.charset().name())?;
         }
-        if stands_out || collation != collation.charset().default_collation() {
+        if column.names_collation
+            || collation != collation.charset().default_collation()
+            || (stands_out && is_spelled_out(collation))
+        {
             write!(f, " COLLATE {}", collation.name())?;
         }
     }
@@ -320,7 +332,7 @@ fn write_index(f: &mut Formatter<'_>, index: &IndexDef, table: &TableDef, quote:
         }
         f.write_str(if key.descending { " DESC" } else { "" })?;
     }
-    f.write_str(")")?;
+    f.write_str(if index.names_type { ") USING BTREE" } else { ")" })?;
     write_comment(f, " COMMENT ", &index.comment)?;
     f.write_str(if index.is_visible { "" } else { " /*!80000 INVISIBLE */" })
 }

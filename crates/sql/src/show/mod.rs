@@ -72,7 +72,9 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         {
             let def = view.def();
             let is_current = state.database.as_ref() == Some(&def.database);
-            let text = create::CreateView { def, names_database: !is_current, quote }.to_string();
+            let qualified = (!is_current).then(|| view::with_databases(def, state)).flatten();
+            let query = qualified.as_deref().unwrap_or(&def.query);
+            let text = create::CreateView { def, query, names_database: !is_current, quote }.to_string();
             let mut listing =
                 Listing::of_text(&["View", "Create View", "character_set_client", "collation_connection"]);
             listing.push(&[&def.name, &text, &def.collation.charset().name(), &def.collation.name()]);
@@ -105,6 +107,7 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
             }
             listing
         }
+        ShowKind::WarningCount { errors_only } => server::warning_count(*errors_only, state),
         ShowKind::Engines => server::engines(),
         ShowKind::Collation => server::collations(),
         ShowKind::CharacterSet => server::charsets(),

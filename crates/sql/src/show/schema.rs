@@ -134,6 +134,8 @@ pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
     for (name, table) in &database.tables {
         let Estimate { entries, bytes } = size(table.clustered(), store);
         let index_bytes: u64 = table.secondary().iter().map(|index| size(index, store).bytes).sum();
+        let option = |(name, value): (&String, &String)| format!("{}={value}", name.to_ascii_lowercase());
+        let options: Vec<String> = table.def().tuning.iter().map(option).collect();
         listing.push(&[
             name,
             &"InnoDB",
@@ -151,7 +153,7 @@ pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
             &NULL,
             &table.def().collation.name(),
             &NULL,
-            &"",
+            &options.join(" "),
             &table.def().comment,
         ]);
     }

@@ -56,6 +56,16 @@ pub(super) fn warnings(errors_only: bool, state: &State) -> Listing {
     listing
 }
 
+pub(super) fn warning_count(errors_only: bool, state: &State) -> Listing {
+    let (name, count) = match errors_only {
+        true => ("@@session.error_count", state.diagnostics.error_count()),
+        false => ("@@session.warning_count", state.diagnostics.count()),
+    };
+    let mut listing = Listing::new(&[(name, NUMBER)]);
+    listing.push(&[&count]);
+    listing
+}
+
 pub(super) fn engines() -> Listing {
     let mut listing = Listing::of_text(&["Engine", "Support", "Comment", "Transactions", "XA", "Savepoints"]);
     let comment = "Varve's own LSM engine, reported under this name because it has InnoDB's behaviour";

@@ -1,6 +1,8 @@
-//! The columns of a view, which are found by binding its query.
+//! What is shown of a view, which is found by binding its query.
 
+use varve_store::ViewDef;
 use varve_syntax::ast::{Statement, TableName};
+use varve_syntax::{ViewText, print_query};
 use varve_types::Result;
 
 use super::create::{default_text, type_text};
@@ -23,7 +25,10 @@ pub(super) fn columns(name: &TableName<'_>, full: bool, state: &State) -> Result
         let origin = catalog.table(&meta.database, &meta.org_table).map(|table| table.def());
         let origin = origin.and_then(|table| Some(&table.columns[table.column_position(&meta.org_name)?]));
         let ty = origin.map_or_else(|| meta.ty.to_string(), type_text);
-        let default = origin.and_then(|origin| default_text(origin, &state.settings.time_zone));
+        let default = match origin {
+            Some(origin) => default_text(origin, &state.settings.time_zone),
+            None => (!meta.nullable).then(|| meta.ty.zero().as_datum().to_text_as(&meta.ty)),
+        };
         let null = if meta.nullable { "YES" } else { "NO" };
         if full {
             let collation =
@@ -44,4 +49,19 @@ pub(super) fn columns(name: &TableName<'_>, full: bool, state: &State) -> Result
         }
     }
     Ok(listing)
+}
+
+/// The view's query with the database of each table, so that it means the same from any other.
+pub(super) fn with_databases(def: &ViewDef, state: &State) -> Option<String> {
+    let Statement::Select(query, _) = varve_syntax::parse(def.query.as_bytes(), def.sql_mode).ok()?.statement
+    else {
+        return None;
+    };
+    let (database, dialect) = (def.default_database.as_deref()?, Dialect::of(&state.settings, false));
+    let arguments = Arguments::new(def.query.as_bytes(), &[], dialect, state);
+    let mut binder = Binder::new(Arguments { database: Some(database), ..arguments });
+    binder.resolution = Some(Box::default());
+    binder.top_query(&query).ok()?;
+    let (resolution, charset) = (&*binder.resolution?, def.collation.charset().name());
+    print_query(&query, &[], ViewText { resolution, default_database: database, home: None, charset })
 }

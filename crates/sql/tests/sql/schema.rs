@@ -134,3 +134,14 @@ fn no_race_makes_an_orphan() {
     });
     client.check("c");
 }
+
+#[test]
+fn rows_older_than_a_virtual_column_compute_it_after_a_restart() {
+    let fs = MemFs::new();
+    let mut client = Client::new(&open_on(&fs).unwrap());
+    client.run("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(4))");
+    client.run("INSERT INTO t VALUES (1, 'a')");
+    client.run("ALTER TABLE t ADD v VARCHAR(8) AS (CONCAT(s, id)), ALGORITHM = INSTANT");
+    client.run("RENAME TABLE t TO u");
+    assert_eq!(Client::new(&open_on(&fs.crash()).unwrap()).rows("SELECT v FROM u"), ["a1"]);
+}

@@ -89,6 +89,10 @@ pub enum ShowKind<'a> {
         global: bool,
     },
     /// SHOW WARNINGS and SHOW ERRORS.
+    /// `SHOW COUNT(*) WARNINGS`
+    WarningCount {
+        errors_only: bool,
+    },
     Warnings {
         errors_only: bool,
         limit: Option<Limit<'a>>,

@@ -11,8 +11,10 @@ pub struct AlterTable<'a> {
     /// CONVERT TO CHARACTER SET, which is in `options`.
     pub converts: bool,
     pub new_name: Option<TableName<'a>>,
-    /// FORCE
+    /// FORCE, or WITH VALIDATION
     pub rebuilds: bool,
+    /// Each column, and whether it descends.
+    pub order_by: Vec<(Name<'a>, bool)>,
     pub algorithm: Option<Name<'a>>,
     pub lock: Option<Name<'a>>,
 }
@@ -27,6 +29,7 @@ impl<'a> AlterTable<'a> {
             converts: false,
             new_name: None,
             rebuilds: false,
+            order_by: Vec::new(),
             algorithm: None,
             lock: None,
         }

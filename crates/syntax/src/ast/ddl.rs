@@ -146,8 +146,15 @@ pub struct KeyDef<'a> {
     pub parts: Vec<KeyPart<'a>>,
     pub comment: Option<Bytes<'a>>,
     pub is_visible: bool,
+    pub using: Option<IndexType>,
     /// A foreign key is the index that it needs, with this.
     pub references: Option<Box<References<'a>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexType {
+    BTree,
+    Hash,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -187,8 +194,22 @@ pub enum KeyValue<'a> {
     Expression(Expr<'a>),
 }
 
-/// Options that only tune another engine's storage (ROW_FORMAT, KEY_BLOCK_SIZE, STATS_PERSISTENT
-/// and the like) cannot change a result, and leave no trace here.
+/// Table options that tune another engine's storage and cannot change a result, in the order that MySQL shows them.
+pub const STORAGE_TUNING: &[&str] = &[
+    "AUTOEXTEND_SIZE",
+    "MIN_ROWS",
+    "MAX_ROWS",
+    "AVG_ROW_LENGTH",
+    "PACK_KEYS",
+    "STATS_PERSISTENT",
+    "STATS_AUTO_RECALC",
+    "STATS_SAMPLE_PAGES",
+    "CHECKSUM",
+    "DELAY_KEY_WRITE",
+    "ROW_FORMAT",
+    "KEY_BLOCK_SIZE",
+];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableOptions<'a> {
     pub engine: Option<Name<'a>>,
@@ -196,6 +217,8 @@ pub struct TableOptions<'a> {
     pub collation: Option<Name<'a>>,
     pub auto_increment: Option<u64>,
     pub comment: Option<Bytes<'a>>,
+    /// Those of [`STORAGE_TUNING`], with their values in upper case.
+    pub tuning: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,8 +33,18 @@ impl<'a> Parser<'a> {
 
     fn alteration(&mut self, alter: &mut AlterTable<'a>) -> Result<()> {
         self.refuse(PARTITION_VERBS, "partitions")?;
-        if self.at_any(&["DISCARD", "IMPORT", "ORDER", "SECONDARY_LOAD", "SECONDARY_UNLOAD"]) {
+        if self.at_any(&["DISCARD", "IMPORT", "SECONDARY_LOAD", "SECONDARY_UNLOAD"]) {
             return self.refuse_word("ALTER TABLE ...");
+        }
+        if self.eat_phrase(&["ORDER", "BY"])? {
+            alter.order_by = self.list(|p| {
+                let mut name = p.name()?;
+                while p.eat(Kind::Dot) {
+                    name = p.name()?;
+                }
+                Ok((name, p.descending()))
+            })?;
+            return Ok(());
         }
         if self.eat_word("ADD") {
             return self.addition(alter);
@@ -73,7 +83,9 @@ impl<'a> Parser<'a> {
             alter.options.collation = self.clause(&["COLLATE"], Self::charset_name)?;
         } else if self.eat_word("FORCE") {
             alter.rebuilds = true;
-        } else if self.eat_any(&["WITH", "WITHOUT"]) {
+        } else if self.at_any(&["WITH", "WITHOUT"]) {
+            alter.rebuilds |= self.at_word("WITH");
+            self.advance();
             self.expect_word("VALIDATION")?;
         } else if !self.algorithm_or_lock(alter)? {
             if !self.table_option(&mut alter.options)? {
@@ -193,9 +205,9 @@ impl<'a> Parser<'a> {
         let kind = if self.eat_word("UNIQUE") { KeyKind::Unique } else { KeyKind::Index };
         self.expect_word("INDEX")?;
         let name = self.name()?;
-        self.eat_index_type()?;
+        let using = self.index_type()?;
         self.on_table(name, |p, name, alter| {
-            p.key_body(kind, Some(name)).map(|key| alter.added.keys.push(key))
+            p.key_body(kind, Some(name), using).map(|key| alter.added.keys.push(key))
         })
     }
 

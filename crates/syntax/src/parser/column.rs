@@ -71,6 +71,7 @@ impl<'a> Parser<'a> {
                 let value = KeyValue::Column { name: column.name.clone(), prefix_length: None };
                 let parts = vec![KeyPart { value, descending: false }];
                 constraints.keys.push(KeyDef {
+                    using: None,
                     kind,
                     name: None,
                     parts,

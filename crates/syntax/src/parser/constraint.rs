@@ -4,7 +4,8 @@ use varve_types::Result;
 
 use super::Parser;
 use crate::ast::{
-    CheckDef, ColumnDef, Constraints, KeyDef, KeyKind, KeyPart, KeyValue, Name, ReferenceAction, References,
+    CheckDef, ColumnDef, Constraints, IndexType, KeyDef, KeyKind, KeyPart, KeyValue, Name, ReferenceAction,
+    References,
 };
 use crate::lexer::Kind;
 
@@ -41,8 +42,8 @@ impl<'a> Parser<'a> {
             return self.unexpected();
         };
         let name = self.optional_name()?.or(constraint);
-        self.eat_index_type()?;
-        constraints.keys.push(self.key_body(kind, name)?);
+        let using = self.index_type()?;
+        constraints.keys.push(self.key_body(kind, name, using)?);
         Ok(())
     }
 
@@ -71,7 +72,15 @@ impl<'a> Parser<'a> {
         let parts = self.bracketed(|p| p.list(Self::column_key_part))?;
         let (name, references) = (constraint.clone().or(index_name), self.references(constraint)?);
         let references = Some(Box::new(references));
-        Ok(KeyDef { kind: KeyKind::Index, name, parts, comment: None, is_visible: true, references })
+        Ok(KeyDef {
+            kind: KeyKind::Index,
+            name,
+            parts,
+            comment: None,
+            is_visible: true,
+            using: None,
+            references,
+        })
     }
 
     pub(super) fn references(&mut self, constraint: Option<Name<'a>>) -> Result<References<'a>> {
@@ -115,16 +124,23 @@ impl<'a> Parser<'a> {
         self.at_name().then(|| self.name()).transpose()
     }
 
-    /// InnoDB too builds the same ordered index, whichever type is asked for.
-    pub(super) fn eat_index_type(&mut self) -> Result<bool> {
-        Ok(self.clause(&["USING"], |p| p.expect_any(&["BTREE", "HASH"]))?.is_some())
+    pub(super) fn index_type(&mut self) -> Result<Option<IndexType>> {
+        self.clause(&["USING"], |p| match p.eat_word("HASH") {
+            true => Ok(IndexType::Hash),
+            false => p.expect_word("BTREE").map(|()| IndexType::BTree),
+        })
     }
 
     /// An index's columns and options.
-    pub(super) fn key_body(&mut self, kind: KeyKind, name: Option<Name<'a>>) -> Result<KeyDef<'a>> {
+    pub(super) fn key_body(
+        &mut self,
+        kind: KeyKind,
+        name: Option<Name<'a>>,
+        using: Option<IndexType>,
+    ) -> Result<KeyDef<'a>> {
         self.charge(size_of::<KeyDef>())?;
         let parts = self.bracketed(|p| p.list(Self::key_part))?;
-        let mut key = KeyDef { kind, name, parts, comment: None, is_visible: true, references: None };
+        let mut key = KeyDef { kind, name, parts, comment: None, is_visible: true, using, references: None };
         loop {
             if self.eat_word("COMMENT") {
                 key.comment = Some(self.string()?);
@@ -132,7 +148,9 @@ impl<'a> Parser<'a> {
                 self.skip_option_value()?;
             } else if let Some(is_visible) = self.visibility() {
                 key.is_visible = is_visible;
-            } else if !self.eat_index_type()? {
+            } else if let Some(using) = self.index_type()? {
+                key.using = Some(using);
+            } else {
                 return Ok(key);
             }
         }

@@ -4,7 +4,8 @@ use varve_types::{Error, Result};
 
 use super::Parser;
 use crate::ast::{
-    Constraints, CreateDatabase, CreateSelect, CreateTable, Maintenance, Statement, TableOptions,
+    Constraints, CreateDatabase, CreateSelect, CreateTable, Maintenance, STORAGE_TUNING, Statement,
+    TableOptions,
 };
 use crate::lexer::Kind;
 
@@ -25,21 +26,7 @@ const OTHER_OBJECTS: &[&str] = &[
     "VIEW",
 ];
 
-/// Table options that tune another engine's storage and cannot change a result.
-const STORAGE_TUNING: &[&str] = &[
-    "AUTOEXTEND_SIZE",
-    "AVG_ROW_LENGTH",
-    "CHECKSUM",
-    "DELAY_KEY_WRITE",
-    "KEY_BLOCK_SIZE",
-    "MAX_ROWS",
-    "MIN_ROWS",
-    "PACK_KEYS",
-    "ROW_FORMAT",
-    "STATS_AUTO_RECALC",
-    "STATS_PERSISTENT",
-    "STATS_SAMPLE_PAGES",
-];
+const ROW_FORMATS: &[&str] = &["COMPACT", "COMPRESSED", "DEFAULT", "DYNAMIC", "FIXED", "REDUNDANT"];
 
 const OTHER_TABLE_OPTIONS: &[&str] = &[
     "COMPACTION",
@@ -126,6 +113,18 @@ impl<'a> Parser<'a> {
         if self.eat(Kind::Word) { Ok(()) } else { self.integer().map(drop) }
     }
 
+    fn tuning_value(&mut self, option: &str) -> Result<String> {
+        let is_format = option == "ROW_FORMAT";
+        let words = if is_format { ROW_FORMATS } else { &["DEFAULT"] };
+        match words.iter().find(|word| self.at_word(word)) {
+            Some(word) => Ok(self.take((*word).to_owned())),
+            None if is_format => self.unexpected(),
+            // A size may have a suffix, as in 4M.
+            None if option == "AUTOEXTEND_SIZE" => self.skip_option_value().map(|()| "DEFAULT".to_owned()),
+            None => self.integer().map(|value| value.to_string()),
+        }
+    }
+
     fn create_table(&mut self) -> Result<Statement<'a>> {
         let (if_not_exists, name) = (self.if_not_exists()?, self.table_name()?);
         let mut create = Box::new(CreateTable {
@@ -172,8 +171,11 @@ impl<'a> Parser<'a> {
             options.auto_increment = Some(self.option_value(Self::integer)?);
         } else if self.eat_word("COMMENT") {
             options.comment = Some(self.option_value(Self::string)?);
-        } else if self.eat_any(STORAGE_TUNING) {
-            self.skip_option_value()?;
+        } else if let Some(&name) = STORAGE_TUNING.iter().find(|name| self.at_word(name)) {
+            self.advance();
+            let value = self.option_value(|p| p.tuning_value(name))?;
+            options.tuning.retain(|(earlier, _)| *earlier != name);
+            options.tuning.push((name, value));
         } else if self.at_any(OTHER_TABLE_OPTIONS) {
             return self.refuse_word("the table option");
         } else {

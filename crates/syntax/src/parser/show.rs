@@ -14,6 +14,7 @@ impl<'a> Parser<'a> {
             | ShowKind::CreateView(_)
             | ShowKind::CreateDatabase { .. }
             | ShowKind::Warnings { .. }
+            | ShowKind::WarningCount { .. }
             | ShowKind::Engines
             | ShowKind::ProcessList { .. } => (false, false),
             ShowKind::Index(_) => (false, true),
@@ -64,12 +65,17 @@ impl<'a> Parser<'a> {
             "CREATE" => self.show_create()?,
             "WARNINGS" => ShowKind::Warnings { errors_only: false, limit: self.limit()? },
             "ERRORS" => ShowKind::Warnings { errors_only: true, limit: self.limit()? },
+            "COUNT" => {
+                self.bracketed(|p| p.expect(Kind::Star))?;
+                let errors_only = self.at_word("ERRORS");
+                self.expect_any(&["ERRORS", "WARNINGS"]).map(|()| ShowKind::WarningCount { errors_only })?
+            }
             "ENGINES" => ShowKind::Engines,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,
             "COLLATION" => ShowKind::Collation,
-            subject @ ("BINARY" | "BINLOG" | "COUNT" | "ENGINE" | "EVENTS" | "EXTENDED" | "FUNCTION"
-            | "GRANTS" | "OPEN" | "PLUGINS" | "PRIVILEGES" | "PROCEDURE" | "PROFILE"
-            | "PROFILES" | "RELAYLOG" | "REPLICA" | "REPLICAS") => {
+            subject @ ("BINARY" | "BINLOG" | "ENGINE" | "EVENTS" | "EXTENDED" | "FUNCTION" | "GRANTS"
+            | "OPEN" | "PLUGINS" | "PRIVILEGES" | "PROCEDURE" | "PROFILE" | "PROFILES"
+            | "RELAYLOG" | "REPLICA" | "REPLICAS") => {
                 return self.refuse_word(&format!("SHOW {subject}"));
             }
             _ => return self.unexpected_at(token),

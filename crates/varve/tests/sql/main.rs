@@ -42,7 +42,7 @@ scripts! {
         databases deadlocks foreign_keys found function_settings grouping indexes isolation joins json json_schema locks number_styles
         members_and_bits metadata_locks ordering planning ranges row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns
-        temporal_functions temporal_queries transactions upserts variables views windows;
+        temporal_functions temporal_queries transactions upserts variables table_order view_definitions views windows;
     varve: differences explain refusals time_zones;
 }
 

@@ -225,3 +225,34 @@ SHOW CREATE TABLE t;
 == An aggregate has no place outside a query
 SET @a = SUM(1);
 -> error 1111
+
+== A virtual column is added instantly, and older rows compute it
+CREATE TABLE part (id INT PRIMARY KEY, name VARCHAR(8), spec JSON);
+INSERT INTO part VALUES (1, 'bolt', '{"size": 4}'), (2, 'nut', NULL);
+-> 2 affected
+ALTER TABLE part ADD stock INT DEFAULT 100;
+ALTER TABLE part ADD label VARCHAR(20) AS (CONCAT(id, name, stock, id)) FIRST, ADD size INT AS (spec->'$.size'), ALGORITHM = INSTANT;
+ALTER TABLE part ADD small TINYINT AS (stock * 2), ALGORITHM = INSTANT;
+INSERT INTO part (id, name, stock) VALUES (3, 'pin', 1);
+-> 1 affected
+SELECT * FROM part;
+| 1bolt1001 | 1 | bolt | {"size": 4} | 100 | 4 | 127 |
+| 2nut1002 | 2 | nut | NULL | 100 | NULL | 127 |
+| 3pin13 | 3 | pin | NULL | 1 | NULL | 2 |
+ALTER TABLE part DROP small, ALGORITHM = INSTANT;
+ALTER TABLE part ADD small TINYINT AS (stock * 2), WITH VALIDATION;
+-> error 1264
+ALTER TABLE part MODIFY name VARCHAR(12) AFTER stock;
+UPDATE part SET stock = size WHERE size = 4;
+-> 1 affected
+SELECT label FROM part;
+| 1bolt41 |
+| 2nut1002 |
+| 3pin13 |
+ALTER TABLE part ADD loud VARCHAR(20) AS (UPPER(label));
+ALTER TABLE part ADD twice INT AS (id * 2);
+CREATE INDEX twice ON part (twice);
+SELECT loud FROM part WHERE twice = 4;
+| 2NUT1002 |
+CHECK TABLE part;
+| script_row_rules.part | check | status | OK |

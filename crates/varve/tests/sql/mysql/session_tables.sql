@@ -182,3 +182,56 @@ DELETE FROM t;
 UNLOCK TABLES;
 SELECT * FROM child;
 -> no rows
+
+== A temporary table is renamed by ALTER TABLE alone
+CREATE TEMPORARY TABLE first SELECT 1 AS n;
+-> 1 affected
+CREATE TEMPORARY TABLE second SELECT 2 AS n;
+-> 1 affected
+RENAME TABLE first TO third;
+-> error 1146
+ALTER TABLE first RENAME second;
+-> error 1050
+ALTER TABLE first RENAME third;
+SELECT * FROM first;
+-> error 1146
+CREATE TABLE third (lasting INT);
+SELECT * FROM third;
+| 1 |
+DROP TABLE third;
+SELECT * FROM third; [names]
+| lasting |
+|---
+-> no rows
+
+== A rollback warns of temporary tables that stay made or dropped
+BEGIN;
+SAVEPOINT s;
+CREATE TEMPORARY TABLE scratch SELECT 1 AS n;
+-> 1 affected
+ROLLBACK TO s;
+-> warning 1751
+SELECT * FROM scratch;
+-> no rows
+DROP TEMPORARY TABLE scratch;
+ROLLBACK;
+-> warning 1751, warning 1752
+ROLLBACK;
+START TRANSACTION READ ONLY;
+CREATE TEMPORARY TABLE scratch (n INT);
+-> error 1792
+
+== A renamed table stays locked
+CREATE TABLE live (n INT);
+CREATE TABLE staged SELECT 1 AS n;
+-> 1 affected
+LOCK TABLES live WRITE, staged WRITE;
+RENAME TABLE live TO spare, staged TO live, spare TO staged;
+SELECT * FROM live;
+| 1 |
+ALTER TABLE staged RENAME retired;
+INSERT INTO retired VALUES (2);
+-> 1 affected
+SELECT * FROM staged;
+-> error 1100
+UNLOCK TABLES;

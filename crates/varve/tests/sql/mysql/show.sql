@@ -106,3 +106,31 @@ SHOW COLLATION WHERE Id IN (46, 63, 255, 309);
 | utf8mb4_0900_ai_ci | utf8mb4 | 255 | Yes | Yes | 0 | NO PAD |
 | utf8mb4_0900_bin | utf8mb4 | 309 |  | Yes | 1 | NO PAD |
 | utf8mb4_bin | utf8mb4 | 46 |  | Yes | 1 | PAD SPACE |
+
+== Options of storage are shown again
+CREATE TABLE tuned (a INT, s CHAR(1), d INT DEFAULT (1 + 1), KEY (a) USING BTREE, KEY USING HASH (s)) CHARSET latin1 ROW_FORMAT=dynamic MAX_ROWS=5 STATS_PERSISTENT=0 CHECKSUM=0;
+-> note 3502
+SHOW CREATE TABLE tuned;
+| tuned | CREATE TABLE `tuned` (
+|+   `a` int DEFAULT NULL,
+|+   `s` char(1) DEFAULT NULL,
+|+   `d` int DEFAULT ((1 + 1)),
+|+   KEY `a` (`a`) USING BTREE,
+|+   KEY `s` (`s`)
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=latin1 MAX_ROWS=5 STATS_PERSISTENT=0 ROW_FORMAT=DYNAMIC |
+ALTER TABLE tuned ROW_FORMAT=DEFAULT MAX_ROWS=0 CHARSET ascii;
+SHOW CREATE TABLE tuned;
+| tuned | CREATE TABLE `tuned` (
+|+   `a` int DEFAULT NULL,
+|+   `s` char(1) CHARACTER SET latin1 DEFAULT NULL,
+|+   `d` int DEFAULT ((1 + 1)),
+|+   KEY `a` (`a`) USING BTREE,
+|+   KEY `s` (`s`)
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=ascii STATS_PERSISTENT=0 |
+CREATE TABLE copied CHARSET ascii SELECT * FROM tuned;
+SHOW CREATE TABLE copied;
+| copied | CREATE TABLE `copied` (
+|+   `a` int DEFAULT NULL,
+|+   `s` char(1) CHARACTER SET latin1 DEFAULT NULL,
+|+   `d` int DEFAULT ((1 + 1))
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=ascii |

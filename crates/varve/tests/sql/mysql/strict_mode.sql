@@ -127,3 +127,35 @@ SHOW ERRORS;
 | Error | 1054 | Unknown column 'nothing' in 'field list' |
 SELECT @@warning_count, @@error_count; [once]
 | 1 | 1 |
+
+== An INSERT warns of each column once, and of missing defaults last
+CREATE TABLE needy (id INT AUTO_INCREMENT PRIMARY KEY, a INT NOT NULL, b CHAR(1) NOT NULL, c INT NOT NULL);
+INSERT INTO needy (a) VALUES ('x');
+-> error 1366
+SET sql_mode = '';
+INSERT INTO needy (a, b) VALUES (NULL, 'long'), (NULL, NULL), ('x', NULL);
+-> 3 affected, insert id 1, warning 1048, warning 1265, warning 1364, warning 1048, warning 1366
+INSERT INTO needy VALUES (1, 1, 'a', 1) ON DUPLICATE KEY UPDATE a = NULL;
+-> error 1048
+INSERT INTO needy VALUES (NULL, 1, 'a', 1), (1, 1, 'a', 1);
+-> error 1062
+SHOW COUNT(*) ERRORS; [names]
+| @@session.error_count |
+|---
+| 1 |
+SELECT LAST_INSERT_ID();
+| 4 |
+
+== A definition that only a lax mode takes
+SET sql_mode = '';
+CREATE TABLE lax (d DATE DEFAULT '0000-00-00', v VARCHAR(70000), b VARBINARY(70000));
+-> note 1246, note 1246
+SHOW CREATE TABLE lax;
+| lax | CREATE TABLE `lax` (
+|+   `d` date DEFAULT '0000-00-00',
+|+   `v` mediumtext,
+|+   `b` mediumblob
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
+SET sql_mode = DEFAULT;
+ALTER TABLE lax ADD n INT;
+-> error 1067

@@ -50,13 +50,14 @@ SELECT * FROM t;
 | 10 | 0 |
 | 30 | 0 |
 
-== Storage options are accepted and forgotten
+== Every table is stored the same way, whatever its options
 CREATE TABLE u (id INT, KEY USING HASH (id)) ENGINE=MyISAM ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE=8;
+-> note 3502
 SHOW CREATE TABLE u;
 | u | CREATE TABLE `u` (
 |+   `id` int DEFAULT NULL,
 |+   KEY `id` (`id`)
-|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE=8 |
 SHOW ENGINES;
 | InnoDB | DEFAULT | Varve's own LSM engine, reported under this name because it has InnoDB's behaviour | YES | NO | YES |
 
@@ -126,14 +127,6 @@ SELECT v, COUNT(*) OVER (ORDER BY v RANGE 3 PRECEDING) FROM reading ORDER BY v;
 | 1 | 1 |
 | 2 | 2 |
 | 9 | 1 |
-
-== A rollback keeps a temporary table, and does not warn of it
-BEGIN;
-CREATE TEMPORARY TABLE scratch SELECT 1 AS n;
--> 1 affected
-ROLLBACK;
-SELECT * FROM scratch;
--> no rows
 
 == An index finds what a comparison to fixed decimals does
 CREATE TABLE priced (id INT PRIMARY KEY, price DOUBLE(10,2), KEY (price));

@@ -28,8 +28,6 @@ CREATE TABLE u (a CHAR(1)) COLLATE utf8mb4_polish_ci;
 -> error 1235 (42000): This version of Varve doesn't yet support 'collation utf8mb4_polish_ci'
 
 == Definitions [messages]
-ALTER TABLE t ORDER BY s;
--> error 1235 (42000): This version of Varve doesn't yet support 'ALTER TABLE ... ORDER'
 ALTER TABLE t PARTITION BY KEY ();
 -> error 1235 (42000): This version of Varve doesn't yet support 'partitions'
 ALTER TABLE t ADD FULLTEXT (s);

@@ -3,10 +3,15 @@
 //! The text means the same under every `sql_mode` that allows backslash escapes, and printing what it
 //! parses to gives it again. Columns lose their qualifiers.
 
+mod query;
+
 use std::fmt::{Display, Write};
 
+pub use query::{Resolution, ViewText, print_query};
+
 use crate::ast::{
-    BinaryOp, Call, CastType, ColumnName, Expr, ExprKind, IsTest, Literal, TextForm, Trim, TrimSide, UnaryOp,
+    BinaryOp, Call, CastType, ColumnName, Expr, ExprKind, IsTest, Literal, Name, TextForm, Trim, TrimSide,
+    UnaryOp,
 };
 
 const SYNONYMS: &[(&str, &str)] = &[
@@ -40,7 +45,8 @@ pub struct Printed<'a> {
 
 /// `charset` is that of strings which name none.
 pub fn print<'a>(expr: &Expr<'a>, charset: &str) -> Printed<'a> {
-    let mut printer = Printer { out: Printed::default(), charset };
+    let mut printer =
+        Printer { out: Printed::default(), charset, view: None, ctes: Vec::new(), is_in_value: false };
     printer.expr(expr);
     printer.out
 }
@@ -68,6 +74,12 @@ pub fn is_condition(expr: &Expr<'_>) -> bool {
 struct Printer<'a, 'c> {
     out: Printed<'a>,
     charset: &'c str,
+    /// Absent in a table's definition.
+    view: Option<ViewText<'c>>,
+    /// The common table expressions in sight.
+    ctes: Vec<Name<'a>>,
+    /// It is in a subquery whose outputs nothing names.
+    is_in_value: bool,
 }
 
 impl<'a> Printer<'a, '_> {
@@ -84,12 +96,19 @@ impl<'a> Printer<'a, '_> {
             ExprKind::Literal(Literal::Unsigned(value)) => self.put(value),
             ExprKind::Literal(Literal::Decimal(digits)) => self.put(digits),
             ExprKind::Literal(Literal::Float(value)) => self.put(format_args!("{value:e}")),
-            ExprKind::Literal(Literal::String(bytes)) => self.string(bytes, self.charset),
+            ExprKind::Literal(Literal::String(bytes)) => self.string(bytes, None),
             ExprKind::Text(text) => match (text.form, text.charset) {
-                (TextForm::Quoted, None) => self.string(&text.bytes, self.charset),
-                (_, Some(charset)) => self.string(&text.bytes, charset),
+                (TextForm::Quoted, None) => self.string(&text.bytes, None),
+                (_, Some(charset)) => self.string(&text.bytes, Some(charset)),
                 (_, None) => self.hex(&text.bytes),
             },
+            ExprKind::Column(column) if self.view.is_some() => self.qualified(column),
+            ExprKind::Subquery(query) if self.view.is_some() => self.subquery(query),
+            ExprKind::Exists(query) if self.view.is_some() => self.exists(query),
+            ExprKind::Quantified(it) if self.view.is_some() => self.put("(").quantified(it).put(")"),
+            ExprKind::Window(it) if self.view.is_some() => {
+                self.call(&it.call).over(&it.window, it.is_reference)
+            }
             ExprKind::Column(column) => {
                 self.out.columns.push((**column).clone());
                 self.put(format_args!("`{}`", column.name.replace('`', "``")))
@@ -180,6 +199,10 @@ impl<'a> Printer<'a, '_> {
                 }
                 it.put(")")
             }),
+            ExprKind::Exists(_) => self.negated(not, |it| it.expr(expr)),
+            ExprKind::Quantified(quantified) if self.view.is_some() => {
+                self.negated(not, |it| it.quantified(quantified))
+            }
             ExprKind::Bool(_) | ExprKind::Call(_) if is_condition(expr) => {
                 self.negated(not, |it| it.expr(expr))
             }
@@ -192,7 +215,17 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn binary(&mut self, left: &Expr<'a>, op: BinaryOp, right: &Expr<'a>) -> &mut Self {
-        self.put("(").expr(left).put(format_args!(" {} ", symbol(op))).expr(right).put(")")
+        self.put("(").operand(left).put(format_args!(" {} ", symbol(op))).operand(right).put(")")
+    }
+
+    /// MEMBER OF is the one operator that has no brackets of its own.
+    fn operand(&mut self, expr: &Expr<'a>) -> &mut Self {
+        match &expr.kind {
+            ExprKind::Call(call) if call.name.eq_ignore_ascii_case("member_of") => {
+                self.put("(").expr(expr).put(")")
+            }
+            _ => self.expr(expr),
+        }
     }
 
     fn list(&mut self, items: &[Expr<'a>]) -> &mut Self {
@@ -251,6 +284,7 @@ impl<'a> Printer<'a, '_> {
             {
                 self.put("char(").list(codes).put(" using ").put(charset.to_ascii_lowercase()).put(")")
             }
+            _ if self.view.is_some() => self.put(name).arguments(call),
             (_, args) => self.put(name).put("(").list(args).put(")"),
         }
     }
@@ -311,7 +345,12 @@ impl<'a> Printer<'a, '_> {
         }
     }
 
-    fn string(&mut self, bytes: &[u8], charset: &str) -> &mut Self {
+    fn string(&mut self, bytes: &[u8], charset: Option<&str>) -> &mut Self {
+        // A view keeps its connection's collation, so its strings need no introducer.
+        if let (Some(_), None, Ok(text)) = (self.view, charset, str::from_utf8(bytes)) {
+            return self.quoted(text);
+        }
+        let charset = charset.unwrap_or(self.charset);
         self.put("_").put(charset);
         let Ok(text) = str::from_utf8(bytes) else { return self.put(" ").hex(bytes) };
         self.quoted(text)
