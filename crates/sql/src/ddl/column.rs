@@ -132,6 +132,14 @@ pub(super) fn set_default(column: &mut ColumnDef, default: &ColumnDefault<'_>, s
         ColumnDefault::Literal(literal) => match given_default(name, literal, &column.ty, state)? {
             Value::Null if !column.nullable => return Err(errors::invalid_default(name)),
             Value::Null => (Some(Value::Null), None),
+            value
+                if matches!(column.ty, SqlType::Text { .. })
+                    && !state.settings.sql_mode.is_strict()
+                    && value.as_datum().to_text().is_empty() =>
+            {
+                state.diagnostics.push(Level::Warning, errors::default_of_blob(name));
+                (column.nullable.then_some(Value::Null), None)
+            }
             value => (Some(stored_default(name, &column.ty, column.style, &value, state)?), None),
         },
     };

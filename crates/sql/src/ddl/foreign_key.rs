@@ -23,7 +23,8 @@ fn parent_of(references: &ast::References<'_>, database: &str) -> QualifiedName 
     QualifiedName::new(references.table.database.as_deref().unwrap_or(database), &references.table.name)
 }
 
-pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef) -> Result<()> {
+/// A generated name is new to the table as it was before the statement, too.
+pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef, before: &[ForeignKeyDef]) -> Result<()> {
     for key in keys {
         let Some(references) = &key.references else { continue };
         if references.columns.len() != key.parts.len() {
@@ -33,7 +34,11 @@ pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef) -> Result<()> {
         }
         let name = match &references.constraint {
             Some(name) => name.to_string(),
-            None => numbered_name(&table.name, "_ibfk_", table.foreign_keys.iter().map(|key| &key.name)),
+            None => numbered_name(
+                &table.name,
+                "_ibfk_",
+                table.foreign_keys.iter().chain(before).map(|key| &key.name),
+            ),
         };
         check_name(&name, errors::wrong_index_name)?;
         if table.foreign_keys.iter().any(|other| same_name(&other.name, &name)) {
@@ -57,6 +62,23 @@ pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef) -> Result<()> {
         });
     }
     Ok(())
+}
+
+/// Spells the columns that the table's foreign keys refer to as their own tables do.
+pub(super) fn respell(table: &mut TableDef, relatives: &[TableDef]) {
+    let mut keys = std::mem::take(&mut table.foreign_keys);
+    for key in &mut keys {
+        let Some(parent) = relatives.iter().chain([&*table]).find(|it| it.qualified_name() == key.parent)
+        else {
+            continue;
+        };
+        for name in &mut key.parent_columns {
+            if let Some(at) = parent.column_position(name) {
+                name.clone_from(&parent.columns[at].name);
+            }
+        }
+    }
+    table.foreign_keys = keys;
 }
 
 fn action(written: ast::ReferenceAction) -> ReferenceAction {

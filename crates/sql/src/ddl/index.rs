@@ -83,7 +83,16 @@ fn add(key: &KeyDef<'_>, table: &mut TableDef, state: &State) -> Result<()> {
                 if columns.iter().any(|earlier| earlier.position == position) {
                     return Err(errors::duplicate_column(name));
                 }
-                (position, checked_prefix(*prefix_length, &table.columns[position])?)
+                let column = &table.columns[position];
+                let prefix = checked_prefix(*prefix_length, column)?;
+                let may_cut = kind == IndexKind::Plain && !state.settings.sql_mode.is_strict();
+                match column.ty.collation() {
+                    Some(collation) if may_cut && part_bytes(column, prefix)? > MAX_KEY_BYTES => {
+                        state.diagnostics.push(Level::Warning, errors::key_too_long(MAX_KEY_BYTES));
+                        (position, Some(MAX_KEY_BYTES as u32 / collation.charset().max_char_bytes()))
+                    }
+                    _ => (position, prefix),
+                }
             }
             KeyValue::Expression(_) if kind == IndexKind::Primary => {
                 return Err(errors::functional_primary_key());

@@ -96,11 +96,12 @@ impl<'a> SchemaChange<'a> {
             return Err(varve_store::table_exists(&name.name));
         }
         select::add_columns(&mut def, selected);
-        table::complete(&mut def, &create.constraints, state)?;
+        table::complete(&mut def, &create.constraints, &[], state)?;
         self.check_constraint_names(&[&def], &[])?;
         let names: Vec<_> = def.foreign_keys.iter().map(|key| key.parent.clone()).chain([name]).collect();
         self.ddl.lock_with_relatives(&names)?;
         let relatives: Vec<TableDef> = self.ddl.locked().iter().map(|table| table.def().clone()).collect();
+        foreign_key::respell(&mut def, &relatives);
         foreign_key::validate(&def, None, &relatives, state).map(|()| def)
     }
 

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use varve_expr::Context;
 use varve_store::{ColumnDef, RowConverter, TableDef};
+use varve_types::temporal::TemporalKind;
 use varve_types::{Datum, Result, SqlMode, SqlType};
 
 use super::formula;
@@ -66,8 +67,8 @@ fn added_value<'a>(
 ) -> Result<Datum<'a>> {
     match rules.computed(position, row, number, cx)? {
         Some(value) => Ok(value),
-        // A type's zero is not valid under every `sql_mode`.
-        None if column.default.is_none() => {
+        // A type's zero is not valid under every `sql_mode`, though MySQL lets a TIMESTAMP's pass.
+        None if column.default.is_none() && column.ty.temporal_kind() != Some(TemporalKind::Timestamp) => {
             assign::converted(assign::initial(column, cx), &column.ty, column, number, cx)
         }
         None => Ok(assign::initial(column, cx)),

@@ -6,7 +6,7 @@ use varve_store::{ColumnDef, IndexDef, IndexKind, KeyColumn, TableDef, same_name
 use varve_syntax::ast::{AlterAction, AlterTable, ColumnChange, Place};
 use varve_types::{Collation, Level, Members, Result, SqlType, TextSize, Value};
 
-use super::{check_name, column, formula, index, table};
+use super::{check_name, column, foreign_key, formula, index, table};
 use crate::errors;
 use crate::session::State;
 
@@ -58,7 +58,8 @@ pub(super) fn redefine(
         .flat_map(|key| &mut key.parent_columns)
         .for_each(follow);
 
-    table::complete(&mut def, &alter.added, state)?;
+    table::complete(&mut def, &alter.added, &old.foreign_keys, state)?;
+    foreign_key::respell(&mut def, relatives);
     Ok(def)
 }
 

@@ -1,6 +1,6 @@
 //! Turns CREATE TABLE into a table's definition, and checks a definition as a whole.
 
-use varve_store::{DatabaseDef, TableDef};
+use varve_store::{DatabaseDef, ForeignKeyDef, TableDef};
 use varve_syntax::ast::{Constraints, CreateTable, TableOptions};
 use varve_types::{Result, SqlType, Value};
 
@@ -83,7 +83,13 @@ pub(super) fn check_column_count(count: usize) -> Result<()> {
 }
 
 /// Adds constraints to a table whose columns are settled, and checks all but its foreign keys.
-pub(super) fn complete(table: &mut TableDef, added: &Constraints<'_>, state: &State) -> Result<()> {
+/// `before` are those that it had before the statement.
+pub(super) fn complete(
+    table: &mut TableDef,
+    added: &Constraints<'_>,
+    before: &[ForeignKeyDef],
+    state: &State,
+) -> Result<()> {
     for (at, column) in table.columns.iter().enumerate() {
         if table.column_position(&column.name).is_some_and(|first| first < at && !column.is_hidden) {
             return Err(errors::duplicate_column(&column.name));
@@ -95,7 +101,7 @@ pub(super) fn complete(table: &mut TableDef, added: &Constraints<'_>, state: &St
     if row_bytes(table) > MAX_ROW_BYTES {
         return Err(errors::row_too_large(MAX_ROW_BYTES));
     }
-    foreign_key::add_all(&added.keys, table)?;
+    foreign_key::add_all(&added.keys, table, before)?;
     index::add_all(&added.keys, table, state)?;
     formula::add_checks(&added.checks, table, state)?;
     check_column_count(table.columns.len())?;

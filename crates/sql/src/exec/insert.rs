@@ -1,7 +1,7 @@
 //! INSERT and REPLACE. A query's rows are all read before the first is written.
 
 use varve_expr::Context;
-use varve_store::{StoredRow, Transaction};
+use varve_store::{IndexKind, StoredRow, Transaction};
 use varve_types::{Datum, Result};
 
 use super::generator::Generator;
@@ -105,7 +105,7 @@ impl Run<'_> {
         let mut gives_auto_value = false;
         for Assignment { column: position, value } in assignments {
             let column = &columns[*position];
-            gives_auto_value |= column.auto_increment && value.is_some();
+            gives_auto_value |= column.auto_increment;
             row[*position] = match value {
                 None => writer.default(*position, row, &cx)?,
                 Some(value) => {
@@ -126,6 +126,8 @@ impl Run<'_> {
         if number == 1 {
             insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
         }
+        // A row that fails a check uses up no AUTO_INCREMENT value.
+        writer.complete(row, &insert.omitted, number, &cx)?;
         let generated = self
             .generator
             .as_mut()
@@ -175,15 +177,13 @@ impl Run<'_> {
     /// Says whether `row` itself was inserted.
     fn write<'a>(
         &mut self,
-        row: &mut [Datum<'a>],
+        row: &[Datum<'a>],
         number: u64,
         env: Env<'_, '_>,
         arena: &'a Arena,
     ) -> Result<bool> {
         let insert = self.insert;
         let (writer, cx) = (&insert.writer, env.context(arena));
-        let row = arena.alloc_slice_copy(row);
-        writer.complete(row, &insert.omitted, number, &cx)?;
         let mut is_checked = false;
         while !matches!(insert.on_duplicate, OnDuplicate::Fail)
             && let Some(stored) = self.transaction.lock_duplicate(&writer.table, row, arena)?
@@ -195,8 +195,8 @@ impl Run<'_> {
                 check_view(insert.check.as_ref(), row, &cx)?;
             }
             let before = writer.table.decode(stored, arena)?;
-            if before.iter().zip(&*row).all(|(old, new)| old.identical(*new))
-                && writer.table.indexes().iter().filter(|it| it.is_unique()).count() == 1
+            if before.iter().zip(row).all(|(old, new)| old.identical(*new))
+                && writer.table.def().indexes.iter().filter(|it| it.kind != IndexKind::Plain).count() == 1
                 && !writer.has_side_effects()
             {
                 self.affected += 1;

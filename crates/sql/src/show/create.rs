@@ -11,6 +11,7 @@ use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Collation, Datum, SqlMode, SqlType, Value};
 
 use crate::rules::clock_digits;
+use crate::variables::Settings;
 
 /// What names are put between.
 #[derive(Clone, Copy)]
@@ -102,7 +103,7 @@ impl Display for CreateView<'_> {
     }
 }
 
-pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a TimeZone);
+pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a Settings);
 
 impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -112,7 +113,7 @@ impl Display for CreateTable<'_> {
         write!(f, "CREATE {kind} {} (", Identifier(&def.name, quote))?;
         for (at, column) in def.columns.iter().filter(|column| !column.is_hidden).enumerate() {
             f.write_str(if at == 0 { "\n  " } else { ",\n  " })?;
-            write_column(f, column, def.collation, quote, self.2)?;
+            write_column(f, column, def.collation, quote, &self.2.time_zone)?;
         }
         for index in &def.indexes {
             f.write_str(",\n  ")?;
@@ -126,6 +127,9 @@ impl Display for CreateTable<'_> {
             if !check.is_enforced {
                 f.write_str(" /*!80016 NOT ENFORCED */")?;
             }
+        }
+        if self.2.sql_mode.contains(SqlMode::ANSI) {
+            return f.write_str("\n)");
         }
         f.write_str("\n) ENGINE=InnoDB")?;
         if let Some(next) = next_auto_value(self.0).filter(|&next| next > 1) {

@@ -86,7 +86,7 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         ShowKind::CreateTable(name) => one_row(
             ["Table", "Create Table"],
             &name.name,
-            create::CreateTable(&*table(name)?, quote, &state.settings.time_zone).to_string(),
+            create::CreateTable(&*table(name)?, quote, &state.settings).to_string(),
         ),
         ShowKind::CreateDatabase { name, if_not_exists } => {
             let database = state.database_named(Some(name))?;

@@ -172,3 +172,19 @@ b: INSERT INTO t (v) VALUES (2);
 -> 1 affected, insert id 2
 a: SELECT LAST_INSERT_ID();
 | 1 |
+
+== A row that fails a check uses up no value
+CREATE TABLE checked (id INT AUTO_INCREMENT PRIMARY KEY, n INT CHECK (n > 0));
+INSERT INTO checked (n) VALUES (0);
+-> error 3819
+INSERT INTO checked (n) VALUES (1);
+-> 1 affected, insert id 1
+INSERT IGNORE INTO checked (n) VALUES (0), (2);
+-> 1 affected, insert id 2, warning 3819
+SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+INSERT INTO checked VALUES (DEFAULT, 3);
+-> 1 affected
+SELECT * FROM checked;
+| 0 | 3 |
+| 1 | 1 |
+| 2 | 2 |

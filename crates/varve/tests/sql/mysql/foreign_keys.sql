@@ -254,3 +254,14 @@ INSERT INTO c VALUES ('B');
 -> 1 affected
 DELETE FROM p WHERE id = 1;
 -> error 1451
+
+== A new key takes a new number, and its parent's spelling
+CREATE TABLE owner (id INT PRIMARY KEY);
+CREATE TABLE pet (o INT, FOREIGN KEY (o) REFERENCES owner (id));
+ALTER TABLE pet DROP FOREIGN KEY pet_ibfk_1, ADD FOREIGN KEY (O) REFERENCES owner (ID);
+SHOW CREATE TABLE pet;
+| pet | CREATE TABLE `pet` (
+|+   `o` int DEFAULT NULL,
+|+   KEY `o` (`o`),
+|+   CONSTRAINT `pet_ibfk_2` FOREIGN KEY (`o`) REFERENCES `owner` (`id`)
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |

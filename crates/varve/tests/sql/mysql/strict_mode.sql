@@ -159,3 +159,23 @@ SHOW CREATE TABLE lax;
 SET sql_mode = DEFAULT;
 ALTER TABLE lax ADD n INT;
 -> error 1067
+
+== A lax mode drops an empty default of TEXT, and cuts a long key
+SET sql_mode = 'ANSI';
+CREATE TABLE lax (t TEXT DEFAULT '', s VARCHAR(1000), KEY (s));
+-> warning 1101, warning 1071
+SHOW CREATE TABLE lax;
+| lax | CREATE TABLE "lax" (
+|+   "t" text,
+|+   "s" varchar(1000) DEFAULT NULL,
+|+   KEY "s" ("s"(768))
+|+ ) |
+
+== An added TIMESTAMP may be zero, and an added DATE may not
+CREATE TABLE dated SELECT 1 AS n;
+-> 1 affected
+ALTER TABLE dated ADD d DATE NOT NULL;
+-> error 1292
+ALTER TABLE dated ADD t TIMESTAMP NOT NULL;
+SELECT * FROM dated;
+| 1 | 0000-00-00 00:00:00 |

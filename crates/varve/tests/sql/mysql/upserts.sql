@@ -299,3 +299,10 @@ SELECT * FROM queue ORDER BY place;
 | 4 | z |
 | 52 | x |
 | 53 | y |
+
+== Replacing a row by itself counts once, without a primary key too
+CREATE TABLE keyless (k INT UNIQUE, v INT);
+REPLACE INTO keyless VALUES (1, 1);
+-> 1 affected
+REPLACE INTO keyless VALUES (1, 1);
+-> 1 affected
