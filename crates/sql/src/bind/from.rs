@@ -250,12 +250,10 @@ impl<'a> Binder<'a> {
         self.open_scope(definition.parent)?.joins_in_order = select.joins_in_order;
         let mut group = self.from(from, is_optional)?;
         let origins = self.select_list(select)?;
+        // A condition that has become a join could not be checked against a row.
+        let may_join = self.shared.open_views.iter().all(|view| view.def().check_option == CheckOption::None);
         let own_filter = group.conditions.len()..;
-        self.filter(
-            select.filter.as_ref(),
-            &mut group,
-            view.is_none_or(|view| view.def().check_option == CheckOption::None),
-        )?;
+        self.filter(select.filter.as_ref(), &mut group, may_join)?;
         if !query.order_by.is_empty() {
             self.block().view_order = self.order(&query.order_by)?;
         }

@@ -25,6 +25,7 @@ use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::{Error, Level, Result};
 
 pub(crate) use column::json_column_type;
+pub(crate) use select::computed_type;
 
 use crate::charsets::chosen_collation;
 use crate::errors;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_expr::{Expr, Kind};
+use varve_expr::{ArithmeticOp, Expr, Kind};
 use varve_store::{ColumnDef, Formula, TABLE_EXISTS, TableDef, Transaction};
 use varve_syntax::ast::{CreateSelect, CreateTable, Statement};
 use varve_types::{Collation, ColumnMeta, Error, IntWidth, Result, SqlType, TextSize, Value};
@@ -19,8 +19,32 @@ use crate::session::State;
 
 /// A computed string that may be longer than this becomes TEXT.
 const MAX_COMPUTED_CHARS: u32 = 512;
-/// A literal integer of up to this many characters becomes an INT.
+/// A computed integer of up to this many digits becomes an INT.
 const MAX_INT_CHARS: usize = 8;
+/// The digits of a BIGINT.
+const WIDE: usize = 20;
+/// Functions whose values are small whatever their arguments.
+const SMALL_FUNCTIONS: &[&str] = &[
+    "ascii",
+    "char_length",
+    "datediff",
+    "day",
+    "dayofmonth",
+    "dayofweek",
+    "dayofyear",
+    "field",
+    "find_in_set",
+    "hour",
+    "minute",
+    "month",
+    "quarter",
+    "second",
+    "strcmp",
+    "week",
+    "weekday",
+];
+/// Functions that give one of their arguments.
+const CHOOSING_FUNCTIONS: &[&str] = &["coalesce", "greatest", "ifnull", "least", "nullif"];
 
 impl SchemaChange<'_> {
     /// `statement` is `create`, and `select` its query.
@@ -109,10 +133,13 @@ fn copied(meta: &ColumnMeta, state: &State) -> Option<ColumnDef> {
     })
 }
 
-fn computed(meta: &ColumnMeta, value: Option<&Expr>) -> ColumnDef {
-    let ty = match meta.ty {
+/// The type of a column that a query computes, as a table or a view has it.
+pub(crate) fn computed_type(meta: &ColumnMeta, value: Option<&Expr>) -> SqlType {
+    match meta.ty {
         SqlType::Null => SqlType::VarChar { chars: 0, collation: Collation::Binary },
-        SqlType::Int { unsigned, .. } if value.is_some_and(is_narrow) => {
+        SqlType::Int { unsigned, .. }
+            if value.is_some_and(|it| !matches!(it.kind, Kind::Column(_)) && digits(it) <= MAX_INT_CHARS) =>
+        {
             SqlType::Int { width: IntWidth::Int, unsigned }
         }
         SqlType::VarChar { chars, collation } | SqlType::Char { chars, collation }
@@ -122,7 +149,11 @@ fn computed(meta: &ColumnMeta, value: Option<&Expr>) -> ColumnDef {
         }
         SqlType::Char { chars, collation } => SqlType::VarChar { chars, collation },
         ty => ty,
-    };
+    }
+}
+
+fn computed(meta: &ColumnMeta, value: Option<&Expr>) -> ColumnDef {
+    let ty = computed_type(meta, value);
     let mut column = ColumnDef::new(0, &meta.name, ty, meta.nullable);
     // A date's zero would not be valid, and TEXT has no constant default.
     if !meta.nullable && ty.temporal_kind().is_none() && !matches!(ty, SqlType::Text { .. }) {
@@ -131,17 +162,31 @@ fn computed(meta: &ColumnMeta, value: Option<&Expr>) -> ColumnDef {
     column
 }
 
-fn is_narrow(value: &Expr) -> bool {
+/// The most digits that MySQL expects of an integer expression.
+fn digits(value: &Expr) -> usize {
+    let widest = |values: &mut dyn Iterator<Item = &Expr>| values.map(digits).max().unwrap_or(0);
+    let of_type = value.ty.int_range().map_or(WIDE, |(_, greatest)| greatest.to_string().len());
     match &value.kind {
-        Kind::Const(number) => number.as_datum().to_text().trim_start_matches('-').len() <= MAX_INT_CHARS,
-        Kind::Compare { .. } | Kind::Between { .. } | Kind::In { .. } | Kind::Like { .. } => true,
-        Kind::And(_)
-        | Kind::Or(_)
-        | Kind::Xor(..)
-        | Kind::Not(_)
-        | Kind::IsNull { .. }
-        | Kind::IsTruth { .. } => true,
-        _ => false,
+        Kind::Const(Value::Null) => 0,
+        Kind::Const(number) => number.as_datum().to_text().trim_start_matches('-').len(),
+        Kind::Compare { .. } | Kind::Between { .. } | Kind::In { .. } | Kind::Like { .. } => 1,
+        Kind::And(_) | Kind::Or(_) | Kind::Xor(..) | Kind::Not(_) => 1,
+        Kind::IsNull { .. } | Kind::IsTruth { .. } | Kind::Subquery { is_test: true, .. } => 1,
+        Kind::Negate(operand) => digits(operand) + 1,
+        Kind::Arithmetic { op: ArithmeticOp::Multiply, left, right } => digits(left) + digits(right),
+        Kind::Arithmetic { op: ArithmeticOp::IntDivide, left, .. } => digits(left),
+        Kind::Arithmetic { op, left, right } => {
+            digits(left).max(digits(right)) + usize::from(*op != ArithmeticOp::Modulo)
+        }
+        Kind::Case { branches, otherwise, .. } => {
+            widest(&mut branches.iter().map(|it| &it.1).chain([&**otherwise]))
+        }
+        Kind::Call { function, .. } if SMALL_FUNCTIONS.contains(&function.name()) => MAX_INT_CHARS / 2,
+        Kind::Call { function, args, .. } if CHOOSING_FUNCTIONS.contains(&function.name()) => {
+            widest(&mut args.iter())
+        }
+        Kind::Call { function, args, .. } if function.name() == "if" => widest(&mut args.iter().skip(1)),
+        _ => of_type,
     }
 }
 

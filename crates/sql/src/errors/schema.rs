@@ -12,6 +12,7 @@ errors! {
     view_not_merged() = 1354, "HY000", "View merge algorithm can't be used here for now (assumed undefined algorithm)";
     temporary_stays_made() = 1751, "HY000", "The creation of some temporary tables could not be rolled back.";
     temporary_stays_dropped() = 1752, "HY000", "Some temporary tables were dropped, but these operations could not be rolled back.";
+    replacing_outside_view() = 3059, "HY000", "REPLACE cannot be executed as it requires deleting rows that are not in the view";
     no_hash_index() = 3502, "HY000", "This storage engine does not support the HASH index algorithm, storage engine default was used instead.";
     all_columns_dropped() = 1090, "42000", "You can't delete all columns with ALTER TABLE; use DROP TABLE instead";
     invalid_null() = 1138, "22004", "Invalid use of NULL value";

@@ -6,7 +6,7 @@ use varve_types::{Datum, Result};
 
 use super::generator::Generator;
 use super::nested::Rows;
-use super::write::{check_view, unless_ignored};
+use super::write::{CHECK_OPTION_FAILED, check_view, unless_ignored};
 use super::{ALL, Env, assign, produce};
 use crate::arena::Arena;
 use crate::bind::{Assignment, Insert, OnDuplicate};
@@ -174,6 +174,14 @@ impl Run<'_> {
         Ok(value.eval(row, &env.reading(&reads).context(cx.arena))?.copy_into(cx.arena))
     }
 
+    /// The view's condition may have a subquery, which reads tables.
+    #[inline]
+    fn check_view(&mut self, row: &[Datum<'_>], env: Env<'_, '_>, arena: &Arena) -> Result<()> {
+        let Some(check) = &self.insert.check else { return Ok(()) };
+        let reads = self.transaction.reads();
+        check_view(Some(check), row, &env.reading(&reads).context(arena))
+    }
+
     /// Says whether `row` itself was inserted.
     fn write<'a>(
         &mut self,
@@ -183,7 +191,7 @@ impl Run<'_> {
         arena: &'a Arena,
     ) -> Result<bool> {
         let insert = self.insert;
-        let (writer, cx) = (&insert.writer, env.context(arena));
+        let writer = &insert.writer;
         let mut is_checked = false;
         while !matches!(insert.on_duplicate, OnDuplicate::Fail)
             && let Some(stored) = self.transaction.lock_duplicate(&writer.table, row, arena)?
@@ -192,9 +200,13 @@ impl Run<'_> {
                 return self.update(stored, row, assignments, number, env, arena).map(|()| false);
             }
             if !std::mem::replace(&mut is_checked, true) {
-                check_view(insert.check.as_ref(), row, &cx)?;
+                self.check_view(row, env, arena)?;
             }
             let before = writer.table.decode(stored, arena)?;
+            self.check_view(before, env, arena).map_err(|error| match error.code() {
+                CHECK_OPTION_FAILED => errors::replacing_outside_view(),
+                _ => error,
+            })?;
             if before.iter().zip(row).all(|(old, new)| old.identical(*new))
                 && writer.table.def().indexes.iter().filter(|it| it.kind != IndexKind::Plain).count() == 1
                 && !writer.has_side_effects()
@@ -205,7 +217,7 @@ impl Run<'_> {
             writer.delete(self.transaction, (stored, before), env.state)?;
             (self.affected, self.duplicates) = (self.affected + 1, self.duplicates + 1);
         }
-        check_view(insert.check.as_ref(), row, &cx)?;
+        self.check_view(row, env, arena)?;
         writer.insert(self.transaction, row, env.state)?;
         self.affected += 1;
         Ok(true)
@@ -239,7 +251,7 @@ impl Run<'_> {
             };
         }
         let after = &mut both[..before.len()];
-        check_view(insert.check.as_ref(), after, &cx)?;
+        self.check_view(after, env, arena)?;
         if writer.update(
             self.transaction,
             (stored, before),

@@ -12,8 +12,9 @@ use crate::errors;
 use crate::rules::{ForeignKeys, RowRules};
 use crate::session::State;
 
+pub(super) const CHECK_OPTION_FAILED: u16 = 1369;
 /// The errors of a row that breaks a unique key, a view's CHECK OPTION, a foreign key or a check.
-const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, 1369, 1451, 1452, 1761, 3819];
+const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, CHECK_OPTION_FAILED, 1451, 1452, 1761, 3819];
 
 /// Made once for each table that a plan changes.
 pub(crate) struct RowWriter {

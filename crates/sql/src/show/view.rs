@@ -7,7 +7,7 @@ use varve_types::Result;
 
 use super::create::{default_text, type_text};
 use super::schema::column_headings;
-use crate::bind::{Arguments, Binder, Dialect, select_all};
+use crate::bind::{Arguments, Binder, Dialect, Relation, select_all};
 use crate::listing::Listing;
 use crate::session::State;
 
@@ -20,11 +20,14 @@ pub(super) fn columns(name: &TableName<'_>, full: bool, state: &State) -> Result
     };
     let arguments = Arguments::new(sql.as_bytes(), &[], Dialect::of(&state.settings, false), state);
     let catalog = state.store().catalog();
-    for column in Binder::new(arguments).top_query(&query)?.1.columns {
+    let (relation, shape) = Binder::new(arguments).top_query(&query)?;
+    let outputs = if let Relation::Query(query) = &relation { &query.outputs[..] } else { &[] };
+    for (at, column) in shape.columns.into_iter().enumerate() {
         let meta = column.meta;
         let origin = catalog.table(&meta.database, &meta.org_table).map(|table| table.def());
         let origin = origin.and_then(|table| Some(&table.columns[table.column_position(&meta.org_name)?]));
-        let ty = origin.map_or_else(|| meta.ty.to_string(), type_text);
+        let ty =
+            origin.map_or_else(|| crate::ddl::computed_type(&meta, outputs.get(at)).to_string(), type_text);
         let default = match origin {
             Some(origin) => default_text(origin, &state.settings.time_zone),
             None => (!meta.nullable).then(|| meta.ty.zero().as_datum().to_text_as(&meta.ty)),

@@ -70,3 +70,17 @@ CREATE TABLE v (UNIQUE (s)) REPLACE SELECT id, s FROM t ORDER BY id;
 SELECT u.id, v.id FROM u JOIN v USING (s) ORDER BY 1;
 | 1 | 2 |
 | 3 | 3 |
+
+== An integer of few digits is an INT
+CREATE TABLE narrow (b TINYINT, n INT, d DATE);
+CREATE TABLE sums SELECT b + b x, b * n y, -b z, MONTH(d) m, IF(n, b, 0) i, COALESCE(b, 1) c, EXISTS (SELECT 1) e FROM narrow;
+SHOW CREATE TABLE sums;
+| sums | CREATE TABLE `sums` (
+|+   `x` int DEFAULT NULL,
+|+   `y` bigint DEFAULT NULL,
+|+   `z` int DEFAULT NULL,
+|+   `m` int DEFAULT NULL,
+|+   `i` int DEFAULT NULL,
+|+   `c` int NOT NULL DEFAULT '0',
+|+   `e` int NOT NULL DEFAULT '0'
+|+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci |

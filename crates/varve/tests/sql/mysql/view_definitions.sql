@@ -43,3 +43,24 @@ CREATE ALGORITHM = MERGE VIEW v AS SELECT DISTINCT a FROM t;
 -> warning 1354
 SHOW CREATE VIEW v;
 | v | CREATE ALGORITHM=UNDEFINED DEFINER=`root`@`localhost` SQL SECURITY DEFINER VIEW `v` AS select distinct `t`.`a` AS `a` from `t` | utf8mb4 | utf8mb4_0900_ai_ci |
+
+== A CHECK OPTION may have a subquery, in its own view or in one under it
+CREATE VIEW checked AS SELECT * FROM t WHERE a IN (SELECT v FROM u) WITH CHECK OPTION;
+INSERT INTO checked VALUES (3, 10, 'z');
+-> 1 affected
+INSERT INTO checked VALUES (4, 11, 'z');
+-> error 1369
+INSERT INTO checked VALUES (3, 10, 'z') ON DUPLICATE KEY UPDATE a = 12;
+-> error 1369
+REPLACE INTO checked VALUES (3, 10, 'w');
+-> 2 affected
+REPLACE INTO checked VALUES (2, 10, 'w');
+-> error 3059
+UPDATE checked SET a = 13;
+-> error 1369
+CREATE VIEW lax AS SELECT * FROM t WHERE a IN (SELECT v FROM u);
+CREATE VIEW cascading AS SELECT * FROM lax WITH CASCADED CHECK OPTION;
+UPDATE cascading SET a = 13;
+-> error 1369
+UPDATE cascading SET s = 'q';
+-> 2 affected
