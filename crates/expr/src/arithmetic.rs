@@ -102,7 +102,7 @@ impl ArithmeticOp {
                 (_, b) if self.divides() && b.sign().is_eq() => return division_by_zero(cx),
                 (a, b) => self.on_decimals(&a, &b, cx).and_then(|result| match ty {
                     SqlType::Int { .. } => fitting(result.to_integer(Rounding::TowardZero), ty),
-                    _ => Some(Datum::Decimal(cx.arena.alloc(result))),
+                    _ => Some(convert::decimal_result(result, ty, cx)),
                 }),
             },
         };
@@ -191,7 +191,7 @@ pub(crate) fn eval_negate<'a>(value: Datum<'_>, ty: &SqlType, cx: &Context<'a>) 
         SqlType::Int { .. } => fitting(-convert::to_integer(value, cx)?, ty)
             .ok_or_else(|| errors::overflow(ty, format_args!("-({})", value.to_text()))),
         SqlType::Decimal { .. } => {
-            Ok(Datum::Decimal(cx.arena.alloc(convert::to_decimal(value, cx)?.negated())))
+            Ok(convert::decimal_result(convert::to_decimal(value, cx)?.negated(), ty, cx))
         }
         _ => Ok(Datum::Double(-convert::to_f64(value, cx)?)),
     }

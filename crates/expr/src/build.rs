@@ -1,8 +1,9 @@
 //! Building leaves, logic, predicates and CASE.
 
+use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Result, SqlMode, SqlType, Value};
 
-use crate::functions::comparand;
+use crate::functions::{as_date_time, comparand};
 use crate::{
     Coercibility, CompareOp, Expr, Kind, Settings, Variable, derivation, errors, recode, style, type_of,
     typing,
@@ -178,6 +179,11 @@ pub fn between(operand: Expr, low: Expr, high: Expr, negated: bool) -> Result<Ex
     let [operand, low, high] = [operand, low, high].map(|it| if is_textual { it.json_as_text() } else { it });
     let [mut low, mut high] = [low, high].map(|bound| comparand(bound, &operand, false));
     let mut operand = comparand(operand, &low, false);
+    // One date among them makes dates of the strings.
+    let is_date = |bound: &Expr| bound.ty.temporal_kind().is_some_and(|kind| kind != TemporalKind::Time);
+    if operand.ty.is_string() && is_date(&low) != is_date(&high) {
+        operand = as_date_time(operand);
+    }
     let collation = joint_collation("between", &[&operand, &low, &high])?;
     recode("between", collation, [&mut operand, &mut low, &mut high])?;
     let [operand, low, high] = [operand, low, high].map(|operand| ordered_in(collation, operand).into());

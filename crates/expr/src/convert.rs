@@ -113,6 +113,15 @@ pub(crate) fn to_type_and_scale<'a>(value: Datum<'a>, ty: &SqlType, cx: &Context
     })
 }
 
+/// A computed decimal, which shows the scale of its type even if a CASE among its operands showed less.
+#[inline]
+pub(crate) fn decimal_result<'a>(value: Decimal, ty: &SqlType, cx: &Context<'a>) -> Datum<'a> {
+    Datum::Decimal(cx.arena.alloc(match *ty {
+        SqlType::Decimal { scale, .. } if value.shown_scale() < scale => value.showing(scale),
+        _ => value,
+    }))
+}
+
 /// The 64 bits that a bit operator or a cast to an integer sees. A decimal saturates as a signed number.
 #[inline]
 pub(crate) fn to_bits(value: Datum<'_>, cx: &Context<'_>) -> Result<u64> {

@@ -12,7 +12,7 @@ use varve_types::{
 };
 
 use crate::typing::{decimal_type, exact_digits};
-use crate::{Coercibility, Context, Expr, Kind, Variable, as_stored, convert};
+use crate::{Coercibility, Context, Expr, Kind, convert};
 
 /// What a value that is already a date is held to.
 pub(crate) const ANY_DATE: DateRules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
@@ -33,11 +33,15 @@ impl Expr {
         }
     }
 
-    /// NULLIF gives a date as text, but where a number is wanted it gives the date's.
+    /// A few functions give a date as text, but where a number is wanted they give the date's.
     pub(crate) fn date_as_double(mut self) -> Expr {
         if let Kind::Call { function, args, .. } = &self.kind
-            && function.name() == "nullif"
-            && args[0].ty.temporal_kind().is_some()
+            && match function.name() {
+                "nullif" => args[0].ty.temporal_kind().is_some(),
+                name => {
+                    self.ty.is_string() && matches!(name, "date_add" | "date_sub" | "addtime" | "subtime")
+                }
+            }
         {
             (self.ty, self.coercibility) = (SqlType::Double, Coercibility::Numeric);
         }
@@ -50,10 +54,6 @@ impl Expr {
             (SqlType::Temporal { digits: 0, .. }, _) => SqlType::BIGINT,
             (SqlType::Temporal { .. }, Some((whole, scale))) => decimal_type(whole, scale),
             (SqlType::Year | SqlType::Bit { .. }, _) => SqlType::UBIGINT,
-            // A variable shows the digits that it was given, but computes with all of its type's.
-            (SqlType::Decimal { .. }, _) if matches!(self.kind, Kind::Variable(Variable::User { .. })) => {
-                return as_stored(self);
-            }
             _ => return self.date_as_double().numeric(),
         };
         self.converted(ty)

@@ -154,6 +154,9 @@ fn common_number_type(a: SqlType, b: SqlType) -> SqlType {
     match (a, b) {
         _ if a == b => a,
         (SqlType::Bit { bits }, SqlType::Bit { bits: other }) => SqlType::Bit { bits: bits.max(other) },
+        (SqlType::Bit { .. }, other) | (other, SqlType::Bit { .. }) if other.is_unsigned() => {
+            SqlType::UBIGINT
+        }
         (SqlType::Year, other) | (other, SqlType::Year) => {
             common_number_type(SqlType::Int { width: IntWidth::Small, unsigned: true }, other)
         }

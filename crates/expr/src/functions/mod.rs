@@ -33,7 +33,7 @@ pub use digest::CipherMode;
 pub use locks::LockRequest;
 pub use random::RandomSequences;
 pub use temporal::arithmetic::add_interval;
-pub(crate) use temporal::comparand::{comparand, is_comparand};
+pub(crate) use temporal::comparand::{as_date_time, comparand, is_comparand};
 pub use temporal::locale::Locale;
 
 use crate::{Aggregate, Context, Expr, Kind, Settings, errors};

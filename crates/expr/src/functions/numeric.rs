@@ -70,7 +70,7 @@ fn overflow(args: &Arguments<'_, '_>, operands: &[Datum<'_>]) -> Stop {
 
 fn abs<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     match args.number(0)? {
-        Datum::Decimal(value) => Ok(Datum::Decimal(args.cx.arena.alloc(value.abs()))),
+        Datum::Decimal(value) => Ok(convert::decimal_result(value.abs(), args.ty, args.cx)),
         value => match value.as_integer() {
             Some(integer) => fitting(integer.abs(), args.ty).ok_or_else(|| overflow(args, &[value])),
             None => Ok(Datum::Double(convert::to_f64(value, args.cx)?.abs())),
@@ -199,11 +199,13 @@ fn rounded<'a>(
         let result = round_double(convert::to_f64(value, args.cx)?, places, rounding);
         return if result.is_finite() { Ok(Datum::Double(result)) } else { Err(overflow(args, &[value])) };
     };
-    let result =
-        exact.round(places.min(exact.shown_scale().into()), rounding).and_then(|result| match args.ty {
+    let scale = if let SqlType::Decimal { scale, .. } = args.exprs[0].ty { scale } else { 0 };
+    let result = exact.round(places.min(exact.shown_scale().max(scale).into()), rounding).and_then(
+        |result| match args.ty {
             SqlType::Int { .. } => fitting(result.to_integer(rounding), args.ty),
             _ => Some(Datum::Decimal(args.cx.arena.alloc(result))),
-        });
+        },
+    );
     result.ok_or_else(|| overflow(args, &[value, Datum::Int(places.into())]))
 }
 

@@ -116,6 +116,12 @@ impl Decimal {
         NumberPrefix::of(&float::double_text(value)).to_decimal()
     }
 
+    /// Shows the digits that a division hid, as far as a column could hold them.
+    pub(crate) fn revealed(&self) -> Decimal {
+        let room = Decimal::MAX_PRECISION.saturating_sub(self.whole_digits()).min(Decimal::MAX_SCALE);
+        Decimal { shown_scale: self.scale.min(room).max(self.shown_scale), ..*self }
+    }
+
     pub fn to_f64(&self) -> f64 {
         // Both operands are exact as doubles, so the one division rounds correctly.
         if let (Some(value), Some(power)) = (self.coefficient.small(), small_power(self.scale.into()))

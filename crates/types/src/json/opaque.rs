@@ -31,7 +31,9 @@ impl<'a> Json<'a> {
             Datum::Float(number) => Json::Double(number.into()),
             Datum::Double(number) => Json::Double(number),
             Datum::Json(document) => Json::of(document),
-            Datum::Decimal(exact) => Json::Opaque(DECIMAL, arena.alloc_slice_copy(&pack_decimal(exact))),
+            Datum::Decimal(exact) => {
+                Json::Opaque(DECIMAL, arena.alloc_slice_copy(&pack_decimal(&exact.revealed())))
+            }
             Datum::Temporal(at) => {
                 let code =
                     TEMPORAL_CODES.iter().find(|(_, kind)| *kind == at.kind).map_or(0, |found| found.0);

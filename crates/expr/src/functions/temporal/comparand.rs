@@ -49,6 +49,15 @@ pub(crate) fn comparand(value: Expr, other: &Expr, required: bool) -> Expr {
         _ => return value,
     };
     let name = other.ty.temporal_kind().map_or("year", TemporalKind::name);
+    through(function, value, name, ty)
+}
+
+/// A string as a DATETIME, which is the zero one if the string is no date.
+pub(crate) fn as_date_time(value: Expr) -> Expr {
+    through(&DATE, value, "datetime", TemporalKind::DateTime.with_digits(MAX_DIGITS))
+}
+
+fn through(function: &'static Function, value: Expr, name: &str, ty: SqlType) -> Expr {
     let nullable = value.nullable;
     let args = vec![value, constant(Value::Bytes(name.into()))];
     Expr::new(Kind::Call { function, args, collation: None }, ty, nullable)

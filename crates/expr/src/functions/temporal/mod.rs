@@ -138,11 +138,14 @@ impl<'a> Arguments<'_, 'a> {
     }
 
     fn shown_digits(&self, fraction: i64) -> u8 {
-        if self.ty.is_string() && fraction != 0 { 6 } else { self.result_digits() }
+        if self.ty.temporal_kind().is_none() && fraction != 0 { 6 } else { self.result_digits() }
     }
 
     fn result(&self, value: Temporal) -> Datum<'a> {
-        let value = Datum::Temporal(value);
-        if self.ty.is_string() { Datum::Bytes(value.text_in(self.cx.arena)) } else { value }
+        match self.ty {
+            SqlType::Temporal { .. } => Datum::Temporal(value),
+            SqlType::Double => Datum::Double(value.to_decimal().to_f64()),
+            _ => Datum::Bytes(Datum::Temporal(value).text_in(self.cx.arena)),
+        }
     }
 }

@@ -97,3 +97,14 @@ SELECT CAST(1.1 AS REAL);
 | float not null |
 |---
 | 1.1 |
+
+== What is computed from a choice of decimals has the scale of its type
+CREATE TABLE line (price DECIMAL(10,2), qty INT);
+INSERT INTO line VALUES (1.5, 3);
+-> 1 affected
+SELECT IF(qty, 3, price) + 1, CASE WHEN qty THEN 0 ELSE price END * price, IF(qty, 3, price) / 2, -IF(qty, 3, price) FROM line;
+| 4.00 | 0.0000 | 1.500000 | -3.00 |
+SELECT ABS(IF(qty, 3, price)), ROUND(IF(qty, 3, price), 1), TRUNCATE(IF(qty, 3, price), 5), ROUND(IF(qty, 35, price), -1) FROM line;
+| 3.00 | 3.0 | 3.00 | 40 |
+SELECT JSON_ARRAY(qty / 7, price / 2, ROUND(qty / 7, 2), price) FROM line;
+| [0.428571428, 0.750000000, 0.43, 1.50] |

@@ -257,3 +257,14 @@ SELECT GREATEST(d, s), LEAST(d, s), GREATEST(d, 1), LEAST(d, 1), LEAST(d, 202001
 | 2024-01-31 | 2024-01-31 | 2024-01-31 | 1 | 2020-01-01 |
 | 2024-02-01 | 2024-01-31 | 2024-01-31 | 1 | 2020-01-01 |
 -> warning 1292, warning 1292, warning 1292, warning 1292, warning 1292, warning 1292
+
+== A string between a date and a string is a date
+CREATE TABLE term (starts DATE, ends DATE, day VARCHAR(10));
+INSERT INTO term VALUES (NULL, '2024-02-01', '2024-1-15');
+-> 1 affected
+SELECT '2024-01-15' BETWEEN COALESCE(starts, '2024-01-20') AND ends, day BETWEEN '2024-01-10' AND ends, day BETWEEN '2024-01-20' AND ends FROM term;
+| 0 | 1 | 0 |
+
+== A date that a function gives as text is the date's number in arithmetic
+SELECT ('2024-03-01' - INTERVAL 3 DAY) + 0, ADDTIME('2024-03-01 10:00:00', '0:0:1.5') + 0, '2024-03-01' + INTERVAL 1 DAY > 20240301;
+| 20240227 | 20240301100001.5 | 1 |
