@@ -290,7 +290,12 @@ impl<'a> Binder<'a> {
         let (first_table, first_input) = (self.scope().tables.len(), self.block().inputs.len());
         let left = self.table_expr(&join.left, is_optional || join.kind == ast::JoinKind::Right)?;
         let middle = self.block().inputs.len();
+        let (unseen, tables) = (self.scope().unseen.clone(), self.scope().tables.len());
+        if join.kind == ast::JoinKind::Right {
+            self.scope().unseen = first_table..tables;
+        }
         let right = self.table_expr(&join.right, is_optional || join.kind == ast::JoinKind::Left)?;
+        self.scope().unseen = unseen;
         if join.is_straight || (join.kind == ast::JoinKind::Inner && self.scope().joins_in_order) {
             let block = self.block();
             block.straight_joins.push([first_input..middle, middle..block.inputs.len()]);

@@ -96,6 +96,8 @@ pub(super) struct Scope {
     pub stored_names: Vec<(String, String, String)>,
     /// An ON clause sees only the tables of its join, which start here.
     pub first_visible: usize,
+    /// The left side of a RIGHT JOIN, which a lateral table on its right cannot see.
+    pub unseen: Range<usize>,
     /// What an unqualified name can mean, in the order of `*`.
     pub names: Vec<Named>,
     /// It is, or is merged into, a subquery with no derived table around it.
@@ -288,9 +290,13 @@ impl Binder<'_> {
 
     /// The columns of one scope's tables that go by `name`.
     fn candidates(&self, scope: usize, name: &ColumnName<'_>) -> Vec<Named> {
-        let Scope { tables, first_visible, names, .. } = &self.shared.scopes[scope];
+        let Scope { tables, first_visible, unseen, names, .. } = &self.shared.scopes[scope];
         let is_hidden = |named| self.definition_of(scope, named).is_some_and(|column| column.is_hidden);
-        let is_it = |named: &Named| same_name(self.name_of(scope, *named), &name.name) && !is_hidden(*named);
+        let is_it = |named: &Named| {
+            same_name(self.name_of(scope, *named), &name.name)
+                && !is_hidden(*named)
+                && !unseen.contains(&named.0)
+        };
         let Some(qualifier) = &name.table else { return names.iter().copied().filter(is_it).collect() };
         let tables = (*first_visible..tables.len())
             .filter(|&at| tables[at].is_named(name.database.as_deref(), qualifier));

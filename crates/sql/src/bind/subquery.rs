@@ -55,6 +55,12 @@ impl<'a> Binder<'a> {
         match &expr.kind {
             ExprKind::Exists(query) => {
                 let (call, _) = self.subquery(query, Purpose::Exists)?;
+                if let Relation::Query(query) = &mut self.shared.nested[call.id].body
+                    && !query.distinct
+                {
+                    query.outputs.fill(build::constant(Value::Null));
+                    query.order.clear();
+                }
                 Ok(self.call_of(call, SqlType::BIGINT, false))
             }
             ExprKind::Quantified(quantified) => self.quantified(quantified),
@@ -71,6 +77,7 @@ impl<'a> Binder<'a> {
         left: &'a ast::Expr<'a>,
         right: &'a ast::Expr<'a>,
     ) -> Result<Expr> {
+        check_shapes(left, right)?;
         let (left, right) = (self.row(left)?, self.row(right)?);
         self.compare_rows(op, left, right)
     }
@@ -205,4 +212,17 @@ impl<'a> Binder<'a> {
 
 fn has_subquery(expr: &ast::Expr<'_>) -> bool {
     expr.any(&|it| matches!(it.kind, ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_)))
+}
+
+/// Rows are compared flattened, so those inside rows must be seen to match first.
+fn check_shapes(left: &ast::Expr<'_>, right: &ast::Expr<'_>) -> Result<()> {
+    match (&left.kind, &right.kind) {
+        (ExprKind::Row(left), ExprKind::Row(right)) if left.len() == right.len() => {
+            left.iter().zip(right).try_for_each(|(left, right)| check_shapes(left, right))
+        }
+        (ExprKind::Subquery(_), _) | (_, ExprKind::Subquery(_)) => Ok(()),
+        (ExprKind::Row(left), _) => Err(errors::operand_columns(left.len())),
+        (_, ExprKind::Row(_)) => Err(errors::operand_columns(1)),
+        _ => Ok(()),
+    }
 }

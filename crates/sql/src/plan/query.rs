@@ -180,6 +180,10 @@ fn stack(query: &Query, mut node: Node, is_ordered: bool, is_sorted: bool) -> No
         node = Node::Window { input: node.into(), width: query.width, window: window.clone() };
     }
 
+    if !is_sorted && is_projected_after_sort(query) {
+        return sorted_then_projected(query, node);
+    }
+
     let mut outputs = query.outputs.clone();
     let mut keys = Vec::new();
     for key in query.order.iter().filter(|_| !is_sorted) {
@@ -203,6 +207,35 @@ fn stack(query: &Query, mut node: Node, is_ordered: bool, is_sorted: bool) -> No
         node = Node::Sort { input: node.into(), width, order: Order { keys, is_unique, kept_width } };
     }
     node
+}
+
+/// Assignments to variables must see the rows in order, and a subquery need not be run for a row
+/// that a LIMIT drops.
+fn is_projected_after_sort(query: &Query) -> bool {
+    let is_late =
+        |expr: &Expr| expr.is_volatile() || expr.any(&|it| matches!(it.kind, Kind::Subquery { .. }));
+    let has_early_keys = !query.order.is_empty() && !query.order.iter().any(|key| is_late(&key.expr));
+    !query.distinct && has_early_keys && query.outputs.iter().any(is_late)
+}
+
+fn sorted_then_projected(query: &Query, input: Node) -> Node {
+    let mut columns: Vec<Expr> = query.order.iter().map(|key| key.expr.clone()).collect();
+    let keys = (0..).zip(&query.order).map(|(at, key)| (at, key_part(key.expr.ty, key.descending))).collect();
+    let (mut outputs, mut places) = (query.outputs.clone(), vec![None; query.width]);
+    for output in &mut outputs {
+        output.rewrite(&mut |expr| {
+            let Kind::Column(slot) = expr.kind else { return None };
+            let place = *places[slot].get_or_insert_with(|| {
+                columns.push(expr.clone());
+                columns.len() - 1
+            });
+            Some(Expr { kind: Kind::Column(place), ..*expr })
+        });
+    }
+    let width = columns.len();
+    let (input, order) =
+        (projected(input, query.width, columns), Order { keys, is_unique: false, kept_width: width });
+    projected(Node::Sort { input: input.into(), width, order }, width, outputs)
 }
 
 pub(super) fn projected(input: Node, width: usize, outputs: Vec<Expr>) -> Node {

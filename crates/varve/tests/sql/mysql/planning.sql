@@ -215,3 +215,23 @@ SELECT SUM(v) OVER w, COUNT(v) OVER w, MIN(v) OVER w, AVG(i) OVER w FROM n WINDO
 | 0.0 | 3 | -2.0 | 10.0000 |
 | -0.5 | 3 | -2.0 | 11.0000 |
 | -0.5 | 2 | -2.0 | 11.5000 |
+
+== Variables are assigned after the sort, and EXISTS computes no column
+SELECT id, @k := IF(@g = shop, @k + 1, 1), @g := shop FROM sale, (SELECT @k := 0, @g := 0) start ORDER BY shop, amount DESC; [once]
+| 2 | 1 | 1 |
+| 1 | 2 | 1 |
+| 6 | 3 | 1 |
+| 3 | 1 | 2 |
+| 4 | 1 | 3 |
+| 5 | 2 | 3 |
+SELECT id, (SELECT SUM(amount) FROM sale WHERE shop = shop.id) FROM shop ORDER BY open, -id LIMIT 2;
+| 2 | 11 |
+| 4 | NULL |
+SELECT EXISTS (SELECT 1 / 0);
+| 1 |
+
+== What cannot be seen or compared
+SELECT * FROM shop RIGHT JOIN LATERAL (SELECT shop.id x) l ON TRUE;
+-> error 1054
+SELECT ((1, 2), 3) = (1, (2, 3));
+-> error 1241
