@@ -252,6 +252,15 @@ pub(crate) fn over_columns(
     params: &[Param<'_>],
     state: &State,
 ) -> Result<Expr> {
+    // A query takes its columns' names from the statement's text, which is not at hand.
+    if expr.any(&|it| {
+        matches!(
+            it.kind,
+            ast::ExprKind::Subquery(_) | ast::ExprKind::Exists(_) | ast::ExprKind::Quantified(_)
+        )
+    }) {
+        return Err(Error::unsupported("a subquery in this place"));
+    }
     let mut binder = Binder::new(Arguments::new(&[], params, Dialect::of(&state.settings, false), state));
     binder.over_columns(expr, "", columns, if columns.is_empty() { Clause::Values } else { Clause::Where })
 }

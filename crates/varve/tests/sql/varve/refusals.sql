@@ -48,6 +48,8 @@ PREPARE s FROM 'SELECT 1';
 -> error 1235 (42000): This version of Varve doesn't yet support 'PREPARE'
 CREATE USER someone;
 -> error 1235 (42000): This version of Varve doesn't yet support 'CREATE USER'
+SHOW COLUMNS FROM t WHERE (SELECT MAX(id) FROM t);
+-> error 1235 (42000): This version of Varve doesn't yet support 'a subquery in this place'
 SHOW GRANTS;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SHOW GRANTS'
 
