@@ -113,7 +113,8 @@ pub(crate) fn for_result(operation: &str, operands: &[&Expr], settings: Settings
     if !operands.is_empty() && operands.iter().all(|operand| operand.ty == SqlType::Null) {
         return Ok(Derivation { collation: Collation::Binary, coercibility: Coercibility::Ignorable });
     }
-    let derived = derive(operation, operands)?;
+    let derived =
+        derive(operation, operands)?.filter(|derived| derived.coercibility != Coercibility::Ignorable);
     let has_bits = operands.iter().any(|operand| matches!(operand.ty, SqlType::Bit { .. }));
     if has_bits && derived.is_none_or(|derived| derived.coercibility >= Coercibility::Implicit) {
         return Ok(Derivation { collation: Collation::Binary, coercibility: Coercibility::Implicit });

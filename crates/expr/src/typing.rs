@@ -171,6 +171,8 @@ fn common_number_type(a: SqlType, b: SqlType) -> SqlType {
                 .find(holds_both)
                 .map_or(decimal_type(0, 0), |width| SqlType::Int { width, unsigned })
         }
+        // In MySQL the order of these two matters.
+        (SqlType::Int { width: IntWidth::Big, .. }, SqlType::Float) => SqlType::Double,
         (SqlType::Float, SqlType::Int { width, .. }) | (SqlType::Int { width, .. }, SqlType::Float)
             if width != IntWidth::Int =>
         {

@@ -10,7 +10,7 @@ use super::binding::Binding;
 use super::{ANY, Function, function};
 use crate::build::joint_collation;
 use crate::compare::{order, order_alike};
-use crate::{Coercibility, Expr, constant, convert, derivation, style, temporal, typing};
+use crate::{Coercibility, Expr, Kind, constant, convert, derivation, style, temporal, typing};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("any_value", 1..=1, first_present_type, first_present).taking_instants(),
@@ -28,6 +28,22 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("least", 2..=ANY, extreme_type, |a| extreme(a, Ordering::is_lt)),
     function("nullif", 2..=2, nullif_type, nullif),
 ];
+
+/// These have the names of the usual ones, so a call still matches a group key.
+static UNPADDED: [Function; 2] = [
+    function("coalesce", 1..=ANY, first_present_type, first_unpadded),
+    function("ifnull", 2..=2, first_present_type, first_unpadded),
+];
+
+/// Lets a decimal that COALESCE or IFNULL chooses keep its own digits, as it does on its way into a document.
+pub(super) fn unpadded(mut expr: Expr) -> Expr {
+    if let (Kind::Call { function, .. }, SqlType::Decimal { .. }) = (&mut expr.kind, expr.ty)
+        && let Some(twin) = UNPADDED.iter().find(|twin| *twin == *function)
+    {
+        *function = twin;
+    }
+    expr
+}
 
 /// The type that holds any argument from `first` on.
 fn common_type(call: &mut Binding, first: usize) -> Result<SqlType> {
@@ -72,10 +88,19 @@ fn first_present_type(call: &mut Binding) -> Result<SqlType> {
 }
 
 fn first_present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    Ok(convert::to_type_and_scale(first_value(args)?, args.ty, args.cx)?)
+}
+
+fn first_unpadded<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
+    Ok(convert::to_type(first_value(args)?, args.ty, args.cx)?)
+}
+
+#[inline]
+fn first_value<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     for index in 0..args.count() {
         let value = args.value(index)?;
         if !value.is_null() {
-            return Ok(convert::to_type_and_scale(value, args.ty, args.cx)?);
+            return Ok(value);
         }
     }
     Err(Stop::Null)

@@ -16,6 +16,7 @@ pub(crate) use aggregate::{add_row, finish_rows};
 
 use super::arguments::{Arguments, Outcome, Stop};
 use super::binding::Binding;
+use super::control::unpadded;
 use super::{Function, function};
 use crate::{Coercibility, Context, Expr, Kind};
 
@@ -60,7 +61,7 @@ impl Expr {
 
     /// The expression as a function that puts it in a document must be given it.
     pub(crate) fn into_element(self) -> Expr {
-        if self.is_boolean() { self.into_json() } else { self.local() }
+        if self.is_boolean() { self.into_json() } else { unpadded(self.local()) }
     }
 
     pub(crate) fn cast_to_json(self) -> Expr {

@@ -108,3 +108,12 @@ SELECT ABS(IF(qty, 3, price)), ROUND(IF(qty, 3, price), 1), TRUNCATE(IF(qty, 3, 
 | 3.00 | 3.0 | 3.00 | 40 |
 SELECT JSON_ARRAY(qty / 7, price / 2, ROUND(qty / 7, 2), price) FROM line;
 | [0.428571428, 0.750000000, 0.43, 1.50] |
+SELECT JSON_OBJECT('total', IFNULL(SUM(price), 0)), IFNULL(SUM(price), 0) FROM line WHERE qty = 0;
+| {"total": 0} | 0.00 |
+
+== A BIGINT before a FLOAT makes a DOUBLE
+CREATE TABLE f (big BIGINT, single FLOAT);
+INSERT INTO f VALUES (20240229134510, NULL);
+-> 1 affected
+SELECT COALESCE(big, single), COALESCE(single, big), CHARSET(IF(big, big, LEFT(NULL, 1))) FROM f;
+| 20240229134510 | 20240200000000 | utf8mb4 |
