@@ -199,7 +199,9 @@ impl<'a> Binder<'a> {
         }
         let inputs = match &self.scope().tables[table].kind {
             TableKind::Input(input) => *input..input + 1,
-            TableKind::Merged { view, .. } => view.as_ref().map_or(0..0, |view| view.inputs.clone()),
+            TableKind::Merged { view, .. } => {
+                view.as_ref().filter(|view| !view.has_outer_join).map_or(0..0, |view| view.inputs.clone())
+            }
         };
         match self.block().inputs[inputs.clone()].iter().any(|input| matches!(input, Input::Table(_))) {
             true => Ok(inputs),

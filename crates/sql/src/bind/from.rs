@@ -266,8 +266,13 @@ impl<'a> Binder<'a> {
 
         let inputs = first_input..self.block().inputs.len();
         let view = view.map(|view| {
-            let mut merged =
-                MergedView { inputs, checks: Vec::new(), filters: group.conditions[own_filter].to_vec() };
+            let has_outer_join = group.members.iter().any(|it| matches!(it, Member::Nest(JoinKind::Left, _)));
+            let mut merged = MergedView {
+                inputs,
+                has_outer_join,
+                checks: Vec::new(),
+                filters: group.conditions[own_filter].to_vec(),
+            };
             if view.def().check_option != CheckOption::None {
                 merged.checks.clone_from(&merged.filters);
             }

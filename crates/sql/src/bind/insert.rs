@@ -13,7 +13,7 @@ use varve_types::{ColumnMeta, Error, Result, Value};
 
 use super::change::{ViewCheck, refuse_generated};
 use super::names::{Block, Clause, Named, ScopeTable, TableKind};
-use super::{Assignment, Binder, Column, Input, Relation};
+use super::{Assignment, Binder, Column, Relation};
 use crate::errors;
 use crate::exec::RowWriter;
 
@@ -144,10 +144,7 @@ impl<'a> Binder<'a> {
             return Err(Error::unsupported("INSERT into a view of a join WITH CHECK OPTION"));
         }
         let view = self.view_name(0);
-        let is_optional = |input: &Input| matches!(input, Input::Table(source) if source.is_optional);
-        if self.block().inputs.iter().any(is_optional) {
-            return Err(errors::not_insertable(&insert.table.name));
-        } else if insert.replace {
+        if insert.replace {
             return Err(errors::delete_from_join_view(view));
         } else if insert.columns.is_empty() {
             return Err(errors::join_view_needs_columns(view));

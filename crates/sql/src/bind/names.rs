@@ -143,6 +143,7 @@ pub(super) enum TableKind {
 /// What it takes to change rows through a view.
 pub(super) struct MergedView {
     pub inputs: Range<usize>,
+    pub has_outer_join: bool,
     /// What its CHECK OPTION, and those of the views under it, demand of a row.
     pub checks: Vec<Expr>,
     /// Its WHERE, and those of the views under it.

@@ -123,6 +123,11 @@ REPLACE INTO sold (id, shop) VALUES (8, 1);
 -> error 1395
 UPDATE sold SET open = 0, amount = 0;
 -> error 1393
+CREATE VIEW optional AS SELECT shop.id, amount FROM shop LEFT JOIN sale ON sale.shop = shop.id;
+UPDATE optional SET amount = 0;
+-> error 1288
+INSERT INTO optional (id) VALUES (9);
+-> error 1471
 
 == sql_safe_updates
 SET sql_safe_updates = 1;
