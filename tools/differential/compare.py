@@ -13,7 +13,7 @@ CONTRADICTION = "MySQL contradicts itself"
 SHARE_WITH_HINTS = 0.1
 NOT_SUPPORTED = 1235
 # These come from a value, so a plan that never computes the value does not raise them.
-WARNINGS_OF_VALUES = frozenset({1292, 1365})
+WARNINGS_OF_VALUES = frozenset({1264, 1292, 1365})
 REWRITES = [
     "semijoin=off",
     "materialization=off",
@@ -49,7 +49,10 @@ class Comparison:
         error = self.mysql.ask(f"SELECT * FROM {name}").error
         if error and not self.mysql.ask(sql).error:
             self.findings.append((CONTRADICTION, f"SELECT * FROM {name};\n  MySQL: error {error}, but its query runs"))
-        return not error
+        # A view cannot be reworded, so one that the servers read differently is reported once, and not used.
+        before = len(self.findings)
+        self.findings.extend(self._compare(query, self.varve.ask(sql), self.mysql.ask(sql)))
+        return not error and len(self.findings) == before
 
     def check(self, query: Query, random: Random) -> None:
         self.findings.extend(self._check(query, random))
@@ -60,20 +63,23 @@ class Comparison:
         self.totals["queries"] += 1
         self.totals["returned rows"] += bool(theirs.rows)
         self.totals["failed in MySQL"] += bool(theirs.error)
-        if theirs.error == NOT_SUPPORTED:
-            self.totals["not supported by MySQL"] += 1
-        elif not ours.agrees(theirs, query.ordered):
-            plan = self._mysql_plan_giving(ours, query)
-            report = f"{sql};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
-            yield (CONTRADICTION, f"{report}\n  agrees with {plan}") if plan else (DIFFERENCE, report)
-        else:
-            yield from self._check_warnings(query, ours, theirs)
+        yield from self._compare(query, ours, theirs)
         if ours.error:
             return
         if query.parts:
             yield from self._check_parts(query)
         if random.random() < SHARE_WITH_HINTS:
             yield from self._check_indexes(query, ours)
+
+    def _compare(self, query: Query, ours: Answer, theirs: Answer) -> Iterator[tuple[str, str]]:
+        if theirs.error == NOT_SUPPORTED:
+            self.totals["not supported by MySQL"] += 1
+        elif not ours.agrees(theirs, query.ordered):
+            plan = self._mysql_plan_giving(ours, query)
+            report = f"{hinted(query.sql)};\n  Varve: {ours.beside(theirs)}\n  MySQL: {theirs.beside(ours)}"
+            yield (CONTRADICTION, f"{report}\n  agrees with {plan}") if plan else (DIFFERENCE, report)
+        else:
+            yield from self._check_warnings(query, ours, theirs)
 
     def _check_warnings(self, query: Query, ours: Answer, theirs: Answer) -> Iterator[tuple[str, str]]:
         determined = query.computes_every_value and bool(theirs.rows)

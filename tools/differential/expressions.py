@@ -76,6 +76,9 @@ class Expressions(ABC):
         if kind is Kind.DECIMAL and template.startswith(("IF(", "CASE", "NULLIF")):
             # MySQL pads these to their type's scale only if its plan stores them. COALESCE always does.
             template = f"COALESCE({template})"
+        if kind is Kind.TEXT and self.schema.has_latin1:
+            # NULLIF would turn a literal into a utf8mb4 one, which the schema goes without.
+            template = template.replace("NULLIF", "IFNULL")
 
         def operand(match: re.Match[str]) -> str:
             if match[0] == "?":

@@ -144,16 +144,18 @@ class Queries(Expressions):
 
     def _body(self, outer: Scope, kinds: list[Kind]) -> str:
         before = self.combinations
-        sql = self._select(outer, kinds)
+        first, rest = self._select(outer, kinds), ""
         while self.chance(0.12) and self._may_nest():
             operator = self.pick(["UNION", "UNION", "INTERSECT", "EXCEPT"]) + self.pick(["", " ALL"])
             most, self.combinations = self.combinations, before
-            right = self._select(outer, kinds)
+            right = kept(self._select(outer, kinds))
             if self.chance(0.2):
-                right = f"({kept(right)}{self._order(kinds, ' LIMIT 3')})"
+                # MySQL can crash when it sorts the ROLLUP of such an operand.
+                right = f"SELECT * FROM ({right}) rolled" if "ROLLUP" in right else right
+                right = f"({right}{self._order(kinds, ' LIMIT 3')})"
             self.combinations += most
-            sql = f"{sql} {operator} {right}"
-        return sql
+            rest += f" {operator} {right}"
+        return kept(first) + rest if rest else first
 
     def _select(self, outer: Scope, kinds: list[Kind], shape: str = "") -> str:
         shape = shape or self.pick(["plain"] * 5 + ["grouped", "grouped", "total", "window"])
@@ -183,6 +185,9 @@ class Queries(Expressions):
     def _grouped(self, scope: Scope, kinds: list[Kind]) -> tuple[list[str], str]:
         keys = self.random.sample(scope, self.random.randint(1, 2))
         rollup = self.chance(0.2)
+        if rollup:
+            # In a total row, MySQL may give a subquery some group's key in place of NULL.
+            self.nested = MOST_NESTED
         items = []
         for kind in kinds:
             if rollup and kind is Kind.INT and self.chance(0.2):

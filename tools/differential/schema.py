@@ -63,7 +63,8 @@ class Schema:
         self.statements = [f"SET NAMES utf8mb4 COLLATE {self.collation}"]
         sizes = [random.randint(0, 3), random.randint(20, 60), *(random.randint(4, 12) for _ in range(3))]
         self.tables = [self._table(f"t{number}", rows) for number, rows in enumerate(sizes)]
-        if any("latin1" in statement for statement in self.statements):
+        self.has_latin1 = any("latin1" in statement for statement in self.statements)
+        if self.has_latin1:
             # Once MySQL's plan has stored a utf8mb4 literal, it no longer mixes with latin1. The reverse always works.
             self.statements.append("SET collation_connection = latin1_swedish_ci")
 
