@@ -43,16 +43,16 @@ class Comparison:
         return not (ours.error or theirs.error)
 
     def create_view(self, name: str, query: Query) -> bool:
+        """A view cannot be reworded, so it is made only of a query that runs, and that the servers agree on."""
         sql = hinted(query.sql)
-        if not self.define(f"CREATE VIEW {name} AS {sql}"):
+        theirs = self.mysql.ask(sql)
+        findings = list(self._compare(query, self.varve.ask(sql), theirs))
+        self.findings.extend(findings)
+        if findings or theirs.error or not self.define(f"CREATE VIEW {name} AS {sql}"):
             return False
-        error = self.mysql.ask(f"SELECT * FROM {name}").error
-        if error and not self.mysql.ask(sql).error:
+        if error := self.mysql.ask(f"SELECT * FROM {name}").error:
             self.findings.append((CONTRADICTION, f"SELECT * FROM {name};\n  MySQL: error {error}, but its query runs"))
-        # A view cannot be reworded, so one that the servers read differently is reported once, and not used.
-        before = len(self.findings)
-        self.findings.extend(self._compare(query, self.varve.ask(sql), self.mysql.ask(sql)))
-        return not error and len(self.findings) == before
+        return not error
 
     def check(self, query: Query, random: Random) -> None:
         self.findings.extend(self._check(query, random))

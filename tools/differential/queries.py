@@ -147,6 +147,9 @@ class Queries(Expressions):
         first, rest = self._select(outer, kinds), ""
         while self.chance(0.12) and self._may_nest():
             operator = self.pick(["UNION", "UNION", "INTERSECT", "EXCEPT"]) + self.pick(["", " ALL"])
+            if outer and rest:
+                # MySQL keeps the rows of a nested INTERSECT from one outer row to the next.
+                operator = operator.replace("INTERSECT", "EXCEPT")
             most, self.combinations = self.combinations, before
             right = kept(self._select(outer, kinds))
             if self.chance(0.2):
@@ -173,6 +176,9 @@ class Queries(Expressions):
             rest = f"⟦¦¦ JOIN (SELECT 0 AS n UNION SELECT 2) once ON once.n <= RAND()⟧{rest}"
         elif shape == "total":
             items = [self.aggregate(own, kind) for kind in kinds]
+            if outer:
+                # MySQL may keep a sum of distinct values from one outer row to the next.
+                items = [re.sub(r"(SUM|AVG)\(DISTINCT ", r"\1(", item) for item in items]
         else:
             items, grouping = self._grouped(own, kinds)
             rest += grouping

@@ -239,6 +239,7 @@ impl<'a> Binder<'a> {
         let Some(from) = &select.from else { return Ok(None) };
         // A computed column would not turn NULL with the tables under it.
         let is_mergeable = is_updatable(query)
+            && !self.scope().rolls_up
             && (query.order_by.is_empty() || (view.is_some() && self.block().has_targets))
             && (!is_optional || select.items.iter().all(is_column))
             && !view.is_some_and(|view| view.def().algorithm == ViewAlgorithm::TempTable);

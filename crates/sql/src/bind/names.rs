@@ -105,6 +105,8 @@ pub(super) struct Scope {
     pub is_in_derived: bool,
     /// SELECT STRAIGHT_JOIN
     pub joins_in_order: bool,
+    /// WITH ROLLUP tells keys apart by their expressions, so two columns of a view must not become one.
+    pub rolls_up: bool,
     /// Each of its rows is one of its tables', so its ORDER BY may read any of their columns.
     pub is_ungrouped: bool,
     pub aggregates: Vec<(Aggregate, usize)>,

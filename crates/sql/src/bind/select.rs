@@ -48,7 +48,8 @@ impl<'a> Binder<'a> {
         if select.group_by.len().max(order_by.len()) > MAX_COLUMNS {
             return Err(errors::too_many_columns());
         }
-        self.open_scope(parent)?.joins_in_order = select.joins_in_order;
+        let scope = self.open_scope(parent)?;
+        (scope.joins_in_order, scope.rolls_up) = (select.joins_in_order, select.rollup);
         let mut from =
             select.from.as_ref().map(|from| self.from(from, false)).transpose()?.unwrap_or_default();
         self.lock(tail.map_or(&[], |tail| &tail.locking))?;

@@ -103,3 +103,14 @@ SELECT RANK() OVER (ORDER BY IFNULL(a, b)) FROM mixed;
 -> error 1267
 SELECT RANK() OVER (PARTITION BY IFNULL(a, b)) FROM mixed;
 -> no rows
+
+== Two columns of a derived table are two keys of a ROLLUP, though they are one underneath
+CREATE TABLE twice (n INT);
+INSERT INTO twice VALUES (1), (3);
+-> 2 affected
+SELECT a, b, GROUPING(b) FROM (SELECT n AS a, n AS b FROM twice) d GROUP BY a, b WITH ROLLUP; [unordered]
+| 1 | 1 | 0 |
+| 1 | NULL | 1 |
+| 3 | 3 | 0 |
+| 3 | NULL | 1 |
+| NULL | NULL | 1 |
