@@ -62,7 +62,16 @@ impl ArithmeticOp {
         row: &[Datum<'a>],
         cx: &Context<'a>,
     ) -> Result<Datum<'a>> {
-        let (a, b) = (left.eval(row, cx)?, right.eval(row, cx)?);
+        let a = left.eval(row, cx)?;
+        // Only with decimals does MySQL stop at a NULL, and so spare the other side's warnings.
+        let is_decimal = |ty: &SqlType| matches!(ty, SqlType::Decimal { .. });
+        if a.is_null()
+            && (is_decimal(ty)
+                || (self == Self::IntDivide && (is_decimal(&left.ty) || is_decimal(&right.ty))))
+        {
+            return Ok(Datum::Null);
+        }
+        let b = right.eval(row, cx)?;
         match (a, b) {
             (Datum::Int(a), Datum::Int(b)) if let Some(result) = self.on_signed(a, b) => {
                 Ok(Datum::Int(result))

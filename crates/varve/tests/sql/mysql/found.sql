@@ -114,3 +114,13 @@ SELECT a, b, GROUPING(b) FROM (SELECT n AS a, n AS b FROM twice) d GROUP BY a, b
 | 3 | 3 | 0 |
 | 3 | NULL | 1 |
 | NULL | NULL | 1 |
+
+== Decimal arithmetic stops at a NULL
+CREATE TABLE nulls (i INT, d DECIMAL(5, 2), zero INT);
+INSERT INTO nulls VALUES (NULL, NULL, 0);
+-> 1 affected
+SELECT d - 1 / zero, d DIV (1 / zero) FROM nulls;
+| NULL | NULL |
+SELECT i - 1 DIV zero FROM nulls;
+| NULL |
+-> warning 1365
