@@ -4,25 +4,30 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{File, FileSystem};
+use super::{File, FileSystem, ReadMode};
 
 /// The unit in which unsynced data survives a crash. It is far under a real sector, to tear small records.
 const SECTOR: usize = 32;
+
+/// Where the clock starts: 2020-01-01, as time since the Unix epoch.
+const CLOCK_START: Duration = Duration::from_secs(1_577_836_800);
 
 /// A kind of file system call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Call {
-    /// Creating a file or a folder.
+    /// Creating a file, a link or a folder.
     Create,
     /// Opening a file, or listing or locking a folder.
     Open,
     /// Reading a file's contents or length.
     Read,
-    /// Writing to a file. A failed write leaves its first half behind if the disk is full, and otherwise all of it.
+    /// Writing to a file, or starting its writeback. A failed write leaves its first half behind if the disk is
+    /// full, and otherwise all of it.
     Write,
     /// Shortening a file.
     Truncate,
@@ -82,6 +87,7 @@ struct Disk {
     fault: Option<Fault>,
     calls: [u64; 8],
     failures: u64,
+    elapsed: Duration,
 }
 
 #[derive(Clone)]
@@ -96,6 +102,8 @@ struct Contents {
     synced: Vec<u8>,
     /// `current` and `synced` agree before this offset.
     clean: usize,
+    /// Whether it was given a second name. Without one, two names after a crash are those of a rename.
+    is_linked: bool,
 }
 
 impl Contents {
@@ -111,7 +119,7 @@ impl Contents {
                 bytes[sector.clone()].copy_from_slice(&self.current[sector]);
             }
         }
-        Self { clean: bytes.len(), synced: bytes.clone(), current: bytes }
+        Self { clean: bytes.len(), synced: bytes.clone(), current: bytes, is_linked: self.is_linked }
     }
 }
 
@@ -157,7 +165,7 @@ impl MemFs {
         };
         let entries = disk.entries.iter().map(&mut copy).collect();
         let synced_entries = disk.synced_entries.iter().map(&mut copy).collect();
-        Self(Arc::new(Disk { entries, synced_entries, ..Disk::default() }.into()))
+        Self(Arc::new(Disk { entries, synced_entries, elapsed: disk.elapsed, ..Disk::default() }.into()))
     }
 
     /// A copy as a power cut would leave it, with a random part of the unsynced sectors, lengths and folder
@@ -170,11 +178,18 @@ impl MemFs {
 
     fn copy(&self, mut survives: impl FnMut() -> bool) -> Self {
         let disk = self.0.lock();
-        let mut copy = Disk::default();
+        let mut copy = Disk { elapsed: disk.elapsed, ..Disk::default() };
+        let mut linked = HashMap::new();
         for path in disk.entries.keys().chain(disk.synced_entries.keys()).collect::<BTreeSet<_>>() {
             let node = match if survives() { &disk.entries } else { &disk.synced_entries }.get(path) {
-                Some(Node::File(contents)) => {
-                    Node::File(Arc::new(contents.lock().after_crash(&mut survives).into()))
+                Some(Node::File(shared)) => {
+                    let contents = shared.lock();
+                    let mut crashed = || Node::File(Arc::new(contents.after_crash(&mut survives).into()));
+                    if contents.is_linked {
+                        linked.entry(Arc::as_ptr(shared)).or_insert_with(crashed).clone()
+                    } else {
+                        crashed()
+                    }
                 }
                 Some(Node::Folder) => Node::Folder,
                 None => continue,
@@ -185,6 +200,11 @@ impl MemFs {
         }
         copy.synced_entries = copy.entries.clone();
         Self(Arc::new(copy.into()))
+    }
+
+    /// Moves the clock, which otherwise stands still.
+    pub fn advance(&self, time: Duration) {
+        self.0.lock().elapsed += time;
     }
 
     /// Sets or clears the fault.
@@ -229,9 +249,12 @@ impl MemFs {
 
     fn handle(&self, path: &Path, node: Option<&Node>) -> io::Result<MemFile> {
         match node {
-            Some(Node::File(contents)) => {
-                Ok(MemFile { fs: self.clone(), path: path.into(), contents: contents.clone() })
-            }
+            Some(Node::File(contents)) => Ok(MemFile {
+                fs: self.clone(),
+                path: path.into(),
+                contents: contents.clone(),
+                is_table: false,
+            }),
             Some(Node::Folder) => Err(ErrorKind::IsADirectory.into()),
             None => Err(ErrorKind::NotFound.into()),
         }
@@ -250,6 +273,23 @@ impl FileSystem for MemFs {
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
         Ok(Arc::new(self.handle(path, self.enter(Call::Open, path)?.entries.get(path))?))
+    }
+
+    fn open_table(&self, path: &Path, _: ReadMode) -> io::Result<Arc<dyn File>> {
+        let file = self.handle(path, self.enter(Call::Open, path)?.entries.get(path))?;
+        Ok(Arc::new(MemFile { is_table: true, ..file }))
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut disk = self.enter(Call::Create, to)?;
+        let contents = self.handle(from, disk.entries.get(from))?.contents;
+        disk.require_folder(to.parent())?;
+        if disk.entries.contains_key(to) {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        contents.lock().is_linked = true;
+        disk.entries.insert(to.into(), Node::File(contents));
+        Ok(())
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -298,6 +338,10 @@ impl FileSystem for MemFs {
         }
         Ok(Box::new(MemLock { fs: self.clone(), path: path.into() }))
     }
+
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + CLOCK_START + self.0.lock().elapsed
+    }
 }
 
 struct MemLock {
@@ -315,9 +359,14 @@ struct MemFile {
     fs: MemFs,
     path: PathBuf,
     contents: Arc<Mutex<Contents>>,
+    is_table: bool,
 }
 
 impl MemFile {
+    fn require_writable(&self) -> io::Result<()> {
+        if self.is_table { Err(ErrorKind::PermissionDenied.into()) } else { Ok(()) }
+    }
+
     fn shorten(&self, size: usize) {
         let mut contents = self.contents.lock();
         contents.current.truncate(size);
@@ -335,6 +384,7 @@ impl File for MemFile {
     }
 
     fn write_at(&self, data: &[u8], offset: u64) -> io::Result<()> {
+        self.require_writable()?;
         let disk = self.fs.enter(Call::Write, &self.path);
         let is_full = disk.as_ref().is_err_and(|error| error.kind() == ErrorKind::StorageFull);
         let data = if is_full { &data[..data.len() / 2] } else { data };
@@ -354,6 +404,7 @@ impl File for MemFile {
     }
 
     fn truncate(&self, size: u64) -> io::Result<()> {
+        self.require_writable()?;
         let _disk = self.fs.enter(Call::Truncate, &self.path)?;
         self.shorten(size as usize);
         Ok(())
@@ -361,10 +412,14 @@ impl File for MemFile {
 
     fn sync(&self) -> io::Result<()> {
         let _disk = self.fs.enter(Call::Sync, &self.path)?;
-        let Contents { current, synced, clean } = &mut *self.contents.lock();
+        let Contents { current, synced, clean, .. } = &mut *self.contents.lock();
         synced.truncate(*clean);
         synced.extend_from_slice(&current[*clean..]);
         *clean = current.len();
         Ok(())
+    }
+
+    fn start_writeback(&self, _offset: u64, _len: u64) -> io::Result<()> {
+        self.fs.enter(Call::Write, &self.path).map(drop)
     }
 }

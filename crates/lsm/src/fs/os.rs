@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::{File, FileSystem};
+use super::{File, FileSystem, ReadMode};
+#[cfg(target_os = "linux")]
+use super::{Read, linux};
 
 /// The real file system.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +20,23 @@ impl FileSystem for OsFs {
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
         Ok(Arc::new(fs::File::options().read(true).write(true).open(path)?))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn open_table(&self, path: &Path, mode: ReadMode) -> io::Result<Arc<dyn File>> {
+        Ok(Arc::new(linux::TableFile::open(path, mode)?))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn open_table(&self, path: &Path, mode: ReadMode) -> io::Result<Arc<dyn File>> {
+        match mode {
+            ReadMode::Buffered => Ok(Arc::new(fs::File::open(path)?)),
+            _ => Err(io::Error::new(io::ErrorKind::Unsupported, "direct and mapped reads need Linux")),
+        }
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::hard_link(from, to)
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -44,6 +63,11 @@ impl FileSystem for OsFs {
         let folder = fs::File::open(path)?;
         folder.try_lock()?;
         Ok(Box::new(FolderLock(folder)))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn read_together(&self, reads: &mut [Read<'_>]) -> io::Result<()> {
+        linux::read_together(reads)
     }
 }
 
@@ -77,5 +101,15 @@ impl File for fs::File {
 
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
+    }
+
+    #[cfg(target_os = "linux")]
+    fn start_writeback(&self, offset: u64, len: u64) -> io::Result<()> {
+        linux::start_writeback(self, offset, len)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn forget_cached(&self) {
+        linux::forget_cached(self);
     }
 }

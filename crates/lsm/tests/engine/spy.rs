@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
+use std::time::SystemTime;
 
-use varve_lsm::fs::{Call, File, FileSystem, MemFs};
+use varve_lsm::fs::{Call, File, FileSystem, MemFs, ReadMode};
 
 type Watcher = dyn Fn(Call, &Path) -> bool + Send + Sync;
 
@@ -48,6 +49,15 @@ impl FileSystem for Spy {
         Ok(self.wrap(path, self.fs.open(path)?))
     }
 
+    fn open_table(&self, path: &Path, mode: ReadMode) -> io::Result<Arc<dyn File>> {
+        Ok(self.wrap(path, self.fs.open_table(path, mode)?))
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        (self.watcher)(Call::Create, to);
+        self.fs.link(from, to)
+    }
+
     fn remove(&self, path: &Path) -> io::Result<()> {
         (self.watcher)(Call::Remove, path);
         self.fs.remove(path)
@@ -73,6 +83,10 @@ impl FileSystem for Spy {
 
     fn lock(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
         self.fs.lock(path)
+    }
+
+    fn now(&self) -> SystemTime {
+        self.fs.now()
     }
 }
 
@@ -103,6 +117,10 @@ impl File for SpiedFile {
 
     fn sync(&self) -> io::Result<()> {
         if (self.watcher)(Call::Sync, &self.path) { self.file.sync() } else { Ok(()) }
+    }
+
+    fn start_writeback(&self, offset: u64, len: u64) -> io::Result<()> {
+        self.file.start_writeback(offset, len)
     }
 }
 
