@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::compaction::Effort;
 use crate::engine::Engine;
 use crate::error::{AtPath, Error, Result};
 use crate::platform::lower_thread_priority;
@@ -155,9 +154,7 @@ fn flush_loop(engine: &Engine) {
         seen_seq = seq;
         let is_idle = quiet_ticks >= engine.options().tuning.idle_ticks;
         engine.is_idle.store(is_idle, Relaxed);
-        if has_ticked {
-            engine.freeze_if_worthwhile(is_idle);
-        }
+        engine.freeze_if_worthwhile(is_idle);
         flushing.note("flushing", &engine.flush_frozen());
         let flushed_seq = engine.writer.lock().flushed_seq;
         trimming.note("removing old log segments", &engine.log.trim(flushed_seq));
@@ -169,15 +166,8 @@ fn compaction_loop(engine: &Engine, index: usize) {
     lower_thread_priority(COMPACTION_NICENESS);
     let (mut complaint, mut backoff_ticks) = (Complaint::default(), 1);
     while engine.pipeline.check().is_ok() {
-        let effort = if engine.is_idle.load(Relaxed) { Effort::Idle } else { Effort::Needed };
-        let (mut has_worked, mut outcome) = (false, Ok(()));
-        for tree in engine.trees() {
-            let Some(_turn) = tree.compaction_turn.try_lock() else { continue };
-            match engine.compact_once(&tree, effort) {
-                Ok(worked) => has_worked |= worked,
-                Err(error) => outcome = Err(error),
-            }
-        }
+        let outcome = engine.compact_once(None, engine.effort());
+        let (has_worked, outcome) = (matches!(outcome, Ok(true)), outcome.map(drop));
         if has_worked || outcome.is_err() {
             complaint.note("compaction", &outcome);
             backoff_ticks = if outcome.is_ok() { 1 } else { (backoff_ticks * 2).min(MAX_BACKOFF_TICKS) };

@@ -1,14 +1,18 @@
 //! A list of writes that commit together, kept in the form that the log stores.
 
+use std::sync::Arc;
+
 use crate::coding::{Decoder, put_bytes, put_varint};
 use crate::error::{Error, Result};
+use crate::ingest::SortedFiles;
 
 const PUT: u64 = 0;
 const DELETE: u64 = 1;
 const DELETE_RANGE: u64 = 2;
+const INGEST: u64 = 3;
 
 /// These keep one commit within a log record's 32-bit length and a memtable's 32-bit references.
-const MAX_COMMIT_BYTES: usize = 2 << 30;
+pub(crate) const MAX_COMMIT_BYTES: usize = 2 << 30;
 const MAX_COMMIT_OPS: usize = 128 << 20;
 
 /// Truncating never shrinks a batch's memory below this.
@@ -50,14 +54,23 @@ pub enum Op<'a> {
         /// The exclusive upper bound.
         upper: &'a [u8],
     },
+    /// Adds the entries of some [`SortedFiles`].
+    Ingest {
+        /// Where the keys live.
+        keyspace: KeyspaceId,
+        /// What the log says of the files. Only the engine can read it.
+        files: &'a [u8],
+    },
 }
 
 impl<'a> Op<'a> {
     /// The keyspace that this writes to.
     #[inline]
     pub fn keyspace(&self) -> KeyspaceId {
-        let (Self::Put { keyspace, .. } | Self::Delete { keyspace, .. } | Self::DeleteRange { keyspace, .. }) =
-            self;
+        let (Self::Put { keyspace, .. }
+        | Self::Delete { keyspace, .. }
+        | Self::DeleteRange { keyspace, .. }
+        | Self::Ingest { keyspace, .. }) = self;
         *keyspace
     }
 
@@ -70,7 +83,7 @@ impl<'a> Op<'a> {
             PUT => Some(Self::Put { keyspace, key, value: input.bytes()? }),
             DELETE => Some(Self::Delete { keyspace, key }),
             DELETE_RANGE => Some(Self::DeleteRange { keyspace, lower: key, upper: input.bytes()? }),
-            _ => None,
+            _ => Some(Self::Ingest { keyspace, files: key }),
         }
     }
 }
@@ -84,6 +97,7 @@ pub struct Batch {
     len: usize,
     /// Above every keyspace id in the batch.
     keyspace_limit: u32,
+    pub(crate) ingested: Vec<(Mark, Arc<SortedFiles>)>,
 }
 
 impl Batch {
@@ -111,6 +125,14 @@ impl Batch {
     pub fn delete_range(&mut self, keyspace: KeyspaceId, lower: &[u8], upper: &[u8]) {
         self.push(DELETE_RANGE, keyspace, lower);
         put_bytes(&mut self.encoded, upper);
+    }
+
+    /// Applies the puts and deletes in `files`, at the cost of one operation however many they are.
+    /// Such a batch can be committed only once.
+    pub fn ingest(&mut self, files: SortedFiles) {
+        let mark = self.mark();
+        self.push(INGEST, files.keyspace(), &files.encode());
+        self.ingested.push((mark, files.into()));
     }
 
     #[inline]
@@ -145,6 +167,7 @@ impl Batch {
         self.encoded.clear();
         self.len = 0;
         self.keyspace_limit = 0;
+        self.ingested.clear();
     }
 
     /// The position that the next operation will have.
@@ -158,6 +181,7 @@ impl Batch {
     pub fn truncate(&mut self, mark: Mark) {
         self.len -= self.ops_from(mark).count();
         self.encoded.truncate(mark.0);
+        self.ingested.retain(|(at, _)| *at < mark);
         let needed = self.encoded.len().max(SMALL_BATCH_BYTES);
         if self.encoded.capacity() / 4 > needed {
             self.encoded.shrink_to(needed);

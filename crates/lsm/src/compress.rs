@@ -2,11 +2,12 @@
 //!
 //! A packed string is a codec byte, then either the plain bytes, or their length and compressed form.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::coding::{Decoder, put_varint};
 use crate::options::Compression;
 
+const KEPT_SCRATCH_BYTES: usize = 64 << 10;
 const ZSTD_LEVEL: i32 = 1;
 /// In digits and hexadecimal, shorter matches occur by chance and cost more than the bytes that they replace.
 const ZSTD_MIN_MATCH: u32 = 6;
@@ -113,4 +114,16 @@ pub(crate) fn unpack<'a>(packed: &'a [u8], scratch: &'a mut Vec<u8>) -> Option<&
         ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(input.0, &mut scratch[..])).ok()?
     };
     (produced == len).then_some(scratch)
+}
+
+/// Calls `f` with the plain form of `packed`, in a buffer that the thread keeps.
+pub(crate) fn with_unpacked<T>(packed: &[u8], f: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+    thread_local!(static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+
+    let mut scratch = SCRATCH.take();
+    let result = unpack(packed, &mut scratch).and_then(f);
+    if scratch.capacity() <= KEPT_SCRATCH_BYTES {
+        SCRATCH.set(scratch);
+    }
+    result
 }

@@ -8,14 +8,16 @@ use parking_lot::Mutex;
 
 use crate::batch::{Batch, KeyspaceId};
 use crate::commit::{Commit, Gate};
-use crate::compaction::Effort;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::filter::CompactionFilter;
+use crate::ingest::SortedWriter;
 use crate::log::LogReader;
 use crate::options::{KeyspaceOptions, Options};
 use crate::recovery::{self, FolderLock};
 use crate::snapshot::Snapshot;
-use crate::stats::Stats;
+use crate::stats::{GroupStats, Stats};
+use crate::table::Origin;
 use crate::tree::Tree;
 use crate::view::View;
 use crate::{SeqNo, background};
@@ -46,6 +48,11 @@ impl Db {
     /// Opens a keyspace, or durably creates it. `options` replace any that it had.
     pub fn keyspace(&self, name: &str, options: KeyspaceOptions) -> Result<Keyspace> {
         Ok(Keyspace { tree: self.engine.tree(name, options)?, engine: self.engine.clone() })
+    }
+
+    /// Every keyspace, in order of creation.
+    pub fn keyspaces(&self) -> Vec<Keyspace> {
+        self.engine.trees().into_iter().map(|tree| Keyspace { engine: self.engine.clone(), tree }).collect()
     }
 
     /// Commits `batch`, waits until it is published, and gives its number.
@@ -108,6 +115,22 @@ impl Db {
     /// Sizes now, and counts since the database was opened.
     pub fn stats(&self) -> Stats {
         self.engine.stats()
+    }
+
+    /// Makes the new folder `path`, on the same file system, a database of its own. It holds every commit up to
+    /// the number that is returned, which is at least the last one submitted before the call. Its files are hard
+    /// links, so it takes little time, and no space until the two drift apart.
+    ///
+    /// # Errors
+    /// The folder may be left incomplete, and is then refused as foreign.
+    pub fn checkpoint(&self, path: impl AsRef<Path>) -> Result<SeqNo> {
+        self.engine.checkpoint(path.as_ref())
+    }
+
+    /// Reads every file, and verifies its checksums and the order of the trees. Gives one error for each
+    /// file that is damaged or cannot be read. Other work may go on meanwhile.
+    pub fn check(&self) -> Vec<Error> {
+        self.engine.check()
     }
 
     /// Syncs the log, stops the background work and unlocks the folder. Commits still at the gate fail with
@@ -179,6 +202,32 @@ impl Keyspace {
         &self.tree.name
     }
 
+    /// The settings that it was last opened with.
+    pub fn options(&self) -> KeyspaceOptions {
+        *self.tree.options.lock()
+    }
+
+    /// Sets or removes the filter that flushes and compactions ask. It is not stored.
+    pub fn set_filter(&self, filter: Option<Arc<dyn CompactionFilter>>) {
+        *self.tree.filter.lock() = filter;
+        self.engine.alarms.ring_compactors();
+    }
+
+    /// Begins files for [`Batch::ingest`]. Any number of threads can each write their own.
+    pub fn sorted_writer(&self) -> SortedWriter {
+        SortedWriter::new(self.engine.folder.clone(), self.id(), self.tree.recipe(Origin::Ingestion, true))
+    }
+
+    /// The size and the traffic of the keys that begin with `prefix`, which is [`Options::group_bytes`] long.
+    pub fn group_stats(&self, prefix: &[u8]) -> GroupStats {
+        self.tree.group_stats(prefix)
+    }
+
+    /// Frees the counters of a group that will not be used again.
+    pub fn forget_group(&self, prefix: &[u8]) {
+        self.tree.ledger.accounts.lock().groups.remove(&self.tree.ledger.group_of(prefix));
+    }
+
     /// The keyspace as of the last published commit. This takes no lock.
     #[inline]
     pub fn view(&self) -> View {
@@ -198,8 +247,8 @@ impl Keyspace {
         View { contents: self.tree.contents(), seq: snapshot.seq() }
     }
 
-    /// Flushes, then merges everything from `lower` up to but not including `upper` into the last level, dropping
-    /// what no snapshot needs. It runs on the calling thread, while reads and writes go on.
+    /// Flushes, then merges everything from `lower` up to but not including `upper` into the oldest run, dropping
+    /// what no snapshot needs. It runs on the calling thread and any idle compaction threads, while reads and writes go on.
     pub fn compact(&self, lower: &[u8], upper: Option<&[u8]>) -> Result<()> {
         self.compact_while(lower, upper, &|| true)
     }
@@ -213,15 +262,12 @@ impl Keyspace {
         is_wanted: &dyn Fn() -> bool,
     ) -> Result<()> {
         self.engine.flush()?;
-        let _turn = self.tree.compaction_turn.lock();
         self.engine.compact_range(&self.tree, lower, upper, is_wanted)
     }
 
     /// Runs the compactions that are due, on the calling thread, until none is.
     pub fn settle(&self) -> Result<()> {
-        let _turn = self.tree.compaction_turn.lock();
-        while self.engine.compact_once(&self.tree, Effort::Needed)? {}
-        Ok(())
+        self.engine.settle(&self.tree)
     }
 }
 

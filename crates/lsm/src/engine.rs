@@ -1,11 +1,11 @@
 //! The state that a database's handles and threads share, and the one way in which its trees change on disk.
 //!
-//! Locks are taken in this order: a tree's compaction turn, the manifest, the writer, then any other.
+//! Locks are taken in this order: a tree's manual turn, the board, the manifest, the writer, then any other.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::{Condvar, Mutex, RwLock};
 
@@ -13,14 +13,17 @@ use crate::SeqNo;
 use crate::background::Alarms;
 use crate::batch::KeyspaceId;
 use crate::commit::Pipeline;
+use crate::compaction::Board;
+use crate::compaction::pickers::Picker;
+use crate::compaction::plan::Shape;
 use crate::error::{AtPath, Error, Result};
 use crate::log::Log;
-use crate::manifest::{Change, Manifest, TablePlace};
+use crate::manifest::{Change, Manifest, State};
 use crate::memtable::MemtableWriter;
 use crate::options::{KeyspaceOptions, Options};
-use crate::run::RunId;
 use crate::snapshot::Timeline;
-use crate::table::{Table, TableFolder};
+use crate::table::TableFolder;
+use crate::throttle::{FREE_BACKLOG, Load};
 use crate::tree::Tree;
 use crate::version::{Version, VersionEdit};
 use crate::write::Writer;
@@ -34,8 +37,10 @@ pub(crate) struct Engine {
     /// Goes with `writer`.
     pub flush_ended: Condvar,
     pub alarms: Alarms,
-    /// The most level-0 runs in any tree.
-    pub level0_runs: AtomicUsize,
+    pub board: Board,
+    pub load: Mutex<Load>,
+    /// Whether `load` says that a compaction is due.
+    pub has_backlog: AtomicBool,
     /// Whether nothing has been written for a while.
     pub is_idle: AtomicBool,
     /// Why the last compaction failed, until one succeeds.
@@ -57,12 +62,14 @@ impl Engine {
             timeline,
             writer: Mutex::new(writer),
             flush_ended: Condvar::new(),
-            level0_runs: AtomicUsize::new(0),
+            board: Board::default(),
+            load: Mutex::default(),
+            has_backlog: AtomicBool::new(false),
             is_idle: AtomicBool::new(false),
             compaction_failure: Mutex::default(),
             manifest: Mutex::new(manifest),
         };
-        engine.count_level0_runs();
+        engine.measure_load();
         engine
     }
 
@@ -84,15 +91,21 @@ impl Engine {
             if *tree.options.lock() != options {
                 manifest.commit(&[Change::Keyspace(tree.id.0, name.into(), options)], &[])?;
                 *tree.options.lock() = options;
+                self.alarms.ring_compactors();
             }
             return Ok(tree.clone());
         }
         let id = KeyspaceId(trees.len() as u32);
         manifest.commit(&[Change::Keyspace(id.0, name.into(), options)], &[])?;
         let memtable = MemtableWriter::new(&self.folder.cache);
-        let (version, prefix_len) = (Version::default(), self.options().prefix_len);
-        let tree =
-            Arc::new(Tree::new(id, name.into(), options, memtable.memtable.clone(), version, prefix_len));
+        let tree = Arc::new(Tree::new(
+            id,
+            name.into(),
+            options,
+            memtable.memtable.clone(),
+            Version::default(),
+            self.options(),
+        ));
         self.trees.write().push(tree.clone());
         self.writer.lock().active.memtables.push((tree.clone(), memtable));
         Ok(tree)
@@ -122,7 +135,7 @@ impl Engine {
 
     /// After a halt, waits for the callers that were already changing files.
     pub fn wait_for_callers(&self) {
-        self.trees().iter().for_each(|tree| drop(tree.compaction_turn.lock()));
+        self.wait_for_compactions();
         drop(self.manifest.lock());
     }
 
@@ -133,19 +146,20 @@ impl Engine {
         manifest.repair()
     }
 
+    pub fn manifest_state(&self) -> State {
+        self.manifest.lock().state.clone()
+    }
+
+    pub fn check_manifest(&self) -> Result<()> {
+        self.manifest.lock().check()
+    }
+
     /// Makes the edits durable and then visible, all or none. For a flush, `flushed_seq` is its last commit, and
     /// each edited tree also loses its frozen memtable.
     pub fn install(&self, edits: &[(&Tree, VersionEdit)], flushed_seq: Option<SeqNo>) -> Result<()> {
-        let only_in = |these: &[(RunId, Arc<Table>)], those: &[(RunId, Arc<Table>)]| -> Vec<Arc<Table>> {
-            let moved: HashSet<u64> = those.iter().map(|(_, table)| table.file.number).collect();
-            these
-                .iter()
-                .map(|(_, table)| table)
-                .filter(|table| !moved.contains(&table.file.number))
-                .cloned()
-                .collect()
-        };
-        let new: Vec<_> = edits.iter().flat_map(|(_, edit)| only_in(&edit.added, &edit.removed)).collect();
+        let added = || edits.iter().flat_map(|(_, edit)| &edit.added).map(|(_, table)| table);
+        let new: Vec<_> =
+            added().flat_map(|table| table.files()).filter(|file| !file.is_kept()).cloned().collect();
         if !new.is_empty() {
             self.options().fs.sync_dir(&self.folder.dir).at(&self.folder.dir)?;
         }
@@ -159,10 +173,9 @@ impl Engine {
         let mut versions = Vec::new();
         for (tree, edit) in edits {
             let (id, (version, spent)) = (tree.id.0, tree.version().apply(edit));
-            changes.extend(edit.removed.iter().map(|(_, table)| Change::RemoveTable(id, table.file.number)));
-            changes.extend(edit.added.iter().map(|(run, table)| {
-                Change::AddTable(id, table.file.number, TablePlace { run: *run, size: table.size })
-            }));
+            changes
+                .extend(edit.removed.iter().map(|(_, table)| Change::RemoveTable(id, table.file.number())));
+            changes.extend(edit.added.iter().map(|placed| Change::AddTable(id, placed.clone())));
             changes
                 .extend(edit.tombstones.iter().map(|tombstone| Change::AddTombstone(id, tombstone.clone())));
             changes.extend(spent.iter().map(|tombstone| Change::RemoveTombstone(id, tombstone.seq)));
@@ -172,7 +185,16 @@ impl Engine {
 
         let mut replaced = Vec::new();
         for ((tree, edit), version) in edits.iter().zip(versions) {
-            only_in(&edit.removed, &edit.added).iter().for_each(|table| table.file.set_keep(false));
+            let mut gone: HashMap<_, _> =
+                edit.removed.iter().map(|(_, table)| (table.file.number(), table)).collect();
+            let mut value_files = tree.value_files.lock();
+            for (_, table) in &edit.added {
+                value_files.add(table);
+                gone.remove(&table.file.number());
+            }
+            edit.removed.iter().for_each(|(_, table)| value_files.remove(table));
+            gone.values().for_each(|table| table.file.set_keep(false));
+            drop(value_files);
             replaced.push(tree.update(|contents| {
                 contents.version = version;
                 if flushed_seq.is_some() {
@@ -180,15 +202,23 @@ impl Engine {
                 }
             }));
         }
-        self.count_level0_runs();
+        self.measure_load();
         drop(manifest);
         drop(replaced);
         Ok(())
     }
 
-    fn count_level0_runs(&self) {
-        let runs =
-            |tree: &Arc<Tree>| tree.contents().version.runs.iter().filter(|run| run.id.level == 0).count();
-        self.level0_runs.store(self.trees.read().iter().map(runs).max().unwrap_or(0), Relaxed);
+    /// How far behind a tree's compaction is, and its debt in bytes.
+    pub fn load_of(&self, tree: &Tree) -> (Load, u64) {
+        let picker = Picker::new(self.options(), &{ *tree.options.lock() });
+        picker.load(&Shape { runs: &tree.contents().version.runs, busy: &[], turn: 0 })
+    }
+
+    fn measure_load(&self) {
+        let loads = self.trees().into_iter().map(|tree| self.load_of(&tree).0);
+        let load = loads.max_by(|a, b| a.backlog.total_cmp(&b.backlog)).unwrap_or_default();
+        *self.load.lock() = load;
+        self.has_backlog.store(load.backlog >= 1.0 && self.options().tuning.compaction_threads > 0, Relaxed);
+        self.folder.pacer.is_behind.store(load.backlog > FREE_BACKLOG, Relaxed);
     }
 }

@@ -1,4 +1,5 @@
-//! Flushing: each frozen memtable becomes its tree's newest run.
+//! Flushing: each frozen memtable becomes its tree's newest run, and the runs that were ingested beside it
+//! enter the manifest.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,11 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::compaction::{Output, Retention};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::run::RunId;
+use crate::run::{Run, RunId};
+use crate::table::Origin;
 use crate::tombstones::Fragments;
 use crate::tree::Tree;
 use crate::version::VersionEdit;
-use crate::write::Frozen;
+use crate::write::{Active, Frozen};
 
 impl Engine {
     /// Returns once every commit submitted before the call is in tables.
@@ -52,22 +54,31 @@ impl Engine {
         self.repair_manifest()?;
 
         let (run, snapshots) = (RunId::flushed_at(frozen.seq), self.timeline.snapshots());
-        let mut edits = Vec::new();
+        let (mut edits, mut traffic) = (Vec::new(), Vec::new());
         for (tree, memtable) in &frozen.memtables {
             let (version, tombstones) = (tree.version(), memtable.range_tombstones.lock().clone());
             let fragments = Fragments::new(&[&version.tombstones[..], &tombstones].concat());
-            let retention = Retention::new(&snapshots, &fragments, &version.runs, frozen.seq, (&[], None));
-            let mut output = Output::new(self, retention, tree.codec_for(run));
-            memtable.for_each(|key, tag, value| output.add(key, tag, value))?;
-            let added = output.finish()?.into_iter().map(|table| (run, table)).collect();
+            let ingested = memtable.ingested.lock().clone();
+            let older = [&ingested[..], &version.runs].concat();
+            let retention = Retention::new(&snapshots, &fragments, &older, frozen.seq, (&[], None));
+            let mut output = Output::new(self, tree, retention, tree.recipe(Origin::Flush, false), &[]);
+            memtable.for_each(|key, tag, value| output.add(key, tag, value, None))?;
+            let written = output.finish(0)?;
+            let mut added: Vec<_> = written.tables.into_iter().map(|table| (run, table)).collect();
+            for run in &ingested {
+                for table in run.all_files() {
+                    let has_jumped = memtable.touches(&table.facts.smallest, &table.facts.largest);
+                    added.push((run.id, if has_jumped { table.clone() } else { table.jumped(0) }));
+                }
+            }
             edits.push((
                 &**tree,
                 VersionEdit { removed: Vec::new(), added, tombstones, flushed_seq: frozen.seq },
             ));
+            traffic.push((tree, written.groups));
         }
         self.install(&edits, Some(frozen.seq))?;
-        let tables = edits.iter().flat_map(|(_, edit)| &edit.added);
-        self.folder.counters.flush_bytes.add(tables.map(|(_, table)| table.size).sum());
+        traffic.iter().for_each(|(tree, groups)| tree.ledger.enter_writes(0, groups));
         self.folder.counters.flushes.add(1);
         Ok(())
     }
@@ -76,22 +87,24 @@ impl Engine {
     pub fn freeze_if_worthwhile(&self, is_idle: bool) {
         let options = self.options();
         let writer = self.writer.lock();
-        let (bytes, range_deletes) = (writer.active.bytes, writer.active.range_deletes);
+        let Active { bytes, range_deletes, ingestions, .. } = writer.active;
         drop(writer);
         let frees_files = |tree: &Arc<Tree>| {
             let contents = tree.contents();
             let tombstones = contents.memtables[0].range_tombstones.lock().clone();
-            tombstones
-                .iter()
-                .any(|each| contents.version.tables_under(each).any(|(_, table)| each.hides_all_of(table)))
+            let frees = |run: &Run| {
+                tombstones.iter().any(|it| it.files_under(run).any(|at| it.hides_all_of(&run.file(at).facts)))
+            };
+            contents.runs.iter().any(frees)
         };
         let repays_readers = |tree: &Arc<Tree>| {
             // One more run also brings the next compaction of level 0 nearer.
-            let on_disk: u64 = tree.version().runs.iter().map(|run| run.plain_bytes).sum();
-            let share = on_disk.min(options.level0_bytes()) / options.tuning.level0_runs.max(1) as u64;
+            let on_disk: u64 = tree.contents().runs.iter().map(Run::bytes).sum();
+            let share =
+                (on_disk / options.tuning.level0_runs.max(1) as u64).min(options.memtable_bytes() as u64);
             tree.read_waste.in_memtables.load(Relaxed) > bytes as u64 + share
         };
-        if (is_idle && (range_deletes > 0 || bytes >= options.memtable_bytes() / 16))
+        if (is_idle && (range_deletes + ingestions > 0 || bytes >= options.memtable_bytes() / 16))
             || self.trees().iter().any(|tree| frees_files(tree) || repays_readers(tree))
         {
             self.freeze(&mut self.writer.lock());

@@ -1,7 +1,7 @@
 //! The iterator: a merge of a view's memtables and runs.
 //!
-//! Sources are numbered newest first, and kept sorted by their current key, then by number. The first is
-//! the *winner*; any others on the same key hold older versions, and step past it. When the winner is a
+//! Sources are kept sorted by their current key, then newest version first. The first is the
+//! *winner*; any others on the same key hold older versions, and step past it. When the winner is a
 //! run, one search of its block for the runner-up's key finds the whole *stretch* that it wins, and those
 //! rows are then handed out with no comparisons.
 
@@ -10,15 +10,15 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::SeqNo;
 use crate::error::{Error, Result};
 use crate::key::{self, Tag};
+use crate::ledger::Meter;
 use crate::memtable::MemtableCursor;
 use crate::platform::prefetch;
-use crate::read_waste;
 use crate::run::RunCursor;
 use crate::table::OwnedBlock;
 use crate::tree::Contents;
+use crate::{SeqNo, read_waste, tally};
 
 /// How far ahead of the current row a stretch is prefetched.
 pub(crate) const LOOKAHEAD_BYTES: usize = 1536;
@@ -64,7 +64,7 @@ impl Scan {
 
     /// The bound that the scan moves towards.
     #[inline]
-    fn far_end(&self) -> Option<&[u8]> {
+    pub fn far_end(&self) -> Option<&[u8]> {
         if self.direction == Direction::Forward { self.upper() } else { Some(&self.lower) }
     }
 }
@@ -78,7 +78,7 @@ fn ends_within(prefix: &[u8], upper: &[u8]) -> bool {
 
 enum Source {
     Memtable(MemtableCursor),
-    /// With the run's position in the version.
+    /// With the run's position in the contents.
     Run(RunCursor, usize),
 }
 
@@ -123,6 +123,9 @@ pub struct Iter {
     block: Option<OwnedBlock>,
     at: usize,
     left: usize,
+    stretch_len: usize,
+    /// Holds the current row's value, if that is a large one.
+    large_value: Option<OwnedBlock>,
     scan: Scan,
     /// The wide head of the scan's far end.
     far_head: u128,
@@ -133,12 +136,15 @@ pub struct Iter {
     /// See [`read_waste`].
     wasted_in_memtables: u64,
     wasted_in_runs: u64,
+    meter: Option<Box<Meter>>,
     contents: Arc<Contents>,
 }
 
 impl Drop for Iter {
     fn drop(&mut self) {
         self.contents.read_waste.add(self.wasted_in_memtables, self.wasted_in_runs);
+        self.end_stretch();
+        self.meter.iter().for_each(|meter| self.contents.ledger.enter_reads(meter));
     }
 }
 
@@ -165,13 +171,16 @@ impl Iter {
         for memtable in contents.memtables.iter().filter(|memtable| memtable.has_keys()) {
             sources.push(Source::Memtable(MemtableCursor::new(memtable.clone(), seq, direction)));
         }
-        for (index, _) in contents.version.runs.iter().enumerate().filter(|(_, run)| run.min_seq <= seq) {
+        for (index, _) in contents.runs.iter().enumerate().filter(|(_, run)| run.summary().min_seq <= seq) {
             sources.push(Source::Run(RunCursor::default(), index));
         }
         Self {
             block: None,
             at: 0,
             left: 0,
+            stretch_len: 0,
+            large_value: None,
+            meter: contents.ledger.meter(lower),
             far_head: scan.far_end().map_or(u128::MAX, key::wide_head),
             scan,
             state: State::Seek(None),
@@ -197,7 +206,7 @@ impl Iter {
     /// Makes the next row the first at or after `key` going forward, and the last at or before it going
     /// backward. The key may be behind the iterator, and the bounds still hold.
     pub fn seek(&mut self, key: &[u8]) {
-        self.left = 0;
+        self.end_stretch();
         if !matches!(self.state, State::Failed(_)) {
             self.state = State::Seek(Some(Bound::from_slice(key)));
         }
@@ -218,18 +227,73 @@ impl Iter {
 
     #[inline(never)]
     fn next_from_merge(&mut self) -> Result<Option<(&[u8], &[u8])>> {
-        if let Err(error) = self.find_winner() {
+        if let Err(error) = if self.meter.is_some() { self.metered_step() } else { self.step() } {
             self.state = State::Failed(error.clone());
             return Err(error);
         }
-        let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(None) };
-        if self.start_stretch(winner) {
+        if self.left > 0 {
             return Ok(self.next_from_stretch());
         }
-        Ok(match &self.sources[winner] {
-            Source::Memtable(cursor) => Some((cursor.key(), cursor.version().1)),
-            Source::Run(cursor, _) => Some(cursor.owned_block().get().entry(cursor.position())),
-        })
+        Ok(self.order.first().map(|winner| match (&self.sources[winner.source], &self.large_value) {
+            (source, Some(block)) => (source.key(), block.get().entry(0).1),
+            (Source::Memtable(cursor), _) => (cursor.key(), cursor.version().1),
+            (Source::Run(cursor, _), _) => cursor.owned_block().get().entry(cursor.position()),
+        }))
+    }
+
+    /// Goes to the next row, which may begin a stretch.
+    #[inline(always)]
+    fn step(&mut self) -> Result<()> {
+        self.large_value = None;
+        self.find_winner()?;
+        let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(()) };
+        let Source::Run(cursor, run) = &self.sources[winner] else { return Ok(()) };
+        let (block, at) = (cursor.owned_block().get(), cursor.position());
+        if block.tag(at).is_pointer() {
+            self.large_value = Some(cursor.table(&self.contents.runs[*run]).large_value(block.entry(at).1)?);
+        } else if !self.has_range_tombstones {
+            self.start_stretch(winner);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn metered_step(&mut self) -> Result<()> {
+        let is_seek = matches!(self.state, State::Seek(_));
+        self.end_stretch();
+        self.meter.iter_mut().for_each(|meter| meter.resume());
+        let outcome = self.step();
+        let run = self.winning_run().map(|run| &self.contents.runs[run]);
+        match &mut self.meter {
+            Some(meter) if is_seek => {
+                meter.count(|it| &mut it.seeks, 1);
+                meter.lap(|it| &mut it.seeks, None);
+            }
+            Some(meter) => {
+                meter.count(|it| &mut it.nexts, 1);
+                meter.lap(|it| &mut it.nexts, run);
+            }
+            None => {}
+        }
+        self.stretch_len = self.left;
+        outcome
+    }
+
+    fn winning_run(&self) -> Option<usize> {
+        if let Source::Run(_, run) = self.sources[self.order.first()?.source] { Some(run) } else { None }
+    }
+
+    /// Gives up the rest of the stretch, and counts the rows after its first that were taken.
+    #[inline]
+    fn end_stretch(&mut self) {
+        let left = std::mem::take(&mut self.left);
+        if self.stretch_len > 0
+            && let (Some(run), Some(meter)) = (self.winning_run(), &mut self.meter)
+        {
+            let rows = (std::mem::take(&mut self.stretch_len) - left - 1) as u64;
+            meter.count(|it| &mut it.nexts, rows);
+            meter.count_in(|it| &mut it.nexts, &self.contents.runs[run], rows);
+        }
     }
 
     /// Leaves the winner on the next live row, or no contenders.
@@ -287,7 +351,11 @@ impl Iter {
             && match &mut self.sources[source] {
                 Source::Memtable(cursor) => cursor.seek(lower, upper),
                 Source::Run(cursor, run) => {
-                    cursor.seek(&self.contents.version.runs[*run], scan, lower, upper)?
+                    let run = &self.contents.runs[*run];
+                    self.meter.iter_mut().for_each(|meter| meter.lap(|it| &mut it.seeks, None));
+                    let found = cursor.seek(run, scan, lower, upper)?;
+                    self.meter.iter_mut().for_each(|meter| meter.lap(|it| &mut it.seeks, Some(run)));
+                    found
                 }
             };
         if found && let Some(contender) = self.contender(source) {
@@ -307,7 +375,7 @@ impl Iter {
                 cursor.advance(&self.scan.lower, self.scan.upper())
             }
             Source::Run(cursor, run) => {
-                let runs = &self.contents.version.runs;
+                let runs = &self.contents.runs;
                 if *run + 1 < runs.len() || cursor.owned_block().get().tag(cursor.position()).is_delete() {
                     self.wasted_in_runs += read_waste::STEP;
                 }
@@ -328,6 +396,7 @@ impl Iter {
     fn contender(&self, source: usize) -> Option<Contender> {
         let key = self.sources[source].key();
         let head = key::wide_head(key);
+        tally::comparisons(self.scan.far_end().is_some().into());
         let is_under = head < self.far_head
             || (head == self.far_head
                 && self.scan.far_end().is_none_or(|end| key::compare_tails(key, end).is_lt()));
@@ -337,9 +406,10 @@ impl Iter {
     /// Moves the contender at `rank` back to its place.
     #[inline]
     fn sink(&mut self, mut rank: usize) {
-        let sinking = self.order[rank];
+        let (sinking, sources) = (self.order[rank], &self.sources);
+        let seq = |contender: Contender| sources[contender.source].tag().seq();
         while let Some(&next) = self.order.get(rank + 1)
-            && self.compare(next, sinking).then(next.source.cmp(&sinking.source)).is_lt()
+            && self.compare(next, sinking).then_with(|| seq(sinking).cmp(&seq(next))).is_lt()
         {
             self.order[rank] = next;
             rank += 1;
@@ -350,6 +420,7 @@ impl Iter {
     /// The order of two contenders' keys in the scan's direction.
     #[inline]
     fn compare(&self, a: Contender, b: Contender) -> Ordering {
+        tally::comparisons(1);
         let order = a.head.cmp(&b.head);
         let order = order
             .then_with(|| key::compare_tails(self.sources[a.source].key(), self.sources[b.source].key()));
@@ -366,7 +437,7 @@ impl Iter {
             return Ok(false);
         }
         match self.sources[winner] {
-            Source::Run(_, run) if self.contents.version.runs[run].max_seq < deleted_at => {
+            Source::Run(_, run) if self.contents.runs[run].summary().max_seq < deleted_at => {
                 let end =
                     if self.scan.direction == Direction::Forward { &fragment.upper } else { &fragment.lower };
                 let end = Bound::from_slice(end);
@@ -378,12 +449,9 @@ impl Iter {
         Ok(true)
     }
 
-    /// Says whether the winner wins more than its current row.
+    /// Makes a stretch, if the winner wins more than its current row.
     #[inline]
-    fn start_stretch(&mut self, winner: usize) -> bool {
-        if self.has_range_tombstones || matches!(self.sources[winner], Source::Memtable(_)) {
-            return false;
-        }
+    fn start_stretch(&mut self, winner: usize) {
         let (winner, rival) = match self.order.get(1) {
             Some(rival) => {
                 let [winner, rival] =
@@ -392,17 +460,16 @@ impl Iter {
             }
             None => (&mut self.sources[winner], None),
         };
-        let Source::Run(cursor, _) = winner else { return false };
+        let Source::Run(cursor, _) = winner else { return };
         self.at = cursor.position();
         let more = cursor.take_stretch(&self.scan, rival.or(self.scan.far_end()), rival.is_some());
         if more == 0 {
-            return false;
+            return;
         }
         let block = cursor.owned_block();
         if !self.block.as_ref().is_some_and(|held| Arc::ptr_eq(held.bytes(), block.bytes())) {
             self.block = Some(block.clone());
         }
         self.left = 1 + more;
-        true
     }
 }

@@ -4,22 +4,38 @@
 //! order their strings; equal heads say nothing, and the strings decide.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
-use crate::SeqNo;
+use crate::{SeqNo, tally};
 
-/// A version's sequence number, and whether it is a value or a deletion.
+/// A version's sequence number, and whether it is a value, a deletion, or a pointer to a large value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tag(pub u64);
 
 impl Tag {
     #[inline]
     pub fn new(seq: SeqNo, is_delete: bool) -> Self {
-        Self(seq << 1 | u64::from(is_delete))
+        Self(seq << 2 | u64::from(is_delete))
+    }
+
+    pub fn pointer(seq: SeqNo) -> Self {
+        Self(seq << 2 | 2)
+    }
+
+    #[inline]
+    pub fn is_pointer(self) -> bool {
+        self.0 & 2 != 0
+    }
+
+    /// Whether it is a value that lies beside its key.
+    #[inline]
+    pub fn is_inline(self) -> bool {
+        self.0 & 3 == 0
     }
 
     #[inline]
     pub fn seq(self) -> SeqNo {
-        self.0 >> 1
+        self.0 >> 2
     }
 
     #[inline]
@@ -54,6 +70,7 @@ pub(crate) fn wide_head(bytes: &[u8]) -> u128 {
 /// Byte order, without a library call for short keys.
 #[inline]
 pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    tally::comparisons(1);
     wide_head(a).cmp(&wide_head(b)).then_with(|| compare_tails(a, b))
 }
 
@@ -67,6 +84,26 @@ pub(crate) fn compare_tails(a: &[u8], b: &[u8]) -> Ordering {
 #[inline]
 pub(crate) fn is_below(key: &[u8], upper: Option<&[u8]>) -> bool {
     upper.is_none_or(|upper| compare(key, upper).is_lt())
+}
+
+/// The least key above `key`.
+pub(crate) fn just_after(key: &[u8]) -> Vec<u8> {
+    [key, &[0]].concat()
+}
+
+/// How many of the sorted `heads` pass `is_before`, in the fewest comparisons and with no branch on them.
+#[inline]
+fn count_before(heads: &[[u8; 8]], is_before: impl Fn(u64) -> bool) -> usize {
+    let Some(halvings) = heads.len().checked_ilog2() else { return 0 };
+    tally::comparisons(halvings + 1);
+    let is_before = |at: usize| is_before(u64::from_ne_bytes(heads[at]));
+    let mut step = 1 << halvings;
+    let mut count = select_unpredictable(is_before(step - 1), heads.len() + 1 - step, 0);
+    while step > 1 {
+        step /= 2;
+        count = select_unpredictable(is_before(count + step - 1), count + step, count);
+    }
+    count
 }
 
 #[inline]
@@ -91,15 +128,16 @@ pub(crate) fn search<'k>(
         Ordering::Equal => {}
     }
     let wanted = head(rest);
-    let mut low = heads.partition_point(|head| u64::from_ne_bytes(*head) < wanted);
+    let mut low = count_before(heads, |head| head < wanted);
     let ties = |at: usize| heads.get(at).is_some_and(|head| u64::from_ne_bytes(*head) == wanted);
     // A key that ends within its head is a prefix of every tie, unless it ends in what looks like padding.
     if !ties(low) || (rest.len() <= 8 && rest.last() != Some(&0)) {
         return low;
     }
     let mut high = low + 1;
+    tally::comparisons(1);
     if ties(high) {
-        high += heads[high..].partition_point(|head| u64::from_ne_bytes(*head) == wanted);
+        high += count_before(&heads[high..], |head| head == wanted);
     }
     while low < high {
         let middle = low.midpoint(high);
@@ -117,6 +155,9 @@ pub(crate) struct SortedKeys {
 }
 
 impl SortedKeys {
+    /// Of memory, besides the key itself.
+    pub const BYTES_PER_KEY: usize = 16;
+
     pub fn new(keys: &[&[u8]]) -> Self {
         let first = keys.first().copied().unwrap_or_default();
         let prefix = &first[..shared_len(first, keys.last().copied().unwrap_or_default())];
@@ -143,8 +184,8 @@ impl SortedKeys {
         search(&self.prefix, &self.heads, |at| self.get(at), key)
     }
 
-    pub fn memory_bytes(&self) -> usize {
-        self.heads.len() * 16 + self.bytes.len()
+    pub fn len(&self) -> usize {
+        self.heads.len()
     }
 }
 

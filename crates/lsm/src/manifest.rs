@@ -4,9 +4,10 @@
 //! state. When the file has grown, or a write to it has failed, a new one is renamed over it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::SeqNo;
 use crate::coding::{Decoder, put_bytes, put_varint};
@@ -15,15 +16,15 @@ use crate::frame::{FILE_HEADER_BYTES, Format, Identity, RecordReader, start_reco
 use crate::fs::File;
 use crate::options::{Compression, KeyspaceOptions, Options, Strategy};
 use crate::run::RunId;
-use crate::table::Table;
+use crate::table::{self, KnownValueFiles, Table, TableFile, TableFolder};
 use crate::tombstones::RangeTombstone;
+use crate::version::Placed;
 
 pub(crate) const NAME: &str = "MANIFEST";
 pub(crate) const NEXT_NAME: &str = "MANIFEST.next";
 const FORMAT: Format = Format { magic: b"VarveMan", version: 1 };
 
 /// A setting is stored as its position here.
-const STRATEGIES: [Strategy; 1] = [Strategy::Leveled];
 const COMPRESSIONS: [Compression; 4] =
     [Compression::Auto, Compression::None, Compression::Lz4, Compression::Zstd];
 
@@ -32,16 +33,10 @@ const COMPRESSIONS: [Compression; 4] =
 pub(crate) enum Change {
     Progress { flushed_seq: SeqNo, next_table: u64 },
     Keyspace(u32, String, KeyspaceOptions),
-    AddTable(u32, u64, TablePlace),
+    AddTable(u32, Placed),
     RemoveTable(u32, u64),
     AddTombstone(u32, RangeTombstone),
     RemoveTombstone(u32, SeqNo),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct TablePlace {
-    pub run: RunId,
-    pub size: u64,
 }
 
 impl Change {
@@ -51,10 +46,16 @@ impl Change {
             Self::Progress { flushed_seq, next_table } => put(&[1, flushed_seq, next_table]),
             Self::Keyspace(id, ref name, options) => {
                 put(&[2, id.into(), options.strategy as u64, options.compression as u64]);
+                put(&[
+                    options.space_goal_percent.into(),
+                    options.max_age.as_secs(),
+                    options.large_value_bytes as u64,
+                ]);
                 put_bytes(out, name.as_bytes());
             }
-            Self::AddTable(id, number, TablePlace { run, size }) => {
-                put(&[3, id.into(), number, run.level.into(), run.age.0, size]);
+            Self::AddTable(id, (run, ref table)) => {
+                put(&[3, id.into(), run.level.into(), run.age.0]);
+                table.encode(out);
             }
             Self::RemoveTable(id, number) => put(&[4, id.into(), number]),
             Self::AddTombstone(id, ref tombstone) => {
@@ -66,7 +67,7 @@ impl Change {
         }
     }
 
-    fn decode(input: &mut Decoder) -> Option<Self> {
+    fn decode(input: &mut Decoder, folder: &Arc<TableFolder>, known: &mut KnownValueFiles) -> Option<Self> {
         let kind = input.varint()?;
         if kind == 1 {
             return Some(Self::Progress { flushed_seq: input.varint()?, next_table: input.varint()? });
@@ -74,15 +75,18 @@ impl Change {
         let id = input.varint()?.try_into().ok()?;
         Some(match kind {
             2 => {
-                let (strategy, compression) =
-                    (*STRATEGIES.get(input.size()?)?, *COMPRESSIONS.get(input.size()?)?);
-                let name = String::from_utf8(input.bytes()?.into()).ok()?;
-                Self::Keyspace(id, name, KeyspaceOptions { strategy, compression })
+                let options = KeyspaceOptions {
+                    strategy: *Strategy::ALL.get(input.size()?)?,
+                    compression: *COMPRESSIONS.get(input.size()?)?,
+                    space_goal_percent: input.varint()?.try_into().ok()?,
+                    max_age: Duration::from_secs(input.varint()?),
+                    large_value_bytes: input.size()?,
+                };
+                Self::Keyspace(id, String::from_utf8(input.bytes()?.into()).ok()?, options)
             }
             3 => {
-                let number = input.varint()?;
                 let run = RunId { level: input.varint()?.try_into().ok()?, age: Reverse(input.varint()?) };
-                Self::AddTable(id, number, TablePlace { run, size: input.varint()? })
+                Self::AddTable(id, (run, Table::decode(input, folder, known)?.into()))
             }
             4 => Self::RemoveTable(id, input.varint()?),
             5 => {
@@ -95,7 +99,7 @@ impl Change {
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct State {
     /// The tables hold every commit up to this.
     pub flushed_seq: SeqNo,
@@ -104,11 +108,11 @@ pub(crate) struct State {
     pub keyspaces: Vec<KeyspaceState>,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct KeyspaceState {
     pub name: String,
     pub options: KeyspaceOptions,
-    pub tables: BTreeMap<u64, TablePlace>,
+    pub tables: BTreeMap<u64, Placed>,
     pub tombstones: BTreeMap<SeqNo, RangeTombstone>,
 }
 
@@ -127,8 +131,8 @@ impl State {
                 let keyspace = keyspaces.get_mut(id as usize)?;
                 (keyspace.name, keyspace.options) = (name, options);
             }
-            Change::AddTable(id, number, place) => {
-                _ = keyspaces.get_mut(id as usize)?.tables.insert(number, place)
+            Change::AddTable(id, placed) => {
+                _ = keyspaces.get_mut(id as usize)?.tables.insert(placed.1.file.number(), placed)
             }
             Change::RemoveTable(id, number) => _ = keyspaces.get_mut(id as usize)?.tables.remove(&number)?,
             Change::AddTombstone(id, tombstone) => {
@@ -145,18 +149,26 @@ impl State {
         Change::Progress { flushed_seq: self.flushed_seq, next_table: self.next_table }.encode(out);
         for (id, keyspace) in (0..).zip(&self.keyspaces) {
             Change::Keyspace(id, keyspace.name.clone(), keyspace.options).encode(out);
-            keyspace
-                .tables
-                .iter()
-                .for_each(|(number, place)| Change::AddTable(id, *number, *place).encode(out));
+            keyspace.tables.values().for_each(|placed| Change::AddTable(id, placed.clone()).encode(out));
             keyspace.tombstones.values().for_each(|each| Change::AddTombstone(id, each.clone()).encode(out));
         }
     }
 
-    fn apply_encoded(&mut self, body: &[u8]) -> Option<()> {
+    /// Of its tables and their value files.
+    pub fn file_numbers(&self) -> BTreeSet<u64> {
+        let tables = self.keyspaces.iter().flat_map(|keyspace| keyspace.tables.values());
+        tables.flat_map(|(_, table)| table.files()).map(|file| file.number()).collect()
+    }
+
+    fn apply_encoded(
+        &mut self,
+        body: &[u8],
+        folder: &Arc<TableFolder>,
+        known: &mut KnownValueFiles,
+    ) -> Option<()> {
         let mut input = Decoder(body);
         while !input.is_empty() {
-            self.apply(Change::decode(&mut input)?)?;
+            self.apply(Change::decode(&mut input, folder, known)?)?;
         }
         Some(())
     }
@@ -171,8 +183,8 @@ pub(crate) struct Manifest {
     file: Option<Arc<dyn File>>,
     end: u64,
     first_record_end: u64,
-    /// New tables that a failed record named. Their files stay until no manifest can name them.
-    in_doubt: Vec<Arc<Table>>,
+    /// New files that a failed record named. They stay until no manifest can name them.
+    in_doubt: Vec<Arc<TableFile>>,
 }
 
 /// The work that makes a manifest durable as it was read. It waits until the database has proved sound.
@@ -194,20 +206,23 @@ impl Manifest {
         Self { state, options, dir, identity, file: None, end: 0, first_record_end: 0, in_doubt: Vec::new() }
     }
 
-    pub fn create(options: &Options, dir: &Path, salt: u64) -> Result<()> {
-        Self::new(options, dir, Identity { salt, number: 0 }).rewrite().map(drop)
+    pub fn create(options: &Options, dir: &Path, salt: u64, state: State) -> Result<()> {
+        Self { state, ..Self::new(options, dir, Identity { salt, number: 0 }) }.rewrite().map(drop)
     }
 
-    pub fn read(options: &Options, dir: &Path) -> Result<(Self, Tail)> {
+    /// Also gives the folder that the state's tables belong to.
+    pub fn read(options: &Options, dir: &Path) -> Result<(Self, Tail, Arc<TableFolder>)> {
         let path = dir.join(NAME);
         let file = options.fs.open(&path).at(&path)?;
         let mut reader = RecordReader::open(file.clone(), &path, &FORMAT, file.size().at(&path)?)?;
         let mut manifest = Self::new(options, dir, reader.identity);
+        let folder = Arc::new(TableFolder::new(options.clone(), dir.join(table::DIR), reader.identity.salt));
+        let mut value_files = KnownValueFiles::new();
         let first = reader.read(FILE_HEADER_BYTES)?.ok_or_else(|| reader.damage_at(FILE_HEADER_BYTES))?;
         manifest.first_record_end = first.end;
         let (mut next, mut synced) = (Some(first), 0);
         while let Some(record) = next {
-            let applied = manifest.state.apply_encoded(reader.body(&record));
+            let applied = manifest.state.apply_encoded(reader.body(&record), &folder, &mut value_files);
             applied.ok_or_else(|| Error::corruption(&path, record.offset, "a record is malformed"))?;
             (manifest.end, synced) = (record.end, record.synced.max(manifest.first_record_end));
             next = reader.read(record.end)?;
@@ -215,17 +230,21 @@ impl Manifest {
         reader.check_tail(manifest.end)?;
         manifest.file = Some(file);
         let end = manifest.end;
-        Ok((manifest, Tail { reader, synced, end }))
+        Ok((manifest, Tail { reader, synced, end }, folder))
     }
 
-    /// The random number that tells this database's files from any other's.
-    pub fn salt(&self) -> u64 {
-        self.identity.salt
+    /// Reads the file again.
+    pub fn check(&self) -> Result<()> {
+        let read = Self::read(&self.options, &self.dir)?.0;
+        match self.file.is_none() || read.end == self.end {
+            true => Ok(()),
+            false => Err(Error::corruption(&self.dir.join(NAME), read.end, "a record is damaged or missing")),
+        }
     }
 
     /// Makes `changes` durable. After an error the state is as it was, but a crash may yet bring them about, so
-    /// `new_tables` are kept.
-    pub fn commit(&mut self, changes: &[Change], new_tables: &[Arc<Table>]) -> Result<()> {
+    /// `new_files` are kept.
+    pub fn commit(&mut self, changes: &[Change], new_files: &[Arc<TableFile>]) -> Result<()> {
         let grown = self.end - self.first_record_end;
         let file = match self.file.take() {
             Some(file) if grown < self.options.tuning.manifest_bytes.max(self.first_record_end) => file,
@@ -235,9 +254,9 @@ impl Manifest {
         start_record(&mut record);
         changes.iter().for_each(|change| change.encode(&mut record));
         self.identity.seal_record(&mut record, self.end, self.end);
-        new_tables.iter().for_each(|table| table.file.set_keep(true));
+        new_files.iter().for_each(|file| file.set_keep(true));
         if let Err(error) = file.write_at(&record, self.end).and_then(|()| file.sync()) {
-            self.in_doubt.extend_from_slice(new_tables);
+            self.in_doubt.extend_from_slice(new_files);
             return Err(error).at(&self.dir.join(NAME));
         }
         self.file = Some(file);
@@ -271,7 +290,7 @@ impl Manifest {
         fs.rename(&path, &self.dir.join(NAME)).at(&path)?;
         fs.sync_dir(&self.dir).at(&self.dir)?;
         (self.end, self.first_record_end) = (contents.len() as u64, contents.len() as u64);
-        self.in_doubt.drain(..).for_each(|table| table.file.set_keep(false));
+        self.in_doubt.drain(..).for_each(|file| file.set_keep(false));
         Ok(file)
     }
 }
@@ -279,31 +298,65 @@ impl Manifest {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fs::MemFs;
+    use crate::compress::Codec;
+    use crate::fs::{FileSystem, MemFs};
+    use crate::key::Tag;
+    use crate::table::{Origin, Recipe, TableBuilder};
 
     #[test]
     fn every_field_survives_appending_and_rewriting() {
-        let (options, dir) = (Options { fs: Arc::new(MemFs::new()), ..Options::default() }, Path::new("/"));
-        Manifest::create(&options, dir, 7).unwrap();
-        let mut manifest = Manifest::read(&options, dir).unwrap().0;
+        let (fs, dir) = (MemFs::new(), Path::new("/"));
+        let options = Options { fs: Arc::new(fs.clone()), ..Options::default() };
+        fs.create_dir(&dir.join(table::DIR)).unwrap();
+        Manifest::create(&options, dir, 7, State::default()).unwrap();
+        let (mut manifest, _, folder) = Manifest::read(&options, dir).unwrap();
+        let recipe = Recipe {
+            origin: Origin::Flush,
+            codec: Codec::Lz4,
+            value_codec: Codec::Zstd,
+            large_value_bytes: 4,
+        };
+        let mut builder = TableBuilder::create(&folder, recipe).unwrap();
+        for (key, seq, value) in [("a", 9, "large"), ("b", 8, ""), ("b", 5, "v"), ("c", 4, "v")] {
+            builder.add(key.as_bytes(), Tag::new(seq, value.is_empty()), value.as_bytes()).unwrap();
+            builder.note_expiry(77);
+        }
+        let table = Arc::new(builder.finish(6, 7).unwrap().trimmed(b"b").unwrap());
         let mut changes = vec![Change::Progress { flushed_seq: 90, next_table: 12 }];
-        for (id, compression) in (0..).zip(COMPRESSIONS) {
+        for (id, (compression, strategy)) in (0..).zip(COMPRESSIONS.into_iter().zip(Strategy::ALL)) {
             let tombstone = |seq| RangeTombstone { lower: b"a".into(), upper: b"b".into(), seq };
+            let max_age = Duration::from_secs(5);
+            let options = KeyspaceOptions {
+                compression,
+                strategy,
+                space_goal_percent: 120,
+                max_age,
+                large_value_bytes: 4,
+            };
             changes.extend([
-                Change::Keyspace(id, format!("k{id}"), KeyspaceOptions { compression, ..Default::default() }),
-                Change::AddTable(id, 3, TablePlace { run: RunId::flushed_at(80), size: 500 }),
-                Change::AddTable(id, 4, TablePlace { run: RunId::level(6), size: 600 }),
-                Change::AddTable(id, 5, TablePlace { run: RunId::level(2), size: 700 }),
-                Change::RemoveTable(id, 4),
+                Change::Keyspace(id, format!("k{id}"), options),
+                Change::AddTable(id, (RunId::level(6), table.clone())),
+                Change::RemoveTable(id, table.file.number()),
+                Change::AddTable(id, (RunId::flushed_at(80), table.clone())),
                 Change::AddTombstone(id, tombstone(20)),
                 Change::AddTombstone(id, tombstone(21)),
                 Change::RemoveTombstone(id, 20),
             ]);
         }
         manifest.commit(&changes, &[]).unwrap();
-        assert_eq!(manifest.state.keyspaces[3].tables.len(), 2);
-        assert_eq!(Manifest::read(&options, dir).unwrap().0.state, manifest.state);
-        manifest.rewrite().unwrap();
-        assert_eq!(Manifest::read(&options, dir).unwrap().0.state, manifest.state);
+        let describe = |state: &State| {
+            let keyspace = |KeyspaceState { name, options, tables, tombstones }: &KeyspaceState| {
+                let (run, Table { file, facts, values, .. }) =
+                    tables.values().map(|(run, table)| (run, &**table)).next().unwrap();
+                let (file, values) =
+                    (file.layout, (values[0].0.file.layout, values[0].0.value_bytes, values[0].1));
+                format!("{name} {options:?} {tombstones:?} {run:?} {file:?} {facts:?} {values:?}")
+            };
+            (state.flushed_seq, state.next_table, state.keyspaces.iter().map(keyspace).collect::<Vec<_>>())
+        };
+        for _ in 0..2 {
+            assert_eq!(describe(&Manifest::read(&options, dir).unwrap().0.state), describe(&manifest.state));
+            manifest.rewrite().unwrap();
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::SeqNo;
-use crate::fs::{FileSystem, OsFs};
+use crate::fs::{FileSystem, OsFs, ReadMode};
 
 /// When a commit is acknowledged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,11 @@ pub struct Options {
     pub memory_bytes: usize,
     /// When a commit is acknowledged.
     pub durability: Durability,
+    /// How tables are read.
+    pub read_mode: ReadMode,
+    /// How many leading bytes of a key, up to 8, name the group that its traffic is also counted for.
+    /// See [`Keyspace::group_stats`](crate::Keyspace::group_stats).
+    pub group_bytes: usize,
     /// Chooses the prefixes that go into filters, so that a scan within one prefix skips files.
     pub prefix_len: Option<PrefixLen>,
     /// The name of `prefix_len`. Change it whenever that function changes: prefix filters made under
@@ -48,6 +53,8 @@ impl Default for Options {
             fs: Arc::new(OsFs),
             memory_bytes: 256 << 20,
             durability: Durability::default(),
+            read_mode: ReadMode::default(),
+            group_bytes: 0,
             prefix_len: None,
             prefix_name: "",
             retain_log_from: None,
@@ -60,11 +67,6 @@ impl Options {
     /// The size at which the memtables are frozen. Two sets exist while one is being flushed.
     pub(crate) fn memtable_bytes(&self) -> usize {
         (self.memory_bytes / 8).max(64 << 10).min(self.tuning.max_memtable_bytes).clamp(1, 1 << 30)
-    }
-
-    /// About how much level 0 holds when it is compacted.
-    pub(crate) fn level0_bytes(&self) -> u64 {
-        (self.memtable_bytes() as u64).saturating_mul(self.tuning.level0_runs as u64)
     }
 
     pub(crate) fn prefix_of<'k>(&self, key: &'k [u8]) -> Option<&'k [u8]> {
@@ -85,7 +87,7 @@ pub struct Tuning {
     pub file_bytes: u64,
     /// Bloom filter bits for each key and prefix.
     pub filter_bits_per_key: usize,
-    /// The number of level-0 runs that starts a compaction. Writes slow down from twice this.
+    /// The number of level-0 runs that starts a compaction. The other strategies scale their widths by it.
     pub level0_runs: usize,
     /// How many times larger each level is than the one above.
     pub level_ratio: u64,
@@ -97,9 +99,13 @@ pub struct Tuning {
     pub manifest_bytes: u64,
     /// The most table files kept open.
     pub open_files: usize,
-    /// Compaction threads; each works on a different keyspace. With none, only
+    /// Compaction threads. With none, only
     /// [`Keyspace::compact`](crate::Keyspace::compact) and [`Keyspace::settle`](crate::Keyspace::settle) compact.
     pub compaction_threads: usize,
+    /// What compaction may read and write in a second while queries read files, unless it is behind.
+    pub background_bytes_per_second: u64,
+    /// The costs of reads are counted for one in this many.
+    pub sample_one_read_in: u32,
     /// How often the log is synced under [`Durability::Write`], and housekeeping runs.
     pub tick: Duration,
     /// After this many ticks without a commit the database is idle, and tidies itself.
@@ -120,7 +126,10 @@ impl Default for Tuning {
             log_compress_bytes: 1024,
             manifest_bytes: 1 << 20,
             open_files: 512,
-            compaction_threads: 2,
+            compaction_threads: std::thread::available_parallelism()
+                .map_or(2, |cores| (cores.get() / 2).clamp(2, 16)),
+            background_bytes_per_second: 128 << 20,
+            sample_one_read_in: 128,
             tick: Duration::from_secs(1),
             idle_ticks: 10,
         }
@@ -141,6 +150,8 @@ impl Tuning {
             log_compress_bytes: 64,
             manifest_bytes: 512,
             open_files: 8,
+            compaction_threads: 2,
+            sample_one_read_in: 1,
             ..Self::default()
         }
     }
@@ -153,6 +164,27 @@ pub enum Strategy {
     /// One run for each level, with the levels' sizes derived from the last.
     #[default]
     Leveled,
+    /// Runs in commit order, of which neighbours of like size are merged.
+    Universal,
+    /// Runs of like size are merged whatever their order, the most read first.
+    SizeTiered,
+    /// Of all stretches of neighbours, the one that removes the most runs for the fewest bytes.
+    Exploring,
+}
+
+impl Strategy {
+    /// Every strategy.
+    pub const ALL: [Self; 4] = [Self::Leveled, Self::Universal, Self::SizeTiered, Self::Exploring];
+
+    /// What the manual calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Leveled => "leveled",
+            Self::Universal => "universal",
+            Self::SizeTiered => "size-tiered",
+            Self::Exploring => "exploring",
+        }
+    }
 }
 
 /// How a keyspace compresses its blocks. A block that would shrink only a little is stored plain.
@@ -171,10 +203,36 @@ pub enum Compression {
 }
 
 /// Settings for [`Db::keyspace`](crate::Db::keyspace). They are stored with the keyspace.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyspaceOptions {
     /// The compaction strategy.
     pub strategy: Strategy,
     /// The compression of new files.
     pub compression: Compression,
+    /// The most space that the keyspace should take, in percent of its live data. A lower goal costs more writes.
+    pub space_goal_percent: u32,
+    /// Under [`Strategy::Exploring`], or with a [`CompactionFilter`](crate::CompactionFilter), everything is
+    /// merged when a file is this old.
+    pub max_age: Duration,
+    /// Values of this size or more are kept in value files, which merges do not rewrite.
+    pub large_value_bytes: usize,
+}
+
+impl Default for KeyspaceOptions {
+    fn default() -> Self {
+        Self {
+            strategy: Strategy::default(),
+            compression: Compression::default(),
+            space_goal_percent: 150,
+            max_age: Duration::from_secs(7 * 24 * 3600),
+            large_value_bytes: 4096,
+        }
+    }
+}
+
+impl KeyspaceOptions {
+    /// A goal that left no room at all would have every write rewrite the tree.
+    pub(crate) fn space_goal(&self) -> f64 {
+        f64::from(self.space_goal_percent.max(102)) / 100.0
+    }
 }

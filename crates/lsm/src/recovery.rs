@@ -1,30 +1,27 @@
-//! Opening a folder: claim it, read the manifest, open the tables, and replay the log.
+//! Opening a folder: claim it, read the manifest, and replay the log. No table is opened.
 //!
 //! Nothing is removed until all of that has succeeded, and until what was read has been made durable: a killed
 //! process may have left files that a power cut could still take back.
 
-use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::SeqNo;
-use crate::batch::KeyspaceId;
+use crate::batch::{KeyspaceId, Op};
 use crate::engine::Engine;
 use crate::error::{AtPath, Error, Result};
 use crate::fs::{self, FileSystem};
-use crate::log::Log;
-use crate::manifest::{self, KeyspaceState, Manifest};
+use crate::log::{self, Log};
+use crate::manifest::{self, KeyspaceState, Manifest, State};
 use crate::memtable::MemtableWriter;
 use crate::options::Options;
-use crate::table::{self, Table, TableFolder};
+use crate::run::Run;
 use crate::tree::Tree;
-use crate::version::{Version, VersionEdit};
+use crate::version::{self, Version};
 use crate::write::{Active, Writer};
-
-const LOG_DIR: &str = "log";
-const TABLE_DIR: &str = "tables";
+use crate::{SeqNo, ingest, table};
 
 pub(crate) type FolderLock = Box<dyn Send + Sync>;
 
@@ -32,46 +29,63 @@ pub(crate) fn open(dir: &Path, options: Options) -> Result<(Engine, FolderLock)>
     let fs = &*options.fs;
     let (lock, names) = claim(dir, &options)?;
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
-    let (manifest, manifest_tail) = match Manifest::read(&options, dir) {
-        Err(Error::Corruption { offset: 0, .. }) if !has(TABLE_DIR) => {
+    let (manifest, manifest_tail, folder) = match Manifest::read(&options, dir) {
+        Err(Error::Corruption { offset: 0, .. }) if !has(table::DIR) => {
             return Err(Error::Foreign { path: dir.into() });
         }
         other => other?,
     };
     let state = &manifest.state;
     let is_new = state.keyspaces.is_empty() && state.flushed_seq == 0;
-    let (log_dir, table_dir) = (dir.join(LOG_DIR), dir.join(TABLE_DIR));
-    for name in [LOG_DIR, TABLE_DIR].into_iter().filter(|name| is_new && !has(name)) {
+    let (log_dir, table_dir) = (dir.join(log::DIR), dir.join(table::DIR));
+    for name in [log::DIR, table::DIR].into_iter().filter(|name| is_new && !has(name)) {
         // Without the manifest beside it, this would make the folder look foreign.
         fs.sync_dir(dir).at(dir)?;
         fs.create_dir(&dir.join(name)).at(&dir.join(name))?;
     }
 
     let on_disk = fs::list_numbered(fs, &table_dir, table::SUFFIX)?;
-    let next_table = state.next_table.max(on_disk.last().map_or(1, |last| last + 1));
-    let folder = Arc::new(TableFolder::new(options.clone(), table_dir, manifest.salt(), next_table));
+    folder.next_number.store(state.next_table.max(on_disk.last().map_or(1, |last| last + 1)), Relaxed);
     let mut active = Active::default();
     for (id, keyspace) in (0..).zip(&state.keyspaces) {
-        let version = open_version(&folder, keyspace, state.flushed_seq)?;
+        let version = version_of(keyspace, state.flushed_seq);
         let (name, writer) = (keyspace.name.clone(), MemtableWriter::new(&folder.cache));
         let memtable = writer.memtable.clone();
-        let tree = Tree::new(KeyspaceId(id), name, keyspace.options, memtable, version, options.prefix_len);
+        let tree = Tree::new(KeyspaceId(id), name, keyspace.options, memtable, version, &options);
         active.memtables.push((Arc::new(tree), writer));
     }
 
-    let log = Arc::new(Log::new(options.clone(), log_dir, manifest.salt(), folder.counters.clone()));
+    let log = Arc::new(Log::new(options.clone(), log_dir, folder.salt, folder.counters.clone()));
     let log_writer = log.replay(state.flushed_seq, is_new, |commit| {
-        let known = commit.ops().take_while(|op| (op.keyspace().0 as usize) < state.keyspaces.len()).count();
+        let makes_sense = |op: &Op| match op {
+            Op::Ingest { files, .. } if ingest::decode_run(files, commit.seq, &folder).is_none() => false,
+            _ => (op.keyspace().0 as usize) < state.keyspaces.len(),
+        };
+        let known = commit.ops().take_while(makes_sense).count();
         let fits = known.max(1) as u64 == commit.seq - commit.first_seq + 1 && known == commit.ops().count();
         if fits {
-            active.apply(commit.ops(), commit.first_seq);
+            active.apply(commit.ops(), commit.first_seq, &folder);
         }
         fits
     })?;
 
+    let mut live = state.file_numbers();
+    for (_, writer) in &active.memtables {
+        let ingested = writer.memtable.ingested.lock();
+        live.extend(
+            ingested
+                .iter()
+                .flat_map(Run::all_files)
+                .flat_map(|table| table.files())
+                .map(|file| file.number()),
+        );
+    }
+    if let Some(&missing) = live.iter().find(|number| on_disk.binary_search(number).is_err()) {
+        return Err(Error::corruption(&folder.path(missing), 0, "the file is missing"));
+    }
+
     manifest_tail.make_durable()?;
     fs.sync_dir(dir).at(dir)?;
-    let live: HashSet<&u64> = state.keyspaces.iter().flat_map(|keyspace| keyspace.tables.keys()).collect();
     on_disk
         .iter()
         .filter(|number| !live.contains(number))
@@ -100,7 +114,7 @@ fn claim(dir: &Path, options: &Options) -> Result<(FolderLock, Vec<String>)> {
             return Err(Error::Foreign { path: dir.into() });
         }
         sync_ancestors(fs, dir)?;
-        Manifest::create(options, dir, RandomState::new().hash_one(dir))?;
+        Manifest::create(options, dir, RandomState::new().hash_one(dir), State::default())?;
     }
     Ok((lock, names))
 }
@@ -120,7 +134,7 @@ fn create_dirs(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
 }
 
 /// Any folder on the way to `dir` may be new: made just now, by an attempt that failed, or by the user.
-fn sync_ancestors(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
+pub(crate) fn sync_ancestors(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
     use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem};
     for ancestor in dir.ancestors().skip(1) {
         let ancestor = if ancestor == Path::new("") { Path::new(".") } else { ancestor };
@@ -133,13 +147,7 @@ fn sync_ancestors(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn open_version(folder: &Arc<TableFolder>, keyspace: &KeyspaceState, flushed_seq: SeqNo) -> Result<Version> {
-    let mut edit = VersionEdit { flushed_seq, ..VersionEdit::default() };
-    for (number, place) in &keyspace.tables {
-        edit.added.push((place.run, Arc::new(Table::open(folder, *number, place.size)?)));
-    }
-    Ok(Version {
-        tombstones: keyspace.tombstones.values().cloned().collect(),
-        ..Version::default().apply(&edit).0
-    })
+fn version_of(keyspace: &KeyspaceState, flushed_seq: SeqNo) -> Version {
+    let runs = version::edited(&[], &[], &keyspace.tables.values().cloned().collect::<Vec<_>>());
+    Version { runs, tombstones: keyspace.tombstones.values().cloned().collect(), flushed_seq }
 }

@@ -1,14 +1,13 @@
 //! What the engine counts, and the report made from it.
 
+use std::ops::AddAssign;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use crate::SeqNo;
-use crate::engine::Engine;
 use crate::error::Error;
-use crate::run::Run;
-use crate::tree::Tree;
+use crate::options::KeyspaceOptions;
 
 const STRIPES: usize = 16;
 
@@ -21,7 +20,7 @@ impl Counter {
         self.0.fetch_add(amount, Relaxed);
     }
 
-    fn get(&self) -> u64 {
+    pub fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 }
@@ -42,12 +41,12 @@ impl StripedCounter {
         self.0[STRIPE.with(|stripe| stripe % STRIPES)].0.add(amount);
     }
 
-    fn get(&self) -> u64 {
+    pub fn get(&self) -> u64 {
         self.0.iter().map(|stripe| stripe.0.get()).sum()
     }
 }
 
-/// Described by the fields of [`Stats`].
+/// Most are described by the fields of [`Stats`].
 #[derive(Default)]
 pub(crate) struct Counters {
     pub commits: Counter,
@@ -57,15 +56,15 @@ pub(crate) struct Counters {
     pub cache_hits: StripedCounter,
     pub cache_misses: StripedCounter,
     pub flushes: Counter,
-    pub flush_bytes: Counter,
     pub compactions: Counter,
-    pub compaction_read_bytes: Counter,
-    pub compaction_bytes: Counter,
+    /// The keys and values that merges have taken in, counted as they go.
+    pub merged_bytes: Counter,
     pub files_moved: Counter,
     pub files_dropped: Counter,
-    pub write_delays: Counter,
-    pub write_stalls: Counter,
-    pub stall_micros: Counter,
+    pub paced_micros: Counter,
+    /// By [`StallCause`].
+    pub stalled_commits: [Counter; 3],
+    pub stalled_micros: [Counter; 3],
 }
 
 /// A database's sizes now, and its counts since it was opened.
@@ -78,13 +77,15 @@ pub struct Stats {
     pub flushed_seq: SeqNo,
     /// The first sequence number that is still in the log.
     pub log_first_seq: SeqNo,
-    /// The size on disk of all tables.
+    /// The size on disk of all tables and value files.
     pub table_bytes: u64,
     /// The size on disk of the log.
     pub log_bytes: u64,
     /// Memory in cached blocks.
     pub cache_bytes: u64,
-    /// Memory in memtables, indexes and filters, which the cache makes room for.
+    /// Memory in the indexes and filters that are paged in.
+    pub index_bytes: u64,
+    /// Memory that cannot be evicted: memtables, and what is known of each file.
     pub reserved_bytes: u64,
     /// Commits logged.
     pub commits: u64,
@@ -100,40 +101,113 @@ pub struct Stats {
     pub cache_misses: u64,
     /// Flushes finished.
     pub flushes: u64,
-    /// Bytes of tables that they wrote.
+    /// Bytes of files that they wrote.
     pub flush_bytes: u64,
-    /// Merges finished.
+    /// Steps of merges finished.
     pub compactions: u64,
-    /// Bytes of tables that they replaced.
+    /// Bytes of tables that they read.
     pub compaction_read_bytes: u64,
-    /// Bytes of tables that they wrote.
+    /// Bytes of files that they wrote.
     pub compaction_bytes: u64,
-    /// Tables that changed level without being rewritten.
+    /// The time for which they gave way to queries.
+    pub compaction_paused: Duration,
+    /// Tables that changed run without being rewritten.
     pub files_moved: u64,
     /// Tables that a range delete freed without their being read.
     pub files_dropped: u64,
-    /// Commits that the throttle delayed.
-    pub write_delays: u64,
-    /// Commits that had to wait for a flush to end.
-    pub write_stalls: u64,
-    /// The time that commits lost to both.
-    pub stall_time: Duration,
+    /// What commits have lost to each cause.
+    pub stalls: [Stall; 3],
     /// Why writes are refused, or why the last flush or compaction failed.
     pub background_error: Option<Error>,
     /// Each keyspace, in order of creation.
     pub keyspaces: Vec<KeyspaceStats>,
 }
 
-/// The shape of one keyspace's tree.
+/// Why a commit had to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StallCause {
+    /// It was slowed to the rate that compaction keeps up with.
+    CompactionBehind,
+    /// It was slowed because the memtables were filling before the last flush had ended.
+    FlushBehind,
+    /// It was stopped until that flush ended.
+    MemtablesFull,
+}
+
+impl StallCause {
+    pub(crate) const ALL: [Self; 3] = [Self::CompactionBehind, Self::FlushBehind, Self::MemtablesFull];
+
+    /// A few words for a report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CompactionBehind => "compaction behind",
+            Self::FlushBehind => "flush behind",
+            Self::MemtablesFull => "memtables full",
+        }
+    }
+}
+
+/// The waits that had one cause.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Stall {
+    /// The cause.
+    pub cause: StallCause,
+    /// How many commits waited.
+    pub commits: u64,
+    /// For how long, together.
+    pub time: Duration,
+}
+
+/// The shape and the traffic of one keyspace's tree.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct KeyspaceStats {
     /// The keyspace's name.
     pub name: String,
+    /// Its settings.
+    pub options: KeyspaceOptions,
     /// Range deletes that have been flushed and may still hide something.
     pub range_tombstones: usize,
     /// Its runs, newest first. Level 0 may have several, and each other level has at most one.
     pub runs: Vec<RunStats>,
+    /// The levels that have data or have had traffic. Under a tiered strategy every new run is in level 0.
+    pub levels: Vec<LevelStats>,
+    /// Its value files count in `files`, `bytes` and `index_bytes`.
+    pub size: Size,
+    /// Since the database was opened.
+    pub traffic: Traffic,
+    /// About how many bytes compaction must merge to catch up.
+    pub debt_bytes: u64,
+    /// What its strategy costs.
+    pub amplification: Amplification,
+}
+
+/// The part of a keyspace whose keys begin alike. Its size is an estimate, without the memtables.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GroupStats {
+    /// A file that it shares counts whole in `files`, and by its share in the rest.
+    pub size: Size,
+    /// Since the database was opened.
+    pub traffic: Traffic,
+    /// What the keyspace's strategy costs it.
+    pub amplification: Amplification,
+}
+
+/// One level of a tree.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LevelStats {
+    /// From 0, where flushes arrive, to 6.
+    pub level: u8,
+    /// How many runs it has.
+    pub runs: usize,
+    /// Of its tables.
+    pub size: Size,
+    /// What was written to it, and what reads did in it. A read counts once for each of its runs.
+    pub traffic: Traffic,
 }
 
 /// The size of one sorted run.
@@ -142,74 +216,136 @@ pub struct KeyspaceStats {
 pub struct RunStats {
     /// From 0, where flushes arrive, to 6.
     pub level: u8,
-    /// The number of tables.
-    pub files: usize,
-    /// Their size on disk.
-    pub bytes: u64,
-    /// Their size before compression.
-    pub plain_bytes: u64,
-    /// Versions of keys, deletions included.
-    pub entries: u64,
-    /// Point deletions.
-    pub deletions: u64,
+    /// Of its tables.
+    pub size: Size,
 }
 
-impl KeyspaceStats {
-    fn of(tree: &Tree) -> Self {
-        let version = tree.version();
-        let of_run = |run: &Run| RunStats {
-            level: run.id.level,
-            files: run.tables.len(),
-            bytes: run.tables.iter().map(|table| table.size).sum(),
-            plain_bytes: run.plain_bytes,
-            entries: run.tables.iter().map(|table| table.properties.entries).sum(),
-            deletions: run.tables.iter().map(|table| table.properties.deletions).sum(),
-        };
-        let runs = version.runs.iter().map(|run| of_run(run)).collect();
-        Self { name: tree.name.clone(), range_tombstones: version.tombstones.len(), runs }
+/// The four costs of a way to store data.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Amplification {
+    /// See [`Traffic::read_amplification`].
+    pub read: f64,
+    /// See [`Traffic::write_amplification`].
+    pub write: f64,
+    /// What is stored for each byte that a full compaction would leave, estimated from sketches of the keys.
+    pub space: f64,
+    /// The share of the data, before compression, that must be in memory for a get to read one block at most.
+    pub cache: f64,
+}
+
+/// Declares a set of totals that can be added up.
+macro_rules! totals {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: $ty,)*
+        }
+
+        impl AddAssign<&Self> for $name {
+            #[inline]
+            fn add_assign(&mut self, other: &Self) {
+                $(self.$field += &other.$field;)*
+            }
+        }
+    };
+}
+
+totals! {
+    /// How much some files hold.
+    Size {
+        /// How many they are.
+        files: u64,
+        /// On disk.
+        bytes: u64,
+        /// Before compression, and without large values.
+        plain_bytes: u64,
+        /// Versions of keys, deletions included.
+        entries: u64,
+        /// Point deletions.
+        deletions: u64,
+        /// The large values that they point to, before compression.
+        value_bytes: u64,
+        /// The memory that all their indexes and filters would take.
+        index_bytes: u64,
     }
 }
 
-impl Engine {
-    pub fn stats(&self) -> Stats {
-        let (counters, cache) = (&self.folder.counters, &self.folder.cache);
-        let keyspaces: Vec<_> = self.trees().iter().map(|tree| KeyspaceStats::of(tree)).collect();
-        let (log_first_seq, log_bytes) = self.log.extent();
-        let writer = self.writer.lock();
-        let (flushed_seq, flush_error) =
-            (writer.flushed_seq, writer.flush_failure.clone().map(|(_, error)| error));
-        drop(writer);
-        Stats {
-            published_seq: self.timeline.published(),
-            flushed_seq,
-            log_first_seq,
-            table_bytes: keyspaces.iter().flat_map(|keyspace| &keyspace.runs).map(|run| run.bytes).sum(),
-            log_bytes,
-            cache_bytes: cache.used_bytes() as u64,
-            reserved_bytes: cache.reserved_bytes() as u64,
-            commits: counters.commits.get(),
-            commit_bytes: counters.commit_bytes.get(),
-            log_written_bytes: counters.log_written_bytes.get(),
-            log_syncs: counters.log_syncs.get(),
-            cache_hits: counters.cache_hits.get(),
-            cache_misses: counters.cache_misses.get(),
-            flushes: counters.flushes.get(),
-            flush_bytes: counters.flush_bytes.get(),
-            compactions: counters.compactions.get(),
-            compaction_read_bytes: counters.compaction_read_bytes.get(),
-            compaction_bytes: counters.compaction_bytes.get(),
-            files_moved: counters.files_moved.get(),
-            files_dropped: counters.files_dropped.get(),
-            write_delays: counters.write_delays.get(),
-            write_stalls: counters.write_stalls.get(),
-            stall_time: Duration::from_micros(counters.stall_micros.get()),
-            background_error: self
-                .pipeline
-                .check()
-                .err()
-                .or(flush_error)
-                .or(self.compaction_failure.lock().clone()),
-            keyspaces,
+totals! {
+    /// Bytes in and out, and the costs of reads. The log and ingested files are not counted.
+    Traffic {
+        /// The keys and values that were written and have been flushed, before compression.
+        written_bytes: u64,
+        /// What flushes put on disk.
+        flush_bytes: u64,
+        /// What merges took from tables on disk.
+        compaction_read_bytes: u64,
+        /// What merges put on disk.
+        compaction_bytes: u64,
+        /// The keys and values that flushes and merges wrote, before compression.
+        plain_output_bytes: u64,
+        /// Point reads, each key of a multi-get included.
+        gets: ReadCost,
+        /// Finding the first row of a scan, or the first after a seek.
+        seeks: ReadCost,
+        /// Each further row.
+        nexts: ReadCost,
+    }
+}
+
+totals! {
+    /// What some reads have cost together, estimated from a sample of them.
+    ReadCost {
+        /// How many they were.
+        count: u64,
+        /// Three-way comparisons of two keys, or of fixed-width parts of them.
+        comparisons: u64,
+        /// Bloom filters asked.
+        filter_probes: u64,
+        /// Blocks used, cached or not.
+        blocks: u64,
+        /// Reads of files, which the operating system may have had cached.
+        storage_reads: u64,
+    }
+}
+
+impl Size {
+    pub(crate) const NONE: Self =
+        Self { files: 0, bytes: 0, plain_bytes: 0, entries: 0, deletions: 0, value_bytes: 0, index_bytes: 0 };
+}
+
+impl Traffic {
+    /// How many times a written byte has gone into a file, besides the log. Zero before any has.
+    pub fn write_amplification(&self) -> f64 {
+        if self.written_bytes == 0 { 0.0 } else { self.plain_output_bytes as f64 / self.written_bytes as f64 }
+    }
+
+    /// The blocks that a get or a seek has needed. Zero before there has been one.
+    pub fn read_amplification(&self) -> f64 {
+        (self.gets.blocks + self.seeks.blocks) as f64 / (self.gets.count + self.seeks.count).max(1) as f64
+    }
+
+    pub(crate) fn reads_times(&self, times: u64) -> Self {
+        let [gets, seeks, nexts] =
+            [self.gets, self.seeks, self.nexts].map(|cost| cost.zip(&cost, |it, _| it * times));
+        Self { gets, seeks, nexts, ..Self::default() }
+    }
+}
+
+impl ReadCost {
+    pub(crate) fn since(&self, earlier: &Self) -> Self {
+        self.zip(earlier, |now, then| now - then)
+    }
+
+    fn zip(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self {
+            count: combine(self.count, other.count),
+            comparisons: combine(self.comparisons, other.comparisons),
+            filter_probes: combine(self.filter_probes, other.filter_probes),
+            blocks: combine(self.blocks, other.blocks),
+            storage_reads: combine(self.storage_reads, other.storage_reads),
         }
     }
 }

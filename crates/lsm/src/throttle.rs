@@ -1,52 +1,130 @@
-//! Slows writers smoothly as background work falls behind, so that they seldom have to stop.
+//! Holds writers to the rate that background work can keep up with, so that they need never stop.
+//!
+//! A limit that only followed the backlog would swing with it, since one merge removes many runs at
+//! once. So the limit starts from what compaction has lately achieved, divided by what each written byte
+//! will cost it, and the backlog only bends that.
 
 use std::time::{Duration, Instant};
 
-/// The rates allowed at the least and at the most pressure.
-const FASTEST_BYTES_PER_SECOND: f64 = 1e9;
-const SLOWEST_BYTES_PER_SECOND: f64 = 1e6;
 /// Shorter delays add up instead of being slept.
 const MIN_DELAY: Duration = Duration::from_millis(1);
-/// The most that one commit owes, however large it is.
+/// The most that one payment owes, however large it is.
 const MAX_CHARGE: Duration = Duration::from_secs(1);
+const SLOWEST_BYTES_PER_SECOND: f64 = 5e5;
+/// How often the limit is worked out, and how long the past counts in that.
+const PERIOD_SECONDS: f64 = 0.05;
+const SPEED_MEMORY_SECONDS: f64 = 10.0;
+const BACKLOG_MEMORY_SECONDS: f64 = 2.0;
+/// In multiples of the backlog that starts a compaction: where the limit begins, where it is just what
+/// compaction achieves, and how much more halves it.
+pub(crate) const FREE_BACKLOG: f64 = 2.0;
+const EVEN_BACKLOG: f64 = 3.0;
+const HALVING_BACKLOG: f64 = 4.0;
 
-/// Where `value` stands between `low` and `high`, from 0 to 1.
-#[inline]
-pub(crate) fn pressure(value: usize, low: usize, high: usize) -> f64 {
-    if value <= low { 0.0 } else { ((value - low) as f64 / high.saturating_sub(low).max(1) as f64).min(1.0) }
+/// Spreads payments over time.
+#[derive(Default)]
+pub(crate) struct Bucket {
+    /// When the bytes admitted so far will have been paid for.
+    paid_at: Option<Instant>,
+}
+
+impl Bucket {
+    pub fn delay(&mut self, bytes: f64, bytes_per_second: f64, now: Instant) -> Option<Duration> {
+        let charge = Duration::from_secs_f64((bytes / bytes_per_second).min(MAX_CHARGE.as_secs_f64()));
+        // A sleep overruns, and that time is not lost.
+        let paid_at = self.paid_at.filter(|paid_at| now < *paid_at + 2 * MIN_DELAY).unwrap_or(now) + charge;
+        self.paid_at = Some(paid_at);
+        Some(paid_at.saturating_duration_since(now)).filter(|delay| *delay >= MIN_DELAY)
+    }
+}
+
+/// How far compaction is behind, in the tree where that is furthest.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Load {
+    /// In multiples of the backlog that starts a compaction.
+    pub backlog: f64,
+    /// The bytes that compaction will merge for each byte that is flushed.
+    pub write_cost: f64,
 }
 
 #[derive(Default)]
 pub(crate) struct Throttle {
-    /// When the writes admitted so far will have been paid for.
-    paid_at: Option<Instant>,
+    pub bucket: Bucket,
+    /// When the limit was last worked out, and how much had been merged by then.
+    last: Option<(Instant, u64)>,
+    /// Fading sums.
+    merged_bytes: f64,
+    seconds: f64,
+    backlog: f64,
+    limit: Option<f64>,
 }
 
 impl Throttle {
-    /// How long a write must wait. Equal steps of pressure cut the rate by equal factors.
-    pub fn delay(&mut self, bytes: usize, pressure: f64, now: Instant) -> Option<Duration> {
-        let rate =
-            FASTEST_BYTES_PER_SECOND * (SLOWEST_BYTES_PER_SECOND / FASTEST_BYTES_PER_SECOND).powf(pressure);
-        let charge = Duration::from_secs_f64(bytes as f64 / rate).min(MAX_CHARGE);
-        let paid_at = self.paid_at.map_or(now, |paid_at| paid_at.max(now)) + charge;
-        self.paid_at = Some(paid_at);
-        Some(paid_at - now).filter(|delay| *delay >= MIN_DELAY)
+    #[inline]
+    pub fn is_limiting(&self) -> bool {
+        self.limit.is_some()
     }
+
+    /// The bytes a second that may be written, if there is a limit.
+    #[inline]
+    pub fn limit(&mut self, now: Instant, measure: impl FnOnce() -> (Load, u64)) -> Option<f64> {
+        let elapsed = self.last.map_or(f64::MAX, |(at, _)| (now - at).as_secs_f64());
+        if elapsed < PERIOD_SECONDS {
+            return self.limit;
+        }
+        let (load, merged) = measure();
+        let fading = |memory: f64| (-elapsed / memory).exp();
+        // After a longer gap compaction may have been idle, which says nothing of its speed.
+        if let Some((_, merged_before)) = self.last.replace((now, merged)).filter(|_| elapsed < 2.0) {
+            self.merged_bytes =
+                self.merged_bytes * fading(SPEED_MEMORY_SECONDS) + (merged - merged_before) as f64;
+            self.seconds = self.seconds * fading(SPEED_MEMORY_SECONDS) + elapsed;
+        }
+        self.backlog = load.backlog + (self.backlog - load.backlog) * fading(BACKLOG_MEMORY_SECONDS);
+        let backlog = self.backlog.max(load.backlog - HALVING_BACKLOG);
+        self.limit = (backlog > FREE_BACKLOG && self.seconds > 0.0).then(|| {
+            let even = self.merged_bytes / self.seconds / load.write_cost.max(1.0);
+            // The last factor lets the limit come in from infinity, and not at a stroke.
+            let easing = (0.5 / (backlog - FREE_BACKLOG)).max(1.0);
+            (even * ((EVEN_BACKLOG - backlog) / HALVING_BACKLOG).exp2()).max(SLOWEST_BYTES_PER_SECOND)
+                * easing
+        });
+        self.limit
+    }
+}
+
+/// The limit while the memtables are `fullness` of the way from where it begins to where writes stop.
+pub(crate) fn flush_limit(fullness: f64) -> f64 {
+    1e9 * 1e-3f64.powf(fullness)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Compaction clears all its backlog at the end of each job, as it does level 0.
     #[test]
-    fn the_rate_falls_in_small_steps_and_never_to_zero() {
-        let time_for_a_megabyte = |step| {
-            let (mut throttle, start) = (Throttle::default(), Instant::now());
-            let write = |now, _| now + throttle.delay(1000, pressure(step, 0, 20), now).unwrap_or_default();
-            ((0..2000).fold(start, write) - start).as_secs_f64() / 2.0
-        };
-        let times: Vec<f64> = (4..=20).map(time_for_a_megabyte).collect();
-        assert!(times.windows(2).all(|pair| pair[0] < pair[1] && pair[1] < pair[0] * 1.7), "{times:?}");
-        assert!((0.99..1.01).contains(&time_for_a_megabyte(100)));
+    fn the_rate_is_steady_even_if_the_cost_is_misjudged() {
+        let (speed, unit_bytes, start) = (100e6, 128e6, Instant::now());
+        for true_cost in [4.0, 8.0, 16.0] {
+            let (mut throttle, mut waiting, mut in_job, mut work_left, mut merged) =
+                (Throttle::default(), 0.0, 0.0, 0.0, 0.0);
+            let mut rate_at = |tenth: u64| {
+                let load = Load { backlog: (waiting + in_job) / unit_bytes, write_cost: 8.0 };
+                let limit =
+                    throttle.limit(start + Duration::from_millis(100 * tenth), || (load, merged as u64));
+                let rate = limit.unwrap_or(f64::MAX).min(80e6);
+                (waiting, work_left, merged) =
+                    (waiting + rate / 10.0, work_left - speed / 10.0, merged + speed / 10.0);
+                if work_left <= 0.0 {
+                    in_job = std::mem::take(&mut waiting);
+                    work_left = in_job * true_cost;
+                }
+                rate
+            };
+            let mut rates: Vec<f64> = (0..6000).map(&mut rate_at).collect();
+            rates.sort_by(f64::total_cmp);
+            assert!(rates[0] > rates[3000] / 2.0, "{} against {} at {true_cost}", rates[0], rates[3000]);
+        }
     }
 }

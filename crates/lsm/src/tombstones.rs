@@ -4,8 +4,9 @@
 //! version in its range that has a lower sequence number, and is forgotten once no file can hold one.
 
 use crate::SeqNo;
+use crate::facts::{Facts, HasFacts};
 use crate::key;
-use crate::table::Table;
+use crate::run::Run;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RangeTombstone {
@@ -15,15 +16,17 @@ pub(crate) struct RangeTombstone {
 }
 
 impl RangeTombstone {
-    pub fn may_hide_part_of(&self, table: &Table) -> bool {
-        let properties = &table.properties;
-        properties.min_seq.max(properties.purged_seq) < self.seq
-            && table.overlaps(&self.lower, Some(&self.upper))
+    pub fn may_hide_part_of(&self, file: &Facts) -> bool {
+        file.summary.purged_seq < self.seq && file.overlaps(&self.lower, Some(&self.upper))
     }
 
-    pub fn hides_all_of(&self, table: &Table) -> bool {
-        let properties = &table.properties;
-        properties.max_seq < self.seq && self.lower <= properties.smallest && properties.largest < self.upper
+    pub fn hides_all_of(&self, file: &Facts) -> bool {
+        file.summary.max_seq < self.seq && *self.lower <= *file.smallest && *file.largest < *self.upper
+    }
+
+    /// The positions of the files in which it may hide something.
+    pub fn files_under<'a, F: HasFacts>(&'a self, run: &'a Run<F>) -> impl Iterator<Item = usize> {
+        run.matching(run.overlapping(&self.lower, Some(&self.upper)), |files| files.purged_seq < self.seq)
     }
 }
 

@@ -6,14 +6,19 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 
+use crate::SeqNo;
 use crate::batch::KeyspaceId;
 use crate::compress::Codec;
+use crate::filter::CompactionFilter;
+use crate::ledger::Ledger;
 use crate::memtable::Memtable;
-use crate::options::{KeyspaceOptions, PrefixLen};
+use crate::options::{KeyspaceOptions, Options, PrefixLen};
 use crate::read_waste::ReadWaste;
-use crate::run::{LAST_LEVEL, RunId};
+use crate::run::Run;
 use crate::snapshot::Timeline;
+use crate::table::{Origin, Recipe};
 use crate::tombstones::Fragments;
+use crate::value_files::ValueFiles;
 use crate::version::Version;
 use crate::view::View;
 
@@ -23,19 +28,28 @@ pub(crate) struct Contents {
     /// Newest first. The first takes writes.
     pub memtables: SmallVec<[Arc<Memtable>; 2]>,
     pub version: Version,
+    /// Those that were ingested beside the memtables, then the version's.
+    pub runs: Vec<Run>,
+    /// The highest of theirs.
+    pub jumped_seq: SeqNo,
     /// Those of the memtables and of the version.
     pub tombstones: Arc<Fragments>,
     pub prefix_len: Option<PrefixLen>,
     pub read_waste: Arc<ReadWaste>,
+    pub ledger: Arc<Ledger>,
 }
 
 pub(crate) struct Tree {
     pub id: KeyspaceId,
     pub name: String,
     pub options: Mutex<KeyspaceOptions>,
-    /// Held while compacting. A flush needs no turn, since it only adds a newest run.
-    pub compaction_turn: Mutex<()>,
+    pub filter: Mutex<Option<Arc<dyn CompactionFilter>>>,
+    /// Changed under the manifest's lock, with the version.
+    pub value_files: Mutex<ValueFiles>,
+    /// Held by a caller who compacts a range.
+    pub manual_turn: Mutex<()>,
     pub read_waste: Arc<ReadWaste>,
+    pub ledger: Arc<Ledger>,
     contents: ArcSwap<Contents>,
     updating: Mutex<()>,
 }
@@ -44,28 +58,38 @@ impl Tree {
     pub fn new(
         id: KeyspaceId,
         name: String,
-        options: KeyspaceOptions,
+        keyspace_options: KeyspaceOptions,
         memtable: Arc<Memtable>,
         version: Version,
-        prefix_len: Option<PrefixLen>,
+        options: &Options,
     ) -> Self {
-        let tombstones = Arc::new(Fragments::new(&version.tombstones));
         let read_waste = Arc::<ReadWaste>::default();
-        Self {
+        let ledger = Arc::new(Ledger::new(options.tuning.sample_one_read_in, options.group_bytes));
+        let mut value_files = ValueFiles::default();
+        version.runs.iter().flat_map(Run::all_files).for_each(|table| value_files.add(table));
+        let tree = Self {
             id,
             name,
+            options: keyspace_options.into(),
+            filter: Mutex::default(),
+            value_files: value_files.into(),
+            manual_turn: Mutex::new(()),
             read_waste: read_waste.clone(),
-            options: options.into(),
-            compaction_turn: Mutex::new(()),
+            ledger: ledger.clone(),
             contents: ArcSwap::from_pointee(Contents {
                 memtables: smallvec![memtable],
                 version,
-                tombstones,
-                prefix_len,
+                runs: Vec::new(),
+                jumped_seq: 0,
+                tombstones: Arc::default(),
+                prefix_len: options.prefix_len,
                 read_waste,
+                ledger,
             }),
             updating: Mutex::new(()),
-        }
+        };
+        tree.update(|_| {});
+        tree
     }
 
     #[inline]
@@ -73,8 +97,11 @@ impl Tree {
         self.contents.load_full()
     }
 
-    pub fn codec_for(&self, run: RunId) -> Codec {
-        Codec::choose(self.options.lock().compression, run.level == LAST_LEVEL)
+    /// `is_last` says that the table will be among the tree's oldest data.
+    pub fn recipe(&self, origin: Origin, is_last: bool) -> Recipe {
+        let KeyspaceOptions { compression, large_value_bytes, .. } = *self.options.lock();
+        let (codec, value_codec) = (Codec::choose(compression, is_last), Codec::choose(compression, true));
+        Recipe { origin, codec, value_codec, large_value_bytes }
     }
 
     pub fn version(&self) -> Version {
@@ -96,16 +123,20 @@ impl Tree {
         }
     }
 
-    /// Replaces the contents with a changed copy, which also takes in the memtables' new range tombstones.
+    /// Replaces the contents with a changed copy, which also takes in the memtables' new range tombstones and runs.
     /// Returns the old contents, for the caller to drop where freeing files and memory delays nobody.
     pub fn update(&self, change: impl FnOnce(&mut Contents)) -> Arc<Contents> {
         let _updating = self.updating.lock();
         let mut contents = Contents::clone(&self.contents.load());
         change(&mut contents);
         let mut tombstones = contents.version.tombstones.clone();
+        contents.runs.clear();
         for memtable in &contents.memtables {
             tombstones.extend_from_slice(&memtable.range_tombstones.lock());
+            contents.runs.extend(memtable.ingested.lock().iter().rev().cloned());
         }
+        contents.runs.extend_from_slice(&contents.version.runs);
+        contents.jumped_seq = contents.runs.iter().map(|run| run.summary().jumped_seq).max().unwrap_or(0);
         contents.tombstones = Arc::new(Fragments::new(&tombstones));
         self.contents.swap(Arc::new(contents))
     }

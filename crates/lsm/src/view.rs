@@ -1,21 +1,25 @@
 //! Reads of one keyspace at one sequence number.
 //!
 //! For any key, the memtables hold newer versions than the runs, and each of either holds newer ones than
-//! those listed after it. So a lookup ends at the first version that it may see.
+//! those listed after it. So a lookup ends at the first version that it may see, unless a later run says
+//! that newer ones have [jumped](crate::facts::Summary::jumped_seq) into it.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use crossbeam_epoch::Guard;
 
 use crate::SeqNo;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::iter::{Direction, Iter};
 use crate::key::{self, Tag};
-use crate::table::{Block, Table};
+use crate::ledger::Meter;
+use crate::run::Run;
+use crate::table::{Block, Probe, Table};
 use crate::tree::Contents;
 
-/// How many keys of a multi-get pass through each stage together.
-const GROUP: usize = 16;
+// Whether the last get found nothing. If so the next is likely to, and a filter tells that sooner.
+thread_local!(static HAS_MISSED: Cell<bool> = const { Cell::new(false) });
 
 /// About how much a range holds. Deletions and old versions count until they are compacted away.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +28,15 @@ pub struct Estimate {
     pub entries: u64,
     /// Their keys and values, uncompressed.
     pub bytes: u64,
+}
+
+impl std::iter::Sum for Estimate {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            entries: sum.entries + part.entries,
+            bytes: sum.bytes + part.bytes,
+        })
+    }
 }
 
 /// One keyspace as it was at one sequence number.
@@ -35,17 +48,19 @@ pub struct View {
     pub(crate) seq: SeqNo,
 }
 
-/// How far one key of a multi-get has come.
-#[derive(Clone, Copy)]
-enum Stage<'a> {
-    /// It is in no memtable.
-    Runs,
-    Table(&'a Table),
-    Slot(&'a Table, usize),
-    Entry(Block<'a>, usize),
-    Found(Tag, &'a [u8]),
-    /// It needs a read from a file, or a filter misled: look it up alone.
-    Alone,
+/// One key on its way through the sources.
+pub(crate) struct Lookup<'a> {
+    pub key: &'a [u8],
+    pub hash: u64,
+    pub meter: Option<&'a mut Meter>,
+    pub found: &'a mut dyn FnMut(&[u8]),
+}
+
+impl Lookup<'_> {
+    #[inline]
+    fn lap(&mut self, run: Option<&Run>) {
+        self.meter.iter_mut().for_each(|meter| meter.lap(|it| &mut it.gets, run));
+    }
 }
 
 impl View {
@@ -65,163 +80,118 @@ impl View {
     #[inline]
     pub fn get_with<T>(&self, key: &[u8], f: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
         let (mut f, mut result) = (Some(f), None);
-        self.lookup(key, key::hash(key), &mut |value| result = f.take().map(|f| f(value)))?;
+        let (mut meter, found) =
+            (self.contents.ledger.meter(key), &mut |value: &[u8]| result = f.take().map(|f| f(value)));
+        self.look_up(&mut Lookup { key, hash: key::hash(key), meter: meter.as_deref_mut(), found })?;
+        if let Some(mut meter) = meter {
+            meter.count(|it| &mut it.gets, 1);
+            self.contents.ledger.enter_reads(&meter);
+        }
+        HAS_MISSED.set(result.is_none());
         Ok(result)
     }
 
     #[inline]
-    fn is_live(&self, key: &[u8], tag: Tag) -> bool {
+    pub(crate) fn is_live(&self, key: &[u8], tag: Tag) -> bool {
         !tag.is_delete() && !self.contents.tombstones.hides(key, tag.seq(), self.seq)
     }
 
+    /// Whether the runs from `position` on may hold a newer version than this one.
     #[inline]
-    fn in_memtables(&self, key: &[u8], hash: u64) -> Option<(Tag, &[u8])> {
-        self.contents.memtables.iter().find_map(|memtable| memtable.get(key, hash, self.seq))
+    pub(crate) fn may_be_superseded(&self, tag: Tag, position: usize) -> bool {
+        tag.seq() < self.contents.jumped_seq
+            && self.contents.runs[position..].iter().any(|run| tag.seq() < run.summary().jumped_seq)
     }
 
-    fn lookup(&self, key: &[u8], hash: u64, found: &mut dyn FnMut(&[u8])) -> Result<()> {
-        if let Some((tag, value)) = self.in_memtables(key, hash) {
-            if self.is_live(key, tag) {
-                found(value);
-            }
-            return Ok(());
+    pub(crate) fn look_up(&self, lookup: &mut Lookup) -> Result<()> {
+        let Lookup { key, hash, .. } = *lookup;
+        let in_memory = self.contents.memtables.iter().find_map(|memtable| memtable.get(key, hash, self.seq));
+        lookup.lap(None);
+        let Some((tag, value)) = in_memory else { return self.in_runs(lookup, 0, None).map(drop) };
+        if !(self.may_be_superseded(tag, 0) && self.in_runs(lookup, 0, Some(tag.seq()))?)
+            && self.is_live(key, tag)
+        {
+            (lookup.found)(value);
         }
-        let runs = &self.contents.version.runs;
-        for (position, run) in runs.iter().enumerate() {
-            let Some(table) = run.table_for(key) else { continue };
+        Ok(())
+    }
+
+    /// Says whether the runs from `start` on have a version, or one that is `newer_than` one already found.
+    fn in_runs(&self, lookup: &mut Lookup, start: usize, newer_than: Option<SeqNo>) -> Result<bool> {
+        let (key, runs, guard) = (lookup.key, &self.contents.runs, &crossbeam_epoch::pin());
+        for (position, run) in runs.iter().enumerate().skip(start) {
             // A key that gets as far as the last run is usually there, so its filter only guards file reads.
-            if position + 1 < runs.len() && !table.may_hold_key(hash) {
-                self.contents.read_waste.add_probe(hash);
-                continue;
-            }
-            let index = table.find_block(key);
-            table.slots.prefetch_block(index, Block::LOOKUP_BYTES);
-            let guard = crossbeam_epoch::pin();
-            let loaded;
-            let block = match table.slots.get(index, &guard) {
-                Some(block) => {
-                    table.count_cache_hit();
-                    block
-                }
-                None if table.may_hold_key(hash) => {
-                    drop(guard);
-                    loaded = table.block(index)?;
-                    loaded.get()
-                }
-                None => continue,
+            let is_expected = position + 1 == runs.len() && newer_than.is_none() && !HAS_MISSED.get();
+            let table = match is_expected {
+                true => run
+                    .find(key)
+                    .map(|(_, table)| &**table)
+                    .filter(|it| !it.facts.is_trimmed || *it.facts.smallest <= *key),
+                false => run
+                    .file_for(key)
+                    .filter(|it| newer_than.is_none_or(|seq| seq < it.facts.summary.jumped_seq)),
             };
-            let at = block.search(key);
-            block.prefetch_span(at);
-            block.prefetch_entry(at);
-            if let Some((tag, value)) = block.version(at, key, self.seq) {
-                if self.is_live(key, tag) {
-                    found(value);
-                }
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Calls `f` with the position and value of each of `keys` that has one, in the order of `keys`.
-    ///
-    /// The keys go through each step of a lookup in groups, so that their cache misses overlap. `f` should
-    /// not block for long, since evicted blocks are not freed while it runs.
-    pub fn multi_get<E: From<Error>>(
-        &self,
-        keys: &[&[u8]],
-        mut f: impl FnMut(usize, &[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        for (group, keys) in keys.chunks(GROUP).enumerate() {
-            let guard = crossbeam_epoch::pin();
-            for (at, (key, stage)) in keys.iter().zip(self.locate(keys, &guard)).enumerate() {
-                match stage {
-                    Stage::Found(tag, value) if self.is_live(key, tag) => f(group * GROUP + at, value)?,
-                    Stage::Alone => {
-                        self.get_with(key, |value| f(group * GROUP + at, value))?.unwrap_or(Ok(()))?
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Each pass starts the loads that the next one needs. Absent keys end at [`Stage::Runs`].
-    fn locate<'a>(&'a self, keys: &[&[u8]], guard: &'a Guard) -> [Stage<'a>; GROUP] {
-        let mut stages = [Stage::Runs; GROUP];
-        let mut hashes = [0; GROUP];
-        keys.iter().zip(&mut hashes).for_each(|(key, hash)| *hash = key::hash(key));
-        let hashes = &hashes[..keys.len()];
-        let mut pass = |step: &mut dyn FnMut(&[u8], u64, Stage<'a>) -> Stage<'a>| {
-            for ((key, hash), stage) in keys.iter().zip(hashes).zip(&mut stages) {
-                *stage = step(key, *hash, *stage);
-            }
-        };
-
-        for memtable in self.contents.memtables.iter().filter(|memtable| memtable.has_keys()) {
-            hashes.iter().for_each(|hash| memtable.prefetch_slot(*hash));
-            hashes.iter().for_each(|hash| memtable.prefetch_node(*hash));
-            pass(&mut |key, hash, stage| match stage {
-                Stage::Runs => {
-                    memtable.get(key, hash, self.seq).map_or(stage, |(tag, value)| Stage::Found(tag, value))
-                }
-                _ => stage,
-            });
-        }
-        let runs = &self.contents.version.runs;
-        for (position, run) in runs.iter().enumerate() {
-            let is_last = position + 1 == runs.len();
-            pass(&mut |key, hash, stage| match stage {
-                Stage::Runs => run.table_for(key).map_or(stage, |table| {
-                    if !is_last {
-                        table.prefetch_filter(hash);
-                    }
-                    Stage::Table(table)
-                }),
-                _ => stage,
-            });
-            pass(&mut |key, hash, stage| match stage {
-                Stage::Table(table) if is_last || table.may_hold_key(hash) => {
-                    let index = table.find_block(key);
-                    table.slots.prefetch_slot(index);
-                    Stage::Slot(table, index)
-                }
-                Stage::Table(_) => {
-                    self.contents.read_waste.add_probe(hash);
-                    Stage::Runs
-                }
-                _ => stage,
-            });
-        }
-        pass(&mut |_, _, stage| {
-            if let Stage::Slot(table, index) = stage {
-                table.slots.prefetch_block(index, Block::SEARCH_BYTES);
-            }
-            stage
-        });
-        pass(&mut |key, _, stage| match stage {
-            Stage::Slot(table, index) => table.slots.get(index, guard).map_or(Stage::Alone, |block| {
-                table.count_cache_hit();
+            let mut loaded = None;
+            let block = match table {
+                Some(table) => self
+                    .block_for(table, lookup, is_expected, guard, &mut loaded)?
+                    .map(|block| (table, block)),
+                None => None,
+            };
+            let version = block.and_then(|(table, block)| {
                 let at = block.search(key);
                 block.prefetch_span(at);
-                Stage::Entry(block, at)
-            }),
-            _ => stage,
-        });
-        pass(&mut |_, _, stage| {
-            if let Stage::Entry(block, at) = stage {
                 block.prefetch_entry(at);
+                Some((table, block.version(at, key, self.seq)?))
+            });
+            let Some((table, (tag, value))) = version.filter(|(_, (tag, _))| Some(tag.seq()) > newer_than)
+            else {
+                lookup.lap(Some(run));
+                continue;
+            };
+            let is_superseded = self.may_be_superseded(tag, position + 1)
+                && self.in_runs(lookup, position + 1, Some(tag.seq()))?;
+            let is_wanted = !is_superseded && self.is_live(key, tag);
+            let large = if is_wanted && tag.is_pointer() { Some(table.large_value(value)?) } else { None };
+            lookup.lap(Some(run));
+            if is_wanted {
+                (lookup.found)(large.as_ref().map_or(value, |block| block.get().entry(0).1));
             }
-            stage
-        });
-        pass(&mut |key, _, stage| match stage {
-            Stage::Entry(block, at) => {
-                block.version(at, key, self.seq).map_or(Stage::Alone, |(tag, value)| Stage::Found(tag, value))
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// The block in which the key would be, unless the filter rules it out.
+    #[inline]
+    fn block_for<'a>(
+        &self,
+        table: &'a Table,
+        &Lookup { key, hash, .. }: &Lookup,
+        is_expected: bool,
+        guard: &'a Guard,
+        loaded: &'a mut Option<crate::table::OwnedBlock>,
+    ) -> Result<Option<Block<'a>>> {
+        if !is_expected && !table.may_hold(Probe::Key(hash), guard)? {
+            self.contents.read_waste.add_probe(hash);
+            return Ok(None);
+        }
+        let mut place = None;
+        if let Some(index) = table.file.resident_index(guard) {
+            let at = *place.insert(index.find_block(key));
+            index.slots.prefetch_block(at, Block::LOOKUP_BYTES);
+            if let Some(block) = index.slots.get(at, guard) {
+                table.file.count_cache_hit();
+                return Ok(Some(block));
             }
-            _ => stage,
-        });
-        stages
+        }
+        if is_expected && !table.may_hold(Probe::Key(hash), guard)? {
+            return Ok(None);
+        }
+        let index = table.file.index()?;
+        Ok(Some(
+            loaded.insert(table.file.block(&index, place.unwrap_or_else(|| index.find_block(key)))?).get(),
+        ))
     }
 
     /// The keys from `lower` up to but not including `upper`. If they all share one prefix (see
@@ -230,22 +200,18 @@ impl View {
         Iter::new(self.contents.clone(), self.seq, lower, upper, direction)
     }
 
-    /// About how much lies from `lower` up to but not including `upper`. It reads no file.
+    /// About how much lies from `lower` up to but not including `upper`. It reads no block, and at most
+    /// two indexes in each run.
     pub fn estimate(&self, lower: &[u8], upper: Option<&[u8]>) -> Estimate {
         if !key::is_below(lower, upper) {
             return Estimate::default();
         }
         let in_memory = self.contents.memtables.iter().map(|memtable| memtable.estimate(lower, upper));
-        let tables =
-            self.contents.version.runs.iter().flat_map(|run| &run.tables[run.overlapping(lower, upper)]);
-        in_memory.chain(tables.map(|table| table.estimate(lower, upper))).fold(
-            Estimate::default(),
-            |sum, part| Estimate { entries: sum.entries + part.entries, bytes: sum.bytes + part.bytes },
-        )
+        in_memory.chain(self.contents.runs.iter().map(|run| run.estimate(lower, upper))).sum()
     }
 
     /// Ascending keys that cut a range into at most `pieces` pieces of about equal numbers of entries. The
-    /// keys need not be live, and a range of few blocks gives few. It reads no file.
+    /// keys need not be live, and a range of few blocks gives few. It reads no block.
     pub fn split_points(&self, lower: &[u8], upper: Option<&[u8]>, pieces: usize) -> Vec<Vec<u8>> {
         let total = self.estimate(lower, upper).entries as f64;
         if total == 0.0 {
@@ -253,34 +219,61 @@ impl View {
         }
         // Each source offers keys in proportion to its size, and each key stands for a share of it.
         let wanted = |entries: u64| (entries as f64 / total * pieces as f64 * 4.0).ceil().max(1.0) as usize;
-        let mut weighted: Vec<(&[u8], f64)> = Vec::new();
+        let mut weighted: Vec<(Vec<u8>, f64)> = Vec::new();
         let mut offer = |keys: Vec<_>, entries: u64| {
             let weight = entries as f64 / keys.len() as f64;
             weighted.extend(keys.into_iter().map(|key| (key, weight)));
         };
         for memtable in &self.contents.memtables {
             let entries = memtable.estimate(lower, upper).entries;
-            offer(memtable.sample(lower, upper, wanted(entries)), entries);
+            offer(
+                memtable.sample(lower, upper, wanted(entries)).into_iter().map(Vec::from).collect(),
+                entries,
+            );
         }
-        for (_, table) in self.contents.version.overlapping(lower, upper) {
-            let entries = table.estimate(lower, upper).entries;
-            let blocks =
-                table.find_block(lower)..upper.map_or(table.blocks(), |upper| table.find_block(upper));
-            let step = (blocks.len() / wanted(entries)).max(1);
-            offer(blocks.skip(step / 2).step_by(step).map(|block| table.last_key(block)).collect(), entries);
+        for run in &self.contents.runs {
+            let (tables, entries) = (run.overlapping(lower, upper), run.estimate(lower, upper).entries);
+            let step = tables.len() / wanted(entries);
+            if step > 0 {
+                let ends = tables.skip(step / 2).step_by(step).map(|at| run.file(at).facts.largest.to_vec());
+                offer(ends.filter(|key| key::is_below(key, upper)).collect(), entries);
+                continue;
+            }
+            for table in run.files(tables) {
+                // The reads that these points are for will meet the error, and report it.
+                let Ok(index) = table.file.index() else { continue };
+                let entries = table.estimate(lower, upper).entries;
+                let first = index.find_block(lower).max(table.first_block(&index));
+                let blocks = first..upper.map_or(index.blocks(), |upper| index.find_block(upper));
+                let step = (blocks.len() / wanted(entries)).max(1);
+                offer(
+                    blocks.skip(step / 2).step_by(step).map(|block| index.last_key(block).into()).collect(),
+                    entries,
+                );
+            }
         }
-        weighted.sort_unstable_by_key(|(key, _)| *key);
+        weighted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
 
         let piece = weighted.iter().map(|(_, weight)| weight).sum::<f64>() / pieces as f64;
         let (mut points, mut passed, mut cuts) = (Vec::<Vec<u8>>::new(), 0.0, 0);
         for (key, weight) in weighted {
             passed += weight;
             let due = ((passed / piece) as usize).min(pieces.saturating_sub(1));
-            if due > cuts && key > points.last().map_or(lower, Vec::as_slice) {
-                points.push(key.to_vec());
+            if due > cuts && &key[..] > points.last().map_or(lower, Vec::as_slice) {
+                points.push(key);
                 cuts = due;
             }
         }
         points
+    }
+}
+
+impl Run {
+    pub(crate) fn estimate(&self, lower: &[u8], upper: Option<&[u8]>) -> Estimate {
+        let mut tables = self.overlapping(lower, upper);
+        let ends = [tables.next(), tables.next_back()].into_iter().flatten();
+        let size = self.summary_of(tables).size;
+        let between = Estimate { entries: size.entries, bytes: size.plain_bytes + size.value_bytes };
+        ends.map(|at| self.file(at).estimate(lower, upper)).chain([between]).sum()
     }
 }

@@ -16,11 +16,14 @@ use crate::cache::Cache;
 use crate::commit::Commit;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::ingest;
 use crate::key::{self, Tag};
 use crate::log::LogWriter;
 use crate::memtable::{Memtable, MemtableWriter};
 use crate::options::Durability;
-use crate::throttle::{Throttle, pressure};
+use crate::stats::StallCause;
+use crate::table::TableFolder;
+use crate::throttle::{Throttle, flush_limit};
 use crate::tombstones::RangeTombstone;
 use crate::tree::Tree;
 
@@ -28,6 +31,8 @@ use crate::tree::Tree;
 const GROUP: usize = 8;
 /// The log may outgrow the memtables by this factor, through notes, before it forces a flush.
 const LOG_SLACK: usize = 4;
+/// After so many commits, the flush thread is told if reads have lost much time to the memtables.
+const COMMITS_PER_LOOK: u64 = 256;
 
 /// The memtables that take writes.
 #[derive(Default)]
@@ -36,19 +41,25 @@ pub(crate) struct Active {
     pub memtables: Vec<(Arc<Tree>, MemtableWriter)>,
     pub bytes: usize,
     pub range_deletes: usize,
+    pub ingestions: usize,
     log_bytes: usize,
 }
 
 impl Active {
-    /// Adds operations whose keyspaces all exist, numbered from `seq`.
+    /// Adds operations that have been found to make sense, numbered from `seq`.
     #[inline]
-    pub fn apply<'a>(&mut self, mut ops: impl Iterator<Item = Op<'a>>, mut seq: SeqNo) {
-        let mut range_deleted = SmallVec::<[usize; 2]>::new();
+    pub fn apply<'a>(
+        &mut self,
+        mut ops: impl Iterator<Item = Op<'a>>,
+        mut seq: SeqNo,
+        folder: &Arc<TableFolder>,
+    ) {
+        let mut reshaped = SmallVec::<[usize; 2]>::new();
         let mut group = SmallVec::<[(Op, u64); GROUP]>::new();
         loop {
             group.extend(ops.by_ref().take(GROUP).map(|op| {
-                let (Op::Put { key, .. } | Op::Delete { key, .. } | Op::DeleteRange { lower: key, .. }) = op;
-                let hash = key::hash(key);
+                let hash =
+                    if let Op::Put { key, .. } | Op::Delete { key, .. } = op { key::hash(key) } else { 0 };
                 self.memtables[op.keyspace().0 as usize].1.memtable.prefetch_slot(hash);
                 (op, hash)
             }));
@@ -62,12 +73,20 @@ impl Active {
                         let tombstone = RangeTombstone { lower: lower.into(), upper: upper.into(), seq };
                         writer.memtable.range_tombstones.lock().push(tombstone);
                         self.range_deletes += 1;
-                        if !range_deleted.contains(&id) {
-                            range_deleted.push(id);
-                        }
+                        reshaped.push(id);
                         lower.len() + upper.len()
                     }
                     Op::DeleteRange { .. } => 0,
+                    Op::Ingest { files, .. } => {
+                        writer
+                            .memtable
+                            .ingested
+                            .lock()
+                            .extend(ingest::decode_run(files, seq, folder).flatten());
+                        self.ingestions += 1;
+                        reshaped.push(id);
+                        0
+                    }
                 };
                 seq += 1;
             }
@@ -76,7 +95,9 @@ impl Active {
             }
             group.clear();
         }
-        for id in range_deleted {
+        reshaped.sort_unstable();
+        reshaped.dedup();
+        for id in reshaped {
             self.memtables[id].0.update(|_| {});
         }
     }
@@ -84,14 +105,14 @@ impl Active {
     fn freeze(&mut self, cache: &Arc<Cache>, seq: SeqNo) -> Frozen {
         let mut memtables = Vec::new();
         for (tree, writer) in &mut self.memtables {
-            if writer.memtable.has_keys() || !writer.memtable.range_tombstones.lock().is_empty() {
+            if !writer.memtable.is_empty() {
                 memtables
                     .push((tree.clone(), std::mem::replace(writer, MemtableWriter::new(cache)).memtable));
                 tree.update(|contents| contents.memtables.insert(0, writer.memtable.clone()));
                 tree.read_waste.in_memtables.store(0, Relaxed);
             }
         }
-        (self.bytes, self.range_deletes, self.log_bytes) = (0, 0, 0);
+        (self.bytes, self.range_deletes, self.ingestions, self.log_bytes) = (0, 0, 0, 0);
         Frozen { seq, memtables }
     }
 }
@@ -114,6 +135,7 @@ pub(crate) struct Writer {
     pub flush_failure: Option<(u64, Error)>,
     pub is_closed: bool,
     throttle: Throttle,
+    commits: u64,
 }
 
 impl Writer {
@@ -127,6 +149,7 @@ impl Writer {
             flush_failure: None,
             is_closed: false,
             throttle: Throttle::default(),
+            commits: 0,
         }
     }
 }
@@ -150,8 +173,22 @@ impl Engine {
         self.make_room(&mut guard, batch.size_bytes())?;
         let writer = &mut *guard;
         let (first_seq, was_full) = (writer.log.last_seq() + 1, writer.log.wants_rotation());
-        writer.active.log_bytes += writer.log.append(batch, note, self.timeline.published())?;
-        writer.active.apply(batch.iter(), first_seq);
+        batch.ingested.iter().try_for_each(|(_, files)| files.check(&self.folder))?;
+        let logged = writer.log.append(batch, note, self.timeline.published());
+        // If the log has stopped, the record may be in it after all.
+        batch
+            .ingested
+            .iter()
+            .for_each(|(_, files)| files.set_keep(logged.is_ok() || self.log.check().is_err()));
+        writer.active.log_bytes += logged?;
+        writer.active.apply(batch.iter(), first_seq, &self.folder);
+        writer.commits += 1;
+        if writer.commits.is_multiple_of(COMMITS_PER_LOOK) {
+            let Active { memtables, bytes, .. } = &writer.active;
+            if memtables.iter().any(|(tree, _)| tree.read_waste.in_memtables.load(Relaxed) > *bytes as u64) {
+                self.alarms.flush.ring();
+            }
+        }
         if !was_full && writer.log.wants_rotation() {
             self.alarms.sync.ring();
         }
@@ -162,41 +199,54 @@ impl Engine {
     /// How full the active memtables are, in bytes, by whichever measure is highest.
     #[inline]
     fn fullness(&self, active: &Active) -> usize {
-        let by_range_deletes = self.options().memtable_bytes()
-            * usize::from(active.range_deletes >= self.options().tuning.max_memtable_range_deletes);
-        active.bytes.max(active.log_bytes / LOG_SLACK).max(by_range_deletes)
+        let (tuning, limit) = (&self.options().tuning, self.options().memtable_bytes());
+        let by_range_deletes = limit * usize::from(active.range_deletes >= tuning.max_memtable_range_deletes);
+        let by_ingestions = limit * active.ingestions / tuning.level0_runs.max(1);
+        active.bytes.max(active.log_bytes / LOG_SLACK).max(by_range_deletes).max(by_ingestions)
+    }
+
+    /// What has piled up behind a flush that is under way.
+    #[inline]
+    fn unflushed(&self, writer: &Writer) -> usize {
+        if writer.frozen.is_some() { self.fullness(&writer.active) } else { 0 }
+    }
+
+    #[inline]
+    fn make_room(&self, writer: &mut MutexGuard<Writer>, bytes: usize) -> Result<()> {
+        if self.has_backlog.load(Relaxed)
+            || writer.throttle.is_limiting()
+            || self.unflushed(writer) > self.options().memtable_bytes() / 2
+        {
+            self.hold_back(writer, bytes)?;
+        }
+        if writer.is_closed { Err(Error::Closed) } else { self.pipeline.check() }
     }
 
     /// Delays the write if flushes or compactions are behind. It stops only for a flush that is under way.
-    #[inline]
-    fn make_room(&self, writer: &mut MutexGuard<Writer>, bytes: usize) -> Result<()> {
-        let (limit, tuning) = (self.options().memtable_bytes(), &self.options().tuning);
-        let stop_at = limit + limit / 2;
-        let unflushed =
-            |writer: &Writer| if writer.frozen.is_some() { self.fullness(&writer.active) } else { 0 };
-        let runs = if tuning.compaction_threads == 0 { 0 } else { self.level0_runs.load(Relaxed) };
-        let pressure = pressure(unflushed(writer), limit / 4 * 3, stop_at).max(pressure(
-            runs,
-            tuning.level0_runs * 2,
-            tuning.level0_runs * 6,
-        ));
-        if pressure > 0.0 {
-            let (start, counters) = (Instant::now(), &self.folder.counters);
-            let delay = writer.throttle.delay(bytes, pressure, start);
-            if let Some(delay) = delay {
-                counters.write_delays.add(1);
-                MutexGuard::unlocked(writer, || std::thread::sleep(delay));
-            }
-            let must_stop = unflushed(writer) >= stop_at;
-            if must_stop {
-                counters.write_stalls.add(1);
-                self.wait_for_flush(writer, |writer| unflushed(writer) < stop_at)?;
-            }
-            if must_stop || delay.is_some() {
-                counters.stall_micros.add(start.elapsed().as_micros() as u64);
-            }
+    fn hold_back(&self, writer: &mut MutexGuard<Writer>, bytes: usize) -> Result<()> {
+        let (full, counters, now) = (self.options().memtable_bytes(), &self.folder.counters, Instant::now());
+        let count = |cause: StallCause, since: Instant| {
+            counters.stalled_commits[cause as usize].add(1);
+            counters.stalled_micros[cause as usize].add(since.elapsed().as_micros() as u64);
+        };
+        let (slow_at, stop_at) = (full / 2, full + full.div_ceil(2));
+        let past = self.unflushed(writer).checked_sub(slow_at);
+        let for_flush = past.map(|past| flush_limit((past as f64 / (stop_at - slow_at) as f64).min(1.0)));
+        let for_compaction = writer.throttle.limit(now, || (*self.load.lock(), counters.merged_bytes.get()));
+        let limits = [(for_flush, StallCause::FlushBehind), (for_compaction, StallCause::CompactionBehind)];
+        if let Some((limit, cause)) =
+            limits.into_iter().filter_map(|it| Some((it.0?, it.1))).min_by(|a, b| a.0.total_cmp(&b.0))
+            && let Some(delay) = writer.throttle.bucket.delay(bytes as f64, limit, now)
+        {
+            MutexGuard::unlocked(writer, || std::thread::sleep(delay));
+            count(cause, now);
         }
-        if writer.is_closed { Err(Error::Closed) } else { self.pipeline.check() }
+        if self.unflushed(writer) >= stop_at {
+            let since = Instant::now();
+            self.wait_for_flush(writer, |writer| self.unflushed(writer) < stop_at)?;
+            count(StallCause::MemtablesFull, since);
+        }
+        Ok(())
     }
 
     #[inline]

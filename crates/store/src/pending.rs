@@ -106,7 +106,7 @@ pub(crate) fn parts(op: Op<'_>) -> (&[u8], Write<'_>) {
     match op {
         Op::Put { key, value, .. } => (key, Some(value)),
         Op::Delete { key, .. } => (key, None),
-        Op::DeleteRange { .. } => unreachable!("transactions write single keys"),
+        Op::DeleteRange { .. } | Op::Ingest { .. } => unreachable!("transactions write single keys"),
     }
 }
 

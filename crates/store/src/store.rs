@@ -108,8 +108,7 @@ impl Store {
             ("Varve_log_syncs", stats.log_syncs),
             ("Varve_log_written_bytes", stats.log_written_bytes),
             ("Varve_table_bytes", stats.table_bytes),
-            ("Varve_write_delays", stats.write_delays),
-            ("Varve_write_stalls", stats.write_stalls),
+            ("Varve_write_delays", stats.stalls.iter().map(|stall| stall.commits).sum()),
         ]
     }
 

@@ -1,169 +1,151 @@
-//! The executor, which carries out any picker's plan, and the upkeep that every strategy needs.
+//! Carries out one step of any plan.
 
 use std::sync::Arc;
 
-use super::merge::merge;
-use super::plan::{FileShape, Plan, RunShape};
-use super::{Output, Retention};
+use super::board::{Job, Task};
+use super::step::Step;
+use super::upkeep::Survey;
+use super::{Merger, Output, Retention};
 use crate::SeqNo;
 use crate::engine::Engine;
-use crate::error::Result;
-use crate::run::{LAST_LEVEL, Run, RunId};
-use crate::table::Table;
-use crate::tombstones::{Fragments, RangeTombstone};
-use crate::tree::Tree;
-use crate::version::{Version, VersionEdit};
+use crate::error::{Error, Result};
+use crate::key;
+use crate::run::{Run, RunId};
+use crate::table::{Origin, Table};
+use crate::tombstones::Fragments;
+use crate::version::{Placed, VersionEdit};
 
-/// What to do with an input that overlaps no other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Loners {
-    Move,
-    /// Rewrite it if that would shrink it, and otherwise move it.
-    Tidy,
-}
+/// How many entries a merge takes between reports of its progress.
+const ENTRIES_PER_REPORT: u64 = 4096;
 
-pub(super) fn shape_of(version: &Version) -> Vec<RunShape<'_>> {
-    fn file(table: &Arc<Table>) -> FileShape<'_> {
-        let properties = &table.properties;
-        FileShape {
-            smallest: &properties.smallest,
-            largest: &properties.largest,
-            bytes: table.plain_bytes(),
-            deleted: properties.deletions as f64 / properties.entries as f64,
-        }
-    }
-    version
-        .runs
-        .iter()
-        .map(|run| RunShape { id: run.id, files: run.tables.iter().map(file).collect() })
-        .collect()
-}
-
-/// One compaction of one tree. Its maker holds the tree's turn, so only flushes change the tree meanwhile.
-pub(super) struct Job<'a> {
-    engine: &'a Engine,
-    tree: &'a Tree,
-    pub version: Version,
-    /// Ascending. Read after `version`, so any that it lacks sees all of that.
-    snapshots: Vec<SeqNo>,
-}
-
-/// Tables that are merged together.
-struct Group {
-    removed: Vec<(RunId, Arc<Table>)>,
-    by_run: Vec<Vec<Arc<Table>>>,
-}
-
-impl<'a> Job<'a> {
-    pub fn new(engine: &'a Engine, tree: &'a Tree) -> Self {
-        let version = tree.version();
-        Self { engine, tree, version, snapshots: engine.timeline.snapshots() }
+impl Engine {
+    /// A failure ends the job. Only the step that failed first gives its error, and the rest are cancelled.
+    pub(super) fn execute(&self, task: &Task, step: Step<Table>, is_wanted: &dyn Fn() -> bool) -> Result<()> {
+        let survey = Survey::new(self, &task.job.tree);
+        let outcome = match step.is_move {
+            true => self.move_files(task, &survey, step),
+            false => self.merge_files(task, &survey, step, is_wanted),
+        };
+        outcome.map_err(
+            |error| if task.job.failure.set(error.clone()).is_ok() { error } else { Error::Cancelled },
+        )
     }
 
-    fn is_seen_by_all(&self, seq: SeqNo) -> bool {
-        self.snapshots.first().is_none_or(|oldest| seq <= *oldest)
-    }
-
-    fn tombstones_seen_by_all(&self) -> impl Iterator<Item = &RangeTombstone> {
-        self.version.tombstones.iter().filter(|tombstone| self.is_seen_by_all(tombstone.seq))
-    }
-
-    /// Frees, unread, the tables that a range tombstone hides from every reader. Says whether there were any.
-    pub fn drop_hidden_tables(&self) -> Result<bool> {
-        let mut removed = Vec::new();
-        for tombstone in &self.version.tombstones {
-            let is_read = |table: &Table| {
-                self.snapshots
-                    .iter()
-                    .any(|snapshot| (table.properties.min_seq..tombstone.seq).contains(snapshot))
-            };
-            let hidden =
-                self.version.tables_under(tombstone).filter(|(_, table)| tombstone.hides_all_of(table));
-            removed
-                .extend(hidden.filter(|(_, table)| !is_read(table)).map(|(run, table)| (run, table.clone())));
-        }
-        removed.sort_by_key(|(_, table)| table.file.number);
-        removed.dedup_by_key(|(_, table)| table.file.number);
-        let count = removed.len() as u64;
-        if count > 0 {
-            self.engine.install(&[(self.tree, VersionEdit { removed, ..VersionEdit::default() })], None)?;
-            self.engine.folder.counters.files_dropped.add(count);
-        }
-        Ok(count > 0)
-    }
-
-    /// Whether rewriting the table alone into `run` would drop versions or change its compression.
-    fn is_untidy(&self, table: &Table, run: RunId) -> bool {
-        let properties = &table.properties;
-        let has_garbage = properties.deletions + properties.old_versions > 0;
-        let is_last = run.level == LAST_LEVEL;
-        (is_last && properties.codec != self.tree.codec_for(run))
-            || (is_last && has_garbage && self.is_seen_by_all(properties.max_seq))
-            || self.tombstones_seen_by_all().any(|tombstone| tombstone.may_hide_part_of(table))
-    }
-
-    /// Each table that would gain from being rewritten where it is: its size, and the plan that does so.
-    pub fn untidy_tables(&self) -> impl Iterator<Item = (u64, Plan)> {
-        self.version.runs.iter().enumerate().flat_map(move |(position, run)| {
-            let untidy = run.tables.iter().enumerate().filter(|(_, table)| self.is_untidy(table, run.id));
-            untidy.map(move |(at, table)| {
-                (table.plain_bytes(), Plan { inputs: vec![(position, at)], output: run.id })
-            })
-        })
-    }
-
-    /// Installs each group as it is finished, and lets go of its inputs.
-    pub fn run(self, plan: &Plan, loners: Loners, is_wanted: &dyn Fn() -> bool) -> Result<()> {
-        self.engine.repair_manifest()?;
-        let (mut moves, mut merges) = (VersionEdit::default(), Vec::new());
-        for inputs in plan.groups(&shape_of(&self.version)) {
-            let input = |&(run, at): &(usize, usize)| {
-                let run = &self.version.runs[run];
-                (run.id, run.tables[at].clone())
-            };
-            let removed: Vec<_> = inputs.iter().map(input).collect();
-            match &removed[..] {
-                [(run, table)] if loners == Loners::Move || !self.is_untidy(table, plan.output) => {
-                    if *run != plan.output {
-                        moves.removed.push((*run, table.clone()));
-                        moves.added.push((plan.output, table.clone()));
-                    }
-                }
-                _ => {
-                    let by_run = removed.chunk_by(|a, b| a.0 == b.0);
-                    let by_run =
-                        by_run.map(|run| run.iter().map(|(_, table)| table.clone()).collect()).collect();
-                    merges.push(Group { removed, by_run });
-                }
+    fn move_files(&self, task: &Task, survey: &Survey, step: Step<Table>) -> Result<()> {
+        let (Job { tree, plan, .. }, mut edit) = (&*task.job, VersionEdit::default());
+        for input @ (run, table) in &step.inputs {
+            let is_hidden = survey.is_hidden(table);
+            if is_hidden || *run != plan.output {
+                edit.removed.push(input.clone());
+            }
+            if !is_hidden && *run != plan.output {
+                let (smallest, upper) = (&table.facts.smallest, key::just_after(&table.facts.largest));
+                let jumped_seq = jumped_seq(
+                    &task.job,
+                    &survey.version.runs,
+                    std::slice::from_ref(input),
+                    (smallest, &upper),
+                );
+                edit.added.push((plan.output, table.jumped(jumped_seq)));
             }
         }
-
-        let Self { engine, tree, version: Version { mut runs, tombstones, flushed_seq }, snapshots } = self;
-        runs.retain(|run: &Arc<Run>| run.id > plan.output);
-        let (counters, tombstones) = (&engine.folder.counters, Fragments::new(&tombstones));
-        let moved = moves.added.len() as u64;
-        if moved > 0 {
-            engine.install(&[(tree, moves)], None)?;
-            counters.files_moved.add(moved);
-        }
-        for Group { removed, by_run } in merges {
-            let properties = removed.iter().map(|(_, table)| &table.properties);
-            let lower = properties.clone().map(|each| &each.smallest[..]).min().unwrap_or_default();
-            let upper = [properties.map(|each| &each.largest[..]).max().unwrap_or_default(), &[0]].concat();
-            let retention =
-                Retention::new(&snapshots, &tombstones, &runs, flushed_seq, (lower, Some(&upper)));
-            let mut output = Output::new(engine, retention, tree.codec_for(plan.output));
-            merge(&by_run, &mut output, is_wanted)?;
-
-            let added: Vec<_> = output.finish()?.into_iter().map(|table| (plan.output, table)).collect();
-            let size = |tables: &[(RunId, Arc<Table>)]| tables.iter().map(|(_, table)| table.size).sum();
-            let (read_bytes, written_bytes) = (size(&removed), size(&added));
-            tree.read_waste.repay(removed.iter().map(|(_, table)| table.plain_bytes()).sum());
-            engine.install(&[(tree, VersionEdit { removed, added, ..VersionEdit::default() })], None)?;
-            counters.compactions.add(1);
-            counters.compaction_read_bytes.add(read_bytes);
-            counters.compaction_bytes.add(written_bytes);
+        task.wait_for_turn()?;
+        let (moved, dropped) = (edit.added.len() as u64, (edit.removed.len() - edit.added.len()) as u64);
+        if moved + dropped > 0 {
+            self.install(&[(tree, edit)], None)?;
+            self.folder.counters.files_moved.add(moved);
+            self.folder.counters.files_dropped.add(dropped);
         }
         Ok(())
     }
+
+    fn merge_files(
+        &self,
+        task: &Task,
+        survey: &Survey,
+        step: Step<Table>,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<()> {
+        self.repair_manifest()?;
+        let (job @ Job { tree, plan, .. }, version) = (&*task.job, &survey.version);
+        let (counters, bounds) = (&self.folder.counters, (&*step.lower, &*step.upper));
+        let jumped_seq = jumped_seq(job, &version.runs, &step.inputs, bounds);
+        let (earlier, older) =
+            version.runs.split_at(version.runs.partition_point(|run| run.id <= plan.output));
+        let passed: Vec<Run> = earlier
+            .iter()
+            .filter(|run| jumped_seq > 0 && has_other_files(run, job, bounds))
+            .cloned()
+            .collect();
+        let tombstones = Fragments::new(&version.tombstones);
+        let lower = bounds.0.max(&step.inputs[0].1.facts.smallest);
+        let retention = Retention::new(
+            &survey.snapshots,
+            &tombstones,
+            older,
+            version.flushed_seq,
+            (lower, Some(bounds.1)),
+        )
+        .passing(&passed, jumped_seq);
+        let mut output =
+            Output::new(self, tree, retention, tree.recipe(Origin::Merge, job.is_lasting), lower);
+
+        let read = step.inputs.iter().filter(|(_, table)| !survey.is_hidden(table)).cloned().collect();
+        let mut merger = Merger::new(read, bounds.0, Some(bounds.1))?;
+        let (mut entries, mut unreported_bytes) = (0u64, 0);
+        while let Some(entry) = merger.peek() {
+            if !is_wanted() || job.failure.get().is_some() {
+                return Err(Error::Cancelled);
+            }
+            output.add(entry.key, entry.tag, entry.value, Some(entry.table))?;
+            (entries, unreported_bytes) =
+                (entries + 1, unreported_bytes + (entry.key.len() + entry.value.len()) as u64);
+            merger.advance()?;
+            output.credit_cache(merger.take_cached_bytes());
+            if entries % ENTRIES_PER_REPORT == 0 {
+                counters.merged_bytes.add(std::mem::take(&mut unreported_bytes));
+            }
+        }
+        counters.merged_bytes.add(unreported_bytes);
+
+        let mut written = output.finish(merger.stored_bytes)?;
+        let mut added: Vec<Placed> = written.tables.drain(..).map(|table| (plan.output, table)).collect();
+        for (run, table) in step.inputs.iter().filter(|(_, table)| step.upper <= table.facts.largest) {
+            added.push((*run, Arc::new(table.trimmed(&step.upper)?)));
+        }
+        task.wait_for_turn()?;
+        self.install(
+            &[(tree, VersionEdit { removed: step.inputs.clone(), added, ..VersionEdit::default() })],
+            None,
+        )?;
+        tree.read_waste.repay(written.plain_input_bytes);
+        tree.ledger.enter_writes(plan.output.level, &written.groups);
+        counters.compactions.add(1);
+        Ok(())
+    }
+}
+
+/// Whether a run has files within the bounds that the job leaves where they are.
+fn has_other_files(run: &Run, job: &Job, (lower, upper): (&[u8], &[u8])) -> bool {
+    let files = run.overlapping(lower, Some(upper));
+    let taken = |input: &super::plan::Input| {
+        let taken = run.touching(&input.smallest, &input.largest);
+        taken.start <= files.start && files.end <= taken.end
+    };
+    let is_input = |id: RunId| job.plan.inputs.iter().any(|input| input.run == id && taken(input));
+    !files.is_empty() && run.id != job.plan.output && !is_input(run.id)
+}
+
+/// The [`jumped_seq`](crate::facts::Summary::jumped_seq) of what `inputs` become.
+fn jumped_seq(job: &Job, runs: &[Run], inputs: &[Placed], bounds: (&[u8], &[u8])) -> SeqNo {
+    let of_input = |(run, table): &Placed| match job.plan.jumps && *run != job.plan.output {
+        true => table.facts.summary.max_seq,
+        false => table.facts.summary.jumped_seq,
+    };
+    let seq = inputs.iter().map(of_input).max().unwrap_or(0);
+    let holds_older = |run: &Run| {
+        has_other_files(run, job, bounds)
+            && run.summary_of(run.overlapping(bounds.0, Some(bounds.1))).min_seq < seq
+    };
+    if seq > 0 && runs.iter().take_while(|run| run.id < job.plan.output).any(holds_older) { seq } else { 0 }
 }

@@ -1,99 +1,173 @@
-//! The reading side of a merge: every version in some tables, in key order and newest first.
+//! The reading side of a merge: every version that some tables hold in a range, in key order and newest first.
 
 use std::sync::Arc;
 
-use super::Output;
-use crate::error::{Error, Result};
-use crate::key;
-use crate::table::{OwnedBlock, Table};
+use crate::error::Result;
+use crate::iter::Direction;
+use crate::key::{self, Tag};
+use crate::run::RunId;
+use crate::table::{Index, OwnedBlock, ReadAhead, Table};
+use crate::version::Placed;
 
-/// A position in the input tables of one run.
-struct Input<'a> {
-    /// The first is the one being read.
-    tables: &'a [Arc<Table>],
+pub(crate) struct Entry<'a> {
+    pub key: &'a [u8],
+    pub tag: Tag,
+    pub value: &'a [u8],
+    pub run: RunId,
+    pub table: &'a Table,
+}
+
+pub(crate) struct Merger<'a> {
+    inputs: Vec<Input>,
+    /// The inputs that have an entry, each with the head of its key. Sorted.
+    order: Vec<(u128, usize)>,
+    upper: Option<&'a [u8]>,
+    /// Of the blocks met so far.
+    pub stored_bytes: u64,
+    cached_bytes: usize,
+}
+
+/// A position in the tables of one run.
+struct Input {
+    run: RunId,
+    /// The last is the one being read.
+    tables: Vec<Arc<Table>>,
+    index: Arc<Index>,
     block_index: usize,
-    block: OwnedBlock,
+    block: Option<OwnedBlock>,
+    /// The entries of the block that are left, and in range.
     at: usize,
-    head: u128,
-    /// Lower for newer runs.
-    rank: usize,
+    end: usize,
+    read_ahead: ReadAhead,
 }
 
-/// Takes a block from the cache if it is there, but never adds one.
-fn fetch(table: &Table, index: usize, output: &mut Output) -> Result<OwnedBlock> {
-    let Some(block) = table.slots.get_owned(index, false) else { return table.read_block(index) };
-    output.credit_cache(block.bytes().len());
-    Ok(block)
-}
-
-impl Input<'_> {
+impl Input {
     #[inline]
-    fn key(&self) -> &[u8] {
-        self.block.get().key(self.at)
+    fn block(&self) -> crate::table::Block<'_> {
+        self.block.as_ref().expect("the input is in a block").get()
+    }
+}
+
+impl<'a> Merger<'a> {
+    /// The tables of a run must come in order, and each must overlap the range.
+    pub fn new(mut tables: Vec<Placed>, lower: &[u8], upper: Option<&'a [u8]>) -> Result<Self> {
+        let mut merger =
+            Self { inputs: Vec::new(), order: Vec::new(), upper, stored_bytes: 0, cached_bytes: 0 };
+        tables.sort_by_key(|(run, _)| *run);
+        for (at, of_run) in tables.chunk_by(|a, b| a.0 == b.0).enumerate() {
+            let ((run, first), tables) =
+                (&of_run[0], of_run.iter().rev().map(|(_, table)| table.clone()).collect());
+            let (index, start) = (first.file.index()?, lower.max(&first.facts.smallest));
+            let (block_index, read_ahead) = (index.find_block(start), ReadAhead::eager());
+            merger.inputs.push(Input {
+                run: *run,
+                tables,
+                index,
+                block_index,
+                block: None,
+                at: 0,
+                end: 0,
+                read_ahead,
+            });
+            merger.order.insert(0, (0, at));
+            merger.enter_block(at, Some(start))?;
+            merger.settle()?;
+        }
+        Ok(merger)
     }
 
     #[inline]
-    fn precedes(&self, other: &Self) -> bool {
-        let by_key = self.head.cmp(&other.head).then_with(|| key::compare_tails(self.key(), other.key()));
-        by_key.then(self.rank.cmp(&other.rank)).is_lt()
+    pub fn peek(&self) -> Option<Entry<'_>> {
+        let input = &self.inputs[self.order.first()?.1];
+        let (key, value) = input.block().entry(input.at);
+        Some(Entry {
+            key,
+            tag: input.block().tag(input.at),
+            value,
+            run: input.run,
+            table: input.tables.last()?,
+        })
     }
 
-    /// Says whether there is another entry.
     #[inline]
-    fn advance(&mut self, output: &mut Output) -> Result<bool> {
-        self.at += 1;
-        if self.at == self.block.get().len() {
-            (self.block_index, self.at) = (self.block_index + 1, 0);
-            if self.block_index == self.tables[0].blocks() {
-                (self.tables, self.block_index) = (&self.tables[1..], 0);
+    pub fn advance(&mut self) -> Result<()> {
+        self.inputs[self.order[0].1].at += 1;
+        self.settle()
+    }
+
+    /// The size of the blocks that have been found in the cache since the last call.
+    #[inline]
+    pub fn take_cached_bytes(&mut self) -> usize {
+        std::mem::take(&mut self.cached_bytes)
+    }
+
+    /// Moves the first input on to an entry, and back to its place among the rest.
+    #[inline]
+    fn settle(&mut self) -> Result<()> {
+        let moved = self.order[0].1;
+        while self.inputs[moved].at >= self.inputs[moved].end {
+            if !self.next_block(moved)? {
+                self.order.remove(0);
+                return Ok(());
             }
-            let Some(table) = self.tables.first() else { return Ok(false) };
-            self.block = fetch(table, self.block_index, output)?;
         }
-        self.head = key::wide_head(self.key());
-        Ok(true)
+        let input = &self.inputs[moved];
+        let (key, mut rank) = (input.block().key(input.at), 0);
+        let head = key::wide_head(key);
+        while let Some(&(next_head, next)) = self.order.get(rank + 1) {
+            let by_rest = || {
+                let next = &self.inputs[next];
+                let seq = |input: &Input| input.block().tag(input.at).seq();
+                key::compare_tails(next.block().key(next.at), key).then_with(|| seq(input).cmp(&seq(next)))
+            };
+            if next_head.cmp(&head).then_with(by_rest).is_ge() {
+                break;
+            }
+            self.order[rank] = (next_head, next);
+            rank += 1;
+        }
+        self.order[rank] = (head, moved);
+        Ok(())
     }
-}
 
-/// Moves the first input back to its place among the rest, which are sorted.
-#[inline]
-fn sink(inputs: &mut [Input]) {
-    let mut at = 0;
-    while inputs.get(at + 1).is_some_and(|next| next.precedes(&inputs[at])) {
-        inputs.swap(at, at + 1);
-        at += 1;
+    fn next_block(&mut self, at: usize) -> Result<bool> {
+        let input = &mut self.inputs[at];
+        if input.end < input.block().len() {
+            return Ok(false);
+        }
+        input.block_index += 1;
+        if input.block_index < input.index.blocks() {
+            return self.enter_block(at, None).map(|()| true);
+        }
+        input.tables.pop();
+        let Some(table) = input.tables.last().cloned() else { return Ok(false) };
+        input.index = table.file.index()?;
+        input.block_index = table.first_block(&input.index);
+        self.enter_block(at, Some(&table.facts.smallest)).map(|()| true)
     }
-}
 
-/// `runs` are newest first, and each is some sorted, disjoint tables.
-pub(super) fn merge(
-    runs: &[Vec<Arc<Table>>],
-    output: &mut Output,
-    is_wanted: &dyn Fn() -> bool,
-) -> Result<()> {
-    let mut inputs = Vec::new();
-    for (rank, tables) in runs.iter().enumerate() {
-        let block = fetch(&tables[0], 0, output)?;
-        let head = key::wide_head(block.get().key(0));
-        inputs.insert(0, Input { tables, block_index: 0, block, at: 0, head, rank });
-        sink(&mut inputs);
-    }
-    let mut entries = 0;
-    while let Some(input) = inputs.first_mut() {
-        if !is_wanted() {
-            return Err(Error::Cancelled);
+    /// Takes the block from the cache if it is there, but never adds it.
+    fn enter_block(&mut self, at: usize, start: Option<&[u8]>) -> Result<()> {
+        let (upper, input) = (self.upper, &mut self.inputs[at]);
+        let (index, file) = (&*input.index, &input.tables[input.tables.len() - 1].file);
+        let cached = index
+            .slots
+            .get_owned(input.block_index, false)
+            .inspect(|block| self.cached_bytes += block.bytes().len());
+        let last = || upper.map_or(usize::MAX, |upper| index.find_block(upper));
+        let block = cached.map_or_else(
+            || input.read_ahead.block(file, index, input.block_index, Direction::Forward, last),
+            Ok,
+        )?;
+        match input.read_ahead.take_bytes_read() {
+            0 => {}
+            bytes => file.folder.pacer.pay(bytes, &file.folder.counters),
         }
-        let block = input.block.get();
-        let (key, value) = block.entry(input.at);
-        output.add(key, block.tag(input.at), value)?;
-        entries += 1;
-        if input.advance(output)? {
-            sink(&mut inputs);
-        } else {
-            inputs.remove(0);
-        }
+        let extent = index.extent(input.block_index..input.block_index + 1);
+        self.stored_bytes += extent.end - extent.start;
+        input.at = start.map_or(0, |start| block.get().search(start));
+        input.end = upper.map_or(block.get().len(), |upper| block.get().search(upper));
+        input.block = Some(block);
+        Ok(())
     }
-    let expected: u64 = runs.iter().flatten().map(|table| table.properties.entries).sum();
-    assert_eq!(entries, expected, "a merge missed part of its input");
-    Ok(())
 }

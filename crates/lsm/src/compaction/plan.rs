@@ -1,92 +1,143 @@
-//! What pickers see and what they answer. They know nothing of files, so they can be run on imagined trees.
+//! What pickers see and what they answer. They know only [facts](crate::facts), so they can be run on
+//! imagined trees.
 
 use std::ops::Range;
 
-use crate::run::RunId;
+use crate::facts::HasFacts;
+use crate::run::{Run, RunId};
 
-#[derive(Clone, Copy)]
-pub(super) struct FileShape<'a> {
-    pub smallest: &'a [u8],
-    pub largest: &'a [u8],
-    /// Before compression, which is what merging costs.
-    pub bytes: u64,
-    /// The share of its entries that are deletions.
-    pub deleted: f64,
+pub(crate) struct Shape<'a, F> {
+    /// Newest first.
+    pub runs: &'a [Run<F>],
+    /// The runs that jobs are reading or writing. Some may not exist yet.
+    pub busy: &'a [RunId],
+    /// Differs from call to call, for a picker that looks at only a sample.
+    pub turn: usize,
 }
 
-/// A tree is a list of these, newest first.
-pub(super) struct RunShape<'a> {
-    pub id: RunId,
-    pub files: Vec<FileShape<'a>>,
-}
+impl<F: HasFacts> Shape<'_, F> {
+    pub fn is_free(&self, id: RunId) -> bool {
+        !self.busy.contains(&id)
+    }
 
-impl RunShape<'_> {
     pub fn bytes(&self) -> u64 {
-        self.files.iter().map(|file| file.bytes).sum()
+        self.runs.iter().map(Run::bytes).sum()
     }
 
-    /// The positions of the files whose bounds meet an inclusive range.
-    pub fn overlapping(&self, smallest: &[u8], largest: &[u8]) -> Range<usize> {
-        let start = self.files.partition_point(|file| file.largest < smallest);
-        start..start + self.files[start..].partition_point(|file| file.smallest <= largest)
+    /// The longest stretches of neighbours that are all free.
+    pub fn free_stretches(&self) -> impl Iterator<Item = &[Run<F>]> {
+        self.runs.split(|run| !self.is_free(run.id)).filter(|stretch| !stretch.is_empty())
     }
+
+    pub fn run(&self, id: RunId) -> Option<&Run<F>> {
+        self.runs.iter().find(|run| run.id == id)
+    }
+}
+
+/// Neighbouring files of one run, by their inclusive bounds.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub run: RunId,
+    pub smallest: Box<[u8]>,
+    pub largest: Box<[u8]>,
+}
+
+impl Input {
+    pub fn new<F: HasFacts>(run: &Run<F>, positions: Range<usize>) -> Self {
+        let (smallest, largest) = run.bounds(positions);
+        Self { run: run.id, smallest: smallest.into(), largest: largest.into() }
+    }
+}
+
+/// What to do with an input file that overlaps no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Loners {
+    Move,
+    /// Rewrite it if that would shrink it, and otherwise move it.
+    Tidy,
 }
 
 /// Files whose contents are to end up in one run.
 ///
-/// If an input overlaps a file in a later run that is not past `output`, that file must be an input too.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Plan {
-    /// The position of each file's run, and its position there. Ascending.
-    pub inputs: Vec<(usize, usize)>,
+/// Unless the plan `jumps`, a file between an input and `output` that overlaps the input is an input too.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    /// Newest first.
+    pub inputs: Vec<Input>,
     pub output: RunId,
+    /// It takes versions past runs that may hold older ones.
+    pub jumps: bool,
+    pub loners: Loners,
+    /// The runs that no other job may use meanwhile.
+    pub claims: Vec<RunId>,
 }
 
 impl Plan {
-    /// Takes the files that `choose` names in each run down to `output`, and all that they would pass or meet.
-    pub fn sinking(
-        runs: &[RunShape],
-        output: RunId,
-        choose: impl Fn(usize, &RunShape) -> Range<usize>,
+    pub fn new(inputs: Vec<Input>, output: RunId) -> Self {
+        let mut claims: Vec<RunId> = inputs.iter().map(|input| input.run).chain([output]).collect();
+        claims.dedup();
+        Self { inputs, output, jumps: false, loners: Loners::Move, claims }
+    }
+
+    /// Merges whole runs, given newest first, into the oldest of them.
+    pub fn of_runs<'r, F: HasFacts + 'r>(
+        shape: &Shape<F>,
+        runs: impl IntoIterator<Item = &'r Run<F>>,
     ) -> Self {
-        let mut inputs = Vec::new();
+        let inputs: Vec<Input> = runs.into_iter().map(|run| Input::new(run, 0..run.len())).collect();
+        let span = inputs[0].run..=inputs[inputs.len() - 1].run;
+        let jumps = shape.runs.iter().filter(|run| span.contains(&run.id)).count() > inputs.len();
+        Self { jumps, ..Self::new(inputs, *span.end()) }
+    }
+
+    /// Takes the files that `choose` names in each run down to `output`, and all that they would pass or meet.
+    pub fn sinking<F: HasFacts>(
+        runs: &[Run<F>],
+        output: RunId,
+        choose: impl Fn(&Run<F>) -> Range<usize>,
+    ) -> Self {
+        let (mut inputs, mut claims) = (Vec::new(), vec![output]);
         let mut bounds: Option<(&[u8], &[u8])> = None;
-        for (position, run) in runs.iter().enumerate().take_while(|(_, run)| run.id <= output) {
-            let met = bounds.map_or(0..0, |(smallest, largest)| run.overlapping(smallest, largest));
-            let ranges = [choose(position, run), met].into_iter().filter(|range| !range.is_empty());
-            let Some(files) = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else { continue };
-            let (smallest, largest) = (run.files[files.start].smallest, run.files[files.end - 1].largest);
-            bounds = Some(
-                bounds.map_or((smallest, largest), |(low, high)| (low.min(smallest), high.max(largest))),
-            );
-            inputs.extend(files.map(|file| (position, file)));
-        }
-        Self { inputs, output }
-    }
-
-    /// Splits the inputs into groups that share no key, each of which can be merged and installed alone.
-    pub fn groups(&self, runs: &[RunShape]) -> Vec<Vec<(usize, usize)>> {
-        let shape = |(run, file): (usize, usize)| runs[run].files[file];
-        let mut inputs = self.inputs.clone();
-        inputs.sort_by_key(|input| shape(*input).smallest);
-        let (mut groups, mut reach) = (Vec::<Vec<_>>::new(), &[][..]);
-        for input in inputs {
-            match groups.last_mut() {
-                Some(group) if shape(input).smallest <= reach => group.push(input),
-                _ => groups.push(vec![input]),
+        for run in runs.iter().take_while(|run| run.id <= output) {
+            let met = bounds.map_or(0..0, |(smallest, largest)| run.touching(smallest, largest));
+            let ranges = [choose(run), met].into_iter().filter(|range| !range.is_empty());
+            if let Some(files) = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
+                let (smallest, largest) = run.bounds(files.clone());
+                bounds = Some(
+                    bounds.map_or((smallest, largest), |(low, high)| (low.min(smallest), high.max(largest))),
+                );
+                inputs.push(Input::new(run, files));
             }
-            reach = reach.max(shape(input).largest);
+            claims.extend(bounds.map(|_| run.id));
         }
-        groups.iter_mut().for_each(|group| group.sort_unstable());
-        groups
+        Self { claims, ..Self::new(inputs, output) }
     }
 
-    /// The bytes that come down into the output run by merging, and all the bytes that merging rewrites.
-    pub fn gain_and_cost(&self, runs: &[RunShape]) -> (u64, u64) {
-        let merged = self.groups(runs).into_iter().filter(|group| group.len() > 1).flatten();
-        merged.fold((0, 0), |(gain, cost), (run, file)| {
-            let bytes = runs[run].files[file].bytes;
-            (gain + if runs[run].id == self.output { 0 } else { bytes }, cost + bytes)
-        })
+    /// Rewrites those of some files of a run that would gain from it.
+    pub fn tidying<F: HasFacts>(run: &Run<F>, positions: Range<usize>) -> Self {
+        Self { loners: Loners::Tidy, ..Self::new(vec![Input::new(run, positions)], run.id) }
+    }
+
+    pub fn is_free<F: HasFacts>(&self, shape: &Shape<F>) -> bool {
+        self.claims.iter().all(|id| shape.is_free(*id))
+    }
+
+    /// About how many bytes come down into the output run by merging, and how many merging rewrites.
+    pub fn gain_and_cost<F: HasFacts>(&self, shape: &Shape<F>) -> (u64, u64) {
+        let (mut gain, mut cost) = (0, 0);
+        for (at, input) in self.inputs.iter().enumerate() {
+            let Some(run) = shape.run(input.run) else { continue };
+            let own = run.touching(&input.smallest, &input.largest);
+            let others =
+                self.inputs[..at].iter().chain(&self.inputs[at + 1..]).filter(|it| it.run != input.run);
+            let met = others
+                .map(|other| run.touching(&other.smallest, &other.largest))
+                .filter(|met| !met.is_empty());
+            let met = met.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+            let bytes = run.summary_of(met.start.max(own.start)..met.end.min(own.end)).size.plain_bytes;
+            gain += if input.run == self.output { 0 } else { bytes };
+            cost += bytes;
+        }
+        (gain, cost)
     }
 }

@@ -30,7 +30,12 @@ use crate::options::{Durability, Options};
 use crate::stats::Counters;
 
 const FORMAT: Format = Format { magic: b"VarveLog", version: 1 };
+pub(crate) const DIR: &str = "log";
 const SUFFIX: &str = ".log";
+
+pub(crate) fn segment_name(first_seq: SeqNo) -> String {
+    format!("{first_seq:020}{SUFFIX}")
+}
 
 /// The part of the log that its writer, its readers and the background threads share.
 pub(crate) struct Log {
@@ -88,7 +93,7 @@ impl Log {
     }
 
     fn path(&self, first_seq: SeqNo) -> PathBuf {
-        self.dir.join(format!("{first_seq:020}{SUFFIX}"))
+        self.dir.join(segment_name(first_seq))
     }
 
     fn read_segment(&self, extent: Extent) -> Result<RecordReader> {

@@ -55,6 +55,7 @@ impl Page {
     fn rank(&self, arena: &Arena, key: &[u8], or_equal: bool) -> usize {
         let head = wide_head(&key[self.skip..]);
         let heads = &self.heads[..self.keys.len];
+        crate::tally::comparisons(usize::BITS - heads.len().leading_zeros() + 1);
         let low = heads.partition_point(|other| *other < head);
         let ties = heads[low..].iter().take_while(|other| **other == head).count();
         low + self.keys.nodes[low..low + ties].partition_point(|node| {

@@ -22,6 +22,7 @@ use crate::cache::{Cache, Reservation};
 use crate::error::Result;
 use crate::iter::Direction;
 use crate::key::{self, Tag};
+use crate::run::Run;
 use crate::tombstones::RangeTombstone;
 use crate::view::Estimate;
 
@@ -36,12 +37,24 @@ pub(crate) struct Memtable {
     /// Of each key and its first value.
     key_bytes: AtomicUsize,
     pub range_tombstones: Mutex<Vec<RangeTombstone>>,
+    /// Runs that commits have brought, oldest first. The flush puts them in the manifest.
+    pub ingested: Mutex<Vec<Run>>,
 }
 
 impl Memtable {
     #[inline]
     pub fn has_keys(&self) -> bool {
         self.keys.load(Relaxed) != 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_keys() && self.range_tombstones.lock().is_empty() && self.ingested.lock().is_empty()
+    }
+
+    /// Whether it has a key in an inclusive range.
+    pub fn touches(self: &Arc<Self>, smallest: &[u8], largest: &[u8]) -> bool {
+        let mut cursor = MemtableCursor::new(self.clone(), SeqNo::MAX, Direction::Forward);
+        cursor.seek(smallest, None) && cursor.key() <= largest
     }
 
     #[inline]
@@ -109,6 +122,7 @@ impl MemtableWriter {
             keys: AtomicUsize::new(0),
             key_bytes: AtomicUsize::new(0),
             range_tombstones: Mutex::default(),
+            ingested: Mutex::default(),
         });
         Self { memtable, arena }
     }

@@ -83,8 +83,8 @@ pub(crate) struct OwnedBlock {
 }
 
 impl OwnedBlock {
-    /// Expands the disk form, unless it is malformed.
-    pub fn decode(encoded: &[u8]) -> Option<Self> {
+    /// Expands the disk form, unless it is malformed. Unless `ingested_seq` is zero, every entry gets it.
+    pub fn decode(encoded: &[u8], ingested_seq: SeqNo) -> Option<Self> {
         let mut input = Decoder(encoded);
         let (entries, key_bytes, prefix_len) = (input.size()?, input.size()?, input.size()?);
         let (mut lengths, mut suffixes) = (Decoder(input.bytes()?), Decoder(input.bytes()?));
@@ -103,7 +103,8 @@ impl OwnedBlock {
         let (mut max_seq, mut irregular) = (0, false);
         for at in 0..entries {
             let (shared, suffix) = (lengths.size()?, suffixes.take(lengths.size()?)?);
-            let (value, tag) = (values.take(lengths.size()?)?, Tag(lengths.varint()?));
+            let (value, tag) =
+                (values.take(lengths.size()?)?, Tag(lengths.varint()? | Tag::new(ingested_seq, false).0));
             let key = end..end.checked_add(shared)?.checked_add(suffix.len())?;
             if shared > previous.len() || key.end > flat.len() || tag.0 & OLDER != 0 {
                 return None;
@@ -121,7 +122,7 @@ impl OwnedBlock {
             )?;
             put(flat, layout.tags() + at * 8, &(tag.0 | if older { OLDER } else { 0 }).to_ne_bytes())?;
             max_seq = max_seq.max(tag.seq());
-            irregular |= older || tag.is_delete();
+            irregular |= older || !tag.is_inline();
             end = key.end + value.len();
             previous = key;
         }
@@ -130,6 +131,18 @@ impl OwnedBlock {
         put(flat, 0, header.map(u32::to_ne_bytes).as_flattened())?;
         put(flat, 16, &max_seq.to_ne_bytes())?;
         (end == total as usize).then_some(Self { bytes, layout })
+    }
+
+    /// A copy without the keys below `smallest`, which must not be past the last.
+    #[cold]
+    pub fn trimmed(&self, smallest: &[u8]) -> Self {
+        let (block, mut builder, mut encoded) = (self.get(), BlockBuilder::default(), Vec::new());
+        for at in block.search(smallest)..block.len() {
+            let (key, value) = block.entry(at);
+            builder.add(key, key::shared_len(block.key(at.saturating_sub(1)), key), block.tag(at), value);
+        }
+        builder.finish(&mut encoded);
+        Self::decode(&encoded, 0).expect("the block has just been built")
     }
 
     /// `bytes` must have come from [`Self::bytes`].
@@ -211,7 +224,7 @@ impl<'a> Block<'a> {
         self.layout.entries
     }
 
-    /// Whether every entry is a value, is its key's only version, and is visible at `seq`.
+    /// Whether every entry is a value in the block, is its key's only version, and is visible at `seq`.
     #[inline]
     pub fn is_plain_at(self, seq: SeqNo) -> bool {
         size_at(self.bytes, 12) == 0 && u64::from_ne_bytes(array(self.bytes, 16)) <= seq
@@ -245,11 +258,11 @@ impl<'a> Block<'a> {
         at < self.len() && size_at(self.bytes, 12) != 0 && self.marked_tag(at) & OLDER != 0
     }
 
-    /// Whether the entry is a value, is its key's newest version, and is visible at `seq`.
+    /// Whether the entry is a value in the block, is its key's newest version, and is visible at `seq`.
     #[inline]
     pub fn is_newest_value_at(self, at: usize, seq: SeqNo) -> bool {
         let tag = self.marked_tag(at);
-        tag & (OLDER | 1) == 0 && Tag(tag).seq() <= seq
+        tag & OLDER == 0 && Tag(tag).is_inline() && Tag(tag).seq() <= seq
     }
 
     /// The version visible at `seq` of the key whose newest version is at `at`.

@@ -1,75 +1,96 @@
-//! Writes one table file. Dropping the builder, or the table before it is installed, removes the file.
+//! Writes one table, and value files for its large values. Dropping the builder, or the table before it
+//! is installed, removes them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::BlockBuilder;
-use super::{Filter, MAGIC, OwnedBlock, Table, TableFile, TableFolder, VERSION};
+use super::filter::Filter;
+use super::values::{HEAD_BYTES, ValueWriter};
+use super::writer::FileWriter;
+use super::{Origin, Pointer, Table, TableFolder, ValueFile};
 use crate::SeqNo;
-use crate::coding::{put_bytes, put_varint};
-use crate::compress::{Codec, Packer};
-use crate::error::{AtPath, Error, Result};
-use crate::fs::File;
+use crate::compress::Codec;
+use crate::error::Result;
+use crate::facts::{Facts, Summary};
 use crate::key::{self, Tag};
+use crate::sketch::Sketch;
 
-const WRITE_BYTES: usize = 256 << 10;
-/// Leaves room for the flat form's arrays under its 32-bit offsets.
-const MAX_BLOCK_BYTES: usize = 0xf000_0000;
+/// How many expiry times are kept to find their median.
+const SAMPLED_TIMES: usize = 256;
+
+/// How a table is to be written.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe {
+    pub origin: Origin,
+    pub codec: Codec,
+    /// Values are seldom written again, so they get the codec of the last level at once.
+    pub value_codec: Codec,
+    pub large_value_bytes: usize,
+}
 
 pub(crate) struct TableBuilder {
-    file: TableFile,
-    descriptor: Arc<dyn File>,
-    codec: Codec,
-    packer: Packer,
+    writer: FileWriter,
+    recipe: Recipe,
     block: BlockBuilder,
-    plain: Vec<u8>,
-    /// Bytes that follow the `written` ones.
-    unwritten: Vec<u8>,
-    written: u64,
-    index: Vec<u8>,
-    blocks: usize,
-    plain_bytes: u64,
+    summary: Summary,
     hashes: Vec<u64>,
+    sketch: Sketch,
     last_prefix_hash: Option<u64>,
-    first_key: Vec<u8>,
+    first_key: Box<[u8]>,
     last_key: Vec<u8>,
-    min_seq: SeqNo,
-    max_seq: SeqNo,
-    deletions: u64,
-    old_versions: u64,
-    /// Blocks to put in the cache once the table exists.
-    warm: Vec<(usize, OwnedBlock)>,
-    warm_bytes: usize,
-    /// Bytes that may be cached even if that evicts, because they replace cached blocks.
-    pub warm_credit: usize,
+    /// The file is absent for the one being written.
+    shares: Vec<(Option<Arc<ValueFile>>, u64)>,
+    share_of_file: HashMap<u64, usize>,
+    values: Option<ValueWriter>,
+    pointer: Vec<u8>,
+    expiries: Sample,
+}
+
+/// Every `2^shift`th of a series.
+#[derive(Default)]
+struct Sample {
+    kept: Vec<u64>,
+    seen: u64,
+    shift: u32,
+}
+
+impl Sample {
+    #[inline]
+    fn add(&mut self, value: u64) {
+        if self.seen.trailing_zeros() >= self.shift {
+            if self.kept.len() == SAMPLED_TIMES {
+                self.kept = self.kept.iter().copied().step_by(2).collect();
+                self.shift += 1;
+            }
+            self.kept.push(value);
+        }
+        self.seen += 1;
+    }
+
+    fn median(mut self) -> Option<u64> {
+        self.kept.sort_unstable();
+        self.kept.get(self.kept.len() / 2).copied()
+    }
 }
 
 impl TableBuilder {
-    pub fn create(folder: &Arc<TableFolder>, codec: Codec) -> Result<Self> {
-        let file = TableFile::new(folder, folder.next_number.fetch_add(1, Relaxed), false);
+    pub fn create(folder: &Arc<TableFolder>, recipe: Recipe) -> Result<Self> {
         Ok(Self {
-            descriptor: folder.options.fs.create(&file.path).at(&file.path)?,
-            file,
-            codec,
-            packer: Packer::new(codec),
+            writer: FileWriter::create(folder, recipe.codec, recipe.origin)?,
+            recipe,
             block: BlockBuilder::default(),
-            plain: Vec::new(),
-            unwritten: Vec::new(),
-            written: 0,
-            index: Vec::new(),
-            blocks: 0,
-            plain_bytes: 0,
+            summary: Summary::NONE,
             hashes: Vec::new(),
+            sketch: Sketch::default(),
             last_prefix_hash: None,
-            first_key: Vec::new(),
+            first_key: Box::default(),
             last_key: Vec::new(),
-            min_seq: SeqNo::MAX,
-            max_seq: 0,
-            deletions: 0,
-            old_versions: 0,
-            warm: Vec::new(),
-            warm_bytes: 0,
-            warm_credit: 0,
+            shares: Vec::new(),
+            share_of_file: HashMap::new(),
+            values: None,
+            pointer: Vec::new(),
+            expiries: Sample::default(),
         })
     }
 
@@ -77,24 +98,94 @@ impl TableBuilder {
         &self.last_key
     }
 
-    /// The size so far, before compression.
+    /// The size so far, before compression and without large values.
+    #[inline]
     pub fn plain_bytes(&self) -> u64 {
-        self.plain_bytes + self.block.size_bytes() as u64
+        self.writer.plain_bytes + self.block.size_bytes() as u64
+    }
+
+    /// Lets as many bytes into the cache as a cached input block had.
+    pub fn credit_cache(&mut self, bytes: usize) {
+        self.writer.warm_credit += bytes;
+    }
+
+    /// Says when the compaction filter will drop an entry.
+    pub fn note_expiry(&mut self, at: u64) {
+        self.expiries.add(at);
     }
 
     /// Keys must ascend, and the versions of a key must come newest first.
+    #[inline]
     pub fn add(&mut self, key: &[u8], tag: Tag, value: &[u8]) -> Result<()> {
+        match value.len() < self.recipe.large_value_bytes || tag.is_delete() {
+            true => self.add_entry(key, tag, value),
+            false => self.add_large(key, tag, value),
+        }
+    }
+
+    fn add_large(&mut self, key: &[u8], tag: Tag, value: &[u8]) -> Result<()> {
+        let folder = self.writer.folder();
+        let values = match &mut self.values {
+            Some(values) => values,
+            none => none.insert(ValueWriter::create(folder, self.recipe.value_codec, self.recipe.origin)?),
+        };
+        let (number, block) = (values.writer.number(), values.add(value)?);
+        let is_full = values.value_bytes >= folder.options.tuning.file_bytes;
+        let (share, head) = (self.share(number, None), &value[..value.len().min(HEAD_BYTES)]);
+        self.add_encoded(key, tag, Pointer { share, block, value_bytes: value.len() as u64, head })?;
+        if is_full { self.finish_values() } else { Ok(()) }
+    }
+
+    /// Adds a value that stays in the file where it is.
+    pub fn add_pointer(
+        &mut self,
+        key: &[u8],
+        tag: Tag,
+        file: &Arc<ValueFile>,
+        pointer: Pointer,
+    ) -> Result<()> {
+        let share = self.share(file.file.number(), Some(file));
+        self.add_encoded(key, tag, Pointer { share, ..pointer })
+    }
+
+    fn share(&mut self, number: u64, file: Option<&Arc<ValueFile>>) -> usize {
+        *self.share_of_file.entry(number).or_insert_with(|| {
+            self.shares.push((file.cloned(), 0));
+            self.shares.len() - 1
+        })
+    }
+
+    fn add_encoded(&mut self, key: &[u8], tag: Tag, pointer: Pointer) -> Result<()> {
+        self.shares[pointer.share].1 += pointer.value_bytes;
+        self.summary.size.value_bytes += pointer.value_bytes;
+        let mut encoded = std::mem::take(&mut self.pointer);
+        encoded.clear();
+        pointer.encode(&mut encoded);
+        self.add_entry(key, Tag::pointer(tag.seq()), &encoded).map(|()| self.pointer = encoded)
+    }
+
+    fn finish_values(&mut self) -> Result<()> {
+        if let Some(values) = self.values.take() {
+            let share = self.share_of_file[&values.writer.number()];
+            self.shares[share].0 = Some(values.finish()?);
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, key: &[u8], tag: Tag, value: &[u8]) -> Result<()> {
         let shared = key::shared_len(&self.last_key, key);
         let is_first = self.hashes.is_empty();
         assert!(key.get(shared) >= self.last_key.get(shared), "keys reach a table out of order");
         if is_first || shared < key.len() {
             if is_first {
-                self.first_key = key.to_vec();
-            } else if self.block.size_bytes() >= self.file.folder.options.tuning.block_bytes {
-                self.finish_block()?;
+                self.first_key = key.into();
+            } else if self.block.size_bytes() >= self.writer.folder().options.tuning.block_bytes {
+                self.writer.add_block(&mut self.block, &self.last_key)?;
             }
-            self.hashes.push(key::hash(key));
-            let prefix_hash = self.file.folder.options.prefix_of(key).map(key::hash);
+            let hash = key::hash(key);
+            self.hashes.push(hash);
+            self.sketch.add(hash);
+            let prefix_hash = self.writer.folder().options.prefix_of(key).map(key::hash);
             if prefix_hash != self.last_prefix_hash {
                 self.hashes.extend(prefix_hash);
                 self.last_prefix_hash = prefix_hash;
@@ -102,80 +193,53 @@ impl TableBuilder {
             self.last_key.truncate(shared);
             self.last_key.extend_from_slice(&key[shared..]);
         } else {
-            self.old_versions += 1;
+            self.summary.old_versions += 1;
         }
         self.block.add(key, shared, tag, value);
-        self.min_seq = self.min_seq.min(tag.seq());
-        self.max_seq = self.max_seq.max(tag.seq());
-        self.deletions += u64::from(tag.is_delete());
+        let Summary { size, min_seq, max_seq, .. } = &mut self.summary;
+        (*min_seq, *max_seq) = ((*min_seq).min(tag.seq()), (*max_seq).max(tag.seq()));
+        size.entries += 1;
+        size.deletions += u64::from(tag.is_delete());
         Ok(())
     }
 
-    fn finish_block(&mut self) -> Result<()> {
-        let (entries, plain_bytes) = (self.block.entries(), self.block.size_bytes());
-        if plain_bytes > MAX_BLOCK_BYTES {
-            return Err(Error::Invalid("open snapshots hold too many bytes of versions of one key".into()));
-        }
-        self.block.finish(&mut self.plain);
-        let start = self.unwritten.len();
-        self.packer.pack(&self.plain, &mut self.unwritten);
-        self.append_checksum(start);
-        put_bytes(&mut self.index, &self.last_key);
-        for field in [self.unwritten.len() - start, entries, plain_bytes] {
-            put_varint(&mut self.index, field as u64);
-        }
-        let has_room = self.warm_bytes + 2 * plain_bytes <= self.file.folder.cache.free_bytes();
-        if (has_room || self.warm_credit >= plain_bytes)
-            && let Some(block) = OwnedBlock::decode(&self.plain)
-        {
-            self.warm_bytes += block.bytes().len();
-            self.warm_credit = self.warm_credit.saturating_sub(block.bytes().len());
-            self.warm.push((self.blocks, block));
-        }
-        self.blocks += 1;
-        self.plain_bytes += plain_bytes as u64;
-        if self.unwritten.len() >= WRITE_BYTES { self.write() } else { Ok(()) }
-    }
-
-    fn append_checksum(&mut self, start: usize) {
-        let checksum = self.file.checksum(self.written + start as u64, &self.unwritten[start..]);
-        self.unwritten.extend_from_slice(&checksum.to_le_bytes());
-    }
-
-    fn write(&mut self) -> Result<()> {
-        self.descriptor.write_at(&self.unwritten, self.written).at(&self.file.path)?;
-        self.written += self.unwritten.len() as u64;
-        self.unwritten.clear();
-        Ok(())
-    }
-
-    /// Completes and syncs the file, which must have an entry. Its folder is still to be synced.
-    pub fn finish(mut self, purged_seq: SeqNo) -> Result<Table> {
-        self.finish_block()?;
-        let options = &self.file.folder.options;
-        let mut summary = Vec::new();
-        for field in
-            [self.min_seq, self.max_seq, purged_seq, self.deletions, self.old_versions, self.blocks as u64]
-        {
-            put_varint(&mut summary, field);
-        }
-        summary.push(self.codec as u8);
-        put_bytes(&mut summary, options.prefix_len.map_or("", |_| options.prefix_name).as_bytes());
-        put_bytes(&mut summary, &self.first_key);
-        summary.extend_from_slice(&self.index);
-        Filter::build(&self.hashes, options.tuning.filter_bits_per_key).encode(&mut summary);
-
-        let start = self.unwritten.len();
-        self.unwritten.extend_from_slice(&summary);
-        self.append_checksum(start);
-        self.unwritten.extend_from_slice(&(self.written + start as u64).to_le_bytes());
-        self.unwritten.extend_from_slice(&VERSION.to_le_bytes());
-        self.unwritten.extend_from_slice(MAGIC);
-        self.write()?;
-        self.descriptor.sync().at(&self.file.path)?;
-
-        let table = Table::from_summary(self.file, self.written, &summary)?;
-        self.warm.iter().for_each(|(index, block)| table.slots.insert(*index, block));
-        Ok(table)
+    /// Completes and syncs the files. There must be an entry. Their folder is still to be synced.
+    pub fn finish(mut self, purged_seq: SeqNo, jumped_seq: SeqNo) -> Result<Table> {
+        self.writer.add_block(&mut self.block, &self.last_key)?;
+        self.finish_values()?;
+        let (folder, plain_bytes) = (self.writer.folder().clone(), self.writer.plain_bytes);
+        let has_prefixes = folder.options.prefix_len.is_some() && !folder.options.prefix_name.is_empty();
+        let file = self.writer.finish(Some(Filter::build(
+            &self.hashes,
+            folder.options.tuning.filter_bits_per_key,
+            has_prefixes,
+        )))?;
+        let filter_bytes = file.layout.filter_bytes();
+        let size = crate::Size {
+            bytes: file.layout.size,
+            plain_bytes,
+            index_bytes: file.layout.index_bytes + filter_bytes,
+            ..self.summary.size
+        };
+        let summary = Summary {
+            size,
+            filter_bytes,
+            purged_seq,
+            jumped_seq: jumped_seq.min(self.summary.max_seq),
+            written_at: folder.now(),
+            due_at: self.expiries.median().unwrap_or(u64::MAX),
+            ..self.summary
+        };
+        let facts = Facts {
+            smallest: self.first_key,
+            largest: self.last_key.into(),
+            summary: summary.of_file(self.recipe.codec),
+            codec: self.recipe.codec,
+            is_trimmed: false,
+            sketch: self.sketch.pack(),
+        };
+        let finished =
+            |(file, bytes): (Option<_>, u64)| (file.expect("every value file has been finished"), bytes);
+        Ok(Table::new(facts, file, self.shares.into_iter().map(finished).collect()))
     }
 }

@@ -1,251 +1,184 @@
-//! A sorted table: an immutable file of blocks, with its index and filter held in memory.
+//! A sorted table: an immutable file of entries, from some key on.
+//!
+//! A merge that has been installed up to a key *trims* the inputs that straddle it: it replaces each by a
+//! table with the same file and a higher lower bound.
 
 mod block;
 mod builder;
-mod files;
+mod file;
 mod filter;
+mod folder;
+mod index;
+mod read_ahead;
+mod values;
+mod writer;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use block::{Block, OwnedBlock};
-pub(crate) use builder::TableBuilder;
-pub(crate) use files::{SUFFIX, TableFile, TableFolder};
-use filter::Filter;
+pub(crate) use builder::{Recipe, TableBuilder};
+use crossbeam_epoch::Guard;
+pub(crate) use file::{Layout, TableFile};
+pub(crate) use filter::Probe;
+pub(crate) use folder::{DIR, SUFFIX, TableFolder, file_name};
+pub(crate) use index::Index;
+pub(crate) use read_ahead::ReadAhead;
+pub(crate) use values::{HEAD_BYTES, Pointer, ValueFile, ValueShare};
+pub(crate) use writer::Origin;
 
 use crate::SeqNo;
-use crate::cache::{Reservation, Slots};
-use crate::coding::Decoder;
-use crate::compress::{self, Codec};
-use crate::error::{AtPath, Error, Result};
-use crate::key::{self, SortedKeys};
+use crate::cache::Reservation;
+use crate::coding::{Decoder, put_varint};
+use crate::error::Result;
+use crate::facts::{Facts, HasFacts, Summary};
+use crate::stats::Size;
 use crate::view::Estimate;
 
-const MAGIC: &[u8; 8] = b"VarveTbl";
-const VERSION: u32 = 1;
-/// The summary's offset, the version and the magic number.
-const FOOTER_BYTES: u64 = 20;
-
-/// Facts about a table's entries.
-#[derive(Clone, Debug)]
-pub(crate) struct Properties {
-    pub smallest: Vec<u8>,
-    pub largest: Vec<u8>,
-    pub min_seq: SeqNo,
-    pub max_seq: SeqNo,
-    /// No range tombstone up to this number hides anything in the table.
-    pub purged_seq: SeqNo,
-    pub entries: u64,
-    pub deletions: u64,
-    /// Entries that are not their key's newest in the table.
-    pub old_versions: u64,
-    /// The codec that was asked for; single blocks may still be plain.
-    pub codec: Codec,
-}
-
-/// Totals for all the blocks before one.
-#[derive(Clone, Copy, Default)]
-struct Totals {
-    offset: u64,
-    entries: u64,
-    plain_bytes: u64,
-}
-
 pub(crate) struct Table {
-    pub properties: Properties,
-    pub size: u64,
-    pub slots: Slots,
-    pub file: TableFile,
-    last_keys: SortedKeys,
-    /// One more than there are blocks.
-    totals: Box<[Totals]>,
-    filter: Filter,
-    filters_prefixes: bool,
+    pub file: Arc<TableFile>,
+    pub facts: Facts,
+    pub values: Arc<[ValueShare]>,
     _memory: Reservation,
 }
 
-impl Table {
-    pub fn open(folder: &Arc<TableFolder>, number: u64, size: u64) -> Result<Self> {
-        let file = TableFile::new(folder, number, true);
-        let path = &file.path;
-        let descriptor = file.open()?;
-        let found = descriptor.size().at(path)?;
-        if found != size || size < FOOTER_BYTES {
-            return Err(Error::corruption(
-                path,
-                found.min(size),
-                format!("it has {found} bytes, not {size}"),
-            ));
-        }
-        let end = size - FOOTER_BYTES;
-        let mut footer = [0; FOOTER_BYTES as usize];
-        descriptor.read_at(&mut footer, end).at(path)?;
-        let mut input = Decoder(&footer);
-        let (Some(start), Some(version), true) = (input.u64(), input.u32(), input.0 == MAGIC) else {
-            return Err(Error::corruption(path, end, "the magic number of a table is missing"));
-        };
-        Error::check_version(path, version, VERSION)?;
-        if start >= end {
-            return Err(Error::corruption(path, end, "the footer points outside the file"));
-        }
-        let summary = read_checked(&file, start, end)?;
-        Self::from_summary(file, size, &summary)
-    }
-
-    fn from_summary(file: TableFile, size: u64, summary: &[u8]) -> Result<Self> {
-        let path = file.path.clone();
-        Self::decode(file, size, summary)
-            .ok_or_else(|| Error::corruption(&path, size, "the summary is malformed"))
-    }
-
-    fn decode(file: TableFile, size: u64, summary: &[u8]) -> Option<Self> {
-        let mut input = Decoder(summary);
-        let (min_seq, max_seq, purged_seq) = (input.varint()?, input.varint()?, input.varint()?);
-        let (deletions, old_versions) = (input.varint()?, input.varint()?);
-        let (blocks, codec) = (input.size()?, Codec::from_byte(input.u8()?)?);
-        let (prefix_name, smallest) = (input.bytes()?, input.bytes()?.to_vec());
-        let mut last_keys = Vec::new();
-        let mut sum = Totals::default();
-        let mut totals = vec![sum];
-        for _ in 0..blocks {
-            last_keys.push(input.bytes()?);
-            sum.offset += input.varint()?;
-            sum.entries += input.varint()?;
-            sum.plain_bytes += input.varint()?;
-            totals.push(sum);
-        }
-        let largest = last_keys.last()?.to_vec();
-        let (last_keys, filter) = (SortedKeys::new(&last_keys), Filter::decode(input.0)?);
-        let per_block = size_of::<Totals>() + Slots::BYTES_PER_BLOCK;
-        let memory =
-            size_of::<Self>() + last_keys.memory_bytes() + filter.memory_bytes() + blocks * per_block;
-        let folder = &file.folder;
-        let entries = sum.entries;
-        Some(Self {
-            properties: Properties {
-                smallest,
-                largest,
-                min_seq,
-                max_seq,
-                purged_seq,
-                entries,
-                deletions,
-                old_versions,
-                codec,
-            },
-            size,
-            slots: Slots::new(&folder.cache, blocks),
-            last_keys,
-            totals: totals.into(),
-            filter,
-            filters_prefixes: !prefix_name.is_empty() && prefix_name == folder.options.prefix_name.as_bytes(),
-            _memory: Reservation::new(&folder.cache, memory),
-            file,
-        })
-    }
-
+impl HasFacts for Table {
     #[inline]
-    pub fn blocks(&self) -> usize {
-        self.totals.len() - 1
-    }
-
-    /// The size of the entries before compression.
-    pub fn plain_bytes(&self) -> u64 {
-        self.totals[self.blocks()].plain_bytes
-    }
-
-    #[inline]
-    pub fn count_cache_hit(&self) {
-        self.file.folder.counters.cache_hits.add(1);
-    }
-
-    #[inline]
-    pub fn last_key(&self, block: usize) -> &[u8] {
-        self.last_keys.get(block)
-    }
-
-    /// The first block whose last key is at least `key`.
-    #[inline]
-    pub fn find_block(&self, key: &[u8]) -> usize {
-        self.last_keys.search(key)
-    }
-
-    #[inline]
-    pub fn prefetch_filter(&self, hash: u64) {
-        self.filter.prefetch(hash);
-    }
-
-    #[inline]
-    pub fn may_hold_key(&self, hash: u64) -> bool {
-        self.filter.may_contain(hash)
-    }
-
-    #[inline]
-    pub fn may_hold_prefix(&self, hash: u64) -> bool {
-        !self.filters_prefixes || self.filter.may_contain(hash)
-    }
-
-    /// Whether the table's bounds meet the range.
-    #[inline]
-    pub fn overlaps(&self, lower: &[u8], upper: Option<&[u8]>) -> bool {
-        key::is_below(&self.properties.smallest, upper)
-            && key::compare(&self.properties.largest, lower).is_ge()
-    }
-
-    /// A block, through the cache.
-    #[inline]
-    pub fn block(&self, index: usize) -> Result<OwnedBlock> {
-        if let Some(block) = self.slots.get_owned(index, true) {
-            self.count_cache_hit();
-            return Ok(block);
-        }
-        self.file.folder.counters.cache_misses.add(1);
-        let block = self.read_block(index)?;
-        self.slots.insert(index, &block);
-        Ok(block)
-    }
-
-    /// A block, from the file.
-    pub fn read_block(&self, index: usize) -> Result<OwnedBlock> {
-        let offset = self.totals[index].offset;
-        let packed = read_checked(&self.file, offset, self.totals[index + 1].offset)?;
-
-        compress::unpack(&packed, &mut Vec::new())
-            .and_then(OwnedBlock::decode)
-            .ok_or_else(|| Error::corruption(&self.file.path, offset, "a block is malformed"))
-    }
-
-    /// What the table holds in a range: to the entry at an end whose block is cached, else to half a block.
-    pub fn estimate(&self, lower: &[u8], upper: Option<&[u8]>) -> Estimate {
-        let all = self.totals[self.blocks()];
-        let before = |key: &[u8], share_of_unread_block: f64| {
-            let index = self.find_block(key);
-            if index == self.blocks() {
-                return (all.entries as f64, all.plain_bytes as f64);
-            }
-            let share = match self.slots.get_owned(index, false) {
-                _ if key <= &self.properties.smallest[..] => 0.0,
-                Some(block) => block.get().search(key) as f64 / block.get().len() as f64,
-                None => share_of_unread_block,
-            };
-            let (start, end) = (self.totals[index], self.totals[index + 1]);
-            let between = |start: u64, end: u64| start as f64 + (end - start) as f64 * share;
-            (between(start.entries, end.entries), between(start.plain_bytes, end.plain_bytes))
-        };
-        let start = before(lower, 0.4);
-        let end = upper.map_or((all.entries as f64, all.plain_bytes as f64), |upper| before(upper, 0.6));
-        Estimate { entries: (end.0 - start.0).round() as u64, bytes: (end.1 - start.1).round() as u64 }
+    fn facts(&self) -> &Facts {
+        &self.facts
     }
 }
 
-/// The bytes from `start` to `end`, less the checksum that they end in.
-fn read_checked(file: &TableFile, start: u64, end: u64) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; (end - start) as usize];
-    file.open()?.read_at(&mut bytes, start).at(&file.path)?;
-    match bytes.split_last_chunk() {
-        Some((data, stored)) if u32::from_le_bytes(*stored) == file.checksum(start, data) => {
-            bytes.truncate(bytes.len() - 4);
-            Ok(bytes)
+/// The value files met so far while decoding tables, by number, so that each is opened once.
+pub(crate) type KnownValueFiles = HashMap<u64, Arc<ValueFile>>;
+
+impl Table {
+    fn new(facts: Facts, file: Arc<TableFile>, values: Arc<[ValueShare]>) -> Self {
+        let bytes = size_of::<Self>() + size_of::<TableFile>() + facts.memory_bytes() + size_of_val(&*values);
+        Self { _memory: Reservation::new(&file.folder.cache, bytes), facts, file, values }
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        self.file.layout.encode(out);
+        self.facts.encode(out);
+        put_varint(out, self.values.len() as u64);
+        for (values, share_bytes) in &*self.values {
+            values.file.layout.encode(out);
+            put_varint(out, values.value_bytes);
+            put_varint(out, *share_bytes);
         }
-        _ => Err(Error::corruption(&file.path, start, "a block fails its checksum")),
+    }
+
+    pub fn decode(
+        input: &mut Decoder,
+        folder: &Arc<TableFolder>,
+        known: &mut KnownValueFiles,
+    ) -> Option<Self> {
+        let (layout, facts, mut values) = (Layout::decode(input)?, Facts::decode(input)?, Vec::new());
+        for _ in 0..input.varint()? {
+            let (layout, value_bytes) = (Layout::decode(input)?, input.varint()?);
+            let new = || ValueFile::new(TableFile::new(folder, layout, true), value_bytes);
+            values.push((known.entry(layout.number).or_insert_with(new).clone(), input.varint()?));
+        }
+        Some(Self::new(facts, TableFile::new(folder, layout, true), values.into()))
+    }
+
+    /// Its own file and its value files.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<TableFile>> {
+        std::iter::once(&self.file).chain(self.values.iter().map(|(values, _)| &values.file))
+    }
+
+    /// A table that was written for ingestion, as part of the commit numbered `seq`.
+    pub fn ingested_at(&self, seq: SeqNo) -> Self {
+        let summary = Summary { min_seq: seq, max_seq: seq, jumped_seq: seq, ..self.facts.summary };
+        let file = TableFile::new(&self.file.folder, Layout { ingested_seq: seq, ..self.file.layout }, true);
+        Self::new(
+            Facts { summary: summary.of_file(self.facts.codec), ..self.facts.clone() },
+            file,
+            self.values.clone(),
+        )
+    }
+
+    /// The same table with another [`Summary::jumped_seq`].
+    pub fn jumped(self: &Arc<Self>, jumped_seq: SeqNo) -> Arc<Self> {
+        let summary = Summary { jumped_seq, ..self.facts.summary };
+        match summary == self.facts.summary {
+            true => self.clone(),
+            false => {
+                Self::new(Facts { summary, ..self.facts.clone() }, self.file.clone(), self.values.clone())
+                    .into()
+            }
+        }
+    }
+
+    /// The part from `smallest` on, which must not be past the last key.
+    pub fn trimmed(&self, smallest: &[u8]) -> Result<Self> {
+        let index = self.file.index()?;
+        let (gone, all) = (index.before(index.find_block(smallest)), index.before(index.blocks()));
+        let Summary { size, old_versions, .. } = self.facts.summary;
+        let (entries, plain_bytes) = (all.entries - gone.entries, all.plain_bytes - gone.plain_bytes);
+        let share = |count: u64| (count as f64 * entries as f64 / size.entries as f64).ceil() as u64;
+        let size = Size {
+            entries,
+            plain_bytes,
+            deletions: share(size.deletions),
+            value_bytes: share(size.value_bytes),
+            ..size
+        };
+        let summary = Summary { size, old_versions: share(old_versions), ..self.facts.summary }
+            .of_file(self.facts.codec);
+        let facts = Facts { smallest: smallest.into(), summary, is_trimmed: true, ..self.facts.clone() };
+        Ok(Self::new(facts, self.file.clone(), self.values.clone()))
+    }
+
+    #[inline]
+    pub fn first_block(&self, index: &Index) -> usize {
+        if self.facts.is_trimmed { index.find_block(&self.facts.smallest) } else { 0 }
+    }
+
+    #[inline]
+    pub fn prefetch_filter(&self, hash: u64, guard: &Guard) {
+        self.file.resident_filter(guard).inspect(|filter| filter.prefetch(hash));
+    }
+
+    /// False only if the table has no such key or prefix.
+    #[inline]
+    pub fn may_hold(&self, probe: Probe, guard: &Guard) -> Result<bool> {
+        Ok(match self.file.resident_filter(guard) {
+            Some(filter) => filter.may_hold(probe),
+            None => self.file.missed_filter()?.is_none_or(|filter| filter.may_hold(probe)),
+        })
+    }
+
+    /// What an entry that is a pointer says, and the file that it leads to.
+    pub fn follow<'a>(&'a self, entry: &'a [u8]) -> Result<(&'a Arc<ValueFile>, Pointer<'a>)> {
+        let found =
+            Pointer::decode(entry).and_then(|pointer| Some((&self.values.get(pointer.share)?.0, pointer)));
+        found.ok_or_else(|| self.file.damage(0, "a pointer to a value is malformed"))
+    }
+
+    /// The block whose only entry has the value that a pointer leads to.
+    #[cold]
+    pub fn large_value(&self, entry: &[u8]) -> Result<OwnedBlock> {
+        self.follow(entry).and_then(|(values, pointer)| values.block(&pointer))
+    }
+
+    /// What the table holds in a range that it overlaps.
+    pub fn estimate(&self, lower: &[u8], upper: Option<&[u8]>) -> Estimate {
+        let Size { entries, plain_bytes, value_bytes, .. } = self.facts.summary.size;
+        let (starts_inside, ends_inside) =
+            (lower > &*self.facts.smallest, upper.filter(|upper| *upper <= &*self.facts.largest));
+        let whole = Estimate { entries, bytes: plain_bytes + value_bytes };
+        if !starts_inside && ends_inside.is_none() {
+            return whole;
+        }
+        // The read that this estimate is for will meet the error, and report it.
+        let Ok(index) = self.file.index() else { return whole };
+        let start = index.below(lower.max(&self.facts.smallest), if starts_inside { 0.4 } else { 0.0 });
+        let all = index.before(index.blocks());
+        let end =
+            ends_inside.map_or([all.entries as f64, all.plain_bytes as f64], |upper| index.below(upper, 0.6));
+        let bytes = (end[1] - start[1]) * whole.bytes as f64 / plain_bytes as f64;
+        Estimate { entries: (end[0] - start[0]).round() as u64, bytes: bytes.round() as u64 }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use varve_lsm::fs::{Call, MemFs};
 use varve_lsm::{
     Batch, Commit, Durability, Error, Gate, GateTicket, KeyspaceOptions, Op, Options, PendingCommit,
+    StallCause,
 };
 
 use crate::spy::Spy;
@@ -154,10 +155,13 @@ fn a_writer_is_slowed_before_it_is_stopped_and_the_flush_frees_it() {
     valve.set_shut(true);
     std::thread::scope(|scope| {
         scope.spawn(|| (0..100).for_each(|n| store.fill([n], &"x".repeat(10_000))));
-        eventually(|| store.db.stats().write_stalls > 0);
+        eventually(|| store.db.stats().stalls[StallCause::MemtablesFull as usize].commits > 0);
         let stats = store.db.stats();
         valve.set_shut(false);
-        assert!(stats.write_delays > 0 && stats.commits < 70, "{stats:?}");
+        assert!(
+            stats.stalls[StallCause::FlushBehind as usize].commits > 0 && stats.commits < 70,
+            "{stats:?}"
+        );
     });
     assert_eq!(store.count(), 100);
 }

@@ -18,7 +18,7 @@ fn a_snapshot_keeps_only_the_versions_that_it_sees() {
     store.delete(0..10);
     store.compact();
     // However small files are, one holds all the versions of a key.
-    assert_eq!((store.entries(), store.runs()[0].files, store.count()), (40, 10, 0));
+    assert_eq!((store.entries(), store.runs()[0].size.files, store.count()), (40, 10, 0));
     for (snapshot, value) in snapshots {
         assert_eq!(store.data.view_at(&snapshot).get(&key(3)).unwrap().unwrap(), value.as_bytes());
     }
@@ -33,7 +33,7 @@ fn a_deletion_stays_only_while_a_deeper_file_may_hold_its_key() {
     store.compact();
     store.delete([5, 500]);
     store.flush();
-    assert_eq!((store.runs()[0].deletions, store.get(5)), (1, None));
+    assert_eq!((store.runs()[0].size.deletions, store.get(5)), (1, None));
     store.compact();
     assert_eq!((store.entries(), store.get(5)), (99, None));
 }
@@ -65,7 +65,7 @@ fn levels_keep_their_proportions_under_overwrites() {
     store.flush();
     store.data.settle().unwrap();
     let sizes: Vec<u64> =
-        store.runs().iter().filter(|run| run.level > 0).map(|run| run.plain_bytes).collect();
+        store.runs().iter().filter(|run| run.level > 0).map(|run| run.size.plain_bytes).collect();
     let (last, upper) = sizes.split_last().unwrap();
     assert!(upper.len() >= 2 && upper.iter().sum::<u64>() < last / 2, "{sizes:?}");
 }

@@ -6,7 +6,7 @@ use varve_lsm::fs::{FileSystem, MemFs};
 use varve_lsm::{Durability, Error, Options, Result};
 
 use crate::support::{
-    DIR, Store, contents, eventually, files, flip_bit, lively, manual, overwrite, quiet, read,
+    DIR, Store, contents, eventually, files, flip_bit, key, lively, manual, overwrite, quiet, read,
 };
 
 const HEADER_BYTES: usize = 32;
@@ -189,7 +189,13 @@ fn damage_to_any_byte_of_a_table_is_found() {
     for offset in (0..len).filter(|offset| !(len - 12..len - 8).contains(offset)) {
         let image = fs.kill();
         flip_bit(&image, &path, offset);
-        assert_eq!(damage_in(&image).0, path);
+        let store = Store::open(manual(&image));
+        assert!(matches!(&store.db.check()[..], [Error::Corruption { path: named, .. }] if *named == path));
+        // Between them, a scan and the gets of absent keys read every byte.
+        let view = store.data.view();
+        let mut absent = (0..90).map(|n| view.get(&[key(n), vec![0]].concat()));
+        let outcome = absent.try_for_each(|found| found.map(drop)).and_then(|()| contents(&view));
+        assert!(matches!(outcome, Err(Error::Corruption { path: named, .. }) if named == path));
     }
 }
 
@@ -207,7 +213,7 @@ fn files_of_another_database_or_in_the_wrong_place_are_refused() {
     overwrite(&fs, &tables[1], &read(&fs, &tables[2]));
     assert_eq!(damage_in(&fs).0, tables[1]);
     fs.remove(&tables[1]).unwrap();
-    assert!(matches!(open_and_read(&fs), Err(Error::Io { path, .. }) if path == tables[1]));
+    assert_eq!(damage_in(&fs).0, tables[1]);
 }
 
 #[test]

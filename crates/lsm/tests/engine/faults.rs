@@ -133,7 +133,10 @@ fn writes_resume_by_themselves_once_there_is_space() {
         fs.set_fault(None);
         store.put(refused, "after").unwrap();
         store.compact();
-        eventually(|| files(&fs, "tables").len() == store.runs().iter().map(|run| run.files).sum::<usize>());
+        eventually(|| {
+            files(&fs, "tables").len()
+                == store.runs().iter().map(|run| run.size.files as usize).sum::<usize>()
+        });
         assert_eq!(Store::open(quiet(&fs.crash())).count(), refused as usize + 1);
     }
 }
@@ -156,7 +159,7 @@ fn a_failed_manifest_sync_keeps_the_files_of_both_outcomes() {
 
     fs.set_fault(None);
     store.compact();
-    assert_eq!(files(&fs, "tables").len(), store.runs()[0].files);
+    assert_eq!(files(&fs, "tables").len() as u64, store.runs()[0].size.files);
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn a_read_error_fails_a_compaction_and_installs_nothing() {
     }
     let before = files(&fs, "tables");
     fs.set_fault(Some(Fault {
-        skip: 6,
+        skip: 3,
         times: 1,
         error: ErrorKind::UnexpectedEof,
         ..Fault::every(Call::Read)

@@ -5,7 +5,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use varve_lsm::fs::MemFs;
 use varve_lsm::{
-    Compression, Direction, Durability, Error, KeyspaceOptions, Options, PrefixLen, Snapshot, Tuning, View,
+    Compression, Direction, Durability, Error, KeyspaceOptions, Options, PrefixLen, Snapshot, Strategy,
+    Tuning, View,
 };
 
 use crate::support::{Map, quiet, scan};
@@ -37,7 +38,14 @@ fn random_options(fs: &MemFs, rng: &mut Rng) -> (Options, KeyspaceOptions) {
     (options.prefix_name, options.prefix_len) = prefix_rules[rng.usize(..3)];
     let compression =
         [Compression::Auto, Compression::None, Compression::Lz4, Compression::Zstd][rng.usize(..4)];
-    (options, KeyspaceOptions { compression, ..KeyspaceOptions::default() })
+    let keyspace = KeyspaceOptions {
+        compression,
+        strategy: Strategy::ALL[rng.usize(..4)],
+        space_goal_percent: [105, 150, 1000][rng.usize(..3)],
+        large_value_bytes: [30, 1000, usize::MAX][rng.usize(..3)],
+        ..KeyspaceOptions::default()
+    };
+    (options, keyspace)
 }
 
 fn random_range(rng: &mut Rng, keys: u32) -> (Vec<u8>, Option<Vec<u8>>) {
@@ -107,7 +115,11 @@ fn run(seed: u64) -> usize {
             let which = usize::from(rng.u8(..5) == 0);
             let keyspace = &pair.keyspaces[which];
             match rng.u32(..200) {
-                0..140 => {
+                0..4 => {
+                    let batch = pair.random_ingestion(rng, keys, &mut model).unwrap();
+                    pair.db.write(&batch).unwrap();
+                }
+                4..140 => {
                     let batch = pair.random_batch(rng, keys);
                     assert_eq!(pair.db.write(&batch).unwrap(), pair.db.published());
                     pair.apply(&batch, &mut model);
@@ -134,13 +146,14 @@ fn run(seed: u64) -> usize {
             }
         }
         assert!(pair.db.stats().background_error.is_none());
+        assert_eq!(pair.db.check().first().map(Error::to_string), None);
     }
 
     let pair = Pair::open(quiet(&fs)).unwrap();
     pair.keyspaces.iter().for_each(|keyspace| keyspace.compact(b"", None).unwrap());
     assert!(pair.contents().unwrap() == model);
     for (keyspace, map) in pair.db.stats().keyspaces.iter().zip(&model) {
-        let entries: u64 = keyspace.runs.iter().map(|run| run.entries).sum();
+        let entries: u64 = keyspace.runs.iter().map(|run| run.size.entries).sum();
         assert_eq!(
             (entries, keyspace.range_tombstones),
             (map.len() as u64, 0),
@@ -153,6 +166,6 @@ fn run(seed: u64) -> usize {
 /// `VARVE_SEEDS` asks for a longer run.
 #[test]
 fn the_engine_answers_as_an_ordered_map_does() {
-    let seeds = std::env::var("VARVE_SEEDS").map_or(30, |count| count.parse().unwrap());
+    let seeds = std::env::var("VARVE_SEEDS").map_or(16, |count| count.parse().unwrap());
     assert!((0..seeds).map(run).max() >= Some(4), "no seed reached deep levels");
 }

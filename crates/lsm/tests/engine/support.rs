@@ -103,7 +103,7 @@ impl Store {
 
     /// Versions on disk, deletions included.
     pub fn entries(&self) -> u64 {
-        self.runs().iter().map(|run| run.entries).sum()
+        self.runs().iter().map(|run| run.size.entries).sum()
     }
 }
 

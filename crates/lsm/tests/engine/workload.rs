@@ -43,12 +43,36 @@ impl Pair {
         batch
     }
 
+    /// A commit of sorted files between other writes. Unless it fails, it is applied to `model`.
+    pub fn random_ingestion(&self, rng: &mut Rng, keys: u32, model: &mut Model) -> Result<Batch> {
+        let (keyspace, start) = (&self.keyspaces[usize::from(rng.u8(..5) == 0)], rng.u32(..keys));
+        let entry = |n| (nth_key(n), (rng.u8(..5) > 0).then(|| random_value(rng)));
+        let entries: std::collections::BTreeMap<_, _> =
+            (start..keys.min(start + 200)).step_by(3).map(entry).collect();
+        let mut writer = keyspace.sorted_writer();
+        let mut batch = self.random_batch(rng, keys);
+        let mut same = batch.clone();
+        for (key, value) in &entries {
+            match value {
+                Some(value) => writer.put(key, value).map(|()| same.put(keyspace.id(), key, value))?,
+                None => writer.delete(key).map(|()| same.delete(keyspace.id(), key))?,
+            }
+        }
+        batch.ingest(writer.finish()?);
+        for batch in [&mut batch, &mut same] {
+            batch.put(keyspace.id(), &nth_key(start + 3), b"after the files");
+        }
+        self.apply(&same, model);
+        Ok(batch)
+    }
+
     pub fn apply(&self, batch: &Batch, model: &mut Model) {
         for op in batch.iter() {
             let map = &mut model[usize::from(op.keyspace() == self.keyspaces[1].id())];
             match op {
                 Op::Put { key, value, .. } => drop(map.insert(key.into(), value.into())),
                 Op::Delete { key, .. } => drop(map.remove(key)),
+                Op::Ingest { .. } => unreachable!("random batches ingest nothing"),
                 Op::DeleteRange { lower, upper, .. } => {
                     map.retain(|key, _| !(lower..upper).contains(&&key[..]))
                 }

@@ -1,118 +1,96 @@
-//! A run, which is a sorted list of tables with disjoint keys, and the cursor that reads one.
+//! The cursor that reads a run.
 
-use std::cmp::Reverse;
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::SeqNo;
+use super::Run;
 use crate::error::Result;
 use crate::iter::{Direction, LOOKAHEAD_BYTES, Scan};
-use crate::key::{self, SortedKeys};
-use crate::table::{Block, OwnedBlock, Table};
-
-pub(crate) const LAST_LEVEL: u8 = 6;
-
-/// A run's place in its tree. Runs that sort first hold the newer versions of any key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct RunId {
-    pub level: u8,
-    /// Orders the runs of one level: the last sequence number of the flush that made a level-0 run.
-    pub age: Reverse<SeqNo>,
-}
-
-impl RunId {
-    pub fn level(level: u8) -> Self {
-        Self { level, age: Reverse(0) }
-    }
-
-    pub fn flushed_at(seq: SeqNo) -> Self {
-        Self { level: 0, age: Reverse(seq) }
-    }
-}
-
-pub(crate) struct Run {
-    pub id: RunId,
-    /// Never empty.
-    pub tables: Vec<Arc<Table>>,
-    pub plain_bytes: u64,
-    pub min_seq: SeqNo,
-    pub max_seq: SeqNo,
-    last_keys: SortedKeys,
-}
-
-impl Run {
-    pub fn new(id: RunId, mut tables: Vec<Arc<Table>>) -> Self {
-        tables.sort_by(|a, b| a.properties.smallest.cmp(&b.properties.smallest));
-        let disjoint = tables.windows(2).all(|pair| pair[0].properties.largest < pair[1].properties.smallest);
-        assert!(disjoint, "the tables of a run overlap");
-        let properties = tables.iter().map(|table| &table.properties);
-        Self {
-            id,
-            plain_bytes: tables.iter().map(|table| table.plain_bytes()).sum(),
-            min_seq: properties.clone().map(|each| each.min_seq).min().unwrap_or(0),
-            max_seq: properties.clone().map(|each| each.max_seq).max().unwrap_or(0),
-            last_keys: SortedKeys::new(&properties.map(|each| &each.largest[..]).collect::<Vec<_>>()),
-            tables,
-        }
-    }
-
-    /// The table whose bounds hold `key`.
-    #[inline]
-    pub fn table_for(&self, key: &[u8]) -> Option<&Table> {
-        let table = self.tables.get(self.last_keys.search(key))?;
-        key::compare(&table.properties.smallest, key).is_le().then_some(table)
-    }
-
-    /// The positions of the tables whose bounds meet a range.
-    #[inline]
-    pub fn overlapping(&self, lower: &[u8], upper: Option<&[u8]>) -> Range<usize> {
-        let start = self.last_keys.search(lower);
-        let begins_in_range = |table: &Arc<Table>| key::is_below(&table.properties.smallest, upper);
-        start..start + self.tables[start..].partition_point(begins_in_range)
-    }
-}
+use crate::key;
+use crate::table::{Block, Index, OwnedBlock, Probe, ReadAhead, Table};
 
 /// Walks the keys of a run that have a version visible to a scan. Every call is given the same run.
 #[derive(Default)]
 pub(crate) struct RunCursor {
-    table: usize,
-    block_index: usize,
     block: Option<OwnedBlock>,
     /// The visible version of the current key.
     at: usize,
+    block_index: usize,
+    /// The table's position in the run, and its index.
+    table: usize,
+    index: Option<Arc<Index>>,
+    first_block: usize,
+    read_ahead: Option<Box<ReadAhead>>,
 }
 
 impl RunCursor {
     /// Goes to the first key of the range in the scan's direction. Like [`Self::advance`] it says whether
     /// there is a key, which may be past the range's far end.
     pub fn seek(&mut self, run: &Run, scan: &Scan, lower: &[u8], upper: Option<&[u8]>) -> Result<bool> {
-        let (start, first_table) = match (scan.direction, upper) {
-            (Direction::Forward, _) => (Some(lower), run.last_keys.search(lower)),
-            (Direction::Backward, _) => (upper, run.overlapping(lower, upper).end.wrapping_sub(1)),
+        let (start, first) = match scan.direction {
+            Direction::Forward => (Some(lower), run.find(lower).map_or(usize::MAX, |(position, _)| position)),
+            Direction::Backward => (upper, run.count_below(upper).wrapping_sub(1)),
         };
-        let Some(table) = self.enter_table(run, scan, first_table) else { return Ok(false) };
-        if let Some(start) = start {
-            self.block_index = table.find_block(start).min(table.blocks() - 1);
-        }
-        table.slots.prefetch_block(self.block_index, Block::LOOKUP_BYTES);
-        let block = self.block.insert(table.block(self.block_index)?).get();
+        let Some(table) = self.enter_table(run, scan, first)? else { return Ok(false) };
+        let index = self.index();
+        let block_index = start.map_or(self.block_index, |start| {
+            index.find_block(start).clamp(self.first_block, index.blocks() - 1)
+        });
+        index.slots.prefetch_block(block_index, Block::LOOKUP_BYTES);
+        (self.block_index, self.read_ahead) = (block_index, None);
+        let block = self.enter_block(table, scan)?;
         let below = start.map_or(block.len(), |start| block.search(start));
         self.at = if scan.direction == Direction::Forward { below } else { below.wrapping_sub(1) };
-        self.prefetch_ahead(table, scan);
+        self.prefetch_ahead(scan);
         self.settle(run, scan)
     }
 
-    /// Moves to the near end of the first table, from position `index` on, that may hold part of the scan.
-    fn enter_table<'r>(&mut self, run: &'r Run, scan: &Scan, mut index: usize) -> Option<&'r Table> {
-        loop {
-            let table = run.tables.get(index).filter(|table| table.overlaps(&scan.lower, scan.upper()))?;
-            if scan.prefix_hash.is_none_or(|hash| table.may_hold_prefix(hash)) {
-                self.table = index;
-                self.block_index = scan.direction.first_of(table.blocks());
-                return Some(table);
+    /// Moves to the near end of the first table, from `position` on, that may hold part of the scan.
+    fn enter_table<'r>(
+        &mut self,
+        run: &'r Run,
+        scan: &Scan,
+        mut position: usize,
+    ) -> Result<Option<&'r Table>> {
+        while let Some(table) =
+            run.get(position).filter(|table| key::is_below(&table.facts.smallest, scan.upper()))
+        {
+            if scan.direction == Direction::Backward
+                && key::compare(&table.facts.largest, &scan.lower).is_lt()
+            {
+                break;
             }
-            index = scan.direction.step(index, 1);
+            let may_hold = |hash| table.may_hold(Probe::Prefix(hash), &crossbeam_epoch::pin());
+            if scan.prefix_hash.map_or(Ok(true), may_hold)? {
+                let index = self.index.insert(table.file.index()?);
+                (self.table, self.first_block) = (position, table.first_block(index));
+                self.block_index =
+                    if scan.direction == Direction::Forward { self.first_block } else { index.blocks() - 1 };
+                return Ok(Some(table));
+            }
+            position = scan.direction.step(position, 1);
         }
+        Ok(None)
+    }
+
+    #[inline]
+    fn index(&self) -> &Index {
+        self.index.as_ref().expect("the cursor is in a table")
+    }
+
+    #[inline]
+    fn enter_block(&mut self, table: &Table, scan: &Scan) -> Result<Block<'_>> {
+        let Self { index: Some(index), read_ahead, block_index, .. } = self else {
+            unreachable!("the cursor is in a table")
+        };
+        let last = || scan.far_end().map_or(usize::MAX, |end| index.find_block(end));
+        let read = || {
+            read_ahead.get_or_insert_default().block(&table.file, index, *block_index, scan.direction, last)
+        };
+        let mut block = table.file.block_by(index, *block_index, read)?;
+        if table.facts.is_trimmed && self.block_index == self.first_block {
+            block = block.trimmed(&table.facts.smallest);
+        }
+        Ok(self.block.insert(block).get())
     }
 
     #[inline]
@@ -156,28 +134,29 @@ impl RunCursor {
     }
 
     fn next_block(&mut self, run: &Run, scan: &Scan) -> Result<bool> {
-        let mut table = &*run.tables[self.table];
         self.block_index = scan.direction.step(self.block_index, 1);
-        if self.block_index >= table.blocks() {
-            let Some(next) = self.enter_table(run, scan, scan.direction.step(self.table, 1)) else {
-                return Ok(false);
-            };
-            table = next;
-        }
-        let block = self.block.insert(table.block(self.block_index)?).get();
-        self.at = scan.direction.first_of(block.len());
-        self.prefetch_ahead(table, scan);
+        let table = match (self.first_block..self.index().blocks()).contains(&self.block_index) {
+            true => Some(self.table(run)),
+            false => self.enter_table(run, scan, scan.direction.step(self.table, 1))?,
+        };
+        let Some(table) = table else { return Ok(false) };
+        self.at = scan.direction.first_of(self.enter_block(table, scan)?.len());
+        self.prefetch_ahead(scan);
         Ok(true)
     }
 
     /// On entering a block, starts loading its first rows, and the next block if the scan may get there.
     #[inline]
-    fn prefetch_ahead(&self, table: &Table, scan: &Scan) {
-        let forward = scan.direction == Direction::Forward;
+    fn prefetch_ahead(&self, scan: &Scan) {
+        let (forward, index) = (scan.direction == Direction::Forward, self.index());
         self.owned_block().get().prefetch_rows(self.at, LOOKAHEAD_BYTES, forward);
-        if !forward || key::is_below(table.last_key(self.block_index), scan.upper()) {
-            table.slots.prefetch_block(scan.direction.step(self.block_index, 1), Block::LOOKUP_BYTES);
+        if !forward || key::is_below(index.last_key(self.block_index), scan.upper()) {
+            index.slots.prefetch_block(scan.direction.step(self.block_index, 1), Block::LOOKUP_BYTES);
         }
+    }
+
+    pub fn table<'r>(&self, run: &'r Run) -> &'r Table {
+        run.file(self.table)
     }
 
     #[inline]

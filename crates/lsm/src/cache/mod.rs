@@ -1,6 +1,6 @@
 //! The block cache, and the memory budget that it shares with memtables, indexes and filters.
 //!
-//! Each table owns one slot per block, so a hit is a pointer load under an epoch guard: no hash, no lock.
+//! Each index has one slot per block, so a hit is a pointer load under an epoch guard: no hash, no lock.
 //!
 //! Eviction is CLOCK over two queues. A new block waits in *probation*, and moves to the *main* queue only
 //! if it is read again there, or soon after it was evicted. Probation is emptied first while it holds over
@@ -11,6 +11,8 @@
 
 #![allow(unsafe_code)]
 
+mod pages;
+
 use std::collections::VecDeque;
 use std::ptr;
 use std::sync::Arc;
@@ -18,6 +20,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
 use crossbeam_epoch::Guard;
+use pages::Pages;
+pub(crate) use pages::{Page, PageKind, PageOwner};
 use parking_lot::Mutex;
 
 use crate::platform::prefetch;
@@ -29,6 +33,7 @@ pub(crate) struct Cache {
     reserved: AtomicUsize,
     used: AtomicUsize,
     queues: Mutex<Queues>,
+    pub pages: Pages,
 }
 
 #[derive(Default)]
@@ -80,12 +85,18 @@ impl Slot {
 
 impl Cache {
     pub fn new(budget: usize) -> Self {
-        Self { budget, reserved: AtomicUsize::new(0), used: AtomicUsize::new(0), queues: Mutex::default() }
+        Self {
+            budget,
+            reserved: AtomicUsize::new(0),
+            used: AtomicUsize::new(0),
+            queues: Mutex::default(),
+            pages: Pages::new(budget / 5 * 2),
+        }
     }
 
     /// Blocks always get a sliver of the budget, so that reads make progress when all of it is reserved.
     fn capacity(&self) -> usize {
-        self.budget.saturating_sub(self.reserved_bytes()).max(self.budget / 16)
+        self.budget.saturating_sub(self.reserved_bytes() + self.pages.used_bytes()).max(self.budget / 16)
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -96,8 +107,14 @@ impl Cache {
         self.reserved.load(Relaxed)
     }
 
-    pub fn free_bytes(&self) -> usize {
-        self.capacity().saturating_sub(self.used_bytes())
+    /// Whether `bytes` more would fit with room left for the memtables to grow.
+    pub fn has_spare(&self, bytes: usize) -> bool {
+        self.used_bytes() + bytes + self.budget / 8 <= self.capacity()
+    }
+
+    pub fn admit_page(&self, owner: Arc<dyn PageOwner>, kind: PageKind) {
+        self.pages.admit(owner, kind);
+        self.trim();
     }
 
     /// Evicts blocks until the budget holds.
@@ -164,7 +181,7 @@ impl Drop for Reservation {
     }
 }
 
-/// One table's share of the cache. Dropping it frees the table's blocks at once.
+/// One file's share of the cache. Dropping it frees the file's blocks at once.
 pub(crate) struct Slots {
     cache: Arc<Cache>,
     slots: Arc<[Slot]>,
@@ -201,7 +218,7 @@ impl Slots {
         if counts_as_use && !slot.referenced.load(Relaxed) {
             slot.referenced.store(true, Relaxed);
         }
-        // SAFETY: an evicted block outlives the guard, and `&self` rules out the table's drop.
+        // SAFETY: an evicted block outlives the guard, and `&self` rules out the slots' drop.
         Some(unsafe { widen(start) })
     }
 

@@ -1,0 +1,69 @@
+//! Reads neighbouring blocks with one call. The kernel is told to read nothing ahead, so that a point
+//! read costs one block, and this works the same under direct I/O.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Index, OwnedBlock, TableFile};
+use crate::error::Result;
+use crate::iter::Direction;
+
+const MAX_BYTES: u64 = 512 << 10;
+
+/// Belongs to one reader, which it follows from file to file.
+#[derive(Default)]
+pub(crate) struct ReadAhead {
+    /// The file and the blocks that `bytes` holds.
+    number: u64,
+    blocks: Range<usize>,
+    bytes: Vec<u8>,
+    /// A scan earns its read-ahead: each read is as long as all before it.
+    allowance: u64,
+}
+
+impl ReadAhead {
+    /// For a reader that is known to go far.
+    pub fn eager() -> Self {
+        Self { allowance: MAX_BYTES / 2, ..Self::default() }
+    }
+
+    /// The bytes read since the last call.
+    pub fn take_bytes_read(&mut self) -> u64 {
+        std::mem::replace(&mut self.allowance, MAX_BYTES / 2).saturating_sub(MAX_BYTES / 2)
+    }
+
+    /// `last` gives the furthest block that the reader can want.
+    pub fn block(
+        &mut self,
+        file: &Arc<TableFile>,
+        index: &Index,
+        block: usize,
+        direction: Direction,
+        last: impl FnOnce() -> usize,
+    ) -> Result<OwnedBlock> {
+        if self.number != file.number() || !self.blocks.contains(&block) {
+            let (mut blocks, limit) = (block..block + 1, self.allowance.min(MAX_BYTES));
+            let last = if limit == 0 { block } else { last().min(index.blocks() - 1) };
+            let fits = |blocks: Range<usize>| {
+                index.before(blocks.end).offset - index.before(blocks.start).offset <= limit
+            };
+            while direction == Direction::Forward && blocks.end <= last && fits(block..blocks.end + 1) {
+                blocks.end += 1;
+            }
+            while direction == Direction::Backward && blocks.start > last && fits(blocks.start - 1..block + 1)
+            {
+                blocks.start -= 1;
+            }
+            self.blocks = 0..0;
+            file.read(index.extent(blocks.clone()), &mut self.bytes)?;
+            (self.number, self.blocks) = (file.number(), blocks);
+            self.allowance += self.bytes.len() as u64;
+        }
+        let (base, extent) = (index.before(self.blocks.start).offset, index.extent(block..block + 1));
+        file.decode_block(
+            index,
+            block,
+            &self.bytes[(extent.start - base) as usize..(extent.end - base) as usize],
+        )
+    }
+}
