@@ -85,6 +85,13 @@ impl Db {
         self.engine.timeline.snapshot()
     }
 
+    /// The number of the oldest snapshot that is held, or else of the last published commit. No snapshot taken
+    /// afterwards has a lower one.
+    pub fn oldest_snapshot(&self) -> SeqNo {
+        let published = self.published();
+        self.engine.timeline.snapshots().first().map_or(published, |oldest| published.min(*oldest))
+    }
+
     /// Makes every commit submitted so far survive a power cut.
     pub fn sync(&self) -> Result<()> {
         self.engine.pipeline.check()?;

@@ -202,6 +202,18 @@ pub enum Compression {
     Zstd,
 }
 
+impl Compression {
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::None => "none",
+            Self::Lz4 => "lz4",
+            Self::Zstd => "zstd",
+        }
+    }
+}
+
 /// Settings for [`Db::keyspace`](crate::Db::keyspace). They are stored with the keyspace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyspaceOptions {
