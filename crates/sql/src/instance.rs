@@ -52,13 +52,7 @@ struct Connections {
 }
 
 impl Instance {
-    pub fn open(config: Config) -> Result<Arc<Self>> {
-        let options = StoreOptions::new(config.memory_bytes, config.durability);
-        Self::open_with(config, options)
-    }
-
-    /// As [`Self::open`], on another file system or with other sizes.
-    pub fn open_with(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
+    pub fn open(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
         let store = Store::open(&config.data, options)?;
         crate::session::drop_leftovers(&store)?;
         let instance = Arc::new(Self {
@@ -71,11 +65,9 @@ impl Instance {
             last_number: AtomicU64::new(0),
             config,
         });
-        for database in instance.store.catalog().databases() {
-            for table in database.tables.values() {
-                if let Err(error) = crate::rules::provide_derivations(table.def(), &instance) {
-                    tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
-                }
+        for table in instance.store.catalog().tables() {
+            if let Err(error) = crate::rules::provide_derivations(table.def(), &instance) {
+                tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
             }
         }
         Ok(instance)

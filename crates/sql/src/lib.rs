@@ -8,6 +8,7 @@
 mod arena;
 mod bind;
 mod charsets;
+mod check;
 mod connection;
 mod ddl;
 mod errors;
@@ -23,13 +24,16 @@ mod plan_cache;
 mod rules;
 mod session;
 mod show;
+mod system;
 mod variables;
 
+pub use check::{CheckReport, check_folder};
 pub use connection::Peer;
 pub use instance::{Config, Instance};
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
 pub use session::{Login, Prepared, Session, Status};
+pub use varve_store::engine::ReadMode;
 pub use varve_store::{Durability, PendingCommit, StoreOptions, WaitObserver};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.

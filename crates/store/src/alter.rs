@@ -8,15 +8,16 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 use foldhash::HashSet;
-use varve_lsm::{Batch, Direction};
+use varve_lsm::Batch;
 use varve_types::{Datum, Result};
 
-use crate::catalog::{Catalog, CatalogEdit};
+use crate::catalog::{Catalog, CatalogEdit, IndexPlace};
 use crate::ddl::{Ddl, numbered_afresh};
 use crate::errors;
 use crate::index::Index;
 use crate::index_build::{self, BATCH_BYTES};
 use crate::keys::{Key, KeyRange};
+use crate::keyspaces::Storage;
 use crate::layouts::fields_of;
 use crate::schema::{IndexDef, KeyColumn, QualifiedName, TableDef};
 use crate::table::{StoredRow, Table};
@@ -60,11 +61,12 @@ impl Table {
 impl Ddl<'_> {
     /// An empty table, whose generated values start after `last_auto_value`.
     pub fn draft_table(&mut self, def: TableDef, last_auto_value: u64) -> Result<Draft> {
+        self.store.keyspaces.open(def.storage())?;
         // Nothing is written under these numbers before a commit records that they are taken.
         let _changing = self.store.changing_catalog.lock();
         let mut catalog = Catalog::clone(&self.store.catalog());
         let def = numbered_afresh(def, &mut catalog)?;
-        self.store.catalog.store(Arc::new(catalog));
+        self.store.set_catalog(catalog);
         Ok(Draft { replaces: None, table: Arc::new(Table::new(def, last_auto_value, 0)) })
     }
 
@@ -76,6 +78,7 @@ impl Ddl<'_> {
         mut def: TableDef,
         last_auto_value: Option<u64>,
     ) -> Result<Draft> {
+        self.store.recover_counters(old)?;
         let stored = fields_of(old.def(), &old.clustered().value_columns);
         let wanted = fields_of(&def, &Index::clustered(&def, 0).value_columns);
         if stored != wanted {
@@ -83,7 +86,7 @@ impl Ddl<'_> {
             def.layout_version += 1;
         }
         if def.indexes.iter().any(|index| index.id == 0) {
-            self.begin_indexes(|catalog| {
+            self.begin_indexes(def.storage(), |catalog| {
                 let unbuilt = def.indexes.iter_mut().filter(|index| index.id == 0);
                 unbuilt.map(|index| catalog.next_id().inspect(|&id| index.id = id)).collect()
             })?;
@@ -92,7 +95,7 @@ impl Ddl<'_> {
         self.fill_unfinished(&table)?;
         if let Some(last) = last_auto_value {
             table = table.with_counter(last);
-            table.recover_counters(&self.store.data.view())?;
+            self.store.recover_counters(&table)?;
         }
         Ok(Draft { replaces: Some(Arc::clone(old)), table: Arc::new(table) })
     }
@@ -108,7 +111,7 @@ impl Ddl<'_> {
         converter: &mut dyn RowConverter,
     ) -> Result<Draft> {
         let sorted = (!order.is_empty()).then(|| self.sorted(old, order)).transpose()?;
-        self.begin_indexes(|catalog| {
+        self.begin_indexes(def.storage(), |catalog| {
             def = numbered_afresh(def.clone(), catalog)?;
             Ok((def.id..=catalog.last_id).collect())
         })?;
@@ -119,13 +122,12 @@ impl Ddl<'_> {
                 let index = &sorted.indexes()[sorted.secondary().len()];
                 self.copy_rows(&table, converter, |copy| self.for_each_row_by(sorted, index, copy))?;
                 let mut edit = self.store.edit_catalog();
-                edit.drop_index_data(index.id()).end_index_build(index.id());
+                edit.abandon_index(IndexPlace::of(index));
                 edit.commit(&[])?;
-                self.unfinished.retain(|&id| id != index.id());
+                self.unfinished.retain(|other| other.id != index.id());
             }
         }
         self.fill_unfinished(&table)?;
-        table.recover_counters(&self.store.data.view())?;
         Ok(Draft { replaces: Some(Arc::clone(old)), table: Arc::new(table) })
     }
 
@@ -137,35 +139,39 @@ impl Ddl<'_> {
     }
 
     fn for_each_row_by(&self, table: &Table, index: &Index, visit: Visitor<'_>) -> Result<()> {
-        let (range, view) = (index.whole_range(), self.store.data.view());
+        let view = self.store.view(index.storage)?;
         let (mut key, mut arena) = (Vec::new(), Bump::new());
-        let mut entries = view.iter(range.lower, Some(range.upper), Direction::Forward);
-        while let Some((entry, _)) = entries.next().map_err(errors::engine)? {
+        view.for_each(index.whole_range(), |entry, _| {
             self.locker.signal.check()?;
             key.clear();
             arena.reset();
             table.row_key_of(index, entry, &mut key)?;
-            let value = view.get_with(&key, <[u8]>::to_vec).map_err(errors::engine)?;
+            let value = view.get(&key, <[u8]>::to_vec)?;
             let value = value.ok_or_else(|| errors::damaged("an index entry has no row"))?;
-            visit(table.decode(StoredRow { key: &key, value: &value }, &arena)?, &arena)?;
-        }
-        Ok(())
+            visit(table.decode(StoredRow { key: &key, value: &value }, &arena)?, &arena)
+        })
     }
 
     /// Numbers are recorded before they are used, so that after a crash their entries can be found.
-    fn begin_indexes(&mut self, number: impl FnOnce(&mut Catalog) -> Result<Vec<u32>>) -> Result<()> {
-        let mut ids = Vec::new();
+    fn begin_indexes(
+        &mut self,
+        storage: Storage,
+        number: impl FnOnce(&mut Catalog) -> Result<Vec<u32>>,
+    ) -> Result<()> {
+        self.store.keyspaces.open(storage)?;
+        let mut begun = Vec::new();
         self.change(&[], &[], |catalog, edit| {
-            ids = number(catalog)?;
-            ids.iter().for_each(|&id| edit.begin_index_build(id));
+            begun.extend(number(catalog)?.into_iter().map(|id| IndexPlace { storage, id }));
+            begun.iter().for_each(|&index| edit.begin_index_build(index));
             Ok(())
         })?;
-        self.unfinished.extend(ids);
+        self.unfinished.extend(begun);
         Ok(())
     }
 
     fn fill_unfinished(&self, table: &Table) -> Result<()> {
-        let mut unfinished = table.secondary().iter().filter(|index| self.unfinished.contains(&index.id()));
+        let is_unfinished = |index: &&Arc<Index>| self.unfinished.iter().any(|other| other.id == index.id());
+        let mut unfinished = table.secondary().iter().filter(is_unfinished);
         unfinished.try_for_each(|index| index_build::fill(self.store, table, index, &self.locker.signal))
     }
 
@@ -178,28 +184,31 @@ impl Ddl<'_> {
         let (store, clustered) = (self.store, new.clustered());
         let (mut batch, mut batched) = (Batch::new(), HashSet::<Key>::default());
         let (mut key, mut value, mut highest) = (Vec::new(), Vec::new(), Vec::new());
-        let mut written = store.data.view();
+        let (keyspace, counted) =
+            (store.keyspaces.get(clustered.storage).id(), new.def().auto_increment_position());
+        let mut written = store.view(clustered.storage)?;
         read(&mut |row, arena| {
             let row = converter.convert(row, arena)?;
+            counted.into_iter().for_each(|at| new.auto_increment().observe(row[at]));
             key.clear();
             new.encode_new_key(row, &mut key);
             // While keys rise, as they do if the primary key stays, none can be a duplicate.
             if key > highest {
                 highest.clone_from(&key);
             } else if batched.contains(&key[..])
-                || written.get_with(&key, |_| ()).map_err(errors::engine)?.is_some()
+                || written.stored.get_with(&key, |_| ()).map_err(errors::engine)?.is_some()
             {
                 return Err(clustered.duplicate_error(new.def(), row));
             }
             value.clear();
             clustered.encode_value(row, &mut value);
-            batch.put(store.data.id(), &key, &value);
+            batch.put(keyspace, &key, &value);
             batched.insert(Key::from_slice(&key));
             if batch.size_bytes() >= BATCH_BYTES {
                 store.db.write(&batch).map_err(errors::engine)?;
                 batch.clear();
                 batched.clear();
-                written = store.data.view();
+                written = store.view(clustered.storage)?;
             }
             Ok(())
         })?;
@@ -212,20 +221,17 @@ impl Ddl<'_> {
         table: &Table,
         mut visit: impl for<'r> FnMut(&'r [Datum<'r>], &'r Bump) -> Result<()>,
     ) -> Result<()> {
-        let (range, mut arena) = (table.clustered().whole_range(), Bump::new());
-        let mut rows = self.store.data.view().iter(range.lower, Some(range.upper), Direction::Forward);
-        while let Some((key, value)) = rows.next().map_err(errors::engine)? {
+        let (clustered, mut arena) = (table.clustered(), Bump::new());
+        self.store.view(clustered.storage)?.for_each(clustered.whole_range(), |key, value| {
             self.locker.signal.check()?;
             arena.reset();
-            visit(table.decode(StoredRow { key, value }, &arena)?, &arena)?;
-        }
-        Ok(())
+            visit(table.decode(StoredRow { key, value }, &arena)?, &arena)
+        })
     }
 
-    /// Whether a range of a locked table or of a draft has an entry.
-    pub fn has_entry(&self, range: KeyRange<'_>) -> Result<bool> {
-        let mut entries = self.store.data.view().iter(range.lower, Some(range.upper), Direction::Forward);
-        Ok(entries.next().map_err(errors::engine)?.is_some())
+    /// Whether a range of an index of a locked table or of a draft has an entry.
+    pub fn has_entry(&self, index: &Index, range: KeyRange<'_>) -> Result<bool> {
+        self.store.view(index.storage)?.visit(range, |_, _| Ok(false))
     }
 
     /// Commits the drafts, and gives views new definitions. `rows` holds writes to a new table, which commit
@@ -263,35 +269,36 @@ impl Ddl<'_> {
                 edit.batch = rows.pending.take_batch();
             }
             for old in &self.locked {
-                catalog.tables_mut(&old.def().database)?.remove(&old.def().name);
+                catalog.remove_table(old.def())?;
             }
             for (old, _) in &views {
                 edit.drop_view(old);
-                catalog.database_mut(&old.def().database)?.views.remove(&old.def().name);
+                catalog.database_mut(&old.def().database)?.views.remove_mut(&old.def().name);
             }
             for (_, def) in views {
                 check_free(catalog, &def.database, &def.name)?;
                 edit.put_view(&def);
                 catalog.add_view(def)?;
             }
-            self.unfinished.iter().for_each(|&id| edit.end_index_build(id));
-            drafts.into_iter().try_for_each(|draft| self.enter(draft, catalog, edit))
+            self.unfinished.iter().for_each(|index| edit.end_index_build(index.id));
+            drafts.iter().try_for_each(|draft| self.enter(draft, catalog, edit))?;
+            drafts.iter().try_for_each(|draft| catalog.check_expiry(draft.table.def()))
         })?;
         self.unfinished.clear();
         self.locked.clear();
         Ok(())
     }
 
-    fn enter(&self, draft: Draft, catalog: &mut Catalog, edit: &mut CatalogEdit<'_>) -> Result<()> {
+    fn enter(&self, draft: &Draft, catalog: &mut Catalog, edit: &mut CatalogEdit<'_>) -> Result<()> {
         let Draft { replaces, table } = draft;
         let def = table.def();
         check_free(catalog, &def.database, &def.name)?;
         let has = |table: &Table, index: &Index| table.indexes().iter().any(|other| other.id() == index.id());
-        match &replaces {
+        match replaces {
             Some(old) if old.def().id != def.id => edit.drop_table(old),
             Some(old) => {
-                for dropped in old.secondary().iter().filter(|index| !has(&table, index)) {
-                    edit.drop_index_data(dropped.id());
+                for dropped in old.secondary().iter().filter(|index| !has(table, index)) {
+                    edit.drop_index_data(IndexPlace::of(dropped));
                 }
             }
             None => {}
@@ -304,8 +311,7 @@ impl Ddl<'_> {
         }
         edit.put_table(def);
         edit.put_auto_increment(def.id, table.auto_increment().last());
-        catalog.tables_mut(&def.database)?.insert(def.name.clone(), Arc::clone(&table));
-        Ok(())
+        catalog.add_table(table)
     }
 }
 

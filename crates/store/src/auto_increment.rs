@@ -2,13 +2,15 @@
 //!
 //! After a restart a counter resumes from the higher of the table's highest value and a saved
 //! floor. So the floor needs saving only when a value above it stops being in the table: before
-//! its row is deleted, or when the insert that drew it is rolled back.
+//! its row is deleted, or when the insert that drew it is rolled back. A row that expires is
+//! never deleted, so there the floor goes into the log just ahead of each commit that passes it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use varve_types::{Datum, Result};
 
+use crate::catalog::CatalogEdit;
 use crate::store::Store;
 
 /// Generated values are `offset + n * increment`.
@@ -71,14 +73,19 @@ impl AutoIncrement {
     }
 
     pub(crate) fn before_removing(&self, value: Datum<'_>, store: &Store) -> Result<()> {
-        self.save_through(counted(value), store)
+        self.save_through(counted(value), store, |edit| edit.commit(&[]).map(drop))
     }
 
     pub(crate) fn save(&self, store: &Store) -> Result<()> {
-        self.save_through(self.last(), store)
+        self.save_through(self.last(), store, |edit| edit.commit(&[]).map(drop))
     }
 
-    fn save_through(&self, value: u64, store: &Store) -> Result<()> {
+    /// The floor lasts if the next commit does, and shares its sync.
+    pub(crate) fn save_before_commit(&self, store: &Store) -> Result<()> {
+        self.save_through(self.last(), store, |edit| edit.submit())
+    }
+
+    fn save_through(&self, value: u64, store: &Store, log: fn(&CatalogEdit<'_>) -> Result<()>) -> Result<()> {
         let is_saved = || value <= self.saved_floor.load(Ordering::Acquire);
         if is_saved() {
             return Ok(());
@@ -88,7 +95,7 @@ impl AutoIncrement {
             let floor = self.last().max(value);
             let mut edit = store.edit_catalog();
             edit.put_auto_increment(self.table_id, floor);
-            edit.commit(&[])?;
+            log(&edit)?;
             self.saved_floor.store(floor, Ordering::Release);
         }
         Ok(())

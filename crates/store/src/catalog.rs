@@ -3,48 +3,81 @@
 //! The records are in a keyspace of their own, and share the log with the rows, so a schema change
 //! and the removal of its data are one atomic batch. `docs/formats-tables.md` lists them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use varve_lsm::{Batch, Direction, SeqNo};
+use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
+use varve_lsm::{Batch, Commit, Direction, SeqNo};
 use varve_types::Result;
 
 use crate::errors;
+use crate::index::Index;
 use crate::keys;
+use crate::keyspaces::Storage;
 use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::store::Store;
 use crate::table::Table;
 use crate::view::{View, ViewDef};
 
-const FORMAT_VERSION: u64 = 2;
+const FORMAT_VERSION: u64 = 3;
 
 // The first byte of a record's key. They are read in this order.
 const FORMAT: u8 = b'#';
 const AUTO_INCREMENT: u8 = b'a';
 const UNFINISHED_INDEX: u8 = b'b';
+pub(crate) const CLOCK: u8 = b'c';
 const DATABASE: u8 = b'd';
 const LAST_ID: u8 = b'n';
 const TABLE: u8 = b't';
 const VIEW: u8 = b'v';
 
+/// A copy shares all that has not changed, so a schema change costs little however many tables there are.
+type Map<K, V> = RedBlackTreeMapSync<K, V>;
+
 #[derive(Clone, Default)]
 pub struct Catalog {
-    pub(crate) databases: BTreeMap<String, Arc<Database>>,
+    databases: Map<String, Arc<Database>>,
     /// Tables and indexes are numbered from one counter, and no number is used twice.
     pub(crate) last_id: u32,
     /// For each name that foreign keys refer to, the tables that have them.
-    children: Arc<BTreeMap<QualifiedName, BTreeSet<QualifiedName>>>,
+    children: Map<QualifiedName, RedBlackTreeSetSync<QualifiedName>>,
+    expiring_tables: usize,
 }
 
 #[derive(Clone)]
 pub struct Database {
     pub def: DatabaseDef,
-    pub tables: BTreeMap<String, Arc<Table>>,
+    pub tables: Map<String, Arc<Table>>,
     /// No view has the name of a table.
-    pub views: BTreeMap<String, Arc<View>>,
+    pub views: Map<String, Arc<View>>,
+    /// The number of each constraint's table.
+    constraints: Map<(ConstraintKind, String), u32>,
+}
+
+/// Within a database, no two constraints of one kind have the same name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ConstraintKind {
+    Check,
+    ForeignKey,
+}
+
+fn constraint_key(kind: ConstraintKind, name: &str) -> (ConstraintKind, String) {
+    (kind, name.chars().flat_map(char::to_lowercase).collect())
+}
+
+impl TableDef {
+    pub fn constraint_names(&self) -> impl Iterator<Item = (ConstraintKind, &str)> {
+        let checks = self.checks.iter().map(|check| (ConstraintKind::Check, &*check.name));
+        checks.chain(self.foreign_keys.iter().map(|key| (ConstraintKind::ForeignKey, &*key.name)))
+    }
 }
 
 impl Database {
+    /// The number of the table that has the constraint.
+    pub fn constraint_owner(&self, kind: ConstraintKind, name: &str) -> Option<u32> {
+        self.constraints.get(&constraint_key(kind, name)).copied()
+    }
+
     /// Whether a table or a view has the name.
     pub fn has(&self, name: &str) -> bool {
         self.tables.contains_key(name) || self.views.contains_key(name)
@@ -54,6 +87,14 @@ impl Database {
 impl Catalog {
     pub fn databases(&self) -> impl Iterator<Item = &Database> {
         self.databases.values().map(Arc::as_ref)
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.databases().flat_map(|database| database.tables.values())
+    }
+
+    pub(crate) fn has_expiring_tables(&self) -> bool {
+        self.expiring_tables > 0
     }
 
     pub fn database(&self, name: &str) -> Option<&Arc<Database>> {
@@ -73,14 +114,18 @@ impl Catalog {
         self.children.get(parent).into_iter().flatten().filter_map(|child| self.find(child))
     }
 
-    pub(crate) fn link_foreign_keys(&mut self) {
-        let mut children = BTreeMap::<_, BTreeSet<_>>::new();
-        for def in self.databases().flat_map(|database| database.tables.values()).map(|table| table.def()) {
-            for key in &def.foreign_keys {
-                children.entry(key.parent.clone()).or_default().insert(def.qualified_name());
+    /// An expiry is not a change, so no foreign key could act on it or forbid it.
+    pub fn check_expiry(&self, table: &TableDef) -> Result<()> {
+        let is_other = |other: &&Arc<Table>| other.def().id != table.id;
+        let mut parents = table.foreign_keys.iter().filter_map(|key| self.find(&key.parent)).filter(is_other);
+        let is_refused = match table.ttl {
+            Some(_) => {
+                !table.foreign_keys.is_empty()
+                    || self.children(&table.qualified_name()).any(|it| is_other(&it))
             }
-        }
-        self.children = Arc::new(children);
+            None => parents.any(|parent| parent.def().ttl.is_some()),
+        };
+        if is_refused { Err(errors::ttl_with_foreign_key()) } else { Ok(()) }
     }
 
     pub fn view(&self, database: &str, name: &str) -> Option<&Arc<View>> {
@@ -91,17 +136,53 @@ impl Catalog {
         self.databases.get_mut(name).map(Arc::make_mut).ok_or_else(|| errors::unknown_database(name))
     }
 
-    pub(crate) fn tables_mut(&mut self, database: &str) -> Result<&mut BTreeMap<String, Arc<Table>>> {
-        Ok(&mut self.database_mut(database)?.tables)
+    /// Its name must be free.
+    pub(crate) fn add_table(&mut self, table: &Arc<Table>) -> Result<()> {
+        let def = table.def();
+        let database = self.database_mut(&def.database)?;
+        database.tables.insert_mut(def.name.clone(), Arc::clone(table));
+        for (kind, name) in def.constraint_names() {
+            database.constraints.insert_mut(constraint_key(kind, name), def.id);
+        }
+        for key in &def.foreign_keys {
+            let siblings = self.children.get(&key.parent).cloned().unwrap_or_default();
+            self.children.insert_mut(key.parent.clone(), siblings.insert(def.qualified_name()));
+        }
+        self.expiring_tables += usize::from(def.ttl.is_some());
+        Ok(())
+    }
+
+    pub(crate) fn remove_table(&mut self, def: &TableDef) -> Result<()> {
+        let database = self.database_mut(&def.database)?;
+        if !database.tables.remove_mut(&def.name) {
+            return Ok(());
+        }
+        for (kind, name) in def.constraint_names() {
+            database.constraints.remove_mut(&constraint_key(kind, name));
+        }
+        for key in &def.foreign_keys {
+            match self.children.get(&key.parent).map(|siblings| siblings.remove(&def.qualified_name())) {
+                Some(rest) if !rest.is_empty() => self.children.insert_mut(key.parent.clone(), rest),
+                _ => _ = self.children.remove_mut(&key.parent),
+            }
+        }
+        self.expiring_tables -= usize::from(def.ttl.is_some());
+        Ok(())
     }
 
     pub(crate) fn add_database(&mut self, def: DatabaseDef) {
-        let database = Database { def, tables: BTreeMap::new(), views: BTreeMap::new() };
-        self.databases.insert(database.def.name.clone(), Arc::new(database));
+        let database =
+            Database { def, tables: Map::default(), views: Map::default(), constraints: Map::default() };
+        self.databases.insert_mut(database.def.name.clone(), Arc::new(database));
+    }
+
+    /// Its tables must have been removed.
+    pub(crate) fn remove_database(&mut self, name: &str) {
+        self.databases.remove_mut(name);
     }
 
     pub(crate) fn add_view(&mut self, def: ViewDef) -> Result<()> {
-        self.database_mut(&def.database)?.views.insert(def.name.clone(), Arc::new(View::new(def)));
+        self.database_mut(&def.database)?.views.insert_mut(def.name.clone(), Arc::new(View::new(def)));
         Ok(())
     }
 
@@ -116,29 +197,28 @@ impl Catalog {
         let (mut catalog, mut repairs) = (Self::default(), store.edit_catalog());
         let mut floors = BTreeMap::new();
         let mut has_format = false;
-        let data = store.data.view();
         let mut records = store.schema.view().iter(&[], None, Direction::Forward);
         while let Some((key, value)) = records.next().map_err(errors::engine)? {
             match key {
                 [FORMAT] => match parse(value)? {
                     FORMAT_VERSION => has_format = true,
-                    1 => {}
+                    1 | 2 => {}
                     version => return Err(errors::newer_format("the catalog", version, FORMAT_VERSION)),
                 },
                 [AUTO_INCREMENT, id @ ..] => _ = floors.insert(parse_id(id)?, parse(value)?),
                 [UNFINISHED_INDEX, id @ ..] => {
-                    repairs.drop_index_data(parse_id(id)?).end_index_build(parse_id(id)?)
+                    let storage = parse::<Option<Storage>>(value)?.unwrap_or_default();
+                    store.keyspaces.open(storage)?;
+                    repairs.abandon_index(IndexPlace { storage, id: parse_id(id)? });
                 }
+                [CLOCK] => {}
                 [DATABASE, ..] => catalog.add_database(parse(value)?),
                 [LAST_ID] => catalog.last_id = parse(value)?,
                 [TABLE, ..] => {
                     let def: TableDef = parse(value)?;
                     let floor = floors.get(&def.id).copied().unwrap_or(0);
-                    let table = Table::new(def, floor, 0);
-                    table.recover_counters(&data)?;
-                    catalog
-                        .tables_mut(&table.def().database)?
-                        .insert(table.def().name.clone(), Arc::new(table));
+                    store.keyspaces.open(def.storage())?;
+                    catalog.add_table(&Arc::new(Table::new(def, floor, 0)))?;
                 }
                 [VIEW, ..] => catalog.add_view(parse(value)?)?,
                 _ => return Err(errors::damaged("the catalog has a record of an unknown kind")),
@@ -150,12 +230,11 @@ impl Catalog {
         if !repairs.batch.is_empty() {
             repairs.commit(&[])?;
         }
-        catalog.link_foreign_keys();
         Ok(catalog)
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(value: &[u8]) -> Result<T> {
+pub(crate) fn parse<T: serde::de::DeserializeOwned>(value: &[u8]) -> Result<T> {
     serde_json::from_slice(value).map_err(|error| errors::damaged(format_args!("a catalog record: {error}")))
 }
 
@@ -178,16 +257,30 @@ fn view_key(def: &ViewDef) -> Vec<u8> {
     [&[VIEW], def.database.as_bytes(), &[0], def.name.as_bytes()].concat()
 }
 
+/// Where an index's entries are.
+#[derive(Clone, Copy)]
+pub(crate) struct IndexPlace {
+    pub storage: Storage,
+    pub id: u32,
+}
+
+impl IndexPlace {
+    pub fn of(index: &Index) -> Self {
+        Self { storage: index.storage, id: index.id() }
+    }
+}
+
 /// Changes to the stored catalog, which commit together.
 pub(crate) struct CatalogEdit<'a> {
     store: &'a Store,
     pub batch: Batch,
     pub retired_views: Vec<Arc<View>>,
+    dropped_indexes: Vec<IndexPlace>,
 }
 
 impl<'a> CatalogEdit<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, batch: Batch::new(), retired_views: Vec::new() }
+        Self { store, batch: Batch::new(), retired_views: Vec::new(), dropped_indexes: Vec::new() }
     }
 
     fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
@@ -219,7 +312,7 @@ impl<'a> CatalogEdit<'a> {
         self.delete(&id_key(TABLE, table.def().id));
         self.delete(&id_key(AUTO_INCREMENT, table.def().id));
         for index in table.indexes() {
-            self.drop_index_data(index.id());
+            self.drop_index_data(IndexPlace::of(index));
         }
     }
 
@@ -237,21 +330,43 @@ impl<'a> CatalogEdit<'a> {
         self.put(&id_key(AUTO_INCREMENT, table_id), &floor);
     }
 
-    pub fn begin_index_build(&mut self, index_id: u32) {
-        self.put(&id_key(UNFINISHED_INDEX, index_id), &());
+    pub fn begin_index_build(&mut self, index: IndexPlace) {
+        self.put(&id_key(UNFINISHED_INDEX, index.id), &index.storage);
     }
 
     pub fn end_index_build(&mut self, index_id: u32) {
         self.delete(&id_key(UNFINISHED_INDEX, index_id));
     }
 
-    pub fn drop_index_data(&mut self, index_id: u32) -> &mut Self {
-        let (lower, upper) = keys::index_bounds(index_id);
-        self.batch.delete_range(self.store.data.id(), &lower, &upper);
-        self
+    pub fn abandon_index(&mut self, index: IndexPlace) {
+        self.drop_index_data(index);
+        self.end_index_build(index.id);
+    }
+
+    pub fn drop_index_data(&mut self, index: IndexPlace) {
+        let (lower, upper) = keys::index_bounds(index.id);
+        self.batch.delete_range(self.store.keyspaces.get(index.storage).id(), &lower, &upper);
+        self.dropped_indexes.push(index);
+    }
+
+    /// Does not wait. Any later commit that lasts, or that fails, does so with this one.
+    pub fn submit(&self) -> Result<()> {
+        if let Commit::Pending(commit) = self.store.db.submit(&self.batch, &[]).map_err(errors::engine)? {
+            commit.on_done(Box::new(drop));
+        }
+        Ok(())
     }
 
     pub fn commit(&self, note: &[u8]) -> Result<SeqNo> {
-        self.store.db.submit(&self.batch, note).and_then(|commit| commit.wait()).map_err(errors::engine)
+        let seq = self
+            .store
+            .db
+            .submit(&self.batch, note)
+            .and_then(|commit| commit.wait())
+            .map_err(errors::engine)?;
+        for index in &self.dropped_indexes {
+            self.store.keyspaces.get(index.storage).forget_group(&index.id.to_be_bytes());
+        }
+        Ok(seq)
     }
 }

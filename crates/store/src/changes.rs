@@ -12,7 +12,7 @@ use crate::errors;
 use crate::schema::{KeyColumn, TableDef};
 use crate::table::{StoredRow, Table};
 
-const FORMAT_VERSION: u8 = 2;
+const FORMAT_VERSION: u8 = 3;
 /// A larger note is freed, not kept for the next transaction.
 const KEPT_NOTE_BYTES: usize = 32 << 10;
 
@@ -24,6 +24,8 @@ pub struct TableImage {
     /// Each column's name and type, and whether it can be NULL.
     pub columns: Vec<(String, SqlType, bool)>,
     pub primary_key: Vec<KeyColumn>,
+    /// Each value starts with its row's expiry.
+    pub expires: bool,
 }
 
 impl TableImage {
@@ -37,6 +39,7 @@ impl TableImage {
                 .map(|column| (column.name.clone(), column.ty, column.nullable))
                 .collect(),
             primary_key: def.clustering_key().map_or_else(Vec::new, |key| key.columns.clone()),
+            expires: def.ttl.is_some(),
         }
     }
 
@@ -72,6 +75,8 @@ pub enum Change<'a> {
         /// Which operation of the batch, counting from zero, puts the new version.
         after: Option<usize>,
     },
+    /// The time by which rows expire has moved on, to so many microseconds since 1970.
+    Tick(u64),
 }
 
 impl<'a> Change<'a> {
@@ -98,6 +103,12 @@ impl<'a> Change<'a> {
 pub(crate) fn statement_note(database: &str, text: &[u8]) -> Vec<u8> {
     let mut note = vec![FORMAT_VERSION];
     Change::Statement { database, text: Bytes(text) }.append_to(&mut note);
+    note
+}
+
+pub(crate) fn tick_note(time: u64) -> Vec<u8> {
+    let mut note = vec![FORMAT_VERSION];
+    Change::Tick(time).append_to(&mut note);
     note
 }
 

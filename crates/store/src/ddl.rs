@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use varve_types::Result;
 
-use crate::catalog::{Catalog, CatalogEdit, Database};
+use crate::catalog::{Catalog, CatalogEdit, Database, IndexPlace};
 use crate::changes::statement_note;
 use crate::errors;
 use crate::locks::{LockMode, Locker};
@@ -26,8 +26,8 @@ pub struct Ddl<'a> {
     lock_timeout: Duration,
     pub(crate) note: Vec<u8>,
     pub(crate) locked: Vec<Arc<Table>>,
-    /// The numbers of indexes that are being filled, and are not in the catalog.
-    pub(crate) unfinished: Vec<u32>,
+    /// The indexes that are being filled, and are not in the catalog.
+    pub(crate) unfinished: Vec<IndexPlace>,
 }
 
 impl<'a> Ddl<'a> {
@@ -138,10 +138,11 @@ impl<'a> Ddl<'a> {
                     locked.iter().for_each(|table| edit.drop_table(table));
                     views.values().for_each(|view| edit.drop_view(view));
                     edit.drop_database(name);
-                    catalog.databases.remove(name);
+                    locked.iter().try_for_each(|table| catalog.remove_table(table.def()))?;
+                    catalog.remove_database(name);
                     Ok(())
                 })?;
-                return Ok(locked.len() + views.len());
+                return Ok(locked.len() + views.size());
             }
             drop(changing);
             locked.clear();
@@ -172,7 +173,7 @@ impl<'a> Ddl<'a> {
             for (database, name) in names {
                 if let Some(view) = catalog.view(database, name) {
                     edit.drop_view(view);
-                    catalog.database_mut(database)?.views.remove(*name);
+                    catalog.database_mut(database)?.views.remove_mut(*name);
                 }
             }
             Ok(())
@@ -184,7 +185,7 @@ impl<'a> Ddl<'a> {
         self.change(&self.note, tables, |catalog, edit| {
             for table in tables {
                 edit.drop_table(table);
-                catalog.tables_mut(&table.def().database)?.remove(&table.def().name);
+                catalog.remove_table(table.def())?;
             }
             Ok(())
         })
@@ -198,8 +199,8 @@ impl<'a> Ddl<'a> {
             edit.put_table(&def);
             // The commit that follows will pass this number, and no snapshot so far has.
             let since = self.store.db.published() + 1;
-            catalog.tables_mut(&def.database)?.insert(def.name.clone(), Arc::new(Table::new(def, 0, since)));
-            Ok(())
+            catalog.remove_table(table.def())?;
+            catalog.add_table(&Arc::new(Table::new(def, 0, since)))
         })
     }
 
@@ -225,8 +226,7 @@ impl<'a> Ddl<'a> {
         change(&mut catalog, &mut edit)?;
         edit.put_last_id(catalog.last_id);
         edit.commit(note)?;
-        catalog.link_foreign_keys();
-        self.store.catalog.store(Arc::new(catalog));
+        self.store.set_catalog(catalog);
         retiring.iter().for_each(|table| table.retire());
         edit.retired_views.iter().for_each(|view| view.retire());
         Ok(())
@@ -239,7 +239,7 @@ impl Drop for Ddl<'_> {
             return;
         }
         let mut edit = self.store.edit_catalog();
-        self.unfinished.iter().for_each(|&id| edit.drop_index_data(id).end_index_build(id));
+        self.unfinished.iter().for_each(|&index| edit.abandon_index(index));
         if let Err(error) = edit.commit(&[]) {
             tracing::warn!("an unfinished index keeps its space until the next start: {error}");
         }

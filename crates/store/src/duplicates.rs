@@ -73,13 +73,13 @@ impl Transaction {
         arena: &'a Bump,
     ) -> Result<Option<StoredRow<'a>>> {
         if index.is_clustered() {
-            return self.newest_row(key, arena);
+            return self.newest_row(table, key, arena);
         }
         // While we wait for the row, its holder may give it another primary key.
         while let Some(row_key) = self.row_key_under(table, index, key, arena)? {
             let previous = self.lock_exclusively(table.clustered(), &row_key)?;
             if self.row_key_under(table, index, key, arena)?.as_ref() == Some(&row_key) {
-                return self.newest_row(&row_key, arena);
+                return self.newest_row(table, &row_key, arena);
             }
             self.locker.lower(&table.clustered().locks, &row_key, previous);
         }
@@ -94,7 +94,7 @@ impl Transaction {
         arena: &Bump,
     ) -> Result<Option<Vec<u8>>> {
         let (overlay, mut row_key) =
-            (Overlay { view: self.latest.view(), writes: self.pending.index() }, Vec::new());
+            (Overlay { view: self.latest.view(index.storage)?, writes: self.pending.index() }, Vec::new());
         let mut entries = overlay.cursor(KeyRange::point(prefix, arena), Direction::Forward);
         let found =
             entries.advance(|entry, _| table.row_key_of(index, entry, &mut row_key).map(|()| false))?;
@@ -102,9 +102,15 @@ impl Transaction {
     }
 
     /// A row that we have locked, as it is now.
-    pub fn newest_row<'a>(&mut self, key: &[u8], arena: &'a Bump) -> Result<Option<StoredRow<'a>>> {
-        Overlay { view: self.latest.view(), writes: self.pending.index() }.get(key, |value| {
-            Ok(StoredRow { key: arena.alloc_slice_copy(key), value: arena.alloc_slice_copy(value) })
-        })
+    pub fn newest_row<'a>(
+        &mut self,
+        table: &Table,
+        key: &[u8],
+        arena: &'a Bump,
+    ) -> Result<Option<StoredRow<'a>>> {
+        Overlay { view: self.latest.view(table.clustered().storage)?, writes: self.pending.index() }
+            .get(key, |value| {
+                Ok(StoredRow { key: arena.alloc_slice_copy(key), value: arena.alloc_slice_copy(value) })
+            })
     }
 }

@@ -11,10 +11,15 @@ pub const DUPLICATE_ENTRY: u16 = 1062;
 pub const DATABASE_EXISTS: u16 = 1007;
 pub const NO_DATABASE_TO_DROP: u16 = 1008;
 pub const TABLE_EXISTS: u16 = 1050;
+/// The data folder is in use, is not one, or is from a newer release. Nothing says that it is damaged.
+pub const UNUSABLE_FOLDER: u16 = 1016;
 
 pub(crate) fn engine(error: varve_lsm::Error) -> Error {
     let code = match error {
         varve_lsm::Error::DiskFull { .. } => 1021,
+        varve_lsm::Error::Locked { .. }
+        | varve_lsm::Error::Foreign { .. }
+        | varve_lsm::Error::NewerFormat { .. } => UNUSABLE_FOLDER,
         _ => 1030,
     };
     Error::new(code, "HY000", error.to_string())
@@ -28,7 +33,11 @@ pub(crate) fn newer_format(what: &str, found: u64, known: u64) -> Error {
     let message = format!(
         "Format version {found} of {what} is newer than the {known} that this Varve knows: upgrade Varve"
     );
-    Error::new(1030, "HY000", message)
+    Error::new(UNUSABLE_FOLDER, "HY000", message)
+}
+
+pub(crate) fn no_data_folder(folder: &std::path::Path, reason: impl std::fmt::Display) -> Error {
+    Error::new(UNUSABLE_FOLDER, "HY000", format!("{} is not a Varve data folder: {reason}", folder.display()))
 }
 
 pub(crate) fn deadlock() -> Error {
@@ -87,6 +96,10 @@ pub fn wrong_object(database: &str, name: &str, kind: &str) -> Error {
 /// Error 1050.
 pub fn table_exists(name: &str) -> Error {
     Error::new(TABLE_EXISTS, "42S01", format!("Table '{name}' already exists"))
+}
+
+pub(crate) fn ttl_with_foreign_key() -> Error {
+    Error::unsupported("TTL on a table that has a foreign key, or that one refers to")
 }
 
 pub(crate) fn ids_exhausted() -> Error {

@@ -5,7 +5,8 @@
 //! | clustered | the primary key, or a hidden row number | every column that the key does not restore |
 //! | secondary | its columns, then the clustered key | those key columns that the key does not restore |
 //!
-//! A key restores integers but not text, whose sort key has lost case and accents.
+//! A key restores integers but not text, whose sort key has lost case and accents. In a table with a TTL,
+//! every value starts with the row's expiry.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,7 +20,9 @@ use varve_types::{Datum, Error, Result};
 
 use crate::derivation::Derivation;
 use crate::errors;
+use crate::expiry::{EXPIRY_BYTES, Lifetime};
 use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
+use crate::keyspaces::Storage;
 use crate::layouts::{OldLayouts, fields_of, row_layout};
 use crate::locks::LockSpace;
 use crate::schema::{IndexDef, IndexKind, KeyColumn, TableDef};
@@ -64,6 +67,8 @@ pub struct Index {
     end: [u8; 4],
     parts: Vec<IndexPart>,
     declared_parts: usize,
+    pub(crate) storage: Storage,
+    pub(crate) lifetime: Option<Lifetime>,
     pub(crate) value_columns: Vec<usize>,
     value_layout: Arc<RowLayout>,
     pub(crate) old_layouts: Option<Arc<OldLayouts>>,
@@ -119,6 +124,8 @@ impl Index {
             end: keys::index_bounds(def.id).1,
             parts,
             declared_parts: def.columns.len(),
+            storage: table.storage(),
+            lifetime: Lifetime::of(table),
             value_layout: Arc::new(row_layout(version, &fields_of(table, &value_columns))),
             old_layouts: (version > 0).then(|| Arc::new(OldLayouts::new(table, &value_columns))),
             value_columns,
@@ -196,6 +203,18 @@ impl Index {
         self.parts.iter().all(|part| a[part.column].identical(b[part.column]))
     }
 
+    #[inline]
+    pub(crate) fn same_expiry(&self, a: &[Datum<'_>], b: &[Datum<'_>]) -> bool {
+        self.lifetime.is_none_or(|lifetime| lifetime.expiry(a) == lifetime.expiry(b))
+    }
+
+    /// Whether a clustered value was written under an earlier layout, or has none that can be read.
+    #[inline]
+    pub(crate) fn has_old_layout(&self, value: &[u8]) -> bool {
+        let is_old = |old: &Arc<OldLayouts>| old.is_old(after_expiry(value, self.storage.expires)?);
+        self.old_layouts.as_ref().is_some_and(|old| is_old(old).unwrap_or(true))
+    }
+
     /// Whether no other row may share the declared columns of `row`. NULL equals nothing.
     pub(crate) fn requires_unique(&self, row: &[Datum<'_>]) -> bool {
         self.is_unique() && self.declared_parts().iter().all(|part| !row[part.column].is_null())
@@ -218,6 +237,9 @@ impl Index {
     }
 
     pub(crate) fn encode_value(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
+        if let Some(lifetime) = self.lifetime {
+            out.extend_from_slice(&lifetime.expiry(row).to_be_bytes());
+        }
         if self.is_clustered() || !self.value_columns.is_empty() {
             self.value_layout.encode(self.value_columns.iter().map(|&column| row[column]), out);
         }
@@ -276,6 +298,7 @@ impl Index {
                     )
                 })
                 .collect(),
+            expires: self.storage.expires,
             from_key,
             from_value,
             layout: Arc::clone(&self.value_layout),
@@ -289,8 +312,17 @@ fn after_prefix(key: &[u8]) -> Result<&[u8]> {
     key.get(INDEX_PREFIX_BYTES..).ok_or_else(|| errors::damaged("a key is shorter than an index prefix"))
 }
 
+#[inline]
+fn after_expiry(value: &[u8], expires: bool) -> Result<&[u8]> {
+    if !expires {
+        return Ok(value);
+    }
+    value.get(EXPIRY_BYTES..).ok_or_else(|| errors::damaged("a value is shorter than an expiry"))
+}
+
 /// Decodes chosen columns of an index's entries, and no others.
 pub struct ColumnReader {
+    expires: bool,
     /// The key's parts up to the last one wanted, and the slot of each that is.
     from_key: Vec<(KeyPart, Option<usize>)>,
     from_value: Vec<(usize, usize)>,
@@ -327,13 +359,14 @@ impl ColumnReader {
         field: usize,
         arena: &'a Bump,
     ) -> Result<Datum<'a>> {
+        let row = after_expiry(value, self.expires)?;
         match self.derived.iter().find(|(derived, ..)| *derived == field) {
-            Some((_, reader, derivation)) if old.lacks(value, field)? => {
+            Some((_, reader, derivation)) if old.lacks(row, field)? => {
                 let inputs = arena.alloc_slice_fill_copy(derivation.inputs.len(), Datum::Null);
                 reader.read(key, value, inputs, arena)?;
                 derivation.value(inputs, arena)
             }
-            _ => old.field(value, field, arena),
+            _ => old.field(row, field, arena),
         }
     }
 
@@ -354,8 +387,9 @@ impl ColumnReader {
                 }
             }
         }
+        let row = after_expiry(value, self.expires)?;
         if let Some(old) = &self.old_layouts
-            && old.is_old(value)?
+            && old.is_old(row)?
         {
             for &(field, slot) in &self.from_value {
                 put(slot, self.old_field(old, key, value, field, arena)?);
@@ -363,7 +397,7 @@ impl ColumnReader {
             return Ok(());
         }
         for &(field, slot) in &self.from_value {
-            put(slot, self.layout.column(value, field, arena)?);
+            put(slot, self.layout.column(row, field, arena)?);
         }
         Ok(())
     }

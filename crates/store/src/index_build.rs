@@ -4,7 +4,7 @@
 //! that the engine takes fastest. Uniqueness is checked afterwards, when duplicates are neighbours.
 
 use bumpalo::Bump;
-use varve_lsm::{Batch, Direction};
+use varve_lsm::{Batch, KeyspaceId};
 use varve_types::{Datum, Result};
 
 use crate::errors;
@@ -20,6 +20,7 @@ pub(crate) const BATCH_BYTES: usize = 1 << 20;
 
 pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal) -> Result<()> {
     let mut needed: Vec<usize> = index.parts().iter().map(|part| part.column).collect();
+    needed.extend(index.lifetime.map(|lifetime| lifetime.column));
     needed.sort_unstable();
     needed.dedup();
     let reader = table.clustered().reader(needed.iter().map(|&column| (column, column)));
@@ -27,9 +28,8 @@ pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal)
     let mut memory = Reservation::new(store.memory());
     let (mut buffer, mut arena) = (SortBuffer::default(), Bump::new());
 
-    let range = table.clustered().whole_range();
-    let mut rows = store.data.view().iter(range.lower, Some(range.upper), Direction::Forward);
-    while let Some((key, value)) = rows.next().map_err(errors::engine)? {
+    let keyspace = store.keyspaces.get(index.storage).id();
+    store.view(index.storage)?.for_each(table.clustered().whole_range(), |key, value| {
         signal.check()?;
         arena.reset();
         let columns = arena.alloc_slice_fill_copy(table.def().columns.len(), Datum::Null);
@@ -37,10 +37,11 @@ pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal)
         buffer.push(index, columns, key);
         // A pool that others have drained only makes the sorted stretches shorter.
         if buffer.size_bytes() > buffer_bytes || memory.cover(buffer.size_bytes()).is_err() {
-            buffer.write_out(store, signal)?;
+            buffer.write_out(store, keyspace, signal)?;
         }
-    }
-    buffer.write_out(store, signal)?;
+        Ok(())
+    })?;
+    buffer.write_out(store, keyspace, signal)?;
     if index.is_unique() { check_unique(store, table, index, signal) } else { Ok(()) }
 }
 
@@ -74,12 +75,12 @@ impl SortBuffer {
         self.entries.push(SortEntry { head: u64::from_be_bytes(head), start, key_end, end });
     }
 
-    fn write_out(&mut self, store: &Store, signal: &Signal) -> Result<()> {
+    fn write_out(&mut self, store: &Store, keyspace: KeyspaceId, signal: &Signal) -> Result<()> {
         let key = |entry: &SortEntry| &self.bytes[entry.start as usize..entry.key_end as usize];
         self.entries.sort_unstable_by(|a, b| a.head.cmp(&b.head).then_with(|| key(a).cmp(key(b))));
         let mut batch = Batch::new();
         for (at, entry) in self.entries.iter().enumerate() {
-            batch.put(store.data.id(), key(entry), &self.bytes[entry.key_end as usize..entry.end as usize]);
+            batch.put(keyspace, key(entry), &self.bytes[entry.key_end as usize..entry.end as usize]);
             if batch.size_bytes() >= BATCH_BYTES || at + 1 == self.entries.len() {
                 signal.check()?;
                 store.db.write(&batch).map_err(errors::engine)?;
@@ -93,22 +94,21 @@ impl SortBuffer {
 }
 
 fn check_unique(store: &Store, table: &Table, index: &Index, signal: &Signal) -> Result<()> {
-    let (view, range, mut previous) = (store.data.view(), index.whole_range(), Vec::new());
-    let mut entries = view.iter(range.lower, Some(range.upper), Direction::Forward);
-    while let Some((key, _)) = entries.next().map_err(errors::engine)? {
+    let (view, mut previous) = (store.view(index.storage)?, Vec::new());
+    view.for_each(index.whole_range(), |key, _| {
         signal.check()?;
         let declared = index.split_key(key)?.0;
         if declared == previous && !has_null(index, key)? {
             let (mut row_key, arena) = (Vec::new(), Bump::new());
             table.row_key_of(index, key, &mut row_key)?;
-            let value = view.get(&row_key).map_err(errors::engine)?;
+            let value = view.get(&row_key, <[u8]>::to_vec)?;
             let value = value.ok_or_else(|| errors::damaged("a new index has an entry without a row"))?;
             let row = table.decode(StoredRow { key: &row_key, value: &value }, &arena)?;
             return Err(index.duplicate_error(table.def(), row));
         }
         declared.clone_into(&mut previous);
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// In a key, NULL is its marker and nothing more.

@@ -6,7 +6,8 @@
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
-pub(crate) const INDEX_PREFIX_BYTES: usize = 5;
+pub(crate) const INDEX_NUMBER_BYTES: usize = 4;
+pub(crate) const INDEX_PREFIX_BYTES: usize = INDEX_NUMBER_BYTES + 1;
 /// The name under which the engine records [`filtered_prefix_len`] in its files.
 pub(crate) const PREFIX_RULE: &str = "index-prefix-1";
 

@@ -9,14 +9,18 @@ mod auto_increment;
 mod catalog;
 pub mod changes;
 mod check;
+mod clock;
 mod ddl;
 mod derivation;
 mod duplicates;
 mod errors;
+mod expiry;
 mod index;
 mod index_build;
 mod keys;
+mod keyspaces;
 mod layouts;
+mod live;
 mod locking_read;
 mod locks;
 mod memory;
@@ -37,15 +41,17 @@ mod write;
 
 pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
-pub use catalog::{Catalog, Database};
+pub use catalog::{Catalog, ConstraintKind, Database};
 pub use ddl::Ddl;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
-    table_exists, unknown_database, unknown_table, wrong_object,
+    UNUSABLE_FOLDER, table_exists, unknown_database, unknown_table, wrong_object,
 };
+pub use expiry::Ttl;
 pub use index::{ColumnReader, Index, IndexPart};
 pub use keys::{KeyRange, successor_in};
+pub use keyspaces::{Compaction, Compression, Storage};
 pub use locking_read::{LockingRead, OnConflict, RowVisitor};
 pub use locks::LockMode;
 pub use memory::{MemoryPool, Reservation};
@@ -62,3 +68,9 @@ pub use table::{StoredRow, Table};
 pub use transaction::{Isolation, LockTimeouts, PendingCommit, Savepoint, Transaction};
 pub use varve_lsm::{Direction, Durability, Estimate};
 pub use view::{CheckOption, View, ViewAlgorithm, ViewDef, ViewSecurity};
+
+/// The engine's own types, for those who set it up or report on it.
+pub mod engine {
+    pub use varve_lsm::fs::ReadMode;
+    pub use varve_lsm::{Amplification, KeyspaceStats, ReadCost, Size, Stats, Traffic};
+}

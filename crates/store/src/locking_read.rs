@@ -165,7 +165,7 @@ impl<'a> Read<'a> {
             }
         }
 
-        let overlay = Overlay { view: self.latest.view(), writes: self.writes };
+        let overlay = Overlay { view: self.latest.view(self.spec.index.storage)?, writes: self.writes };
         let stopped = overlay.multi_get(&keys, |at, value| {
             let row = StoredRow { key: keys[at], value };
             let matches = self.visitor.matches(row)?;
@@ -256,8 +256,8 @@ impl<'a> Read<'a> {
 
         let mut end = None;
         if !range.is_empty() {
-            let view = self.latest.view();
-            let view_seq = view.seq();
+            let view = self.latest.view(self.spec.index.storage)?;
+            let view_seq = view.stored.seq();
             let mut cursor = Overlay { view, writes: self.writes }.cursor(range, direction);
             let mut row_key = Vec::new();
             cursor.advance(|entry, value| {
@@ -294,7 +294,7 @@ impl<'a> Read<'a> {
     /// has moved away from `entry`.
     fn reread(&mut self, entry: &[u8], row_key: &[u8], previous: Previous) -> Result<Option<bool>> {
         let ScanSpec { table, index, .. } = self.spec;
-        let overlay = Overlay { view: self.latest.view(), writes: self.writes };
+        let overlay = Overlay { view: self.latest.view(self.spec.index.storage)?, writes: self.writes };
         let mut value = overlay.get(row_key, |value| Ok(value.to_vec()))?;
         if let Some(current) = value.as_deref().filter(|_| !index.is_clustered()) {
             let (arena, mut current_entry) = (Bump::new(), Vec::new());

@@ -1,12 +1,14 @@
-//! Reads that see a transaction's own writes on top of a view of the committed data.
+//! Reads that see a transaction's own writes on top of a view of the committed data. An expired entry is
+//! absent from both.
 
 use std::cmp::Ordering;
 
-use varve_lsm::{Direction, Iter, View};
+use varve_lsm::{Direction, Iter};
 use varve_types::{Error, Result};
 
 use crate::errors;
 use crate::keys::KeyRange;
+use crate::live::{LiveView, Now};
 use crate::pending::{IndexedWrites, Write, WritesInRange};
 
 /// Takes a key and its value, and says whether to go on.
@@ -14,7 +16,7 @@ pub(crate) type Visit<'v> = &'v mut dyn FnMut(&[u8], &[u8]) -> Result<bool>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Overlay<'v, 'w> {
-    pub view: &'v View,
+    pub view: &'v LiveView,
     pub writes: IndexedWrites<'w>,
 }
 
@@ -34,8 +36,8 @@ impl<'w> Overlay<'_, 'w> {
     #[inline]
     pub fn get<T>(self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
         match self.writes.get(key) {
-            Some(write) => write.map(read).transpose(),
-            None => self.view.get_with(key, read).map_err(errors::engine)?.transpose(),
+            Some(write) => write.filter(|value| self.view.now.is_live(value)).map(read).transpose(),
+            None => self.view.get(key, read)?.transpose(),
         }
     }
 
@@ -57,12 +59,13 @@ impl<'w> Overlay<'_, 'w> {
             }
             return Ok(None);
         }
-        let found = |at, value: &[u8]| match visit(at, value) {
+        let now = self.view.now;
+        let found = |at, value: &[u8]| match if now.is_live(value) { visit(at, value) } else { Ok(true) } {
             Ok(true) => Ok(()),
             Ok(false) => Err(Halt::After(at + 1)),
             Err(error) => Err(Halt::Failed(error)),
         };
-        match self.view.multi_get(keys, found) {
+        match self.view.stored.multi_get(keys, found) {
             Ok(()) => Ok(None),
             Err(Halt::After(done)) => Ok(Some(done)),
             Err(Halt::Failed(error)) => Err(error),
@@ -73,7 +76,8 @@ impl<'w> Overlay<'_, 'w> {
     pub fn cursor(self, range: KeyRange<'_>, direction: Direction) -> Cursor<'w> {
         let mut writes = self.writes.range(range, direction);
         Cursor {
-            committed: self.view.iter(range.lower, Some(range.upper), direction),
+            committed: self.view.stored.iter(range.lower, Some(range.upper), direction),
+            now: self.view.now,
             next_write: writes.next(),
             writes,
             direction,
@@ -84,6 +88,7 @@ impl<'w> Overlay<'_, 'w> {
 
 pub(crate) struct Cursor<'w> {
     committed: Iter,
+    now: Now,
     writes: WritesInRange<'w>,
     next_write: Option<(&'w [u8], Write<'w>)>,
     direction: Direction,
@@ -95,6 +100,9 @@ impl Cursor<'_> {
     /// Visits entries until `visit` returns false, and then returns true: there may be more.
     #[inline]
     pub fn advance(&mut self, mut visit: impl FnMut(&[u8], &[u8]) -> Result<bool>) -> Result<bool> {
+        let now = self.now;
+        let mut visit =
+            |key: &[u8], value: &[u8]| if now.is_live(value) { visit(key, value) } else { Ok(true) };
         while self.next_write.is_some() || self.waiting.is_some() {
             if !self.merge_one(&mut visit)? {
                 return Ok(true);

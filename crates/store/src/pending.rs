@@ -18,8 +18,9 @@ const KEPT_BATCH_BYTES: usize = 32 << 10;
 /// A pending put's value, or `None` for a pending delete.
 pub(crate) type Write<'a> = Option<&'a [u8]>;
 
+/// An index is in one keyspace, and a key starts with its index's number. So keys alone tell writes apart.
+#[derive(Default)]
 pub(crate) struct PendingWrites {
-    keyspace: KeyspaceId,
     batch: Batch,
     /// The newest write of each key, among those before `indexed_to`.
     newest: BTreeMap<Key, Mark>,
@@ -29,30 +30,25 @@ pub(crate) struct PendingWrites {
 }
 
 impl PendingWrites {
-    pub fn new(keyspace: KeyspaceId) -> Self {
-        let batch = Batch::new();
-        Self { keyspace, indexed_to: batch.mark(), batch, newest: BTreeMap::new(), overwrites: Vec::new() }
-    }
-
     pub fn batch(&self) -> &Batch {
         &self.batch
     }
 
     /// Gives the writes up, to be committed with others.
     pub fn take_batch(&mut self) -> Batch {
-        std::mem::replace(self, Self::new(self.keyspace)).batch
+        std::mem::take(self).batch
     }
 
     pub fn size_bytes(&self) -> usize {
         self.batch.size_bytes() + (self.newest.len() + self.overwrites.len()) * INDEX_ENTRY_BYTES
     }
 
-    pub fn put(&mut self, key: &[u8], value: &[u8]) {
-        self.batch.put(self.keyspace, key, value);
+    pub fn put(&mut self, keyspace: KeyspaceId, key: &[u8], value: &[u8]) {
+        self.batch.put(keyspace, key, value);
     }
 
-    pub fn delete(&mut self, key: &[u8]) {
-        self.batch.delete(self.keyspace, key);
+    pub fn delete(&mut self, keyspace: KeyspaceId, key: &[u8]) {
+        self.batch.delete(keyspace, key);
     }
 
     /// Makes the writes so far readable.
@@ -92,7 +88,7 @@ impl PendingWrites {
 
     pub fn clear(&mut self) {
         if self.batch.size_bytes() > KEPT_BATCH_BYTES {
-            *self = Self::new(self.keyspace);
+            *self = Self::default();
         } else if !self.batch.is_empty() {
             self.batch.clear();
             self.newest.clear();

@@ -3,13 +3,14 @@
 //! Any number of scans can be open at once, and all see the same moment. The transaction cannot
 //! write meanwhile, so a statement never meets a row that it has itself moved.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use varve_lsm::{Snapshot, View};
+use varve_lsm::Snapshot;
 use varve_types::Result;
 
 use crate::errors;
+use crate::live::Views;
 use crate::locking_read::{Locking, LockingRead, Rest, RowVisitor};
 use crate::pending::IndexedWrites;
 use crate::scan::{Scan, ScanSpec};
@@ -23,8 +24,10 @@ type Gathered = OnceCell<Box<Uncommitted>>;
 pub struct Reads<'t> {
     store: &'t Store,
     /// Where the transaction keeps its snapshot, if it needs one. The first plain read fills it.
-    snapshot: Cell<Option<&'t mut Option<Snapshot>>>,
-    view: OnceCell<View>,
+    kept_snapshot: Option<&'t OnceCell<Snapshot>>,
+    /// Otherwise the statement needs its own, if its views must agree across keyspaces.
+    own_snapshot: Option<OnceCell<Snapshot>>,
+    views: Views,
     writes: IndexedWrites<'t>,
     /// Under READ UNCOMMITTED, the transaction's tables, and what the first plain read finds in them.
     uncommitted: Option<(&'t [Arc<Table>], Gathered)>,
@@ -45,8 +48,9 @@ impl Transaction {
         };
         Reads {
             store: &self.store,
-            snapshot: Cell::new(needs_snapshot.then_some(&mut self.snapshot)),
-            view: OnceCell::new(),
+            kept_snapshot: needs_snapshot.then_some(&self.snapshot),
+            own_snapshot: self.uses_other_keyspaces.then(OnceCell::new),
+            views: Views::default(),
             writes: self.pending.index(),
             uncommitted: (self.isolation == Isolation::ReadUncommitted)
                 .then(|| (&self.tables[..], OnceCell::new())),
@@ -59,16 +63,18 @@ impl Reads<'_> {
     /// A plain read. It yields the entries of `spec`'s index, or with `fetch_rows` their rows.
     #[inline]
     pub fn scan<'a>(&'a self, spec: ScanSpec<'a>, fetch_rows: bool) -> Result<Scan<'a>> {
+        let (store, storage) = (self.store, spec.index.storage);
         if let Some((tables, gathered)) = &self.uncommitted {
-            let Uncommitted { view, writes, .. } = self.gather(tables, gathered)?;
+            let Uncommitted { snapshot, views, writes, .. } = self.gather(tables, gathered)?;
+            let view = views.get_or_make(storage, || store.view_at(storage, snapshot))?;
             return Ok(Scan::new(view, writes.indexed(), spec, fetch_rows));
         }
-        let Store { data, db, .. } = self.store;
-        let view = self.view.get_or_init(|| match self.snapshot.take() {
-            Some(snapshot) => data.view_at(snapshot.get_or_insert_with(|| db.snapshot())),
-            None => data.view(),
-        });
-        if view.seq() < spec.index.complete_since() {
+        let view =
+            self.views.get_or_make(storage, || match self.kept_snapshot.or(self.own_snapshot.as_ref()) {
+                Some(snapshot) => store.view_at(storage, snapshot.get_or_init(|| store.clock.snapshot())),
+                None => store.view(storage),
+            })?;
+        if view.stored.seq() < spec.index.complete_since() {
             return Err(errors::definition_changed());
         }
         Ok(Scan::new(view, self.writes, spec, fetch_rows))

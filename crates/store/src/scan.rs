@@ -1,12 +1,13 @@
 //! Consistent reads of an index: no locks, one view, the transaction's own writes included.
 
 use smallvec::SmallVec;
-use varve_lsm::{Direction, View};
+use varve_lsm::Direction;
 use varve_types::Result;
 
 use crate::errors;
 use crate::index::Index;
 use crate::keys::KeyRange;
+use crate::live::LiveView;
 use crate::overlay::{Cursor, Overlay, Visit};
 use crate::pending::IndexedWrites;
 use crate::table::Table;
@@ -48,7 +49,7 @@ impl<'a> ScanSpec<'a> {
 
 /// A scan that its caller drives, a stretch at a time.
 pub struct Scan<'a> {
-    view: &'a View,
+    view: &'a LiveView,
     writes: IndexedWrites<'a>,
     spec: ScanSpec<'a>,
     cursor: Option<Cursor<'a>>,
@@ -66,7 +67,7 @@ struct Lookups {
 
 impl<'a> Scan<'a> {
     pub(crate) fn new(
-        view: &'a View,
+        view: &'a LiveView,
         writes: IndexedWrites<'a>,
         spec: ScanSpec<'a>,
         fetch_rows: bool,

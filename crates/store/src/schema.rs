@@ -10,6 +10,8 @@ use varve_types::temporal::Clock;
 use varve_types::{Collation, Datum, Destination, Diagnostics, NumberStyle, Result, SqlType, Value};
 
 use crate::derivation::Derivation;
+use crate::expiry::Ttl;
+use crate::keyspaces::{Compaction, Compression, Storage};
 
 /// Whether two column or index names are the same. Unlike table names, they ignore case.
 pub fn same_name(a: &str, b: &str) -> bool {
@@ -52,6 +54,13 @@ pub struct TableDef {
     /// Options of other engines, with their values. They are kept only to be shown.
     #[serde(default)]
     pub tuning: BTreeMap<String, String>,
+    /// A change to this, or to the next two, takes a rewrite.
+    #[serde(default)]
+    pub compaction: Compaction,
+    #[serde(default)]
+    pub compression: Compression,
+    #[serde(default)]
+    pub ttl: Option<Ttl>,
 }
 
 /// A column as one version of a table's rows holds it.
@@ -276,6 +285,10 @@ pub struct KeyColumn {
 }
 
 impl TableDef {
+    pub fn storage(&self) -> Storage {
+        Storage { compaction: self.compaction, compression: self.compression, expires: self.ttl.is_some() }
+    }
+
     pub fn qualified_name(&self) -> QualifiedName {
         QualifiedName::new(&self.database, &self.name)
     }

@@ -44,7 +44,7 @@ struct Sample {
 impl Store {
     /// For each prefix of `index.parts()`, about how many entries share a value of it: at least one.
     pub fn rows_per_key(&self, index: &Index) -> Arc<[f64]> {
-        let (view, range) = (self.data.view(), index.whole_range());
+        let (view, range) = (self.keyspaces.get(index.storage).view(), index.whole_range());
         let entries = view.estimate(range.lower, Some(range.upper)).entries;
         let writes = index.statistics.writes.load(Ordering::Relaxed);
         if let Some(sample) = &*index.statistics.sample.load()

@@ -14,6 +14,7 @@ use crate::index::{ColumnReader, Index};
 use crate::keys::INDEX_PREFIX_BYTES;
 use crate::locks::LockSpace;
 use crate::schema::TableDef;
+use crate::store::Store;
 
 /// A row as the clustered index holds it.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +43,8 @@ pub(crate) struct Shared {
     pub read_locks: AtomicU64,
     pub auto_increment: AutoIncrement,
     last_row_number: AtomicU64,
+    /// The two counters have been moved past the stored rows.
+    has_counters: AtomicBool,
 }
 
 impl Table {
@@ -52,6 +55,7 @@ impl Table {
             read_locks: AtomicU64::new(0),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
+            has_counters: AtomicBool::new(false),
         };
         let indexes = indexes_of(&def, since).map(Arc::new).collect();
         Self::assemble(def, indexes, Arc::new(shared))
@@ -79,8 +83,8 @@ impl Table {
         Self { def, indexes, all_columns, image, shared, retired: AtomicBool::new(false) }
     }
 
-    /// Moves the counters past every value that the stored rows hold.
-    pub(crate) fn recover_counters(&self, view: &View) -> Result<()> {
+    #[cold]
+    fn read_counters(&self, view: &View) -> Result<()> {
         let edge = |index: &Index, direction| {
             let range = index.whole_range();
             let mut entries = view.iter(range.lower, Some(range.upper), direction);
@@ -92,7 +96,7 @@ impl Table {
         {
             let number = key.get(INDEX_PREFIX_BYTES..).and_then(|bytes| bytes.try_into().ok());
             let number = number.ok_or_else(|| errors::damaged("a hidden row number has the wrong length"))?;
-            self.shared.last_row_number.store(u64::from_be_bytes(number), Ordering::Relaxed);
+            self.shared.last_row_number.fetch_max(u64::from_be_bytes(number), Ordering::Relaxed);
         }
         let Some(column) = self.def.auto_increment_position() else { return Ok(()) };
         let leads =
@@ -161,6 +165,19 @@ impl Table {
 
     pub(crate) fn retire(&self) {
         self.retired.store(true, Ordering::Release);
+    }
+}
+
+impl Store {
+    /// Moves a table's counters past every value that its stored rows hold. It must come before they are
+    /// used or a row is changed, and is left until then so that opening a folder reads no table.
+    #[inline]
+    pub fn recover_counters(&self, table: &Table) -> Result<()> {
+        if !table.shared.has_counters.load(Ordering::Acquire) {
+            table.read_counters(&self.keyspaces.get(table.clustered().storage).view())?;
+            table.shared.has_counters.store(true, Ordering::Release);
+        }
+        Ok(())
     }
 }
 

@@ -3,14 +3,17 @@
 //! One `Transaction` value serves a connection's transactions in turn, and keeps its buffers
 //! between them. Reads are in `reads`, and writes in `write`.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use varve_lsm::{Commit, Mark, SeqNo, Snapshot, View};
+use varve_lsm::{Commit, Mark, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::changes::{ChangeLog, ChangeMark};
 use crate::errors;
+use crate::keyspaces::Storage;
+use crate::live::LiveView;
 use crate::locks::{HeldLocks, LockMode, Locker};
 use crate::memory::Reservation;
 use crate::pending::PendingWrites;
@@ -59,7 +62,7 @@ pub struct Savepoint {
 /// A view of the newest committed data, renewed only when something has been committed since.
 pub(crate) struct Latest {
     store: Arc<Store>,
-    view: Option<View>,
+    view: Option<(Storage, LiveView)>,
 }
 
 impl Latest {
@@ -69,10 +72,13 @@ impl Latest {
     }
 
     #[inline]
-    pub fn view(&mut self) -> &View {
+    pub fn view(&mut self, storage: Storage) -> Result<&LiveView> {
         let published = self.published();
-        self.view.take_if(|view| view.seq() != published);
-        self.view.get_or_insert_with(|| self.store.data.view())
+        let view = match self.view.take() {
+            Some((of, view)) if of == storage && view.stored.seq() == published => view,
+            _ => self.store.view(storage)?,
+        };
+        Ok(&self.view.insert((storage, view)).1)
     }
 
     /// Lets go of the memtables and files that the view pins.
@@ -87,7 +93,9 @@ pub struct Transaction {
     pub(crate) isolation: Isolation,
     /// A lone statement reads once, and so needs no snapshot to come back to.
     is_single_statement: bool,
-    pub(crate) snapshot: Option<Snapshot>,
+    pub(crate) snapshot: OnceCell<Snapshot>,
+    /// Some table in use is not in the default keyspace.
+    pub(crate) uses_other_keyspaces: bool,
     pub(crate) latest: Latest,
     pub(crate) locker: Locker,
     /// The tables whose metadata locks are held.
@@ -109,12 +117,13 @@ impl Transaction {
             timeouts: LockTimeouts::default(),
             isolation: Isolation::RepeatableRead,
             is_single_statement: false,
-            snapshot: None,
+            snapshot: OnceCell::new(),
+            uses_other_keyspaces: false,
             latest: Latest { store: Arc::clone(store), view: None },
             locker: Locker::new(Arc::clone(&store.waits), signal),
             tables: Vec::new(),
             counted_tables: Vec::new(),
-            pending: PendingWrites::new(store.data.id()),
+            pending: PendingWrites::default(),
             shelving: Shelving::default(),
             changes: ChangeLog::default(),
             memory: Reservation::new(store.memory()),
@@ -141,8 +150,8 @@ impl Transaction {
 
     /// Fixes what plain reads will see. Otherwise the first of them does.
     pub fn take_snapshot(&mut self) {
-        if self.snapshot.is_none() && self.needs_snapshot() {
-            self.snapshot = Some(self.store.db.snapshot());
+        if self.needs_snapshot() {
+            self.snapshot.get_or_init(|| self.store.clock.snapshot());
         }
     }
 
@@ -153,6 +162,7 @@ impl Transaction {
         if self.tables.iter().any(|used| Arc::ptr_eq(used, table)) {
             return Ok(true);
         }
+        self.uses_other_keyspaces |= !table.clustered().storage.is_default();
         if self.locker.signal.has_locked(table) {
             return Ok(!table.is_retired());
         }
@@ -167,10 +177,12 @@ impl Transaction {
     }
 
     /// Says that the table's AUTO_INCREMENT counter is about to move, so that a rollback saves it.
-    pub fn use_counter(&mut self, table: &Arc<Table>) {
+    pub fn use_counter(&mut self, table: &Arc<Table>) -> Result<()> {
         if !self.counted_tables.iter().any(|used| Arc::ptr_eq(used, table)) {
+            self.store.recover_counters(table)?;
             self.counted_tables.push(Arc::clone(table));
         }
+        Ok(())
     }
 
     /// Shows the statement's writes to READ UNCOMMITTED, and frees what only a running statement needs.
@@ -218,7 +230,7 @@ impl Transaction {
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         let submitted = match self.pending.batch().is_empty() {
             true => None,
-            false => Some(self.store.db.submit(self.pending.batch(), self.changes.note())),
+            false => Some(self.submit()),
         };
         let outcome = match submitted {
             None | Some(Ok(Commit::Published(_))) => Ok(None),
@@ -226,12 +238,20 @@ impl Transaction {
                 let held = Held { shelf: self.shelving.hand_over(), _locks: self.locker.detach() };
                 Ok(Some(PendingCommit(Some((commit, held)))))
             }
-            Some(Err(error)) => Err(errors::engine(error)),
+            Some(Err(error)) => Err(error),
         };
         self.shelving.withdraw();
         self.locker.release_all();
         self.reset();
         outcome
+    }
+
+    #[inline]
+    fn submit(&self) -> Result<Commit> {
+        for table in self.counted_tables.iter().filter(|table| table.clustered().storage.expires) {
+            table.auto_increment().save_before_commit(&self.store)?;
+        }
+        self.store.db.submit(self.pending.batch(), self.changes.note()).map_err(errors::engine)
     }
 
     fn save_counters(&mut self) {
@@ -251,7 +271,8 @@ impl Transaction {
         self.shelving.withdraw();
         self.latest.release();
         self.buffers.trim();
-        self.snapshot = None;
+        self.snapshot.take();
+        self.uses_other_keyspaces = false;
         self.tables.clear();
         self.counted_tables.clear();
         self.pending.clear();

@@ -8,9 +8,10 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use varve_lsm::{Batch, Mark, View};
+use varve_lsm::{Batch, Mark, Snapshot};
 use varve_types::Result;
 
+use crate::live::Views;
 use crate::memory::Reservation;
 use crate::pending::{self, PendingWrites};
 use crate::store::Store;
@@ -106,7 +107,8 @@ impl Shelves {
 
 /// The committed data, and everybody's pending writes to some tables.
 pub(crate) struct Uncommitted {
-    pub view: View,
+    pub snapshot: Snapshot,
+    pub views: Views,
     pub writes: PendingWrites,
     _memory: Reservation,
 }
@@ -124,20 +126,20 @@ impl Uncommitted {
                 copies.push((shelf, contents.times_emptied, contents.writes.clone()));
             }
         }
-        let view = store.data.view();
-        // The rows of a shelf that has been emptied since may have changed again before the view was taken.
+        let snapshot = store.clock.snapshot();
+        // The rows of a shelf that has been emptied since may have changed again before the snapshot was taken.
         copies.retain(|(shelf, times_emptied, _)| shelf.0.lock().times_emptied == *times_emptied);
 
-        let mut writes = PendingWrites::new(store.data.id());
+        let mut writes = PendingWrites::default();
         for op in copies.iter().map(|(.., copy)| copy).chain([own]).flat_map(Batch::iter) {
             match pending::parts(op) {
                 (key, _) if !is_wanted(key) => {}
-                (key, Some(value)) => writes.put(key, value),
-                (key, None) => writes.delete(key),
+                (key, Some(value)) => writes.put(op.keyspace(), key, value),
+                (key, None) => writes.delete(op.keyspace(), key),
             }
         }
         writes.index();
         memory.resize(writes.size_bytes())?;
-        Ok(Self { view, writes, _memory: memory })
+        Ok(Self { snapshot, views: Views::default(), writes, _memory: memory })
     }
 }

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use varve_lsm::Direction;
 use varve_types::{Datum, Result};
 
-use crate::errors;
 use crate::index::Index;
 use crate::keys::KeyRange;
 use crate::locks::{Blocked, LockMode, Previous};
@@ -115,6 +114,7 @@ impl Transaction {
         before: Option<Before<'_>>,
         after: Option<&[Datum<'_>]>,
     ) -> Result<()> {
+        self.store.recover_counters(table)?;
         let mut buffers = std::mem::take(&mut self.buffers);
         buffers.arena.reset();
         let encoder = Encoder { bytes: &mut buffers.bytes, arena: &buffers.arena };
@@ -146,19 +146,27 @@ impl Transaction {
         {
             return Err(clustered.duplicate_error(table.def(), columns));
         }
+        // The row may have expired since it was read, and others have relied on its absence. So a new expiry
+        // takes the locks of an insert.
+        let renews =
+            before.zip(after).is_some_and(|((old, _), (new, _))| !clustered.same_expiry(old.columns, new));
+        if let Some(key) = new_key.filter(|_| renews) {
+            self.lock_for_insert(clustered, key)?;
+        }
         if new_key != old_key {
             clustered.statistics.count_write();
         }
         let mut entries: SmallVec<[(Option<Entry<'_>>, Option<Entry<'_>>); 4]> = SmallVec::new();
         for index in table.secondary() {
             if let Some(((before, _), (after, _))) = before.zip(after)
+                && !renews
                 && index.same_columns(before.columns, after)
             {
                 continue;
             }
             let old = before.map(|(before, key)| encoder.entry(index, before.columns, key));
             let new = after.map(|(columns, key)| encoder.entry(index, columns, key));
-            if !self.lock_entries(index, old, new)? {
+            if !self.lock_entries(index, old, new, renews)? {
                 return Err(index.duplicate_error(table.def(), after.map_or(&[], |(columns, _)| columns)));
             }
             index.statistics.count_write();
@@ -171,6 +179,14 @@ impl Transaction {
             table.auto_increment().before_removing(before.columns[at], &self.store)?;
         }
 
+        if clustered.storage.expires
+            && let Some(((columns, _), at)) = after.zip(table.def().auto_increment_position())
+        {
+            self.use_counter(table)?;
+            table.auto_increment().observe(columns[at]);
+        }
+
+        let keyspace = self.store.keyspaces.get(clustered.storage).id();
         if let Some((before, key)) = before {
             self.hide_snapshot_entries(table, key, Some(before), &mut encoder)?;
         }
@@ -178,20 +194,20 @@ impl Transaction {
             self.hide_snapshot_entries(table, key, None, &mut encoder)?;
         }
         if let Some(key) = old_key.filter(|_| old_key != new_key) {
-            self.pending.delete(key);
+            self.pending.delete(keyspace, key);
         }
         let after_at = after.map(|(columns, key)| {
             encoder.bytes.clear();
             clustered.encode_value(columns, encoder.bytes);
-            self.pending.put(key, encoder.bytes);
+            self.pending.put(keyspace, key, encoder.bytes);
             self.pending.batch().len() - 1
         });
         for (old, new) in entries {
             if let Some(old) = old.filter(|old| new.is_none_or(|new| new.key != old.key)) {
-                self.pending.delete(old.key);
+                self.pending.delete(keyspace, old.key);
             }
             if let Some(new) = new {
-                self.pending.put(new.key, new.value);
+                self.pending.put(keyspace, new.key, new.value);
             }
         }
         if self.is_cascading {
@@ -199,8 +215,8 @@ impl Transaction {
         }
         let mut replaced = before.map(|(before, _)| before.stored);
         // The note describes only the table's current layout.
-        if let Some(((before, key), layouts)) = before.zip(clustered.old_layouts.as_ref())
-            && layouts.is_old(before.stored.value).unwrap_or(true)
+        if let Some((before, key)) = before
+            && clustered.has_old_layout(before.stored.value)
         {
             replaced = Some(StoredRow {
                 key,
@@ -217,6 +233,7 @@ impl Transaction {
         index: &Index,
         old: Option<Entry<'_>>,
         new: Option<Entry<'_>>,
+        renews: bool,
     ) -> Result<bool> {
         let (old_prefix, new_prefix) =
             (old.and_then(|old| old.unique_prefix), new.and_then(|new| new.unique_prefix));
@@ -229,19 +246,32 @@ impl Transaction {
             {
                 return Ok(false);
             }
+        } else if let Some((old, prefix)) = old.zip(old_prefix).filter(|_| renews) {
+            self.latest.release();
+            self.locker.lock(&index.locks, prefix, LockMode::Exclusive, self.timeouts.row)?;
+            let overlay = Overlay { view: self.latest.view(index.storage)?, writes: self.pending.index() };
+            let mut holders = overlay.cursor(KeyRange::point(prefix, &Bump::new()), Direction::Forward);
+            if holders.advance(|key, _| Ok(key == old.key))? {
+                return Ok(false);
+            }
         }
-        if let Some(new) = new.filter(|new| old.is_none_or(|old| old.key != new.key)) {
-            while let Err(blocked) = self.locker.try_lock_insert(&index.locks, new.key) {
-                self.latest.release();
-                match blocked {
-                    Blocked::ByGap => self.locker.wait_for_gap(&index.locks, new.key, self.timeouts.row)?,
-                    Blocked::ByRecord => {
-                        self.locker.lock(&index.locks, new.key, LockMode::Exclusive, self.timeouts.row)?;
-                    }
+        if let Some(new) = new.filter(|new| renews || old.is_none_or(|old| old.key != new.key)) {
+            self.lock_for_insert(index, new.key)?;
+        }
+        Ok(true)
+    }
+
+    fn lock_for_insert(&mut self, index: &Index, key: &[u8]) -> Result<()> {
+        while let Err(blocked) = self.locker.try_lock_insert(&index.locks, key) {
+            self.latest.release();
+            match blocked {
+                Blocked::ByGap => self.locker.wait_for_gap(&index.locks, key, self.timeouts.row)?,
+                Blocked::ByRecord => {
+                    self.locker.lock(&index.locks, key, LockMode::Exclusive, self.timeouts.row)?;
                 }
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Locks a primary key, or a unique index's value, for an insert. Returns false if a row has
@@ -277,7 +307,7 @@ impl Transaction {
     }
 
     fn is_taken(&mut self, index: &Index, key: &[u8], previous: Previous) -> Result<bool> {
-        let view = self.latest.view();
+        let view = self.latest.view(index.storage)?;
         if !index.is_clustered() {
             let (arena, overlay) = (Bump::new(), Overlay { view, writes: self.pending.index() });
             return overlay
@@ -286,7 +316,7 @@ impl Transaction {
         }
         let found = match previous {
             // We cannot have written a row that we had not locked.
-            None => view.get_with(key, |_| ()).map_err(errors::engine)?,
+            None => view.get(key, |_| ())?,
             Some(_) => Overlay { view, writes: self.pending.index() }.get(key, |_| Ok(()))?,
         };
         Ok(found.is_some())
@@ -302,12 +332,14 @@ impl Transaction {
         current: Option<Before<'_>>,
         encoder: &mut Encoder<'_>,
     ) -> Result<()> {
-        let Some(snapshot) = self.snapshot.as_ref().filter(|_| !table.secondary().is_empty()) else {
+        let Some(snapshot) = self.snapshot.get().filter(|_| !table.secondary().is_empty()) else {
             return Ok(());
         };
         let arena = encoder.arena;
-        let view = self.store.data.view_at(snapshot);
-        let seen = view.get_with(key, |value| &*arena.alloc_slice_copy(value)).map_err(errors::engine)?;
+        let storage = table.clustered().storage;
+        let (view, keyspace) =
+            (self.store.view_at(storage, snapshot)?, self.store.keyspaces.get(storage).id());
+        let seen = view.get(key, |value| &*arena.alloc_slice_copy(value))?;
         if seen == current.map(|current| current.stored.value) {
             return Ok(());
         }
@@ -315,15 +347,16 @@ impl Transaction {
         for index in table.secondary() {
             if let Some((seen, current)) = seen.as_deref().zip(current)
                 && index.same_columns(seen, current.columns)
+                && index.same_expiry(seen, current.columns)
             {
                 continue;
             }
             if let Some(seen) = &seen {
-                self.pending.delete(encoder.entry(index, seen, key).key);
+                self.pending.delete(keyspace, encoder.entry(index, seen, key).key);
             }
             if let Some(current) = current {
                 let entry = encoder.entry(index, current.columns, key);
-                self.pending.put(entry.key, entry.value);
+                self.pending.put(keyspace, entry.key, entry.value);
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The `varve` command.
 
+mod check;
 mod serve;
 mod size;
 
@@ -22,11 +23,14 @@ struct Arguments {
 enum Command {
     /// Run the database server until SIGTERM or SIGINT
     Serve(serve::Arguments),
+    /// Verify the files, tables and indexes of a data folder
+    Check(check::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
+        Command::Check(arguments) => return check::run(&arguments),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

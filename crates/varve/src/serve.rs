@@ -11,7 +11,7 @@ use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 use varve_server::{Listeners, Server};
-use varve_sql::{Config, Instance};
+use varve_sql::{Config, Instance, StoreOptions};
 
 use crate::size::parse_bytes;
 
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// When a commit is acknowledged
     #[arg(long, value_enum, default_value_t = Durability::Fsync)]
     durability: Durability,
+    /// How data files are read
+    #[arg(long, value_enum, default_value_t = ReadMode::Buffered)]
+    read_mode: ReadMode,
     /// This server's number, as @@server_id reports it
     #[arg(long, value_name = "N", default_value_t = 1)]
     server_id: u32,
@@ -48,6 +51,16 @@ enum Durability {
     Fsync,
     /// Once it is written: it survives a crash of the server, and is synced within a second
     Write,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ReadMode {
+    /// Through the page cache
+    Buffered,
+    /// Past the page cache, so that --memory is the only cache
+    Direct,
+    /// From a memory mapping, where an I/O error ends the process
+    Mmap,
 }
 
 fn parse_memory(text: &str) -> Result<usize, String> {
@@ -67,18 +80,24 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let mut stop_signals = catch_signals()?;
     raise_file_limit();
 
-    let Arguments { data, bind, port, socket, memory, durability, server_id } = arguments;
+    let Arguments { data, bind, port, socket, memory, durability, read_mode, server_id } = arguments;
     let listeners = Listeners::bind(&bind, port, socket.as_deref())?;
     let address = listeners.address();
     let durability = match durability {
         Durability::Fsync => varve_sql::Durability::Fsync,
         Durability::Write => varve_sql::Durability::Write,
     };
+    let mut options = StoreOptions::new(memory, durability);
+    options.engine.read_mode = match read_mode {
+        ReadMode::Buffered => varve_sql::ReadMode::Buffered,
+        ReadMode::Direct => varve_sql::ReadMode::Direct,
+        ReadMode::Mmap => varve_sql::ReadMode::Mapped,
+    };
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), data.display());
     let also = socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
     let config =
         Config { data, memory_bytes: memory, durability, bind, port: address.port(), socket, server_id };
-    let instance = Instance::open(config).map_err(|error| error.message().to_owned())?;
+    let instance = Instance::open(config, options).map_err(|error| error.message().to_owned())?;
     let server = Server::start(Arc::clone(&instance), listeners)
         .map_err(|error| format!("cannot start serving: {error}"))?;
     tracing::info!("ready for connections on {address}{also}");

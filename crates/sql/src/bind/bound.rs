@@ -8,10 +8,13 @@ use varve_store::Table;
 use varve_syntax::ast::{Locking, SetOp};
 use varve_types::{ColumnMeta, SqlType};
 
+use crate::system::SystemTable;
+
 pub(crate) enum Relation {
     Query(Box<Query>),
     Values(Vec<Vec<Expr>>),
     JsonTable(Box<JsonTable>),
+    System(&'static SystemTable),
     /// Applied from left to right. The first operand's operator means nothing.
     Set(Vec<SetOperand>),
     Recursive(Box<Recursive>),

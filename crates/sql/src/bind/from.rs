@@ -15,9 +15,12 @@ use varve_types::{ColumnMeta, Result};
 use super::names::{Clause, MergedView, Named, ScopeTable, TableKind};
 use super::query::Bound;
 use super::select::is_plain;
-use super::{Binder, Call, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Relation, Source};
+use super::{
+    Binder, Call, Column, Derived, Dialect, Group, Input, JoinKind, Member, Purpose, Relation, Source,
+};
 use crate::errors;
 use crate::session::visible_database;
+use crate::system::{self, SystemTable};
 
 /// The planner keeps sets of inputs as bits.
 pub(super) const MAX_INPUTS: usize = 128;
@@ -92,6 +95,9 @@ impl<'a> Binder<'a> {
         }
         let database =
             name.database.as_deref().or(self.arguments.database).ok_or_else(errors::no_database)?;
+        if system::is_database(database) {
+            return self.system_table(system::table_named(&name.name)?, alias, is_optional);
+        }
         if self.shared.open_views.is_empty() {
             self.arguments.state.check_locked(database, &name.name, alias, false)?;
             self.scope().stored_names.push((alias.to_owned(), database.to_owned(), name.name.to_string()));
@@ -107,6 +113,27 @@ impl<'a> Binder<'a> {
                 self.view(view, alias, is_optional)
             }
         }
+    }
+
+    fn system_table(
+        &mut self,
+        table: &'static SystemTable,
+        alias: &str,
+        is_optional: bool,
+    ) -> Result<Joined> {
+        let column = |meta: ColumnMeta| {
+            let coercibility =
+                if meta.ty.is_string() { Coercibility::Implicit } else { Coercibility::Numeric };
+            Column { meta, coercibility }
+        };
+        let bound = Bound { columns: table.columns().map(column).collect(), key: None };
+        let purpose = Purpose::Rows { is_kept: self.shared.blocks.len() > 1 };
+        let (call, bound) = self.nested(purpose, |_| Ok((Relation::System(table), bound)))?;
+        let joined = self.add_rows(call, bound, alias, &[], is_optional)?;
+        if let Some(table) = self.scope().tables.last_mut() {
+            table.database = Some(system::DATABASE.to_owned());
+        }
+        Ok(joined)
     }
 
     pub(super) fn table(

@@ -43,6 +43,7 @@ impl SchemaChange<'_> {
         let mut relatives: Vec<TableDef> = others.iter().map(|table| table.def().clone()).collect();
 
         let mut def = redefine(old.def(), alter, &mut relatives, state)?;
+        state.store().catalog().check_expiry(&def)?;
         foreign_key::validate(&def, Some(old.def()), &relatives, state)?;
         if state.settings.foreign_key_checks {
             foreign_key::check_types_stay(old.def(), &def, &relatives)?;
@@ -92,6 +93,7 @@ impl SchemaChange<'_> {
         work: &Work,
     ) -> Result<(Draft, u64)> {
         if work.rebuilds {
+            self.state.store().recover_counters(old)?;
             let last = last_auto_value.unwrap_or_else(|| old.auto_increment().last());
             let mut rebuild = Rebuild::new(old.def(), &def, last, work.counts_rows, self.state)?;
             return Ok((
@@ -102,7 +104,7 @@ impl SchemaChange<'_> {
         rebuild::freeze_defaults(
             old.def(),
             &mut def,
-            self.ddl.has_entry(old.clustered().whole_range())?,
+            self.ddl.has_entry(old.clustered(), old.clustered().whole_range())?,
             self.state,
         )?;
         Ok((self.ddl.draft_in_place(old, def, last_auto_value)?, 0))
@@ -128,7 +130,8 @@ impl SchemaChange<'_> {
             arena.reset();
             rules.check(row, &self.state.context(&[], &arena))?;
             for link in links.iter().filter(|link| link.applies_to(row)) {
-                if !link.range(row, &arena).map_or(Ok(false), |range| self.ddl.has_entry(range))? {
+                let sought = link.target.as_ref().zip(link.range(row, &arena));
+                if !sought.map_or(Ok(false), |((_, index), range)| self.ddl.has_entry(index, range))? {
                     return Err(errors::child_missing_parent(&link.description));
                 }
             }
@@ -180,6 +183,7 @@ impl Work {
             rebuilds: alter.rebuilds
                 || asks_for_copy
                 || loses_key
+                || (old.storage(), old.ttl) != (new.storage(), new.ttl)
                 || !table.has_spare_layouts()
                 || key_of(old) != key_of(new),
             reads_rows: checks_rows || new.indexes.iter().any(|index| index.id == 0),

@@ -12,14 +12,15 @@ mod rebuild;
 mod redefine;
 mod rename;
 mod select;
+mod storage;
 mod table;
 mod view;
 
 use std::sync::Arc;
 
 use varve_store::{
-    Catalog, ColumnDef, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, QualifiedName, TABLE_EXISTS,
-    Table, TableDef, same_name,
+    Catalog, ColumnDef, ConstraintKind, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP,
+    QualifiedName, TABLE_EXISTS, Table, TableDef, same_name,
 };
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::{Error, Level, Result};
@@ -98,6 +99,7 @@ impl<'a> SchemaChange<'a> {
         }
         select::add_columns(&mut def, selected);
         table::complete(&mut def, &create.constraints, &[], state)?;
+        storage::apply_options(&create.options, &mut def)?;
         self.check_constraint_names(&[&def], &[])?;
         let names: Vec<_> = def.foreign_keys.iter().map(|key| key.parent.clone()).chain([name]).collect();
         self.ddl.lock_with_relatives(&names)?;
@@ -109,23 +111,18 @@ impl<'a> SchemaChange<'a> {
     /// A database's checks have distinct names, and so have its foreign keys. `new` replace `old`.
     fn check_constraint_names(&self, new: &[&TableDef], old: &[&TableDef]) -> Result<()> {
         let catalog = self.state.store().catalog();
-        for (at, table) in
-            new.iter().enumerate().filter(|(_, it)| !it.checks.is_empty() || !it.foreign_keys.is_empty())
-        {
-            let stored =
-                catalog.database(&table.database).into_iter().flat_map(|database| database.tables.values());
-            let kept = stored.map(|it| it.def()).filter(|it| !old.iter().any(|old| old.id == it.id));
-            for other in kept.chain(new[..at].iter().copied().filter(|it| it.database == table.database)) {
-                if let Some(check) =
-                    table.checks.iter().find(|a| other.checks.iter().any(|b| same_name(&a.name, &b.name)))
+        for (at, table) in new.iter().enumerate() {
+            let neighbours = || new[..at].iter().filter(|it| it.database == table.database);
+            for (kind, name) in table.constraint_names() {
+                let owner = catalog.database(&table.database).and_then(|it| it.constraint_owner(kind, name));
+                let mut earlier = neighbours().flat_map(|it| it.constraint_names());
+                if owner.is_some_and(|owner| old.iter().all(|old| old.id != owner))
+                    || earlier.any(|other| other.0 == kind && same_name(other.1, name))
                 {
-                    return Err(errors::duplicate_check(&check.name));
-                }
-                let mut keys = table.foreign_keys.iter();
-                if let Some(key) =
-                    keys.find(|a| other.foreign_keys.iter().any(|b| same_name(&a.name, &b.name)))
-                {
-                    return Err(errors::duplicate_foreign_key(&key.name));
+                    return Err(match kind {
+                        ConstraintKind::Check => errors::duplicate_check(name),
+                        ConstraintKind::ForeignKey => errors::duplicate_foreign_key(name),
+                    });
                 }
             }
         }

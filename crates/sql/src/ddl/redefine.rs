@@ -6,7 +6,7 @@ use varve_store::{ColumnDef, IndexDef, IndexKind, KeyColumn, TableDef, same_name
 use varve_syntax::ast::{AlterAction, AlterTable, ColumnChange, Place};
 use varve_types::{Collation, Level, Members, Result, SqlType, TextSize, Value};
 
-use super::{check_name, column, foreign_key, formula, index, table};
+use super::{check_name, column, foreign_key, formula, index, storage, table};
 use crate::errors;
 use crate::session::State;
 
@@ -59,6 +59,7 @@ pub(super) fn redefine(
         .for_each(follow);
 
     table::complete(&mut def, &alter.added, &old.foreign_keys, state)?;
+    storage::apply_options(&alter.options, &mut def)?;
     foreign_key::respell(&mut def, relatives);
     Ok(def)
 }

@@ -34,6 +34,9 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
         foreign_keys: Vec::new(),
         clusters_by_unique_key: false,
         tuning: Default::default(),
+        compaction: Default::default(),
+        compression: Default::default(),
+        ttl: None,
     };
     apply_options(&create.options, &mut table)?;
     check_column_count(create.columns.len())?;

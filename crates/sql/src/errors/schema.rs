@@ -18,6 +18,7 @@ errors! {
     invalid_null() = 1138, "22004", "Invalid use of NULL value";
     truncated_in_copy(column, row) = 1265, "01000", "Data truncated for column '{column}' at row {row}";
     invalid_on_update(column) = 1294, "HY000", "Invalid ON UPDATE clause for '{column}' column";
+    wrong_table_option(option, problem) = 1525, "HY000", "Incorrect {option} value: {problem}";
     view_moved(from, to) = 1450, "HY000", "Changing schema from '{from}' to '{to}' is not allowed.";
     unknown_algorithm(name) = 1800, "HY000", "Unknown ALGORITHM '{name:.64}'";
     unknown_lock(name) = 1801, "HY000", "Unknown LOCK type '{name:.64}'";

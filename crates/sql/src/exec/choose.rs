@@ -30,7 +30,7 @@ pub(crate) fn estimate(scan: &TableScan, env: Env<'_, '_>) -> Result<Estimate> {
     let quiet = varve_types::Diagnostics::default();
     let ranges =
         ranges::of(scan, env.row, &varve_expr::Context { diagnostics: &quiet, ..env.context(&arena) })?;
-    let entries = env.state.store().estimate(ranges.list).entries;
+    let entries = env.state.store().estimate(&scan.index, ranges.list).entries;
     Ok(Estimate { ranges: ranges.list.len(), entries, is_exact: ranges.is_exact })
 }
 

@@ -27,8 +27,11 @@ pub(super) fn run(
         produce(query, ALL, env.reading(&transaction.reads()), &mut |batch| rows.push(batch).map(|()| true))?;
     }
     let records = selected.as_ref().map_or(insert.rows, Rows::len);
-    let generator = table.def().auto_increment_position().map(|position| {
-        transaction.use_counter(table);
+    let counted = table.def().auto_increment_position();
+    if counted.is_some() {
+        transaction.use_counter(table)?;
+    }
+    let generator = counted.map(|position| {
         let rows = selected.is_none().then_some(records as u64);
         (position, Generator::new(table.auto_increment(), &table.def().columns[position], rows, state))
     });

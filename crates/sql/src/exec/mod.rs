@@ -147,6 +147,7 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
             nested::derived(call, slots.clone(), *width, wanted, env, out)
         }
         Node::JsonTable(table) => table.produce(&env.context(&crate::arena::Arena::new()), out),
+        Node::System(table) => table.produce(env.state, out),
         Node::Values(rows) => sets::values(rows, env, out),
         Node::Loop { left, right, width, kind } => {
             join::by_loop(left, right, *width, *kind, wanted, env, out)

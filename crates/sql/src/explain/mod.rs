@@ -51,7 +51,7 @@ fn estimated_rows(scan: &TableScan, env: Env<'_, '_>) -> Result<u64> {
     Ok(match scan.fixed_parts {
         parts if parts > 0 && index.is_unique() && parts >= index.declared_parts().len() => 1,
         _ if is_measurable(scan) => exec::estimate(scan, env)?.entries.max(1),
-        0 => store.estimate(&[index.whole_range()]).entries.max(1),
+        0 => store.estimate(index, &[index.whole_range()]).entries.max(1),
         parts => store.rows_per_key(index)[parts - 1].round() as u64,
     })
 }

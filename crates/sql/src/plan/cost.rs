@@ -66,7 +66,10 @@ impl Planner<'_> {
     /// `demand` has the terms that involve no other table of the join.
     pub(super) fn facts<'q>(&mut self, source: &'q Source, demand: &Demand<'_>) -> TableFacts<'q> {
         let store = self.env.state.store();
-        let total_rows = store.estimate(&[source.table.clustered().whole_range()]).entries.max(1) as f64;
+        let total_rows = store
+            .estimate(source.table.clustered(), &[source.table.clustered().whole_range()])
+            .entries
+            .max(1) as f64;
         let rows_per_key = source.table.indexes().iter().map(|index| store.rows_per_key(index)).collect();
         let mut facts =
             TableFacts { source, total_rows, alone: Cost { rows: total_rows, work: f64::MAX }, rows_per_key };

@@ -32,6 +32,7 @@ pub(crate) enum Node {
     },
     Values(Vec<Vec<Expr>>),
     JsonTable(Box<varve_expr::JsonTable>),
+    System(&'static crate::system::SystemTable),
     /// Runs `right` for each row of `left`.
     Loop {
         left: Box<Node>,
@@ -163,6 +164,7 @@ impl Node {
             | Self::Derived { .. }
             | Self::Values(_)
             | Self::JsonTable(_)
+            | Self::System(_)
             | Self::LastRound(_) => Vec::new(),
             Self::Filter { input, .. }
             | Self::Aggregate { input, .. }

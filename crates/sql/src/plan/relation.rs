@@ -15,6 +15,7 @@ const MAX_SET_LEVELS: usize = 256;
 const ROUNDS: f64 = 10.0;
 /// How many rows JSON_TABLE is taken to give.
 const JSON_ROWS: f64 = 10.0;
+const SYSTEM_ROWS: f64 = 1000.0;
 
 impl Planner<'_> {
     pub(super) fn relation(&mut self, relation: Relation, is_costed: bool) -> Result<(Node, Cost)> {
@@ -25,6 +26,7 @@ impl Planner<'_> {
                 (Node::Values(rows), cost)
             }
             Relation::JsonTable(table) => (Node::JsonTable(table), Cost { rows: JSON_ROWS, work: JSON_ROWS }),
+            Relation::System(table) => (Node::System(table), Cost { rows: SYSTEM_ROWS, work: SYSTEM_ROWS }),
             Relation::Set(operands) => self.set(operands)?,
             Relation::LastRound(id) => (Node::LastRound(id), Cost { rows: ROUNDS, work: ROUNDS }),
             Relation::Recursive(recursive) => {

@@ -169,7 +169,7 @@ impl ForeignKeys {
             state.connection.signal.check()?;
             arena.reset();
             // The cascade from an earlier child may have reached it.
-            let Some(stored) = transaction.newest_row(key, &arena)? else { continue };
+            let Some(stored) = transaction.newest_row(table, key, &arena)? else { continue };
             let old = &*table.decode(stored, &arena)?;
             let mut new = None;
             if !deletes {

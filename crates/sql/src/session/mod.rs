@@ -93,7 +93,9 @@ impl Session {
         if name.is_empty() {
             return Err(errors::no_database());
         }
-        self.state.database_named(Some(name))?;
+        if !crate::system::is_database(name) {
+            self.state.database_named(Some(name))?;
+        }
         self.state.set_database(Some(name.to_owned()));
         Ok(())
     }

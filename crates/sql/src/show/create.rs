@@ -3,10 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use varve_store::{
-    CheckOption, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, ReferenceAction, Table,
-    TableDef, ViewAlgorithm, ViewDef, ViewSecurity,
+    CheckOption, ColumnDef, Compaction, Compression, DatabaseDef, ForeignKeyDef, Formula, IndexDef,
+    IndexKind, ReferenceAction, Table, TableDef, ViewAlgorithm, ViewDef, ViewSecurity,
 };
-use varve_syntax::ast::STORAGE_TUNING;
+use varve_syntax::ast::{STORAGE_TUNING, TTL_UNITS};
 use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Collation, Datum, SqlMode, SqlType, Value};
 
@@ -129,7 +129,7 @@ impl Display for CreateTable<'_> {
             }
         }
         if self.2.sql_mode.contains(SqlMode::ANSI) {
-            return f.write_str("\n)");
+            return f.write_str("\n)").and_then(|()| write_own_options(f, def, quote));
         }
         f.write_str("\n) ENGINE=InnoDB")?;
         if let Some(next) = next_auto_value(self.0).filter(|&next| next > 1) {
@@ -142,8 +142,31 @@ impl Display for CreateTable<'_> {
         for name in STORAGE_TUNING {
             def.tuning.get(*name).map_or(Ok(()), |value| write!(f, " {name}={value}"))?;
         }
-        write_comment(f, " COMMENT=", &def.comment)
+        write_comment(f, " COMMENT=", &def.comment)?;
+        write_own_options(f, def, quote)
     }
+}
+
+/// Varve reads these comments, and MySQL skips them.
+fn write_own_options(f: &mut Formatter<'_>, def: &TableDef, quote: Quote) -> fmt::Result {
+    own_options(def, quote).try_for_each(|option| write!(f, " /*V! {option} */"))
+}
+
+/// The options that MySQL lacks, where they are not the defaults.
+pub(super) fn own_options(def: &TableDef, quote: Quote) -> impl Iterator<Item = String> {
+    let compaction =
+        (def.compaction != Compaction::default()).then(|| format!("COMPACTION='{}'", def.compaction.name()));
+    let compression = (def.compression != Compression::default())
+        .then(|| format!("COMPRESSION='{}'", def.compression.name()));
+    let ttl = def.ttl.and_then(|ttl| {
+        let column = Identifier(&def.columns[ttl.position(def)?].name, quote);
+        let (unit, seconds) = TTL_UNITS[1..].iter().find(|(_, seconds)| ttl.seconds % seconds == 0)?;
+        Some(match ttl.seconds / seconds {
+            0 => format!("TTL={column}"),
+            count => format!("TTL={column} + INTERVAL {count} {unit}"),
+        })
+    });
+    [compaction, compression, ttl].into_iter().flatten()
 }
 
 struct ForeignKey<'a> {

@@ -1,6 +1,7 @@
 //! SHOW. Each kind lists everything, and LIKE or WHERE then filters the list.
 
 mod create;
+mod engine;
 mod schema;
 mod server;
 mod view;
@@ -14,7 +15,7 @@ use crate::arena::Arena;
 use crate::listing::Listing;
 use crate::parameters::Param;
 use crate::session::State;
-use crate::{bind, exec};
+use crate::{bind, exec, system};
 
 pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
     let mut listing = everything(&show.kind, params, state)?;
@@ -54,6 +55,11 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
                 .for_each(|name| listing.push(&[name]));
             listing
         }
+        ShowKind::Tables { database, full }
+            if system::is_database(state.or_current(database.as_deref())?) =>
+        {
+            schema::system_tables(*full)
+        }
         ShowKind::Tables { database, full } => {
             schema::tables(&*state.database_named(database.as_deref())?, *full)
         }
@@ -83,18 +89,21 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         ShowKind::CreateView(name) => {
             return Err(varve_store::wrong_object(&table(name)?.def().database, &name.name, "VIEW"));
         }
-        ShowKind::CreateTable(name) => one_row(
-            ["Table", "Create Table"],
-            &name.name,
-            create::CreateTable(&*table(name)?, quote, &state.settings).to_string(),
-        ),
+        ShowKind::CreateTable(name) => {
+            let table = table(name)?;
+            state.store().recover_counters(&table)?;
+            let text = create::CreateTable(&table, quote, &state.settings).to_string();
+            one_row(["Table", "Create Table"], &name.name, text)
+        }
         ShowKind::CreateDatabase { name, if_not_exists } => {
             let database = state.database_named(Some(name))?;
             let create = create::CreateDatabase { def: &database.def, if_not_exists: *if_not_exists, quote };
             one_row(["Database", "Create Database"], name, create.to_string())
         }
         ShowKind::TableStatus { database } => {
-            schema::table_status(&*state.database_named(database.as_deref())?, state.store())
+            let database = state.database_named(database.as_deref())?;
+            database.tables.values().try_for_each(|table| state.store().recover_counters(table))?;
+            schema::table_status(&database, state.store())
         }
         ShowKind::Variables { global } => server::variables(*global, state),
         ShowKind::Status { global } => server::status(*global, state),
@@ -109,6 +118,7 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
         }
         ShowKind::WarningCount { errors_only } => server::warning_count(*errors_only, state),
         ShowKind::Engines => server::engines(),
+        ShowKind::EngineStatus => engine::status(state),
         ShowKind::Collation => server::collations(),
         ShowKind::CharacterSet => server::charsets(),
         ShowKind::ProcessList { full } => server::processes(*full, state),

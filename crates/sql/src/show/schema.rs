@@ -3,19 +3,34 @@
 use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
 use varve_types::temporal::TimeZone;
 
-use super::create::{default_text, escaped, extra_text, next_auto_value, text_collation, type_text};
+use super::create::{
+    Quote, default_text, escaped, extra_text, next_auto_value, own_options, text_collation, type_text,
+};
 use crate::bind::column_meta;
 use crate::listing::{Cell, Listing, NULL, NUMBER, TEXT};
+use crate::system;
 
 pub(super) fn tables(database: &Database, full: bool) -> Listing {
-    let heading = format!("Tables_in_{}", database.def.name);
+    let tables = database.tables.keys().map(|name| (&**name, "BASE TABLE"));
+    let views = database.views.keys().map(|name| (&**name, "VIEW"));
+    list_tables(&database.def.name, tables.chain(views).collect(), full)
+}
+
+pub(super) fn system_tables(full: bool) -> Listing {
+    list_tables(
+        system::DATABASE,
+        system::TABLES.iter().map(|table| (table.name, "SYSTEM VIEW")).collect(),
+        full,
+    )
+}
+
+fn list_tables(database: &str, mut all: Vec<(&str, &str)>, full: bool) -> Listing {
+    let heading = format!("Tables_in_{database}");
     let width = if full { 2 } else { 1 };
     let mut listing = Listing::of_text(&[&*heading, "Table_type"][..width]);
-    let tables = database.tables.keys().map(|name| (name, "BASE TABLE"));
-    let mut all: Vec<_> = tables.chain(database.views.keys().map(|name| (name, "VIEW"))).collect();
     all.sort_unstable();
     for (name, kind) in all {
-        listing.push(&[name as &dyn Cell, &kind][..width]);
+        listing.push(&[&name as &dyn Cell, &kind][..width]);
     }
     listing
 }
@@ -135,7 +150,13 @@ pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
         let Estimate { entries, bytes } = size(table.clustered(), store);
         let index_bytes: u64 = table.secondary().iter().map(|index| size(index, store).bytes).sum();
         let option = |(name, value): (&String, &String)| format!("{}={value}", name.to_ascii_lowercase());
-        let options: Vec<String> = table.def().tuning.iter().map(option).collect();
+        let options: Vec<String> = table
+            .def()
+            .tuning
+            .iter()
+            .map(option)
+            .chain(own_options(table.def(), Quote::of(varve_types::SqlMode::default())))
+            .collect();
         listing.push(&[
             name,
             &"InnoDB",
@@ -167,5 +188,5 @@ pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
 }
 
 fn size(index: &Index, store: &Store) -> Estimate {
-    store.estimate(&[index.whole_range()])
+    store.estimate(index, &[index.whole_range()])
 }

@@ -23,7 +23,7 @@ pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
     let mut options = StoreOptions::new(config.memory_bytes, config.durability);
     options.engine.fs = Arc::new(fs.clone());
     options.engine.tuning = Tuning::tiny();
-    Instance::open_with(config, options)
+    Instance::open(config, options)
 }
 
 pub fn open() -> Arc<Instance> {

@@ -2,8 +2,11 @@
 //! counters. What MySQL can judge is in the scripts of `crates/varve/tests/sql`.
 
 mod concurrency;
+mod expiry;
 mod harness;
 mod indexes;
 mod plans;
 mod recovery;
 mod schema;
+mod status;
+mod storage;

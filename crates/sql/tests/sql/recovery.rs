@@ -18,6 +18,7 @@ fn workload() -> Vec<String> {
         "CREATE UNIQUE INDEX s ON t (s)".into(),
         "DELETE FROM t WHERE k > 110".into(),
         format!("INSERT INTO t (k, s) VALUES {}", rows(30)),
+        "ALTER TABLE t COMPACTION = 'universal' COMPRESSION = 'lz4'".into(),
         "DROP INDEX k ON t".into(),
         "ALTER TABLE t ADD n INT DEFAULT 3 FIRST, ADD KEY (n, k), DROP INDEX s".into(),
         "ALTER TABLE t MODIFY k BIGINT, DROP PRIMARY KEY, ADD PRIMARY KEY (id, k), ADD KEY (s(5))".into(),
@@ -29,6 +30,8 @@ fn workload() -> Vec<String> {
         "ALTER TABLE u DROP n, RENAME t".into(),
         "TRUNCATE t".into(),
         format!("INSERT INTO t (k, s) VALUES {}", rows(60)),
+        "ALTER TABLE t ADD at DATE DEFAULT '2030-01-01', TTL = at".into(),
+        "UPDATE t SET at = '2010-01-01' WHERE k > 70".into(),
         "DROP TABLE t".into(),
     ]
 }
@@ -40,6 +43,7 @@ fn picture(client: &mut Client) -> Vec<String> {
         // The last line has the counter, which a statement that was undone may have moved.
         let definition = client.rows(&format!("SHOW CREATE TABLE {table}")).remove(0);
         picture.extend(definition.lines().rev().skip(1).map(String::from));
+        picture.extend(definition.split("/*V!").skip(1).map(String::from));
         picture.extend(client.rows(&format!("SELECT * FROM {table} ORDER BY id")));
     }
     picture

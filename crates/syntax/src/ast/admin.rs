@@ -98,6 +98,8 @@ pub enum ShowKind<'a> {
         limit: Option<Limit<'a>>,
     },
     Engines,
+    /// `SHOW ENGINE VARVE STATUS`
+    EngineStatus,
     Collation,
     CharacterSet,
     ProcessList {

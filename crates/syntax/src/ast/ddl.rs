@@ -219,7 +219,22 @@ pub struct TableOptions<'a> {
     pub comment: Option<Bytes<'a>>,
     /// Those of [`STORAGE_TUNING`], with their values in upper case.
     pub tuning: Vec<(&'static str, String)>,
+    pub compaction: Option<Name<'a>>,
+    pub compression: Option<Name<'a>>,
+    pub ttl: Option<TtlOption<'a>>,
 }
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TtlOption<'a> {
+    /// `TTL = column [+ INTERVAL n unit]`
+    Set { column: Name<'a>, seconds: u64 },
+    /// `REMOVE TTL`
+    Remove,
+}
+
+/// The units of a TTL, longest first, with their seconds.
+pub const TTL_UNITS: [(&str, u64); 5] =
+    [("WEEK", 7 * 86_400), ("DAY", 86_400), ("HOUR", 3600), ("MINUTE", 60), ("SECOND", 1)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Maintenance {

@@ -3,7 +3,7 @@
 use varve_types::Result;
 
 use super::Parser;
-use crate::ast::{AlterAction, AlterTable, ColumnChange, KeyKind, Name, Place, Statement};
+use crate::ast::{AlterAction, AlterTable, ColumnChange, KeyKind, Name, Place, Statement, TtlOption};
 use crate::lexer::Kind;
 
 const PARTITION_VERBS: &[&str] = &[
@@ -32,6 +32,10 @@ impl<'a> Parser<'a> {
     }
 
     fn alteration(&mut self, alter: &mut AlterTable<'a>) -> Result<()> {
+        if self.at_word("REMOVE") && self.is_word(self.peek(), "TTL") {
+            alter.options.ttl = Some(TtlOption::Remove);
+            return self.eat_phrase(&["REMOVE", "TTL"]).map(drop);
+        }
         self.refuse(PARTITION_VERBS, "partitions")?;
         if self.at_any(&["DISCARD", "IMPORT", "SECONDARY_LOAD", "SECONDARY_UNLOAD"]) {
             return self.refuse_word("ALTER TABLE ...");

@@ -5,7 +5,7 @@ use varve_types::{Error, Result};
 use super::Parser;
 use crate::ast::{
     Constraints, CreateDatabase, CreateSelect, CreateTable, Maintenance, STORAGE_TUNING, Statement,
-    TableOptions,
+    TTL_UNITS, TableOptions, TtlOption,
 };
 use crate::lexer::Kind;
 
@@ -29,8 +29,6 @@ const OTHER_OBJECTS: &[&str] = &[
 const ROW_FORMATS: &[&str] = &["COMPACT", "COMPRESSED", "DEFAULT", "DYNAMIC", "FIXED", "REDUNDANT"];
 
 const OTHER_TABLE_OPTIONS: &[&str] = &[
-    "COMPACTION",
-    "COMPRESSION",
     "CONNECTION",
     "DATA",
     "ENGINE_ATTRIBUTE",
@@ -41,7 +39,6 @@ const OTHER_TABLE_OPTIONS: &[&str] = &[
     "SECONDARY_ENGINE_ATTRIBUTE",
     "STORAGE",
     "TABLESPACE",
-    "TTL",
     "UNION",
 ];
 
@@ -171,6 +168,12 @@ impl<'a> Parser<'a> {
             options.auto_increment = Some(self.option_value(Self::integer)?);
         } else if self.eat_word("COMMENT") {
             options.comment = Some(self.option_value(Self::string)?);
+        } else if self.eat_word("COMPACTION") {
+            options.compaction = Some(self.option_value(Self::name_or_string)?);
+        } else if self.eat_word("COMPRESSION") {
+            options.compression = Some(self.option_value(Self::name_or_string)?);
+        } else if self.eat_word("TTL") {
+            options.ttl = Some(self.option_value(Self::ttl)?);
         } else if let Some(&name) = STORAGE_TUNING.iter().find(|name| self.at_word(name)) {
             self.advance();
             let value = self.option_value(|p| p.tuning_value(name))?;
@@ -182,6 +185,20 @@ impl<'a> Parser<'a> {
             return self.inherited_option(options);
         }
         Ok(true)
+    }
+
+    fn ttl(&mut self) -> Result<TtlOption<'a>> {
+        let column = self.name()?;
+        if !self.eat(Kind::Plus) {
+            return Ok(TtlOption::Set { column, seconds: 0 });
+        }
+        self.expect_word("INTERVAL")?;
+        let count = self.integer()?;
+        let unit = self.interval_unit()?.name();
+        match TTL_UNITS.iter().find(|(name, _)| *name == unit) {
+            Some((_, seconds)) => Ok(TtlOption::Set { column, seconds: count.saturating_mul(*seconds) }),
+            None => Err(Error::unsupported(format_args!("a TTL in the unit {unit}"))),
+        }
     }
 
     pub(super) fn drop(&mut self) -> Result<Statement<'a>> {

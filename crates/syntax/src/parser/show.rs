@@ -16,6 +16,7 @@ impl<'a> Parser<'a> {
             | ShowKind::Warnings { .. }
             | ShowKind::WarningCount { .. }
             | ShowKind::Engines
+            | ShowKind::EngineStatus
             | ShowKind::ProcessList { .. } => (false, false),
             ShowKind::Index(_) => (false, true),
             _ => (true, true),
@@ -71,6 +72,7 @@ impl<'a> Parser<'a> {
                 self.expect_any(&["ERRORS", "WARNINGS"]).map(|()| ShowKind::WarningCount { errors_only })?
             }
             "ENGINES" => ShowKind::Engines,
+            "ENGINE" if self.eat_phrase(&["VARVE", "STATUS"])? => ShowKind::EngineStatus,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,
             "COLLATION" => ShowKind::Collation,
             subject @ ("BINARY" | "BINLOG" | "ENGINE" | "EVENTS" | "EXTENDED" | "FUNCTION" | "GRANTS"

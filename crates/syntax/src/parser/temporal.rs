@@ -21,7 +21,7 @@ impl<'a> Parser<'a> {
         IntervalUnit::named(odbc.map_or(word, |(_, name)| name)).filter(|_| self.at(Kind::Word))
     }
 
-    fn interval_unit(&mut self) -> Result<IntervalUnit> {
+    pub(super) fn interval_unit(&mut self) -> Result<IntervalUnit> {
         self.unit_here().map_or_else(|| self.unexpected(), Ok).map(|unit| self.take(unit))
     }
 

@@ -1,6 +1,7 @@
 //! The `varve` binary as its users meet it: a process, a port and a data folder.
 
 mod bad_input;
+mod check;
 mod concurrency;
 mod crash;
 mod harness;

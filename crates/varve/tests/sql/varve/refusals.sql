@@ -7,7 +7,7 @@ SELECT GROUP_CONCAT(s) OVER () FROM t;
 SELECT 'a' REGEXP '(?=a)';
 -> error 1235 (42000): This version of Varve doesn't yet support 'look-around in regular expressions'
 SELECT * FROM information_schema.tables;
--> error 1235 (42000): This version of Varve doesn't yet support 'the database information_schema'
+-> error 1235 (42000): This version of Varve doesn't yet support 'the table information_schema.tables'
 EXPLAIN FORMAT=JSON SELECT * FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'EXPLAIN FORMAT=JSON'
 
