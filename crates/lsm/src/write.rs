@@ -225,9 +225,10 @@ impl Engine {
     /// Delays the write if flushes or compactions are behind. It stops only for a flush that is under way.
     fn hold_back(&self, writer: &mut MutexGuard<Writer>, bytes: usize) -> Result<()> {
         let (full, counters, now) = (self.options().memtable_bytes(), &self.folder.counters, Instant::now());
-        let count = |cause: StallCause, since: Instant| {
+        let begin_stall = |cause: StallCause| {
+            let since = Instant::now();
             counters.stalled_commits[cause as usize].add(1);
-            counters.stalled_micros[cause as usize].add(since.elapsed().as_micros() as u64);
+            move || counters.stalled_micros[cause as usize].add(since.elapsed().as_micros() as u64)
         };
         let (slow_at, stop_at) = (full / 2, full + full.div_ceil(2));
         let past = self.unflushed(writer).checked_sub(slow_at);
@@ -238,13 +239,14 @@ impl Engine {
             limits.into_iter().filter_map(|it| Some((it.0?, it.1))).min_by(|a, b| a.0.total_cmp(&b.0))
             && let Some(delay) = writer.throttle.bucket.delay(bytes as f64, limit, now)
         {
+            let end_stall = begin_stall(cause);
             MutexGuard::unlocked(writer, || std::thread::sleep(delay));
-            count(cause, now);
+            end_stall();
         }
         if self.unflushed(writer) >= stop_at {
-            let since = Instant::now();
+            let end_stall = begin_stall(StallCause::MemtablesFull);
             self.wait_for_flush(writer, |writer| self.unflushed(writer) < stop_at)?;
-            count(StallCause::MemtablesFull, since);
+            end_stall();
         }
         Ok(())
     }

@@ -99,7 +99,8 @@ impl<F: HasFacts> Run<F> {
 
     /// Before compression, which is what merging costs.
     pub fn bytes(&self) -> u64 {
-        self.summary().size.plain_bytes
+        let crate::Size { plain_bytes, .. } = self.summary().size;
+        plain_bytes
     }
 
     #[inline]

@@ -39,7 +39,7 @@ fn a_deletion_stays_only_while_a_deeper_file_may_hold_its_key() {
 }
 
 #[test]
-fn inserts_in_key_order_are_moved_and_never_merged() {
+fn files_that_were_moved_to_the_last_level_are_recompressed() {
     let mut options = quiet(&MemFs::new());
     options.tuning.level0_runs = 100;
     let store = Store::open(options);

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use varve_lsm::fs::{Call, MemFs};
-use varve_lsm::{Durability, Options, SeqNo};
+use varve_lsm::{Durability, KeyspaceOptions, Options, SeqNo};
 
 use crate::spy::Spy;
 use crate::support::{DIR, quiet};
-use crate::workload::{Model, Pair};
+use crate::workload::{Model, Pair, swept_keyspaces};
 
 /// What a crash left, and the last commit that it must hold.
 struct Image {
@@ -66,8 +66,10 @@ fn work(
 ) {
     let mut model = history.last_key_value().unwrap().1.clone();
     for _ in 0..commits {
-        let batch = pair.random_batch(rng, 300);
-        pair.apply(&batch, &mut model);
+        let batch = match rng.u8(..30) {
+            0 => pair.random_ingestion(rng, 100, &mut model).unwrap(),
+            _ => Some(pair.random_batch(rng, 300)).inspect(|batch| pair.apply(batch, &mut model)).unwrap(),
+        };
         let seq = pair.db.write(&batch).unwrap();
         history.insert(seq, model.clone());
         camera.acknowledged.store(seq, SeqCst);
@@ -85,6 +87,7 @@ fn work(
 
 fn record(
     seed: u64,
+    keyspace: KeyspaceOptions,
     durability: Durability,
     commits: u32,
     skips_sync: fn(&Path) -> bool,
@@ -94,7 +97,7 @@ fn record(
     for compaction_threads in [0, 1] {
         let mut options = Options { durability, ..quiet(&camera.watch(&fs, skips_sync)) };
         options.tuning.compaction_threads = compaction_threads;
-        let pair = Pair::open(options).unwrap();
+        let pair = Pair::open_with(options, keyspace).unwrap();
         work(&pair, durability, &camera, &mut history, rng, commits / 2);
         pair.db.close().unwrap();
         camera.synced.store(pair.db.published(), SeqCst);
@@ -127,9 +130,11 @@ fn check_all(images: Vec<Image>, history: &History) -> Result<(), String> {
 }
 
 fn sweep(seed: u64, durability: Durability) {
-    let (images, history) = record(seed, durability, 300, |_| false);
-    assert!(images.len() > 1500, "only {} images", images.len());
-    check_all(images, &history).unwrap();
+    for (seed, keyspace) in (4 * seed..).zip(swept_keyspaces()) {
+        let (images, history) = record(seed, keyspace, durability, 120, |_| false);
+        assert!(images.len() > 600, "only {} images", images.len());
+        check_all(images, &history).unwrap();
+    }
 }
 
 #[test]
@@ -203,7 +208,7 @@ fn the_sweep_notices_each_kind_of_missing_sync() {
         |path| Some(path) == Path::new(DIR).parent(),
     ];
     for (kind, skips_sync) in kinds.into_iter().enumerate() {
-        let (images, history) = record(4, Durability::Fsync, 80, skips_sync);
+        let (images, history) = record(4, KeyspaceOptions::default(), Durability::Fsync, 80, skips_sync);
         assert!(check_all(images, &history).is_err(), "kind {kind} went unnoticed");
     }
 }

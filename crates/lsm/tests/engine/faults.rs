@@ -4,24 +4,28 @@ use std::io::ErrorKind;
 
 use fastrand::Rng;
 use varve_lsm::fs::{Call, Fault, FileSystem, MemFs};
-use varve_lsm::{Direction, Durability, Error, Options};
+use varve_lsm::{Direction, Durability, Error, KeyspaceOptions, Options};
 
 use crate::spy::Spy;
 use crate::support::{Store, eventually, files, lively, manual, quiet};
-use crate::workload::{Model, Pair};
+use crate::workload::{Model, Pair, swept_keyspaces};
 
 fn on(path_contains: &'static str, fault: Fault) -> Option<Fault> {
     Some(Fault { path_contains, ..fault })
 }
 
 /// Works on through every error. Returns the contents that the database may have afterwards.
-fn work_through_faults(fs: &MemFs) -> Vec<Model> {
+fn work_through_faults(fs: &MemFs, keyspace: KeyspaceOptions) -> Vec<Model> {
     let (mut model, rng) = (Model::default(), &mut Rng::with_seed(5));
     for _ in 0..2 {
-        let Ok(pair) = Pair::open(Options { memory_bytes: 1, ..quiet(fs) }) else { continue };
-        for step in 1..=24 {
-            let (batch, mut next) = (pair.random_batch(rng, 300), model.clone());
-            pair.apply(&batch, &mut next);
+        let Ok(pair) = Pair::open_with(Options { memory_bytes: 1, ..quiet(fs) }, keyspace) else { continue };
+        for step in 1..=12 {
+            let mut next = model.clone();
+            let batch = match step {
+                5 => pair.random_ingestion(rng, 100, &mut next),
+                _ => Ok(pair.random_batch(rng, 100)).inspect(|batch| pair.apply(batch, &mut next)),
+            };
+            let Ok(batch) = batch else { continue };
             match pair.db.write(&batch) {
                 Ok(_) => model = next,
                 Err(_) if pair.db.sync().is_err() => return vec![model, next],
@@ -29,7 +33,7 @@ fn work_through_faults(fs: &MemFs) -> Vec<Model> {
             }
             let outcome = match step % 12 {
                 0 => pair.keyspaces[0].compact(b"", None),
-                4 | 8 => pair.db.flush().and_then(|()| pair.keyspaces[0].settle()),
+                2 | 4 | 6 | 8 => pair.db.flush().and_then(|()| pair.keyspaces[0].settle()),
                 9 => pair.contents().map(|found| assert!(found == model)),
                 _ => Ok(()),
             };
@@ -43,12 +47,16 @@ fn work_through_faults(fs: &MemFs) -> Vec<Model> {
 }
 
 fn sweep(fault: impl Fn(u64) -> Fault) {
+    swept_keyspaces().into_iter().for_each(|keyspace| sweep_under(keyspace, &fault));
+}
+
+fn sweep_under(keyspace: KeyspaceOptions, fault: impl Fn(u64) -> Fault) {
     for skip in 0.. {
         let fs = MemFs::new();
         fs.set_fault(Some(fault(skip)));
-        let possible = work_through_faults(&fs);
+        let possible = work_through_faults(&fs, keyspace);
         if fs.failures() == 0 {
-            return assert!(skip > 100);
+            return assert!(skip > 60);
         }
         for image in [fs.crash(), fs.crash_torn(skip), fs.kill()] {
             let found = Pair::open(quiet(&image)).and_then(|pair| pair.contents());

@@ -1,6 +1,6 @@
 //! What reads cost, as the counters show it, and what they estimate.
 
-use varve_lsm::fs::MemFs;
+use varve_lsm::fs::{Call, MemFs};
 use varve_lsm::{Batch, Direction, Options};
 
 use crate::support::{Store, key, manual, scan};
@@ -123,4 +123,68 @@ fn keys_and_values_may_be_larger_than_blocks_memtables_and_the_cache() {
         store.compact();
         assert!(store.data.view().get(&large_key).unwrap().unwrap() == large_value);
     }
+}
+
+#[test]
+fn indexes_and_filters_stay_within_the_budget() {
+    let mut options = Options { memory_bytes: 256 << 10, ..manual(&MemFs::new()) };
+    (options.tuning.block_bytes, options.tuning.file_bytes) = (64, 16 << 10);
+    let store = Store::open(options);
+    store.fill(0..50_000, "value");
+    store.compact();
+    assert!(store.db.stats().keyspaces[0].size.index_bytes > 512 << 10);
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        assert!(store.get(rng.u32(..50_000)).is_some());
+        let stats = store.db.stats();
+        assert!(stats.cache_bytes + stats.index_bytes + stats.reserved_bytes <= 256 << 10, "{stats:?}");
+    }
+}
+
+#[test]
+fn a_point_read_takes_one_block_and_a_scan_reads_ahead() {
+    let (fs, mut options) = (MemFs::new(), Options { memory_bytes: 1, ..manual(&MemFs::new()) });
+    (options.fs, options.tuning.file_bytes) = (std::sync::Arc::new(fs.clone()), 1 << 20);
+    let store = Store::open(options);
+    store.fill(0..10_000, "value");
+    store.compact();
+    let before = fs.count(Call::Read);
+    (0..100).for_each(|n| assert!(store.get(n * 100).is_some()));
+    let by_gets = fs.count(Call::Read) - before;
+    let (_, blocks) = blocks_touched(&store, || assert_eq!(store.count(), 10_000));
+    let by_scan = fs.count(Call::Read) - before - by_gets;
+    assert!(by_gets <= 103 && blocks > 500 && by_scan < 15, "{by_gets}, and {by_scan} for {blocks}");
+}
+
+#[test]
+fn traffic_is_counted_by_level_and_by_group() {
+    let store = Store::open(Options { group_bytes: 6, ..manual(&MemFs::new()) });
+    for keys in [0..2000, 0..1000] {
+        store.fill(keys, "value");
+        store.compact();
+    }
+    (0..10).for_each(|n| assert!(store.get(n).is_some()));
+    assert_eq!(
+        scan(&store.data.view(), &key(1000), Some(&key(1500)), Direction::Forward).unwrap().len(),
+        500
+    );
+
+    let [first, second] = [b"key000", b"key001"].map(|prefix| store.data.group_stats(prefix));
+    assert_eq!((first.traffic.written_bytes, second.traffic.written_bytes), (28_000, 14_000));
+    assert!(
+        (900..1100).contains(&second.size.entries) && first.amplification.write >= 2.0,
+        "{first:?} {second:?}"
+    );
+    assert_eq!((first.traffic.gets.count, first.traffic.gets.blocks, second.traffic.gets.count), (10, 10, 0));
+    let (seeks, nexts) = (second.traffic.seeks, second.traffic.nexts);
+    assert!(
+        (seeks.count, nexts.count) == (1, 500) && seeks.comparisons > 11 && nexts.comparisons < 500,
+        "{nexts:?}"
+    );
+    let levels = store.db.stats().keyspaces.swap_remove(0).levels;
+    assert_eq!(
+        levels.iter().map(|it| (it.level, it.traffic.gets.count)).collect::<Vec<_>>(),
+        [(0, 0), (6, 10)]
+    );
+    assert!(levels[0].traffic.flush_bytes > 0 && levels[1].traffic.compaction_bytes > 0);
 }

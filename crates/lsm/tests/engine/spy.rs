@@ -140,7 +140,11 @@ impl Valve {
     }
 
     pub fn is_holding(&self) -> bool {
-        self.0.0.lock().unwrap().waiting > 0
+        self.waiting() > 0
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.0.0.lock().unwrap().waiting
     }
 
     fn go_through(&self) {

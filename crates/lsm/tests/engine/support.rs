@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use varve_lsm::fs::{FileSystem, MemFs};
 use varve_lsm::{
-    Batch, Db, Direction, Keyspace, KeyspaceOptions, Options, Result, RunStats, SeqNo, Tuning, View,
+    Batch, Db, Direction, Keyspace, KeyspaceOptions, Options, Result, RunStats, SeqNo, Strategy, Tuning, View,
 };
 
 pub const DIR: &str = "/data/db";
@@ -34,6 +34,10 @@ pub fn lively(fs: &(impl FileSystem + Clone + 'static)) -> Options {
     Options { tuning, ..quiet(fs) }
 }
 
+pub fn with_strategy(strategy: Strategy) -> KeyspaceOptions {
+    KeyspaceOptions { strategy, ..KeyspaceOptions::default() }
+}
+
 pub fn key(n: u32) -> Vec<u8> {
     format!("key{n:06}").into_bytes()
 }
@@ -47,6 +51,11 @@ impl Store {
     pub fn try_open(options: Options) -> Result<Self> {
         let db = Db::open(DIR, options)?;
         Ok(Self { data: db.keyspace("data", KeyspaceOptions::default())?, db })
+    }
+
+    pub fn open_with(options: Options, keyspace: KeyspaceOptions) -> Self {
+        let db = Db::open(DIR, options).unwrap();
+        Self { data: db.keyspace("data", keyspace).unwrap(), db }
     }
 
     pub fn open(options: Options) -> Self {
@@ -91,6 +100,11 @@ impl Store {
 
     pub fn flush(&self) {
         self.db.flush().unwrap();
+    }
+
+    pub fn settle(&self) {
+        self.flush();
+        self.data.settle().unwrap();
     }
 
     pub fn compact(&self) {

@@ -1,9 +1,9 @@
 //! Random commits over two keyspaces, and the ordered maps that say what they should leave.
 
 use fastrand::Rng;
-use varve_lsm::{Batch, Db, Keyspace, KeyspaceOptions, Op, Options, Result};
+use varve_lsm::{Batch, Db, Keyspace, KeyspaceOptions, Op, Options, Result, Strategy};
 
-use crate::support::{DIR, Map, contents};
+use crate::support::{DIR, Map, contents, with_strategy};
 
 pub type Model = [Map; 2];
 
@@ -96,4 +96,9 @@ pub fn nth_key(n: u32) -> Vec<u8> {
 fn random_value(rng: &mut Rng) -> Vec<u8> {
     let alphabet = if rng.bool() { 2 } else { 255 };
     (0..rng.usize(..60)).map(|_| rng.u8(..alphabet)).collect()
+}
+
+/// Every strategy, each with some values in value files.
+pub fn swept_keyspaces() -> [KeyspaceOptions; 4] {
+    Strategy::ALL.map(|strategy| KeyspaceOptions { large_value_bytes: 56, ..with_strategy(strategy) })
 }
