@@ -130,6 +130,7 @@ impl Args {
         let usual = Settings {
             memtable_bytes: self.memtable_kb << 10,
             compresses: false,
+            counts_every_read: true,
             ..Settings::with_memory(256 << 20)
         };
         match part {

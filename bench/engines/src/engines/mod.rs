@@ -102,6 +102,8 @@ pub struct Settings {
     pub has_value_files: bool,
     pub read_mode: ReadMode,
     pub fits_in_memory: bool,
+    /// Otherwise Varve counts a sample of its reads, which a single scan is seldom in.
+    pub counts_every_read: bool,
 }
 
 impl Settings {
@@ -116,6 +118,7 @@ impl Settings {
             has_value_files: false,
             read_mode: ReadMode::Buffered,
             fits_in_memory: true,
+            counts_every_read: false,
         }
     }
 }

@@ -44,6 +44,11 @@ impl Engine for Varve {
                 max_memtable_bytes: settings.memtable_bytes,
                 block_bytes: settings.block_bytes,
                 filter_bits_per_key: FILTER_BITS_PER_KEY.into(),
+                sample_one_read_in: if settings.counts_every_read {
+                    1
+                } else {
+                    Tuning::default().sample_one_read_in
+                },
                 ..Tuning::default()
             },
             ..Options::default()
