@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::compaction::{Output, Retention};
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::read_waste::FLUSH_BYTES_PER_UNIT;
 use crate::run::{Run, RunId};
 use crate::table::Origin;
 use crate::tombstones::Fragments;
@@ -102,7 +103,7 @@ impl Engine {
             let on_disk: u64 = tree.contents().runs.iter().map(Run::bytes).sum();
             let share =
                 (on_disk / options.tuning.level0_runs.max(1) as u64).min(options.memtable_bytes() as u64);
-            tree.read_waste.in_memtables.load(Relaxed) > bytes as u64 + share
+            tree.read_waste.in_memtables.load(Relaxed) > (bytes as u64 + share) / FLUSH_BYTES_PER_UNIT
         };
         if (is_idle && (range_deletes + ingestions > 0 || bytes >= options.memtable_bytes() / 16))
             || self.trees().iter().any(|tree| frees_files(tree) || repays_readers(tree))

@@ -91,6 +91,15 @@ impl Source {
         }
     }
 
+    /// `None` where it is known to be that of a plain value.
+    #[inline]
+    fn special_tag(&self) -> Option<Tag> {
+        match self {
+            Self::Memtable(cursor) => Some(cursor.version().0),
+            Self::Run(cursor, _) => cursor.owned_block().get().special_tag(cursor.position()),
+        }
+    }
+
     #[inline]
     fn tag(&self) -> Tag {
         match self {
@@ -249,7 +258,7 @@ impl Iter {
         let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(()) };
         let Source::Run(cursor, run) = &self.sources[winner] else { return Ok(()) };
         let (block, at) = (cursor.owned_block().get(), cursor.position());
-        if block.tag(at).is_pointer() {
+        if block.special_tag(at).is_some_and(Tag::is_pointer) {
             self.large_value = Some(cursor.table(&self.contents.runs[*run]).large_value(block.entry(at).1)?);
         } else if !self.has_range_tombstones {
             self.start_stretch(winner);
@@ -313,11 +322,10 @@ impl Iter {
             while self.order.get(1).is_some_and(|rival| self.compare(winner, *rival).is_eq()) {
                 self.advance(1)?;
             }
-            let tag = self.sources[winner.source].tag();
-            if self.has_range_tombstones && self.skip_hidden(winner.source, tag)? {
+            if self.has_range_tombstones && self.skip_hidden(winner.source)? {
                 continue;
             }
-            if !tag.is_delete() {
+            if self.sources[winner.source].special_tag().is_none_or(|tag| !tag.is_delete()) {
                 break;
             }
             self.advance(0)?;
@@ -371,12 +379,12 @@ impl Iter {
         let source = self.order[rank].source;
         let found = match &mut self.sources[source] {
             Source::Memtable(cursor) => {
-                self.wasted_in_memtables += read_waste::STEP;
+                self.wasted_in_memtables += read_waste::MEMTABLE_STEP;
                 cursor.advance(&self.scan.lower, self.scan.upper())
             }
             Source::Run(cursor, run) => {
                 let runs = &self.contents.runs;
-                if *run + 1 < runs.len() || cursor.owned_block().get().tag(cursor.position()).is_delete() {
+                if *run + 1 < runs.len() || cursor.owned_block().get().special_tag(cursor.position()).is_some_and(Tag::is_delete) {
                     self.wasted_in_runs += read_waste::STEP;
                 }
                 cursor.advance(&runs[*run], &self.scan)?
@@ -408,8 +416,10 @@ impl Iter {
     fn sink(&mut self, mut rank: usize) {
         let (sinking, sources) = (self.order[rank], &self.sources);
         let seq = |contender: Contender| sources[contender.source].tag().seq();
+        let is_in_order = self.contents.jumped_seq == 0;
+        let newest_first = |a: Contender, b: Contender| if is_in_order { a.source.cmp(&b.source) } else { seq(b).cmp(&seq(a)) };
         while let Some(&next) = self.order.get(rank + 1)
-            && self.compare(next, sinking).then_with(|| seq(sinking).cmp(&seq(next))).is_lt()
+            && self.compare(next, sinking).then_with(|| newest_first(next, sinking)).is_lt()
         {
             self.order[rank] = next;
             rank += 1;
@@ -428,12 +438,12 @@ impl Iter {
     }
 
     /// If a range tombstone hides the winner's row, moves the winner on and says so.
-    fn skip_hidden(&mut self, winner: usize, tag: Tag) -> Result<bool> {
+    fn skip_hidden(&mut self, winner: usize) -> Result<bool> {
         let Some(fragment) = self.contents.tombstones.over(self.sources[winner].key()) else {
             return Ok(false);
         };
         let deleted_at = fragment.newest_at(self.scan.seq);
-        if deleted_at <= tag.seq() {
+        if deleted_at <= self.sources[winner].tag().seq() {
             return Ok(false);
         }
         match self.sources[winner] {

@@ -8,9 +8,14 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Seeking in one more run.
 pub(crate) const SEEK: u64 = 30;
 /// Choosing between sources, or stepping over a dead entry.
-pub(crate) const STEP: u64 = 3;
+pub(crate) const STEP: u64 = 8;
+/// Taking a row from a memtable, whose rows are scattered in memory, beyond what it takes from a run.
+pub(crate) const MEMTABLE_STEP: u64 = 25;
 /// Probing a run that lacks the key.
 pub(crate) const PROBE: u64 = 3;
+
+/// A flush is this many times quicker than a merge.
+pub(crate) const FLUSH_BYTES_PER_UNIT: u64 = 4;
 
 /// Gets report for one key in this many, so that threads seldom touch the totals.
 const SAMPLE: u64 = 64;

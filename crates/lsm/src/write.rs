@@ -21,6 +21,7 @@ use crate::key::{self, Tag};
 use crate::log::LogWriter;
 use crate::memtable::{Memtable, MemtableWriter};
 use crate::options::Durability;
+use crate::read_waste::FLUSH_BYTES_PER_UNIT;
 use crate::stats::StallCause;
 use crate::table::TableFolder;
 use crate::throttle::{Throttle, flush_limit};
@@ -185,7 +186,7 @@ impl Engine {
         writer.commits += 1;
         if writer.commits.is_multiple_of(COMMITS_PER_LOOK) {
             let Active { memtables, bytes, .. } = &writer.active;
-            if memtables.iter().any(|(tree, _)| tree.read_waste.in_memtables.load(Relaxed) > *bytes as u64) {
+            if memtables.iter().any(|(tree, _)| tree.read_waste.in_memtables.load(Relaxed) > *bytes as u64 / FLUSH_BYTES_PER_UNIT) {
                 self.alarms.flush.ring();
             }
         }

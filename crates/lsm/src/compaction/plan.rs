@@ -96,7 +96,7 @@ impl Plan {
         output: RunId,
         choose: impl Fn(&Run<F>) -> Range<usize>,
     ) -> Self {
-        let (mut inputs, mut claims) = (Vec::new(), vec![output]);
+        let (mut inputs, mut claims) = (Vec::new(), Vec::new());
         let mut bounds: Option<(&[u8], &[u8])> = None;
         for run in runs.iter().take_while(|run| run.id <= output) {
             let met = bounds.map_or(0..0, |(smallest, largest)| run.touching(smallest, largest));
@@ -110,6 +110,7 @@ impl Plan {
             }
             claims.extend(bounds.map(|_| run.id));
         }
+        claims.extend(Some(output).filter(|output| !claims.contains(output)));
         Self { claims, ..Self::new(inputs, output) }
     }
 

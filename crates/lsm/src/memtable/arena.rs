@@ -211,6 +211,11 @@ impl<'a> Node<'a> {
         unsafe { slice::from_raw_parts(self.header.add(1).cast(), self.header().key_len) }
     }
 
+    #[inline]
+    pub fn prefetch_newest(self) {
+        prefetch(self.header().newest.load(Relaxed), 256);
+    }
+
     /// Newest first.
     #[inline]
     pub fn versions(self) -> impl Iterator<Item = (Tag, &'a [u8])> {

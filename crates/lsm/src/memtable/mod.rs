@@ -27,7 +27,7 @@ use crate::tombstones::RangeTombstone;
 use crate::view::Estimate;
 
 /// How many nodes ahead of itself a cursor prefetches.
-const LOOKAHEAD: usize = 4;
+const LOOKAHEAD: usize = 6;
 
 pub(crate) struct Memtable {
     arena: Arc<Arena>,
@@ -183,6 +183,12 @@ impl MemtableCursor {
         self.at = self.direction.step(self.at, 1);
         if let Some(ahead) = self.node_at(self.direction.step(self.at, LOOKAHEAD)) {
             self.memtable.arena.prefetch(ahead);
+        } else if let Some(fence) = self.leaf.upper {
+            self.memtable.arena.prefetch(fence);
+        }
+        // A newer version lies apart from its node, which has arrived by now.
+        if let Some(ahead) = self.node_at(self.direction.step(self.at, LOOKAHEAD / 3)) {
+            self.memtable.arena.node(ahead).prefetch_newest();
         }
         self.settle(lower, upper)
     }

@@ -252,6 +252,12 @@ impl<'a> Block<'a> {
         Tag(self.marked_tag(at) & !OLDER)
     }
 
+    /// `None` if every entry is a plain value, which spares a cache miss.
+    #[inline]
+    pub fn special_tag(self, at: usize) -> Option<Tag> {
+        (size_at(self.bytes, 12) != 0).then(|| self.tag(at))
+    }
+
     /// Whether there is an entry at `at` with the same key as the one before it.
     #[inline]
     pub fn is_older(self, at: usize) -> bool {
