@@ -59,7 +59,7 @@ fn for_each_block(
     file: &Arc<TableFile>,
     mut visit: impl FnMut(&Index, usize, Block) -> Result<()>,
 ) -> Result<()> {
-    let (index, mut read_ahead) = (file.read_index()?, ReadAhead::eager());
+    let (index, mut read_ahead) = (file.read_index()?, ReadAhead::eager(1));
     (0..index.blocks()).try_for_each(|at| {
         visit(&index, at, read_ahead.block(file, &index, at, Direction::Forward, || usize::MAX)?.get())
     })

@@ -122,7 +122,7 @@ pub(crate) fn search<'k>(
     key: &[u8],
 ) -> usize {
     let (start, rest) = key.split_at(prefix.len().min(key.len()));
-    match compare(start, prefix) {
+    match if prefix.is_empty() { Ordering::Equal } else { compare(start, prefix) } {
         Ordering::Less => return 0,
         Ordering::Greater => return heads.len(),
         Ordering::Equal => {}

@@ -18,6 +18,8 @@ use crate::run::Run;
 use crate::table::{Block, Probe, Table};
 use crate::tree::Contents;
 
+const PROBED_TOGETHER: usize = 6;
+
 // Whether the last get found nothing. If so the next is likely to, and a filter tells that sooner.
 thread_local!(static HAS_MISSED: Cell<bool> = const { Cell::new(false) });
 
@@ -119,18 +121,22 @@ impl View {
     /// Says whether the runs from `start` on have a version, or one that is `newer_than` one already found.
     fn in_runs(&self, lookup: &mut Lookup, start: usize, newer_than: Option<SeqNo>) -> Result<bool> {
         let (key, runs, guard) = (lookup.key, &self.contents.runs, &crossbeam_epoch::pin());
+        // The filters of a few runs are fetched together, so that their cache misses overlap.
+        let mut tables = [None; PROBED_TOGETHER];
         for (position, run) in runs.iter().enumerate().skip(start) {
             // A key that gets as far as the last run is usually there, so its filter only guards file reads.
-            let is_expected = position + 1 == runs.len() && newer_than.is_none() && !HAS_MISSED.get();
-            let table = match is_expected {
-                true => run
-                    .find(key)
-                    .map(|(_, table)| &**table)
-                    .filter(|it| !it.facts.is_trimmed || *it.facts.smallest <= *key),
-                false => run
-                    .file_for(key)
-                    .filter(|it| newer_than.is_none_or(|seq| seq < it.facts.summary.jumped_seq)),
-            };
+            let is_expected = |position: usize| position + 1 == runs.len() && newer_than.is_none() && !HAS_MISSED.get();
+            let place = (position - start) % PROBED_TOGETHER;
+            if place == 0 {
+                for (table, (position, run)) in tables.iter_mut().zip((position..).zip(&runs[position..])) {
+                    *table = match is_expected(position) {
+                        true => run.find(key).map(|(_, table)| &**table).filter(|it| !it.facts.is_trimmed || *it.facts.smallest <= *key),
+                        false => run.file_for(key).inspect(|table| table.prefetch_filter(lookup.hash, guard)),
+                    };
+                }
+            }
+            let table = tables[place].filter(|it| newer_than.is_none_or(|seq| seq < it.facts.summary.jumped_seq));
+            let is_expected = is_expected(position);
             let mut loaded = None;
             let block = match table {
                 Some(table) => self

@@ -12,6 +12,13 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
+/// Memtables and cached blocks come and go by the hundred megabytes a second. By default jemalloc keeps
+/// freed pages for ten seconds, which would take resident memory far past the budget.
+#[allow(unsafe_code)]
+// SAFETY: jemalloc declares this symbol, weakly, as a pointer to a C string, and only reads it.
+#[unsafe(export_name = "_rjem_malloc_conf")]
+static ALLOCATOR_OPTIONS: &[u8; 19] = b"dirty_decay_ms:500\0";
+
 #[derive(Parser)]
 #[command(version, about)]
 struct Arguments {

@@ -27,6 +27,8 @@ use parking_lot::Mutex;
 use crate::platform::prefetch;
 use crate::table::{Block, OwnedBlock};
 
+const CHURN_BYTES: usize = 128 << 20;
+
 pub(crate) struct Cache {
     budget: usize,
     /// Memory that cannot be evicted.
@@ -62,6 +64,8 @@ impl Resident {
 struct Slot {
     block: AtomicPtr<u8>,
     referenced: AtomicBool,
+    /// A query has used the block, which was not merely put here when it was written.
+    is_wanted: AtomicBool,
     /// `Queues::evictions` when the block was last evicted, or zero.
     evicted_at: AtomicU32,
 }
@@ -73,6 +77,12 @@ struct Slot {
 unsafe fn widen(start: *mut u8) -> *const [u8] {
     // SAFETY: every block begins with its own length, as a native-endian `u32`.
     ptr::slice_from_raw_parts(start, unsafe { start.cast::<u32>().read_unaligned() } as usize)
+}
+
+/// The memory that a block takes. Allocators round a size up to one of four steps in each doubling.
+pub(crate) fn charge(block: &[u8]) -> usize {
+    let bytes = block.len() + 2 * size_of::<usize>();
+    bytes.next_multiple_of(1 << (bytes.ilog2() - 2))
 }
 
 impl Slot {
@@ -107,9 +117,16 @@ impl Cache {
         self.reserved.load(Relaxed)
     }
 
-    /// Whether `bytes` more would fit with room left for the memtables to grow.
+    /// Whether `bytes` that nobody has asked for would fit, with room left for the memtables to grow and
+    /// for what the allocator holds on to while writes churn through them.
     pub fn has_spare(&self, bytes: usize) -> bool {
-        self.used_bytes() + bytes + self.budget / 8 <= self.capacity()
+        let headroom = (self.budget / 2).min(CHURN_BYTES).max(self.budget / 8);
+        self.used_bytes() + bytes + headroom <= self.capacity()
+    }
+
+    /// Whether `bytes` can be set aside without squeezing out most of the cache.
+    pub fn can_reserve(&self, bytes: usize) -> bool {
+        self.reserved_bytes() + self.pages.used_bytes() + bytes <= self.budget / 8 * 5
     }
 
     pub fn admit_page(&self, owner: Arc<dyn PageOwner>, kind: PageKind) {
@@ -147,7 +164,7 @@ impl Cache {
             } else if let Some(block) = slot.take() {
                 queues.evictions = queues.evictions.wrapping_add(1);
                 slot.evicted_at.store(queues.evictions, Relaxed);
-                self.used.fetch_sub(block.len(), Relaxed);
+                self.used.fetch_sub(charge(&block), Relaxed);
                 return Some(block);
             } else {
                 queues.stale = queues.stale.saturating_sub(1);
@@ -217,6 +234,7 @@ impl Slots {
         }
         if counts_as_use && !slot.referenced.load(Relaxed) {
             slot.referenced.store(true, Relaxed);
+            slot.is_wanted.store(true, Relaxed);
         }
         // SAFETY: an evicted block outlives the guard, and `&self` rules out the slots' drop.
         Some(unsafe { widen(start) })
@@ -241,8 +259,12 @@ impl Slots {
         }))
     }
 
+    pub fn is_wanted(&self, index: usize) -> bool {
+        self.slots[index].is_wanted.load(Relaxed)
+    }
+
     pub fn insert(&self, index: usize, block: &OwnedBlock) {
-        let bytes = block.bytes().len();
+        let bytes = charge(block.bytes());
         if bytes > self.cache.capacity() / 4 {
             return;
         }
@@ -272,7 +294,7 @@ impl Drop for Slots {
     fn drop(&mut self) {
         let mut freed = 0;
         for block in self.slots.iter().filter_map(Slot::take) {
-            self.cache.used.fetch_sub(block.len(), Relaxed);
+            self.cache.used.fetch_sub(charge(&block), Relaxed);
             freed += 1;
         }
         let queues = &mut *self.cache.queues.lock();

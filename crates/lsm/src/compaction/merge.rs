@@ -54,11 +54,12 @@ impl<'a> Merger<'a> {
         let mut merger =
             Self { inputs: Vec::new(), order: Vec::new(), upper, stored_bytes: 0, cached_bytes: 0 };
         tables.sort_by_key(|(run, _)| *run);
+        let runs = tables.chunk_by(|a, b| a.0 == b.0).count();
         for (at, of_run) in tables.chunk_by(|a, b| a.0 == b.0).enumerate() {
             let ((run, first), tables) =
                 (&of_run[0], of_run.iter().rev().map(|(_, table)| table.clone()).collect());
             let (index, start) = (first.file.index()?, lower.max(&first.facts.smallest));
-            let (block_index, read_ahead) = (index.find_block(start), ReadAhead::eager());
+            let (block_index, read_ahead) = (index.find_block(start), ReadAhead::eager(runs));
             merger.inputs.push(Input {
                 run: *run,
                 tables,
@@ -95,7 +96,7 @@ impl<'a> Merger<'a> {
         self.settle()
     }
 
-    /// The size of the blocks that have been found in the cache since the last call.
+    /// The size of the blocks met since the last call that queries have used from the cache.
     #[inline]
     pub fn take_cached_bytes(&mut self) -> usize {
         std::mem::take(&mut self.cached_bytes)
@@ -150,10 +151,10 @@ impl<'a> Merger<'a> {
     fn enter_block(&mut self, at: usize, start: Option<&[u8]>) -> Result<()> {
         let (upper, input) = (self.upper, &mut self.inputs[at]);
         let (index, file) = (&*input.index, &input.tables[input.tables.len() - 1].file);
-        let cached = index
-            .slots
-            .get_owned(input.block_index, false)
-            .inspect(|block| self.cached_bytes += block.bytes().len());
+        let cached = index.slots.get_owned(input.block_index, false);
+        if let Some(block) = cached.as_ref().filter(|_| index.slots.is_wanted(input.block_index)) {
+            self.cached_bytes += block.bytes().len();
+        }
         let last = || upper.map_or(usize::MAX, |upper| index.find_block(upper));
         let block = cached.map_or_else(
             || input.read_ahead.block(file, index, input.block_index, Direction::Forward, last),

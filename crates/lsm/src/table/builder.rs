@@ -10,6 +10,7 @@ use super::values::{HEAD_BYTES, ValueWriter};
 use super::writer::FileWriter;
 use super::{Origin, Pointer, Table, TableFolder, ValueFile};
 use crate::SeqNo;
+use crate::cache::Reservation;
 use crate::compress::Codec;
 use crate::error::Result;
 use crate::facts::{Facts, Summary};
@@ -35,6 +36,7 @@ pub(crate) struct TableBuilder {
     block: BlockBuilder,
     summary: Summary,
     hashes: Vec<u64>,
+    hash_memory: Reservation,
     sketch: Sketch,
     last_prefix_hash: Option<u64>,
     first_key: Box<[u8]>,
@@ -82,6 +84,7 @@ impl TableBuilder {
             block: BlockBuilder::default(),
             summary: Summary::NONE,
             hashes: Vec::new(),
+            hash_memory: Reservation::new(&folder.cache, 0),
             sketch: Sketch::default(),
             last_prefix_hash: None,
             first_key: Box::default(),
@@ -182,7 +185,11 @@ impl TableBuilder {
             } else if self.block.size_bytes() >= self.writer.folder().options.tuning.block_bytes {
                 self.writer.add_block(&mut self.block, &self.last_key)?;
             }
-            let hash = key::hash(key);
+            let (hash, capacity) = (key::hash(key), self.hashes.capacity());
+            if self.hashes.len() + 2 > capacity {
+                self.hashes.reserve(2);
+                self.hash_memory.grow((self.hashes.capacity() - capacity) * size_of::<u64>());
+            }
             self.hashes.push(hash);
             self.sketch.add(hash);
             let prefix_hash = self.writer.folder().options.prefix_of(key).map(key::hash);

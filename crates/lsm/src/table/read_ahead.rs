@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::iter::Direction;
 
 const MAX_BYTES: u64 = 512 << 10;
+/// For all the inputs of a merge together.
+const EAGER_BYTES: u64 = 2 << 20;
 
 /// Belongs to one reader, which it follows from file to file.
 #[derive(Default)]
@@ -17,19 +19,20 @@ pub(crate) struct ReadAhead {
     number: u64,
     blocks: Range<usize>,
     bytes: Vec<u8>,
-    /// A scan earns its read-ahead: each read is as long as all before it.
-    allowance: u64,
+    /// Without this, a reader earns its read-ahead: each read is as long as all before it.
+    fixed_bytes: Option<u64>,
+    bytes_read: u64,
 }
 
 impl ReadAhead {
-    /// For a reader that is known to go far.
-    pub fn eager() -> Self {
-        Self { allowance: MAX_BYTES / 2, ..Self::default() }
+    /// For a reader that is known to go far, and is one of `readers`.
+    pub fn eager(readers: usize) -> Self {
+        Self { fixed_bytes: Some((EAGER_BYTES / readers.max(1) as u64).min(MAX_BYTES)), ..Self::default() }
     }
 
     /// The bytes read since the last call.
     pub fn take_bytes_read(&mut self) -> u64 {
-        std::mem::replace(&mut self.allowance, MAX_BYTES / 2).saturating_sub(MAX_BYTES / 2)
+        std::mem::take(&mut self.bytes_read)
     }
 
     /// `last` gives the furthest block that the reader can want.
@@ -42,7 +45,7 @@ impl ReadAhead {
         last: impl FnOnce() -> usize,
     ) -> Result<OwnedBlock> {
         if self.number != file.number() || !self.blocks.contains(&block) {
-            let (mut blocks, limit) = (block..block + 1, self.allowance.min(MAX_BYTES));
+            let (mut blocks, limit) = (block..block + 1, self.fixed_bytes.unwrap_or(self.bytes_read.min(MAX_BYTES)));
             let last = if limit == 0 { block } else { last().min(index.blocks() - 1) };
             let fits = |blocks: Range<usize>| {
                 index.before(blocks.end).offset - index.before(blocks.start).offset <= limit
@@ -57,7 +60,7 @@ impl ReadAhead {
             self.blocks = 0..0;
             file.read(index.extent(blocks.clone()), &mut self.bytes)?;
             (self.number, self.blocks) = (file.number(), blocks);
-            self.allowance += self.bytes.len() as u64;
+            self.bytes_read += self.bytes.len() as u64;
         }
         let (base, extent) = (index.before(self.blocks.start).offset, index.extent(block..block + 1));
         file.decode_block(

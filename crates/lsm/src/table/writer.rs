@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::block::BlockBuilder;
 use super::filter::Filter;
 use super::{Index, Layout, OwnedBlock, TableFile, TableFolder};
+use crate::cache::{self, Reservation};
 use crate::coding::checksum;
 use crate::compress::{Codec, Packer};
 use crate::error::{AtPath, Error, Result};
@@ -45,7 +46,7 @@ pub(super) struct FileWriter {
     pub plain_bytes: u64,
     /// Blocks to put in the cache once the file exists, and the memory that is set aside for them.
     warm: Vec<(usize, OwnedBlock)>,
-    warm_memory: crate::cache::Reservation,
+    warm_memory: Reservation,
     /// Bytes that may be cached even if that evicts, because they replace cached blocks.
     pub warm_credit: usize,
 }
@@ -69,7 +70,7 @@ impl FileWriter {
             blocks: 0,
             plain_bytes: 0,
             warm: Vec::new(),
-            warm_memory: crate::cache::Reservation::new(&folder.cache, 0),
+            warm_memory: Reservation::new(&folder.cache, 0),
             warm_credit: 0,
         })
     }
@@ -96,10 +97,11 @@ impl FileWriter {
         Index::encode_block(last_key, self.unwritten.len() - start, entries, plain_bytes, &mut self.index);
         self.index_bytes += last_key.len() + Index::BYTES_PER_BLOCK;
         if self.origin != Origin::Ingestion
+            && self.folder().cache.can_reserve(plain_bytes)
             && (self.warm_credit >= plain_bytes || self.folder().cache.has_spare(2 * plain_bytes))
             && let Some(block) = OwnedBlock::decode(&self.plain, 0)
         {
-            self.warm_memory.grow(block.bytes().len());
+            self.warm_memory.grow(cache::charge(block.bytes()));
             self.folder().cache.trim();
             self.warm_credit = self.warm_credit.saturating_sub(block.bytes().len());
             self.warm.push((self.blocks, block));
