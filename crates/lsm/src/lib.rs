@@ -52,6 +52,7 @@ mod multi_get;
 mod options;
 mod pacer;
 mod platform;
+pub mod predict;
 mod read_waste;
 mod recovery;
 mod report;

@@ -16,6 +16,14 @@ impl Default for Sketch {
 }
 
 impl Sketch {
+    /// The sketch of so many keys, without the luck of any real ones. That of more keys includes it.
+    pub fn typical(keys: f64) -> Self {
+        Self(std::array::from_fn(|at| {
+            let quantile = (at as f64 + 0.5) / REGISTERS as f64;
+            (keys / REGISTERS as f64 / -quantile.ln()).log2().ceil() as u8
+        }))
+    }
+
     #[inline]
     pub fn add(&mut self, hash: u64) {
         let register = &mut self.0[hash as usize % REGISTERS];
@@ -92,6 +100,7 @@ mod tests {
             [of(0..2 * size), of(size..3 * size)].iter().for_each(|part| union.merge_packed(part));
             let error = union.keys() / f64::from(3 * size) - 1.0;
             assert!(error.abs() < 0.12, "{error} for {size}");
+            assert!((Sketch::typical(size.into()).keys() / f64::from(size) - 1.0).abs() < 0.02);
         }
     }
 }

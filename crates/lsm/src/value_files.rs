@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::table::{Table, ValueFile};
 
 /// Each round of draining rewrites many tables, so it takes this share off the garbage that the goal allows.
-const SLACK: f64 = 0.1;
+pub(crate) const SLACK: f64 = 0.1;
 
 #[derive(Default)]
 pub(crate) struct ValueFiles {

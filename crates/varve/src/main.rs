@@ -1,6 +1,7 @@
 //! The `varve` command.
 
 mod check;
+mod plan;
 mod serve;
 mod size;
 
@@ -30,6 +31,8 @@ struct Arguments {
 enum Command {
     /// Run the database server until SIGTERM or SIGINT
     Serve(serve::Arguments),
+    /// Predict what each compaction strategy would cost for some data
+    Plan(plan::Arguments),
     /// Verify the files, tables and indexes of a data folder
     Check(check::Arguments),
 }
@@ -37,6 +40,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
+        Command::Plan(arguments) => plan::run(arguments),
         Command::Check(arguments) => return check::run(&arguments),
     };
     match result {

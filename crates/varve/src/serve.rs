@@ -63,7 +63,7 @@ enum ReadMode {
     Mmap,
 }
 
-fn parse_memory(text: &str) -> Result<usize, String> {
+pub fn parse_memory(text: &str) -> Result<usize, String> {
     match parse_bytes(text)? {
         ..MIN_MEMORY_BYTES => Err(format!("the server needs at least {}M", MIN_MEMORY_BYTES >> 20)),
         bytes => Ok(bytes),

@@ -15,6 +15,7 @@ pub(crate) use board::Board;
 pub(crate) use merge::Merger;
 pub(crate) use output::Output;
 pub(crate) use retention::Retention;
+pub(crate) use upkeep::UNTIDY_BACKLOG;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effort {

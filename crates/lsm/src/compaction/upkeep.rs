@@ -17,7 +17,7 @@ use crate::tree::Tree;
 use crate::version::Version;
 
 /// How many level 0s' worth of tables may wait for an idle moment to be recompressed.
-const UNTIDY_BACKLOG: u64 = 4;
+pub(crate) const UNTIDY_BACKLOG: u64 = 4;
 /// A file with this share of deletions is taken down to what they delete, unless that rewrites more
 /// than so many times what it frees.
 const DENSE_SHARE: f64 = 0.4;
