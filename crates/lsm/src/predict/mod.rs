@@ -141,6 +141,7 @@ pub fn lsm(
     // Scaling by whole levels or tiers keeps the shape of the rest.
     let (period, max_flushes) = match keyspace.strategy {
         Strategy::Leveled => (picker.level_ratio as f64, max_flushes),
+        Strategy::SizeTiered => (picker.tier_width() as f64, max_flushes * TIERED_SPEEDUP),
         _ => ((picker.width.max(2) as f64).powi(2), max_flushes * TIERED_SPEEDUP),
     };
     let periods = (rows.count / rows.in_flush / max_flushes).log(period).ceil().max(0.0);

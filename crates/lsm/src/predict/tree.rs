@@ -52,8 +52,8 @@ pub(super) struct Tree<'a> {
     untidy_bytes: u64,
     new_codec: Codec,
     lasting_codec: Codec,
-    /// Every new file gets the sketch of all the live keys. Pickers ask only for the union of whole trees, and
-    /// that comes out right.
+    /// Every new file gets the sketch of all the live keys. With no job under way, pickers ask only for the
+    /// union of the whole tree, and that comes out right.
     sketch: PackedSketch,
     picks: usize,
     flushes: u64,

@@ -8,11 +8,11 @@ use crate::facts::HasFacts;
 use crate::run::Run;
 
 /// No run of a stretch may be more than this many times the others together.
-const RATIO: f64 = 1.2;
+const RATIO: f64 = 1.0;
 const MAX_WIDTH: usize = 10;
 
 pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Plan> {
-    let min_width = picker.width.clamp(2, MAX_WIDTH);
+    let min_width = picker.tier_width().min(MAX_WIDTH);
     let stretches = || {
         shape.free_stretches().flat_map(|free| (min_width..=MAX_WIDTH).flat_map(|width| free.windows(width)))
     };

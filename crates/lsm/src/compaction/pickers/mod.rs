@@ -81,6 +81,17 @@ impl Picker {
             || (self.strategy != Strategy::Leveled && bytes >= shape.bytes() / 4)
     }
 
+    /// The fewest runs that size-tiered and exploring merge. With only `width`, a small tree would be written
+    /// nearly as often as a leveled one.
+    pub fn tier_width(&self) -> usize {
+        (self.width * 3 / 2).max(2)
+    }
+
+    /// How many merges of `width` runs lie between a flush and the whole tree.
+    fn tiers<F: HasFacts>(&self, shape: &Shape<F>, width: usize) -> f64 {
+        (shape.bytes() as f64 / self.run_bytes(shape) as f64).max(1.0).log(width.max(2) as f64)
+    }
+
     /// About how much of a flush stays in the tree, and does not go to value files.
     fn run_bytes<F: HasFacts>(&self, shape: &Shape<F>) -> u64 {
         let value_bytes: u64 = shape.runs.iter().map(|run| run.summary().size.value_bytes).sum();
@@ -94,16 +105,20 @@ impl Picker {
         let (backlog_runs, write_cost) = match self.strategy {
             Strategy::Leveled => leveled::load(self, shape),
             strategy => {
-                let tiers = (shape.bytes() as f64 / run_bytes as f64).max(1.0).log(self.width.max(2) as f64);
-                let usual_runs = if strategy == Strategy::Universal {
-                    self.width as f64
-                } else {
-                    tiers * self.width as f64 / 2.0
+                let tiers = self.tiers(shape, self.tier_width());
+                let beyond = |usual: f64| (shape.runs.len() as f64 - usual).max(0.0);
+                let beyond_tiers = beyond(tiers * self.tier_width() as f64 / 2.0);
+                let backlog_runs = match strategy {
+                    Strategy::Universal => beyond((universal::trigger(self, shape) - self.width) as f64),
+                    // Every bucket may be nearly full and nothing be due, which is no reason to slow writes.
+                    Strategy::SizeTiered => {
+                        let all_free = Shape { busy: &[], ..*shape };
+                        let buckets = size_tiered::full_buckets(self, &all_free);
+                        beyond_tiers.min(buckets.iter().map(Vec::len).sum::<usize>() as f64)
+                    }
+                    _ => beyond_tiers,
                 };
-                (
-                    (shape.runs.len() as f64 - usual_runs).max(0.0),
-                    tiers.max(1.0) + 1.0 / (self.space_goal - 1.0),
-                )
+                (backlog_runs, tiers.max(1.0) + 1.0 / (self.space_goal - 1.0))
             }
         };
         let debt_bytes = (backlog_runs * write_cost * run_bytes as f64) as u64;

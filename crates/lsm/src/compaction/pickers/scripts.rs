@@ -157,12 +157,16 @@ fn answer(input: &str) -> String {
     for setting in settings {
         match setting.split_once('=') {
             Some(("width", width)) => picker.width = width.parse().unwrap(),
+            Some(("flush", bytes)) => picker.flush_bytes = bytes.parse().unwrap(),
             Some(("goal", goal)) => picker.space_goal = goal.parse().unwrap(),
             _ => panic!("unknown setting {setting}"),
         }
     }
     let drawing = Drawing::parse(lines);
     match (*command, picker.pick(&drawing.shape())) {
+        ("backlog", _) => {
+            format!("{:.1} runs\n", picker.load(&drawing.shape()).0.backlog * picker.width as f64)
+        }
         ("pick" | "steps", None) => "nothing\n".into(),
         ("pick", Some(plan)) => drawing.draw(&plan),
         ("steps", Some(plan)) => drawing.draw_steps(&plan, picker.flush_bytes),

@@ -12,14 +12,14 @@ use crate::run::Run;
 use crate::sketch::Sketch;
 
 pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Plan> {
+    // Under steady writes the newest runs are nearly always busy, so it does not wait for them.
+    let runs = shape.runs.rsplit(|run| !shape.is_free(run.id)).next()?;
     // A tree of a few flushes wastes little, whatever the ratio.
     let is_large =
-        shape.runs.len() >= picker.width || shape.bytes() >= picker.run_bytes(shape) * picker.width as u64;
-    let is_due = shape.busy.is_empty()
-        && shape.runs.len() > 1
-        && is_large
-        && space_amplification(shape.runs, |run| 0..run.len()) > picker.space_goal;
-    is_due.then(|| Plan::of_runs(shape, shape.runs))
+        runs.len() >= picker.width || shape.bytes() >= picker.run_bytes(shape) * picker.width as u64;
+    let is_due =
+        runs.len() > 1 && is_large && space_amplification(runs, |run| 0..run.len()) > picker.space_goal;
+    is_due.then(|| Plan::of_runs(shape, runs))
 }
 
 /// How many entries some files of each run hold for each that merging them would leave.

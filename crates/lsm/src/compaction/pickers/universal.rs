@@ -6,11 +6,11 @@ use crate::facts::HasFacts;
 use crate::run::Run;
 
 /// A stretch takes in the next run if that is at most this many times what it has.
-const SIZE_RATIO: f64 = 1.2;
+const SIZE_RATIO: f64 = 1.05;
 const MAX_WIDTH: usize = 32;
 
 pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Plan> {
-    let (trigger, min_width) = (2 * picker.width, picker.width.max(2));
+    let (trigger, min_width) = (trigger(picker, shape), picker.width.max(2));
     // The runs of a job will soon be one.
     let runs = shape.free_stretches().map(<[_]>::len).sum::<usize>() + usize::from(!shape.busy.is_empty());
     if runs < trigger {
@@ -29,6 +29,13 @@ pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Pla
         )
     };
     by_size.or_else(by_count).map(|runs| Plan::of_runs(shape, runs))
+}
+
+/// How many runs start a merge. Were it fixed, writes would grow as a root of the tree's size, and not as its
+/// logarithm.
+pub(super) fn trigger<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> usize {
+    let for_size = picker.tiers(shape, picker.width) * picker.width.saturating_sub(1) as f64;
+    (for_size as usize).max(2 * picker.width)
 }
 
 /// How many of the first runs make a stretch in which each is within `ratio` of all before it.
