@@ -197,5 +197,5 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 
 #[test]
 fn predictions_match_a_small_tree() {
-    assert!(compare(3).unwrap() <= TOLERANCE);
+    assert!(compare(4).unwrap() <= TOLERANCE);
 }

@@ -27,7 +27,10 @@ pub(super) fn add_values(costs: &mut Prediction, rows: &Rows, options: &Options,
         // Garbage is let grow to a file's worth at least, and is freed in whole files.
         let (most, round) = (allowed.max(file_share.min(1.0)), (allowed * SLACK).max(file_share - allowed));
         (value_space, peak_value_space) = (1.0 + most - round.min(most) / 2.0, 1.0 + most);
-        value_writes = writes_of_cleaning(value_space);
+        // The emptiest files go first, and chance makes those emptier by about half a value.
+        let in_file = rows.in_flush.min(options.tuning.file_bytes as f64 / rows.apart_bytes).max(1.0);
+        let luck = 1.0 + 0.5 / in_file;
+        value_writes = (writes_of_cleaning(value_space * luck) / luck).max(1.0);
         // Keys are scattered over the value files, so each round of draining rewrites every table.
         tree_writes = costs.amplification.space / round;
     }

@@ -84,7 +84,7 @@ impl Picker {
     /// The fewest runs that size-tiered and exploring merge. With only `width`, a small tree would be written
     /// nearly as often as a leveled one.
     pub fn tier_width(&self) -> usize {
-        (self.width * 3 / 2).max(2)
+        2 * (self.width - 1).max(1)
     }
 
     /// How many merges of `width` runs lie between a flush and the whole tree.
