@@ -384,7 +384,9 @@ impl Iter {
             }
             Source::Run(cursor, run) => {
                 let runs = &self.contents.runs;
-                if *run + 1 < runs.len() || cursor.owned_block().get().special_tag(cursor.position()).is_some_and(Tag::is_delete) {
+                if *run + 1 < runs.len()
+                    || cursor.owned_block().get().special_tag(cursor.position()).is_some_and(Tag::is_delete)
+                {
                     self.wasted_in_runs += read_waste::STEP;
                 }
                 cursor.advance(&runs[*run], &self.scan)?
@@ -417,7 +419,9 @@ impl Iter {
         let (sinking, sources) = (self.order[rank], &self.sources);
         let seq = |contender: Contender| sources[contender.source].tag().seq();
         let is_in_order = self.contents.jumped_seq == 0;
-        let newest_first = |a: Contender, b: Contender| if is_in_order { a.source.cmp(&b.source) } else { seq(b).cmp(&seq(a)) };
+        let newest_first = |a: Contender, b: Contender| {
+            if is_in_order { a.source.cmp(&b.source) } else { seq(b).cmp(&seq(a)) }
+        };
         while let Some(&next) = self.order.get(rank + 1)
             && self.compare(next, sinking).then_with(|| newest_first(next, sinking)).is_lt()
         {

@@ -125,17 +125,22 @@ impl View {
         let mut tables = [None; PROBED_TOGETHER];
         for (position, run) in runs.iter().enumerate().skip(start) {
             // A key that gets as far as the last run is usually there, so its filter only guards file reads.
-            let is_expected = |position: usize| position + 1 == runs.len() && newer_than.is_none() && !HAS_MISSED.get();
+            let is_expected =
+                |position: usize| position + 1 == runs.len() && newer_than.is_none() && !HAS_MISSED.get();
             let place = (position - start) % PROBED_TOGETHER;
             if place == 0 {
                 for (table, (position, run)) in tables.iter_mut().zip((position..).zip(&runs[position..])) {
                     *table = match is_expected(position) {
-                        true => run.find(key).map(|(_, table)| &**table).filter(|it| !it.facts.is_trimmed || *it.facts.smallest <= *key),
+                        true => run
+                            .find(key)
+                            .map(|(_, table)| &**table)
+                            .filter(|it| !it.facts.is_trimmed || *it.facts.smallest <= *key),
                         false => run.file_for(key).inspect(|table| table.prefetch_filter(lookup.hash, guard)),
                     };
                 }
             }
-            let table = tables[place].filter(|it| newer_than.is_none_or(|seq| seq < it.facts.summary.jumped_seq));
+            let table =
+                tables[place].filter(|it| newer_than.is_none_or(|seq| seq < it.facts.summary.jumped_seq));
             let is_expected = is_expected(position);
             let mut loaded = None;
             let block = match table {

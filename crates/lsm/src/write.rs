@@ -186,7 +186,9 @@ impl Engine {
         writer.commits += 1;
         if writer.commits.is_multiple_of(COMMITS_PER_LOOK) {
             let Active { memtables, bytes, .. } = &writer.active;
-            if memtables.iter().any(|(tree, _)| tree.read_waste.in_memtables.load(Relaxed) > *bytes as u64 / FLUSH_BYTES_PER_UNIT) {
+            if memtables.iter().any(|(tree, _)| {
+                tree.read_waste.in_memtables.load(Relaxed) > *bytes as u64 / FLUSH_BYTES_PER_UNIT
+            }) {
                 self.alarms.flush.ring();
             }
         }

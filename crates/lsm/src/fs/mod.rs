@@ -72,6 +72,7 @@ pub trait FileSystem: Send + Sync {
     /// The names in a folder, in any order.
     fn list(&self, path: &Path) -> io::Result<Vec<String>>;
     /// Makes a folder's entries durable.
+    #[track_caller]
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
     /// Locks a folder until the result is dropped. Fails with [`io::ErrorKind::WouldBlock`] if it is locked.
     fn lock(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>>;
@@ -99,6 +100,7 @@ pub trait File: Any + Send + Sync {
     /// Shortens the file.
     fn truncate(&self, size: u64) -> io::Result<()>;
     /// Makes the contents and the length durable.
+    #[track_caller]
     fn sync(&self) -> io::Result<()>;
 
     /// Starts writing out a range that was just written, and waits for what was started before it, so that the

@@ -45,7 +45,8 @@ impl ReadAhead {
         last: impl FnOnce() -> usize,
     ) -> Result<OwnedBlock> {
         if self.number != file.number() || !self.blocks.contains(&block) {
-            let (mut blocks, limit) = (block..block + 1, self.fixed_bytes.unwrap_or(self.bytes_read.min(MAX_BYTES)));
+            let (mut blocks, limit) =
+                (block..block + 1, self.fixed_bytes.unwrap_or(self.bytes_read.min(MAX_BYTES)));
             let last = if limit == 0 { block } else { last().min(index.blocks() - 1) };
             let fits = |blocks: Range<usize>| {
                 index.before(blocks.end).offset - index.before(blocks.start).offset <= limit

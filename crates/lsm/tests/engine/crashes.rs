@@ -1,17 +1,16 @@
 //! Power cuts and kills before every file operation of a workload, and of the recoveries that follow.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use varve_lsm::fs::{Call, MemFs};
-use varve_lsm::{Durability, KeyspaceOptions, Options, SeqNo};
+use varve_lsm::{Db, Durability, KeyspaceOptions, Options, SeqNo};
 
-use crate::spy::Spy;
-use crate::support::{DIR, quiet};
+use crate::spy::{Spy, Syncs};
+use crate::support::{contents, quiet};
 use crate::workload::{Model, Pair, swept_keyspaces};
 
 /// What a crash left, and the last commit that it must hold.
@@ -30,12 +29,9 @@ struct Camera {
 }
 
 impl Camera {
-    fn watch(self: &Arc<Self>, fs: &MemFs, skips_sync: fn(&Path) -> bool) -> Spy {
+    fn watch(self: &Arc<Self>, fs: &MemFs, syncs: &Syncs) -> Spy {
         let (camera, watched) = (self.clone(), fs.clone());
-        Spy::new(fs, move |call, path| {
-            camera.shoot(&watched);
-            call != Call::Sync || !skips_sync(path)
-        })
+        Spy::new(fs, move |_, _| camera.shoot(&watched)).with_syncs(syncs)
     }
 
     fn shoot(&self, fs: &MemFs) {
@@ -90,12 +86,12 @@ fn record(
     keyspace: KeyspaceOptions,
     durability: Durability,
     commits: u32,
-    skips_sync: fn(&Path) -> bool,
+    syncs: &Syncs,
 ) -> (Vec<Image>, History) {
     let (fs, camera) = (MemFs::new(), Arc::<Camera>::default());
     let (mut history, rng) = (History::from([(0, Model::default())]), &mut Rng::with_seed(seed));
     for compaction_threads in [0, 1] {
-        let mut options = Options { durability, ..quiet(&camera.watch(&fs, skips_sync)) };
+        let mut options = Options { durability, ..quiet(&camera.watch(&fs, syncs)) };
         options.tuning.compaction_threads = compaction_threads;
         let pair = Pair::open_with(options, keyspace).unwrap();
         work(&pair, durability, &camera, &mut history, rng, commits / 2);
@@ -131,7 +127,7 @@ fn check_all(images: Vec<Image>, history: &History) -> Result<(), String> {
 
 fn sweep(seed: u64, durability: Durability) {
     for (seed, keyspace) in (4 * seed..).zip(swept_keyspaces()) {
-        let (images, history) = record(seed, keyspace, durability, 120, |_| false);
+        let (images, history) = record(seed, keyspace, durability, 120, &Syncs::default());
         assert!(images.len() > 600, "only {} images", images.len());
         check_all(images, &history).unwrap();
     }
@@ -148,11 +144,11 @@ fn without_fsync_a_kill_loses_nothing_and_a_power_cut_nothing_synced() {
 }
 
 /// Recovers from an image and works on, then does the same to the crashes that could have come meanwhile.
-fn crash_again(fs: &MemFs, synced: SeqNo, history: &History, rng: &mut Rng, depth: u32) {
+fn crash_again(fs: &MemFs, synced: SeqNo, history: &History, rng: &mut Rng, syncs: &Syncs, depth: u32) {
     let camera = Arc::<Camera>::default();
     camera.synced.store(synced, SeqCst);
     camera.acknowledged.store(synced, SeqCst);
-    let options = Options { durability: Durability::Write, ..quiet(&camera.watch(fs, |_| false)) };
+    let options = Options { durability: Durability::Write, ..quiet(&camera.watch(fs, syncs)) };
     let pair = recover(options, synced, history).unwrap();
     // Whatever a recovery shows to readers, it has made durable.
     camera.synced.store(pair.db.published(), SeqCst);
@@ -166,13 +162,12 @@ fn crash_again(fs: &MemFs, synced: SeqNo, history: &History, rng: &mut Rng, dept
     check_all(camera.take(), &future).unwrap();
     if depth > 0 {
         let image = &during[rng.usize(..during.len())];
-        crash_again(&image.fs.kill(), image.promised, history, rng, depth - 1);
+        crash_again(&image.fs.kill(), image.promised, history, rng, syncs, depth - 1);
     }
     check_all(during, history).unwrap();
 }
 
-#[test]
-fn crashes_during_and_after_recovery_lose_nothing_more() {
+fn crash_recoveries(syncs: &Syncs) {
     let (fs, camera) = (MemFs::new(), Arc::<Camera>::default());
     let (mut history, rng) = (History::from([(0, Model::default())]), &mut Rng::with_seed(3));
     let (shared, watched, starts) = (camera.clone(), fs.clone(), Arc::new(Mutex::new(Vec::new())));
@@ -185,30 +180,76 @@ fn crashes_during_and_after_recovery_lose_nothing_more() {
         } else if calls % 16 == 0 {
             taken.lock().unwrap().push(Image { fs: watched.crash_torn(calls / 16), promised: synced });
         }
-        true
-    });
+    })
+    .with_syncs(syncs);
     let pair = Pair::open(Options { durability: Durability::Write, ..quiet(&spy) }).unwrap();
     work(&pair, Durability::Write, &camera, &mut history, rng, 120);
     drop(pair);
     let starts = std::mem::take(&mut *starts.lock().unwrap());
     assert!(starts.len() > 40);
-    starts.iter().for_each(|image| crash_again(&image.fs, image.promised, &history, rng, 1));
+    starts.iter().for_each(|image| crash_again(&image.fs, image.promised, &history, rng, syncs, 1));
 }
 
 #[test]
-fn the_sweep_notices_each_kind_of_missing_sync() {
-    let kinds: [fn(&Path) -> bool; 8] = [
-        |path| path.extension().is_some_and(|extension| extension == "log"),
-        |path| path.extension().is_some_and(|extension| extension == "table"),
-        |path| path.ends_with("MANIFEST"),
-        |path| path.ends_with("MANIFEST.next"),
-        |path| path.ends_with("log"),
-        |path| path.ends_with("tables"),
-        |path| path == Path::new(DIR),
-        |path| Some(path) == Path::new(DIR).parent(),
-    ];
-    for (kind, skips_sync) in kinds.into_iter().enumerate() {
-        let (images, history) = record(4, KeyspaceOptions::default(), Durability::Fsync, 80, skips_sync);
-        assert!(check_all(images, &history).is_err(), "kind {kind} went unnoticed");
+fn crashes_during_and_after_recovery_lose_nothing_more() {
+    crash_recoveries(&Syncs::default());
+}
+
+fn crash_commits(syncs: &Syncs) {
+    let (images, history) = record(4, KeyspaceOptions::default(), Durability::Fsync, 80, syncs);
+    check_all(images, &history).unwrap();
+}
+
+fn crash_after_checkpoint(syncs: &Syncs) {
+    let (fs, mut history) = (MemFs::new(), History::from([(0, Model::default())]));
+    let pair = Pair::open(quiet(&Spy::new(&fs, |_, _| {}).with_syncs(syncs))).unwrap();
+    work(&pair, Durability::Fsync, &Camera::default(), &mut history, &mut Rng::with_seed(5), 20);
+    let seq = pair.db.checkpoint("/copy").unwrap();
+    let copy = Db::open("/copy", quiet(&fs.crash())).unwrap();
+    assert_eq!(contents(&copy.keyspaces()[0].view()).unwrap(), history[&seq][0]);
+}
+
+/// Many segments of the log are removed at once.
+fn crash_trimming(syncs: &Syncs) {
+    let (fs, camera) = (MemFs::new(), Arc::<Camera>::default());
+    let mut history = History::from([(0, Model::default())]);
+    let pair = Pair::open(Options { retain_log_from: Some(1), ..quiet(&camera.watch(&fs, syncs)) }).unwrap();
+    work(&pair, Durability::Fsync, &camera, &mut history, &mut Rng::with_seed(6), 150);
+    pair.db.flush().unwrap();
+    camera.take();
+    pair.db.retain_log(None);
+    pair.db.flush().unwrap();
+    check_all(camera.take(), &history).unwrap();
+}
+
+/// The first open is killed, and the power fails during the second.
+fn crash_creation(syncs: &Syncs) {
+    let images_of_opening = |fs: &MemFs, seeds: u64| {
+        let (watched, images) = (fs.clone(), Arc::new(Mutex::new(Vec::new())));
+        let taken = images.clone();
+        let shoot = move |_, _: &_| {
+            let torn = (0..seeds).map(|seed| watched.crash_torn(seed));
+            taken.lock().unwrap().extend(torn.chain([watched.kill()]));
+        };
+        drop(Pair::open(quiet(&Spy::new(fs, shoot).with_syncs(syncs))).unwrap());
+        std::mem::take(&mut *images.lock().unwrap())
+    };
+    for image in images_of_opening(&MemFs::new(), 0).iter().flat_map(|killed| images_of_opening(killed, 8)) {
+        Pair::open(quiet(&image)).unwrap();
     }
+}
+
+#[test]
+fn removing_any_one_sync_loses_something() {
+    let scenarios = [crash_after_checkpoint, crash_creation, crash_trimming, crash_commits, crash_recoveries];
+    let whole = Syncs::default();
+    scenarios[..4].iter().for_each(|scenario| scenario(&whole));
+    let sites = std::mem::take(&mut *whole.seen.lock().unwrap());
+    assert_eq!(sites.len(), 15, "the scenarios must reach every sync in the engine: {sites:?}");
+    let is_noticed = |site| {
+        let syncs = Syncs { removed: Some(site), ..Syncs::default() };
+        scenarios.iter().any(|scenario| std::panic::catch_unwind(|| scenario(&syncs)).is_err())
+    };
+    let unnoticed: Vec<_> = sites.into_iter().filter(|site| !is_noticed(site)).collect();
+    assert!(unnoticed.is_empty(), "nothing needs {unnoticed:?}");
 }

@@ -112,8 +112,11 @@ fn a_refused_commit_stays_refused_though_its_record_reached_the_disk() {
     let fs = MemFs::new();
     let disk = fs.clone();
     // The kernel writes the record back just before the engine takes it away.
-    let spy =
-        Spy::new(&fs, move |call, path| call != Call::Truncate || disk.open(path).unwrap().sync().is_ok());
+    let spy = Spy::new(&fs, move |call, path| {
+        if call == Call::Truncate {
+            _ = disk.open(path).unwrap().sync();
+        }
+    });
     let store = Store::open(manual(&spy));
     store.put(1, "kept").unwrap();
     fs.set_fault(Some(Fault { times: 1, ..Fault::every(Call::Write) }));

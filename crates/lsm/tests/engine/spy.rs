@@ -1,24 +1,49 @@
 //! A file system that shows a test each call that changes something, just before it happens.
 
+use std::collections::BTreeSet;
 use std::io;
+use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::SystemTime;
 
 use varve_lsm::fs::{Call, File, FileSystem, MemFs, ReadMode};
 
-type Watcher = dyn Fn(Call, &Path) -> bool + Send + Sync;
+type Watcher = dyn Fn(Call, &Path) + Send + Sync;
+
+/// A place in the engine's source that syncs a file or a folder.
+pub type SyncSite = &'static Location<'static>;
+
+#[derive(Clone, Default)]
+pub struct Syncs {
+    pub seen: Arc<Mutex<BTreeSet<SyncSite>>>,
+    /// Its syncs report success and do nothing.
+    pub removed: Option<SyncSite>,
+}
+
+impl Syncs {
+    #[track_caller]
+    fn pass(&self, sync: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        let site = Location::caller();
+        self.seen.lock().unwrap().insert(site);
+        if self.removed == Some(site) { Ok(()) } else { sync() }
+    }
+}
 
 #[derive(Clone)]
 pub struct Spy {
     fs: MemFs,
     watcher: Arc<Watcher>,
+    syncs: Syncs,
 }
 
 impl Spy {
-    /// If `watcher` gives `false` for a sync, that reports success and does nothing.
-    pub fn new(fs: &MemFs, watcher: impl Fn(Call, &Path) -> bool + Send + Sync + 'static) -> Self {
-        Self { fs: fs.clone(), watcher: Arc::new(watcher) }
+    pub fn new(fs: &MemFs, watcher: impl Fn(Call, &Path) + Send + Sync + 'static) -> Self {
+        Self { fs: fs.clone(), watcher: Arc::new(watcher), syncs: Syncs::default() }
+    }
+
+    pub fn with_syncs(self, syncs: &Syncs) -> Self {
+        Self { syncs: syncs.clone(), ..self }
     }
 
     /// Makes one kind of call on files with one extension wait while the valve is shut.
@@ -29,13 +54,17 @@ impl Spy {
             if call == held && path.extension().is_some_and(|found| found == extension) {
                 shared.go_through();
             }
-            true
         };
         (Self::new(fs, watcher), valve)
     }
 
     fn wrap(&self, path: &Path, file: Arc<dyn File>) -> Arc<dyn File> {
-        Arc::new(SpiedFile { file, path: path.into(), watcher: self.watcher.clone() })
+        Arc::new(SpiedFile {
+            file,
+            path: path.into(),
+            watcher: self.watcher.clone(),
+            syncs: self.syncs.clone(),
+        })
     }
 }
 
@@ -78,7 +107,8 @@ impl FileSystem for Spy {
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        if (self.watcher)(Call::Sync, path) { self.fs.sync_dir(path) } else { Ok(()) }
+        (self.watcher)(Call::Sync, path);
+        self.syncs.pass(|| self.fs.sync_dir(path))
     }
 
     fn lock(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
@@ -94,6 +124,7 @@ struct SpiedFile {
     file: Arc<dyn File>,
     path: PathBuf,
     watcher: Arc<Watcher>,
+    syncs: Syncs,
 }
 
 impl File for SpiedFile {
@@ -116,7 +147,8 @@ impl File for SpiedFile {
     }
 
     fn sync(&self) -> io::Result<()> {
-        if (self.watcher)(Call::Sync, &self.path) { self.file.sync() } else { Ok(()) }
+        (self.watcher)(Call::Sync, &self.path);
+        self.syncs.pass(|| self.file.sync())
     }
 
     fn start_writeback(&self, offset: u64, len: u64) -> io::Result<()> {

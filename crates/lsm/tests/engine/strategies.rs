@@ -104,7 +104,6 @@ fn a_major_compaction_needs_only_a_few_files_of_spare_room() {
             if call == Call::Create && path.extension().is_some_and(|extension| extension == "table") {
                 peak.fetch_max(files(&disk, "tables").len(), SeqCst);
             }
-            true
         };
         let store = Store::open_with(manual(&Spy::new(&fs, count_files)), with_strategy(strategy));
         for run in 0..3 {
