@@ -25,13 +25,13 @@ use crate::worker::Launcher;
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
-/// Memtables and cached blocks come and go by the hundred megabytes a second. By default jemalloc keeps
-/// freed pages for ten seconds, which would take resident memory far past the budget.
+/// By default jemalloc keeps freed pages for ten seconds, or for ever once their thread is idle, and pads each
+/// cached block with a page. Any of those takes resident memory far past the budget.
 #[cfg(feature = "jemalloc")]
 #[allow(unsafe_code)]
 // SAFETY: jemalloc declares this symbol, weakly, as a pointer to a C string, and only reads it.
 #[unsafe(export_name = "malloc_conf")]
-static ALLOCATOR_OPTIONS: &[u8; 19] = b"dirty_decay_ms:500\0";
+static ALLOCATOR_OPTIONS: &[u8; 64] = b"dirty_decay_ms:500,background_thread:true,cache_oblivious:false\0";
 
 /// Runs the same work on Varve's engine, RocksDB, fjall and LMDB. With no command it compares their speed.
 #[derive(Parser)]

@@ -12,6 +12,7 @@
 #![allow(unsafe_code)]
 
 mod pages;
+mod spares;
 
 use std::collections::VecDeque;
 use std::ptr;
@@ -23,6 +24,7 @@ use crossbeam_epoch::Guard;
 use pages::Pages;
 pub(crate) use pages::{Page, PageKind, PageOwner};
 use parking_lot::Mutex;
+pub(crate) use spares::{Spares, charge};
 
 use crate::platform::prefetch;
 use crate::table::{Block, OwnedBlock};
@@ -36,6 +38,7 @@ pub(crate) struct Cache {
     used: AtomicUsize,
     queues: Mutex<Queues>,
     pub pages: Pages,
+    pub spares: Arc<Spares>,
 }
 
 #[derive(Default)]
@@ -70,19 +73,13 @@ struct Slot {
     evicted_at: AtomicU32,
 }
 
-/// Restores the length of a block from its header.
+/// Restores the length of a block's buffer from its header.
 ///
 /// # Safety
 /// `start` must come from `Arc::into_raw` of an [`OwnedBlock`]'s bytes that are still alive.
 unsafe fn widen(start: *mut u8) -> *const [u8] {
-    // SAFETY: every block begins with its own length, as a native-endian `u32`.
+    // SAFETY: every block begins with its buffer's length, as a native-endian `u32`.
     ptr::slice_from_raw_parts(start, unsafe { start.cast::<u32>().read_unaligned() } as usize)
-}
-
-/// The memory that a block takes. Allocators round a size up to one of four steps in each doubling.
-pub(crate) fn charge(block: &[u8]) -> usize {
-    let bytes = block.len() + 2 * size_of::<usize>();
-    bytes.next_multiple_of(1 << (bytes.ilog2() - 2))
 }
 
 impl Slot {
@@ -101,6 +98,7 @@ impl Cache {
             used: AtomicUsize::new(0),
             queues: Mutex::default(),
             pages: Pages::new(budget / 5 * 2),
+            spares: Arc::default(),
         }
     }
 
@@ -138,8 +136,8 @@ impl Cache {
     pub fn trim(&self) {
         while self.used_bytes() > self.capacity() {
             let Some(block) = self.evict_one() else { return };
-            let guard = crossbeam_epoch::pin();
-            guard.defer(move || drop(block));
+            let (guard, spares) = (crossbeam_epoch::pin(), self.spares.clone());
+            guard.defer(move || spares.put(block));
             // Otherwise every thread would sit on dozens of dead blocks.
             guard.flush();
         }

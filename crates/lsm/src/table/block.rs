@@ -6,7 +6,7 @@
 //!
 //! | Part | Contents |
 //! |---|---|
-//! | header | total length, entries, prefix length, whether irregular (`u32` each); highest sequence number |
+//! | header | the buffer's length, entries, prefix length, whether irregular (`u32` each); highest sequence number |
 //! | prefix | the bytes that all keys begin with, padded to a multiple of 8 |
 //! | heads | for each key, its 8 bytes after the prefix |
 //! | spans | for each entry, where its key and its value start; then where the last value ends |
@@ -16,6 +16,7 @@
 use std::sync::Arc;
 
 use crate::SeqNo;
+use crate::cache::Spares;
 use crate::coding::{Decoder, put_bytes, put_varint};
 use crate::key::{self, Tag};
 use crate::platform::prefetch;
@@ -84,7 +85,7 @@ pub(crate) struct OwnedBlock {
 
 impl OwnedBlock {
     /// Expands the disk form, unless it is malformed. Unless `ingested_seq` is zero, every entry gets it.
-    pub fn decode(encoded: &[u8], ingested_seq: SeqNo) -> Option<Self> {
+    pub fn decode(encoded: &[u8], ingested_seq: SeqNo, spares: &Spares) -> Option<Self> {
         let mut input = Decoder(encoded);
         let (entries, key_bytes, prefix_len) = (input.size()?, input.size()?, input.size()?);
         let (mut lengths, mut suffixes) = (Decoder(input.bytes()?), Decoder(input.bytes()?));
@@ -96,8 +97,9 @@ impl OwnedBlock {
         let data = layout.tags() + entries * 8;
         let total = u32::try_from(data.checked_add(key_bytes)?.checked_add(values.0.len())?).ok()?;
 
-        let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, total as usize).collect();
-        let flat = Arc::get_mut(&mut bytes)?;
+        let mut bytes = spares.take(total as usize);
+        let buffer_len = u32::try_from(bytes.len()).ok()?;
+        let flat = &mut Arc::get_mut(&mut bytes)?[..total as usize];
         put(flat, HEADER, &suffixes.0[..prefix_len])?;
         let (mut previous, mut end) = (data..data, data);
         let (mut max_seq, mut irregular) = (0, false);
@@ -127,7 +129,7 @@ impl OwnedBlock {
             previous = key;
         }
         put(flat, layout.spans() + entries * 8, &total.to_ne_bytes())?;
-        let header = [total, entries as u32, prefix_len as u32, u32::from(irregular)];
+        let header = [buffer_len, entries as u32, prefix_len as u32, u32::from(irregular)];
         put(flat, 0, header.map(u32::to_ne_bytes).as_flattened())?;
         put(flat, 16, &max_seq.to_ne_bytes())?;
         (end == total as usize).then_some(Self { bytes, layout })
@@ -142,7 +144,7 @@ impl OwnedBlock {
             builder.add(key, key::shared_len(block.key(at.saturating_sub(1)), key), block.tag(at), value);
         }
         builder.finish(&mut encoded);
-        Self::decode(&encoded, 0).expect("the block has just been built")
+        Self::decode(&encoded, 0, &Spares::default()).expect("the block has just been built")
     }
 
     /// `bytes` must have come from [`Self::bytes`].

@@ -149,7 +149,7 @@ impl TableFile {
     pub fn decode_block(&self, index: &Index, block: usize, stored: &[u8]) -> Result<OwnedBlock> {
         let (start, end) = (index.before(block), index.before(block + 1));
         compress::with_unpacked(self.checked(stored, start.offset)?, |plain| {
-            OwnedBlock::decode(plain, self.layout.ingested_seq)
+            OwnedBlock::decode(plain, self.layout.ingested_seq, &self.folder.cache.spares)
         })
         .filter(|decoded| decoded.get().len() as u64 == end.entries - start.entries)
         .ok_or_else(|| self.damage(start.offset, "a block is malformed"))

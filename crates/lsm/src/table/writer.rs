@@ -17,7 +17,7 @@ const WRITE_BYTES: usize = 256 << 10;
 /// the log's. It is a multiple of every page size.
 const WRITEBACK_BYTES: u64 = 2 << 20;
 /// Leaves room for the flat form's arrays under its 32-bit offsets.
-const MAX_BLOCK_BYTES: usize = 0xf000_0000;
+const MAX_BLOCK_BYTES: usize = 0xd000_0000;
 
 /// Who is writing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl FileWriter {
         if self.origin != Origin::Ingestion
             && self.folder().cache.can_reserve(plain_bytes)
             && (self.warm_credit >= plain_bytes || self.folder().cache.has_spare(2 * plain_bytes))
-            && let Some(block) = OwnedBlock::decode(&self.plain, 0)
+            && let Some(block) = OwnedBlock::decode(&self.plain, 0, &self.folder().cache.spares)
         {
             self.warm_memory.grow(cache::charge(block.bytes()));
             self.folder().cache.trim();
