@@ -74,7 +74,7 @@ impl SortedWriter {
             if key <= builder.last_key() {
                 return Err(Error::Invalid("the keys of sorted files must ascend".into()));
             }
-            if builder.plain_bytes() >= self.files.folder.options.tuning.file_bytes {
+            if builder.plain_bytes() >= self.files.folder.options.file_bytes() {
                 self.finish_table()?;
             }
         }

@@ -69,6 +69,11 @@ impl Options {
         (self.memory_bytes / 8).max(64 << 10).min(self.tuning.max_memtable_bytes).clamp(1, 1 << 30)
     }
 
+    /// Files much larger than a flush would make each merge of a small level a single step, for one thread.
+    pub(crate) fn file_bytes(&self) -> u64 {
+        self.tuning.file_bytes.min(self.memtable_bytes().max(1 << 20) as u64)
+    }
+
     pub(crate) fn prefix_of<'k>(&self, key: &'k [u8]) -> Option<&'k [u8]> {
         key.get(..self.prefix_len?(key)?)
     }
@@ -83,7 +88,7 @@ pub struct Tuning {
     pub max_memtable_range_deletes: usize,
     /// The size of a table's block before compression.
     pub block_bytes: usize,
-    /// The size of a table file before compression.
+    /// The size of a table file before compression, unless the memtables are smaller.
     pub file_bytes: u64,
     /// Bloom filter bits for each key and prefix.
     pub filter_bits_per_key: usize,

@@ -132,7 +132,7 @@ impl State {
             let (lower, survey) = (progress.next.take()?, Survey::new(engine, &job.tree));
             let step_from = |lower: &[u8]| {
                 let must_rewrite = |_, table: &Table| survey.must_rewrite(&job.plan, table);
-                job.plan.step(&survey.version.runs, lower, engine.options().tuning.file_bytes, must_rewrite)
+                job.plan.step(&survey.version.runs, lower, engine.options().file_bytes(), must_rewrite)
             };
             let step = step_from(&lower)?;
             progress.next =

@@ -154,7 +154,7 @@ impl<'a> Output<'a> {
             self.ahead = run.find(key);
             passed = self.ahead.map_or(run.len(), |(next, _)| next) - position;
         }
-        let limit = self.engine.options().tuning.file_bytes >> [0, 1, 5][passed.min(2)];
+        let limit = self.engine.options().file_bytes() >> [0, 1, 5][passed.min(2)];
         self.builder
             .as_ref()
             .is_some_and(|builder| builder.plain_bytes() >= limit && builder.last_key() != key)

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::plan::Plan;
+use super::plan::{Loners, Plan};
 use crate::facts::HasFacts;
 use crate::run::{Run, RunId};
 use crate::version::Placed;
@@ -44,6 +44,16 @@ impl<'r, F: HasFacts> Streams<'r, F> {
         heads
             .map(|(at, it)| (at, it.run.file(it.positions.start)))
             .min_by_key(|(_, file)| &file.facts().smallest)
+    }
+
+    /// Passes over a stream's files that end before the other streams resume, and gives the last key passed.
+    fn skip_loners(&mut self, at: usize) -> Option<&'r [u8]> {
+        let Stream { run, .. } = self.0[at];
+        let others = self.0.iter().filter(|it| it.run.id != run.id && !it.positions.is_empty());
+        let resumption = others.map(|it| &it.run.file(it.positions.start).facts().smallest).min()?;
+        let positions = &mut self.0[at].positions;
+        positions.start = run.find(resumption).map_or(run.len(), |it| it.0).clamp(positions.start, positions.end);
+        Some(&run.file(positions.start - 1).facts().largest)
     }
 
     fn take(&mut self, at: usize, file: &Arc<F>) -> Placed<F> {
@@ -87,8 +97,9 @@ impl Plan {
             if !is_alone || *facts.smallest < *lower || facts.is_trimmed || must_rewrite(taken.0, file) {
                 break Some((taken, facts));
             }
+            let stays = taken.0 == self.output && self.loners == Loners::Move;
             inputs.push(taken);
-            reach = &facts.largest;
+            reach = stays.then(|| streams.skip_loners(at)).flatten().unwrap_or(&facts.largest);
         };
         if !inputs.is_empty() {
             return Some(step(inputs, crate::key::just_after(reach), true));

@@ -132,7 +132,7 @@ impl<'a> Survey<'a> {
     }
 
     fn dead_values(&self, shape: &Shape<Table>) -> Option<Plan> {
-        let least_bytes = self.engine.options().tuning.file_bytes;
+        let least_bytes = self.engine.options().file_bytes();
         self.tree.value_files.lock().keep_to(self.picker.space_goal, least_bytes).then_some(())?;
         shape.free_stretches().flatten().find_map(|run| {
             let with_values = run.matching(0..run.len(), |files| files.size.value_bytes > 0);
@@ -194,7 +194,7 @@ impl<'a> Survey<'a> {
         };
         let tuning = &self.engine.options().tuning;
         let is_due = is_idle
-            || (is_one_run && wasted > tuning.file_bytes.min(oldest.bytes()))
+            || (is_one_run && wasted > self.engine.options().file_bytes().min(oldest.bytes()))
             || self.version.tombstones.len() > tuning.max_memtable_range_deletes
             || oldest.summary().bytes_without(self.lasting_codec)
                 > UNTIDY_BACKLOG * picker.flush_bytes * picker.width as u64;

@@ -111,6 +111,9 @@ pub trait File: Any + Send + Sync {
         Ok(())
     }
 
+    /// Hints that a range will be read next.
+    fn will_read(&self, _offset: u64, _len: u64) {}
+
     /// Hints that the page cache need not keep the file. It affects only what has been synced.
     fn forget_cached(&self) {}
 }

@@ -23,12 +23,12 @@ pub(super) fn add_values(costs: &mut Prediction, rows: &Rows, options: &Options,
     let (mut value_writes, mut tree_writes, mut value_space, mut peak_value_space) = (1.0, 0.0, 1.0, 1.0);
     if rows.pattern == Pattern::Overwrite {
         let allowed = keyspace.space_goal() - 1.0;
-        let file_share = options.tuning.file_bytes as f64 / (rows.count * rows.apart_bytes);
+        let file_share = options.file_bytes() as f64 / (rows.count * rows.apart_bytes);
         // Garbage is let grow to a file's worth at least, and is freed in whole files.
         let (most, round) = (allowed.max(file_share.min(1.0)), (allowed * SLACK).max(file_share - allowed));
         (value_space, peak_value_space) = (1.0 + most - round.min(most) / 2.0, 1.0 + most);
         // The emptiest files go first, and chance makes those emptier by about half a value.
-        let in_file = rows.in_flush.min(options.tuning.file_bytes as f64 / rows.apart_bytes).max(1.0);
+        let in_file = rows.in_flush.min(options.file_bytes() as f64 / rows.apart_bytes).max(1.0);
         let luck = 1.0 + 0.5 / in_file;
         value_writes = (writes_of_cleaning(value_space * luck) / luck).max(1.0);
         // Keys are scattered over the value files, so each round of draining rewrites every table.
@@ -58,7 +58,7 @@ pub(super) fn add_memory(costs: &mut Prediction, rows: &Rows, options: &Options)
     let bytes_per_file =
         (size_of::<Table>() + size_of::<TableFile>() + SKETCH_BYTES) as f64 + 3.0 * rows.key_bytes;
     costs.memory_bytes = stored_bytes * costs.amplification.cache
-        + (stored_bytes / options.tuning.file_bytes as f64).ceil() * bytes_per_file
+        + (stored_bytes / options.file_bytes() as f64).ceil() * bytes_per_file
         + 2.0 * options.memtable_bytes() as f64;
 }
 

@@ -39,7 +39,7 @@ impl Rows {
             pattern: workload.pattern,
             count: workload.rows(),
             in_flush: (options.memtable_bytes() as f64 / (bytes + MEMTABLE_BYTES_PER_ROW)).ceil(),
-            in_file: (options.tuning.file_bytes as f64 / (tree_bytes + ENTRY_HEADER_BYTES)).ceil(),
+            in_file: (options.file_bytes() as f64 / (tree_bytes + ENTRY_HEADER_BYTES)).ceil(),
             bytes,
             key_bytes,
             apart_bytes,

@@ -73,7 +73,7 @@ impl<'a> Tree<'a> {
         Self {
             rows,
             picker: Picker { flush_bytes: (picker.flush_bytes as f64 * scale) as u64, ..picker },
-            file_bytes: (options.tuning.file_bytes as f64 * scale).max(least_file_bytes),
+            file_bytes: (options.file_bytes() as f64 * scale).max(least_file_bytes),
             untidy_bytes: UNTIDY_BACKLOG * picker.flush_bytes * picker.width as u64,
             new_codec: Codec::choose(keyspace.compression, false),
             lasting_codec: Codec::choose(keyspace.compression, true),

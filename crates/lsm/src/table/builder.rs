@@ -133,7 +133,7 @@ impl TableBuilder {
             none => none.insert(ValueWriter::create(folder, self.recipe.value_codec, self.recipe.origin)?),
         };
         let (number, block) = (values.writer.number(), values.add(value)?);
-        let is_full = values.value_bytes >= folder.options.tuning.file_bytes;
+        let is_full = values.value_bytes >= folder.options.file_bytes();
         let (share, head) = (self.share(number, None), &value[..value.len().min(HEAD_BYTES)]);
         self.add_encoded(key, tag, Pointer { share, block, value_bytes: value.len() as u64, head })?;
         if is_full { self.finish_values() } else { Ok(()) }

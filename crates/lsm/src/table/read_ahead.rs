@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::iter::Direction;
 
 const MAX_BYTES: u64 = 512 << 10;
+/// A reader whose reads have grown this long has the next one started while it works.
+const OVERLAP_BYTES: u64 = 64 << 10;
 /// For all the inputs of a merge together.
 const EAGER_BYTES: u64 = 2 << 20;
 
@@ -60,6 +62,10 @@ impl ReadAhead {
             }
             self.blocks = 0..0;
             file.read(index.extent(blocks.clone()), &mut self.bytes)?;
+            if limit >= OVERLAP_BYTES && direction == Direction::Forward && blocks.end <= last {
+                let rest = index.extent(blocks.end..last + 1);
+                file.open()?.will_read(rest.start, limit.min(rest.end - rest.start));
+            }
             (self.number, self.blocks) = (file.number(), blocks);
             self.bytes_read += self.bytes.len() as u64;
         }

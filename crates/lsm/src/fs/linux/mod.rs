@@ -80,6 +80,12 @@ impl File for TableFile {
         self.file.sync()
     }
 
+    fn will_read(&self, offset: u64, len: u64) {
+        if len > 0 && !matches!(self.access, Access::Direct) {
+            advise(&self.file, offset, len, Advice::WillNeed);
+        }
+    }
+
     fn forget_cached(&self) {
         forget_cached(&self.file);
     }
