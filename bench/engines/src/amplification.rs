@@ -21,6 +21,9 @@ const LARGE_VALUE_BYTES: usize = 16 << 10;
 /// How many gets and seeks the comparisons are counted over.
 const READS: u64 = 30_000;
 
+/// Long enough for an engine to find that it is idle, and to do what it then does.
+const REST: Duration = Duration::from_secs(15);
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
@@ -61,6 +64,7 @@ pub struct Job {
     shape: Shape,
     passes: u64,
     write_rate: Option<u64>,
+    counts_comparisons: bool,
 }
 
 /// Amplifications are multiples of the user's bytes.
@@ -72,8 +76,8 @@ pub struct Outcome {
     peak_space: Option<f64>,
     settled_space: f64,
     bytes_a_second: f64,
-    /// For a get, a seek and a scanned row.
-    comparisons: [Option<f64>; 3],
+    /// For a get, a seek and a scanned row: once nothing is due, and again after a rest.
+    comparisons: Vec<Option<f64>>,
 }
 
 impl Job {
@@ -107,12 +111,16 @@ impl Job {
         let (user_bytes, settled_space) = (self.passes as f64 * shape.bytes(), space()?);
         writer.check()?;
 
-        let mut reader = Reader::new(&engine, shape, 0);
-        let comparisons = [
-            engine.comparisons_each(|| (0..READS).map(|_| reader.get()).sum())?,
-            engine.comparisons_each(|| (0..READS).map(|_| reader.seek(0)).sum())?,
-            engine.comparisons_each(|| reader.scan_while(0, |_| true))?,
-        ];
+        let (mut reader, mut comparisons) = (Reader::new(&engine, shape, 0), Vec::new());
+        for rest in [Duration::ZERO, REST].into_iter().filter(|_| self.counts_comparisons) {
+            thread::sleep(rest);
+            engine.settle()?;
+            comparisons.extend([
+                engine.comparisons_each(|| (0..READS).map(|_| reader.get()).sum())?,
+                engine.comparisons_each(|| (0..READS).map(|_| reader.seek(0)).sum())?,
+                engine.comparisons_each(|| reader.scan_while(0, |_| true))?,
+            ]);
+        }
         Ok(Outcome {
             write: (written - log_bytes) as f64 / user_bytes,
             write_with_log: written as f64 / user_bytes,
@@ -166,6 +174,7 @@ pub fn report(args: &Args, launcher: &Launcher) -> Result<()> {
                     shape,
                     passes: args.passes,
                     write_rate: args.write_mb.map(rows_in),
+                    counts_comparisons: part == Part::Strategies,
                 };
                 let outcome: Outcome = launcher.run(&title, worker::Job::Amplification(job), None)?;
                 let row = |cells: &[Option<f64>]| {
@@ -191,11 +200,11 @@ pub fn report(args: &Args, launcher: &Launcher) -> Result<()> {
         let heading = ["Engine", "Write", "With the log", "Space, mean", "Peak", "Settled", "MB/s"];
         table::print(&heading, &costs);
         if part == Part::Strategies {
-            println!(
-                "Key comparisons on the settled tree, where log2 N is {:.1}.\n",
-                (shape.rows as f64).log2()
+            println!("Key comparisons, where log2 N is {:.1}.\n", (shape.rows as f64).log2());
+            table::print(
+                &["Engine", "Get", "Seek", "Scanned row", "After a rest: get", "Seek", "Scanned row"],
+                &comparisons,
             );
-            table::print(&["Engine", "Get", "Seek", "Scanned row"], &comparisons);
         }
     }
     Ok(())

@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use crate::{SeqNo, tally};
 
@@ -113,11 +114,12 @@ pub(crate) fn shared_len(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// The first position whose key is at least `key`, among sorted keys that all begin with `prefix` and whose
-/// native-endian `heads` are taken just after it.
+/// native-endian `heads` are taken just after it. `narrow` gives the positions that a head must fall among.
 #[inline]
 pub(crate) fn search<'k>(
     prefix: &[u8],
     heads: &[[u8; 8]],
+    narrow: impl Fn(u64) -> Range<usize>,
     key_at: impl Fn(usize) -> &'k [u8],
     key: &[u8],
 ) -> usize {
@@ -127,88 +129,48 @@ pub(crate) fn search<'k>(
         Ordering::Greater => return heads.len(),
         Ordering::Equal => {}
     }
-    let wanted = head(rest);
-    let mut low = count_before(heads, |head| head < wanted);
-    let ties = |at: usize| heads.get(at).is_some_and(|head| u64::from_ne_bytes(*head) == wanted);
+    let (wanted, among) = (head(rest), narrow(head(rest)));
+    let low = among.start + count_before(&heads[among], |head| head < wanted);
     // A key that ends within its head is a prefix of every tie, unless it ends in what looks like padding.
-    if !ties(low) || (rest.len() <= 8 && rest.last() != Some(&0)) {
+    if !has_head(heads, low, wanted) || (rest.len() <= 8 && rest.last() != Some(&0)) {
         return low;
     }
-    let mut high = low + 1;
     tally::comparisons(1);
-    if ties(high) {
-        high += count_before(&heads[high..], |head| head == wanted);
-    }
-    while low < high {
-        let middle = low.midpoint(high);
-        if compare(key_at(middle), key).is_lt() { low = middle + 1 } else { high = middle }
-    }
-    low
+    let ties = 1 + if has_head(heads, low + 1, wanted) {
+        count_before(&heads[low + 1..], |it| it == wanted)
+    } else {
+        0
+    };
+    search_ties(low..low + ties, key_at, key)
 }
 
-/// Sorted keys in flat arrays: the last keys of a run's files, or of a file's blocks.
-pub(crate) struct SortedKeys {
-    prefix: smallvec::SmallVec<[u8; 24]>,
-    heads: Box<[[u8; 8]]>,
-    starts: Box<[usize]>,
-    bytes: Box<[u8]>,
-}
-
-impl SortedKeys {
-    /// Of memory, besides the key itself.
-    pub const BYTES_PER_KEY: usize = 16;
-
-    pub fn new(keys: &[&[u8]]) -> Self {
-        let first = keys.first().copied().unwrap_or_default();
-        let prefix = &first[..shared_len(first, keys.last().copied().unwrap_or_default())];
-        let ends = keys.iter().scan(0, |end, key| {
-            *end += key.len();
-            Some(*end)
-        });
-        Self {
-            prefix: prefix.into(),
-            heads: keys.iter().map(|key| head(&key[prefix.len()..]).to_ne_bytes()).collect(),
-            starts: std::iter::once(0).chain(ends).collect(),
-            bytes: keys.concat().into(),
-        }
-    }
-
-    #[inline]
-    pub fn get(&self, at: usize) -> &[u8] {
-        &self.bytes[self.starts[at]..self.starts[at + 1]]
-    }
-
-    /// The first position whose key is at least `key`.
-    #[inline]
-    pub fn search(&self, key: &[u8]) -> usize {
-        search(&self.prefix, &self.heads, |at| self.get(at), key)
-    }
-
-    pub fn len(&self) -> usize {
-        self.heads.len()
+/// Like [`search`] if `key` is there. If not it gives any position, which spares a lookup some comparisons.
+#[inline]
+pub(crate) fn search_present<'k>(
+    prefix_len: usize,
+    heads: &[[u8; 8]],
+    key_at: impl Fn(usize) -> &'k [u8],
+    key: &[u8],
+) -> usize {
+    let wanted = key.get(prefix_len..).map_or(0, head);
+    let low = count_before(heads, |head| head < wanted);
+    tally::comparisons(1);
+    match has_head(heads, low + 1, wanted) {
+        true => search_ties(low..low + count_before(&heads[low..], |head| head == wanted), key_at, key),
+        false => low,
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+#[inline]
+fn has_head(heads: &[[u8; 8]], at: usize, wanted: u64) -> bool {
+    heads.get(at).is_some_and(|head| u64::from_ne_bytes(*head) == wanted)
+}
 
-    #[test]
-    fn heads_agree_with_byte_order() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let shared = vec![0; rng.usize(..20)];
-            let mut key = || {
-                let tail: Vec<u8> = (0..rng.usize(..12)).map(|_| [0, 0, 1, 255][rng.usize(..4)]).collect();
-                [&shared[..shared.len() - usize::from(rng.u8(..40) == 0).min(shared.len())], &tail].concat()
-            };
-            let mut keys: Vec<Vec<u8>> = (0..12).map(|_| key()).collect();
-            keys.sort();
-            let sorted = SortedKeys::new(&keys.iter().map(Vec::as_slice).collect::<Vec<_>>());
-            for probe in keys.iter().cloned().chain((0..12).map(|_| key())) {
-                assert_eq!(sorted.search(&probe), keys.partition_point(|key| *key < probe));
-                assert_eq!(compare(&probe, &keys[5]), probe.cmp(&keys[5]));
-            }
-        }
+#[inline]
+fn search_ties<'k>(mut ties: Range<usize>, key_at: impl Fn(usize) -> &'k [u8], key: &[u8]) -> usize {
+    while !ties.is_empty() {
+        let middle = ties.start.midpoint(ties.end);
+        if compare(key_at(middle), key).is_lt() { ties.start = middle + 1 } else { ties.end = middle }
     }
+    ties.start
 }

@@ -59,6 +59,7 @@ mod report;
 mod run;
 mod sketch;
 mod snapshot;
+mod sorted_keys;
 mod stats;
 mod table;
 mod tally;

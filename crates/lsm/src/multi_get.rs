@@ -126,7 +126,7 @@ impl View {
         pass!(|key, hash| Stage::Slot(table, index, block) => match index.slots.get(block, guard) {
             Some(block) => {
                 table.file.count_cache_hit();
-                let at = block.search(key);
+                let at = block.search_present(key);
                 block.prefetch_span(at);
                 Stage::Entry(block, at)
             }

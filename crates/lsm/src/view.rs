@@ -150,7 +150,7 @@ impl View {
                 None => None,
             };
             let version = block.and_then(|(table, block)| {
-                let at = block.search(key);
+                let at = block.search_present(key);
                 block.prefetch_span(at);
                 block.prefetch_entry(at);
                 Some((table, block.version(at, key, self.seq)?))

@@ -52,7 +52,8 @@ impl<'r, F: HasFacts> Streams<'r, F> {
         let others = self.0.iter().filter(|it| it.run.id != run.id && !it.positions.is_empty());
         let resumption = others.map(|it| &it.run.file(it.positions.start).facts().smallest).min()?;
         let positions = &mut self.0[at].positions;
-        positions.start = run.find(resumption).map_or(run.len(), |it| it.0).clamp(positions.start, positions.end);
+        positions.start =
+            run.find(resumption).map_or(run.len(), |it| it.0).clamp(positions.start, positions.end);
         Some(&run.file(positions.start - 1).facts().largest)
     }
 

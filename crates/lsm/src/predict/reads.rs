@@ -2,9 +2,12 @@
 
 use super::rows::Rows;
 use super::{Pattern, Read};
+use crate::run::FANOUT;
 
-/// Each of the three searches in a run, of its files, an index and a block, rounds up and checks its bounds.
-const COMPARISONS_PER_SEARCH: f64 = 2.3;
+/// Of a node of a run or of an index, whose buckets leave one or two keys if those are evenly spread.
+const COMPARISONS_PER_DIRECTORY: f64 = 2.0;
+/// Beyond halving a block: a get checks that it has the key, and a seek also finds the rows that it wins.
+const COMPARISONS_TO_CONFIRM: f64 = 2.5;
 
 /// `runs` gives each run's entries, newest first. The key is any of the `live` ones.
 pub(super) fn costs(runs: impl ExactSizeIterator<Item = f64>, rows: &Rows, live: f64) -> (Read, Read) {
@@ -13,8 +16,10 @@ pub(super) fn costs(runs: impl ExactSizeIterator<Item = f64>, rows: &Rows, live:
     let (mut get, mut seek, mut unfound) = (Read::default(), Read::default(), 1.0);
     let (count, mut in_newer) = (runs.len(), 0.0);
     for (position, entries) in runs.enumerate() {
-        let (share, search) =
-            ((entries / live).min(1.0), entries.max(1.0).log2() + 3.0 * COMPARISONS_PER_SEARCH);
+        let share = (entries / live).min(1.0);
+        let nodes = (entries / rows.in_file).max(2.0).log(FANOUT as f64).ceil();
+        let of_files = nodes * COMPARISONS_PER_DIRECTORY + 1.0;
+        let search = of_files + COMPARISONS_PER_DIRECTORY + rows.in_block.log2() + COMPARISONS_TO_CONFIRM;
         let found = match rows.pattern {
             _ if position + 1 == count => unfound,
             Pattern::Overwrite => unfound * share,
@@ -23,7 +28,6 @@ pub(super) fn costs(runs: impl ExactSizeIterator<Item = f64>, rows: &Rows, live:
         // Runs that were written in key order lie side by side, the newest at the end.
         let is_apart = rows.pattern == Pattern::InsertInOrder;
         let searched = found + if is_apart { 0.0 } else { (unfound - found) * false_positives };
-        let of_files = (entries / rows.in_file).max(1.0).log2() + COMPARISONS_PER_SEARCH + 1.0;
         get.blocks += searched;
         get.comparisons += searched * search + (unfound - searched) * of_files;
         unfound -= found;

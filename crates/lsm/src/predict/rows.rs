@@ -16,6 +16,7 @@ pub(super) struct Rows {
     pub count: f64,
     pub in_flush: f64,
     pub in_file: f64,
+    pub in_block: f64,
     pub bytes: f64,
     pub key_bytes: f64,
     /// The part that goes to a value file.
@@ -40,6 +41,7 @@ impl Rows {
             count: workload.rows(),
             in_flush: (options.memtable_bytes() as f64 / (bytes + MEMTABLE_BYTES_PER_ROW)).ceil(),
             in_file: (options.file_bytes() as f64 / (tree_bytes + ENTRY_HEADER_BYTES)).ceil(),
+            in_block,
             bytes,
             key_bytes,
             apart_bytes,

@@ -16,12 +16,13 @@ pub(crate) use cursor::RunCursor;
 
 use crate::SeqNo;
 use crate::facts::{HasFacts, Summary};
-use crate::key::{self, SortedKeys};
+use crate::key;
 use crate::sketch::Sketch;
+use crate::sorted_keys::SortedKeys;
 use crate::table::Table;
 
 pub(crate) const LAST_LEVEL: u8 = 6;
-const FANOUT: usize = 127;
+pub(crate) const FANOUT: usize = 127;
 
 /// A run's place in its tree. Runs that sort first hold the newer versions of any key, but for
 /// [`Summary::jumped_seq`].

@@ -289,11 +289,21 @@ impl<'a> Block<'a> {
     #[inline]
     pub fn search(self, key: &[u8]) -> usize {
         let prefix = &self.bytes[HEADER..HEADER + size_at(self.bytes, 8)];
-        let heads = self.bytes[self.layout.heads..self.layout.spans()].as_chunks().0;
-        key::search(prefix, heads, |at| self.key(at), key)
+        key::search(prefix, self.heads(), |_| 0..self.len(), |at| self.key(at), key)
     }
 
-    /// Given the result of [`Self::search`], the version of `key` that is visible at `seq`.
+    /// The first entry of `key` if there is one, and otherwise any position.
+    #[inline]
+    pub fn search_present(self, key: &[u8]) -> usize {
+        key::search_present(size_at(self.bytes, 8), self.heads(), |at| self.key(at), key)
+    }
+
+    #[inline]
+    fn heads(self) -> &'a [[u8; 8]] {
+        self.bytes[self.layout.heads..self.layout.spans()].as_chunks().0
+    }
+
+    /// Given the result of [`Self::search_present`], the version of `key` that is visible at `seq`.
     #[inline]
     pub fn version(self, at: usize, key: &[u8], seq: SeqNo) -> Option<(Tag, &'a [u8])> {
         if at == self.len() || key::compare(self.key(at), key).is_ne() {

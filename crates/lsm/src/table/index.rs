@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::cache::{Cache, Slots};
 use crate::coding::{Decoder, put_bytes, put_varint};
-use crate::key::SortedKeys;
+use crate::sorted_keys::SortedKeys;
 
 /// Totals for all the blocks before one.
 #[derive(Clone, Copy, Default)]
