@@ -132,7 +132,7 @@ impl Default for Tuning {
             manifest_bytes: 1 << 20,
             open_files: 512,
             compaction_threads: std::thread::available_parallelism()
-                .map_or(2, |cores| (cores.get() / 2).clamp(2, 16)),
+                .map_or(3, |cores| (cores.get() / 2).clamp(3, 16)),
             background_bytes_per_second: 128 << 20,
             sample_one_read_in: 128,
             tick: Duration::from_secs(1),

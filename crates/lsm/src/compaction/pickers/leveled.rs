@@ -11,6 +11,8 @@ use crate::run::{LAST_LEVEL, Run, RunId};
 
 /// The most files of a run that one pick looks at.
 const SAMPLED_FILES: usize = 64;
+/// The most files that one job takes out of a level.
+const MAX_SINKING_FILES: usize = 8;
 
 pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Plan> {
     if let Some(plan) = free_fall(shape) {
@@ -18,7 +20,7 @@ pub(super) fn pick<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> Option<Pla
     }
     let level0 = level0(shape);
     let scores = shape.runs.iter().skip(level0.len().saturating_sub(1)).map(|run| match run.id.level {
-        0 => (level0.len() as f64 / picker.width as f64, run),
+        0 => (level0.len() as f64 / level0_trigger(picker, shape) as f64, run),
         LAST_LEVEL => (0.0, run),
         level => (run.bytes() as f64 / target(picker, shape, level).unwrap_or(1) as f64, run),
     });
@@ -68,6 +70,14 @@ fn level0<'a, F>(shape: &Shape<'a, F>) -> &'a [Run<F>] {
     &shape.runs[..shape.runs.partition_point(|run| run.id.level == 0)]
 }
 
+/// Level 0 rewrites all of the next level, so while it is small beside that, it waits for a few more runs.
+fn level0_trigger<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> usize {
+    let level0 = level0(shape);
+    let next_bytes = shape.runs.get(level0.len()).map_or(0, Run::bytes);
+    let is_small = level0.iter().map(Run::bytes).sum::<u64>() < next_bytes * 2 / 5;
+    picker.width + if is_small { picker.width / 2 } else { 0 }
+}
+
 /// The size that a level above the last should have, unless it should be empty.
 fn target<F: HasFacts>(picker: &Picker, shape: &Shape<F>, level: u8) -> Option<u64> {
     let last = shape.run(RunId::level(LAST_LEVEL))?.bytes();
@@ -75,7 +85,7 @@ fn target<F: HasFacts>(picker: &Picker, shape: &Shape<F>, level: u8) -> Option<u
     (target > picker.run_bytes(shape).saturating_mul(picker.width as u64) / 2).then_some(target)
 }
 
-/// Takes all of level 0, or one file of another level, to the next level that is in use.
+/// Takes all of level 0, or a few files of another level, to the next level that is in use.
 fn push_down<F: HasFacts>(picker: &Picker, shape: &Shape<F>, from: &Run<F>) -> Plan {
     let is_used =
         |level: &u8| target(picker, shape, *level).is_some() || shape.run(RunId::level(*level)).is_some();
@@ -83,18 +93,21 @@ fn push_down<F: HasFacts>(picker: &Picker, shape: &Shape<F>, from: &Run<F>) -> P
     if from.id.level == 0 {
         return Plan::sinking(shape.runs, output, |run| if run.id.level == 0 { 0..run.len() } else { 0..0 });
     }
-    // The file that rewrites the least for each byte that it takes down. Deletions free more than they weigh.
+    // As many neighbours as the level is over its target, which gives several threads a share.
+    let excess = 1.0 - target(picker, shape, from.id.level).unwrap_or(0) as f64 / from.bytes() as f64;
+    let width = ((excess * from.len() as f64) as usize).clamp(1, MAX_SINKING_FILES);
+    // Those that rewrite the least for each byte that they take down. Deletions free more than they weigh.
     let cost = |at: usize| {
-        let file = from.file(at).facts();
-        let met =
-            shape.run(output).map(|run| run.summary_of(run.touching(&file.smallest, &file.largest)).size);
+        let (files, (smallest, largest)) = (from.summary_of(at..at + width), from.bounds(at..at + width));
+        let met = shape.run(output).map(|run| run.summary_of(run.touching(smallest, largest)).size);
         met.map_or(0, |met| met.plain_bytes) as f64
-            / (file.summary.size.plain_bytes as f64 * (1.0 + 8.0 * file.summary.deleted_share))
+            / (files.size.plain_bytes as f64 * (1.0 + 8.0 * files.deleted_share))
     };
-    let stride = from.len().div_ceil(SAMPLED_FILES);
-    let sample = (shape.turn % stride..from.len()).step_by(stride).map(|at| (at, cost(at)));
+    let starts = from.len() + 1 - width;
+    let stride = starts.div_ceil(SAMPLED_FILES);
+    let sample = (shape.turn % stride..starts).step_by(stride).map(|at| (at, cost(at)));
     let best = sample.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at);
-    Plan::sinking(shape.runs, output, |run| if run.id == from.id { best..best + 1 } else { 0..0 })
+    Plan::sinking(shape.runs, output, |run| if run.id == from.id { best..best + width } else { 0..0 })
 }
 
 /// Level-0 files with nothing under them, as inserts in key order make, go straight to the last level.
