@@ -208,14 +208,24 @@ impl Engine {
         Ok(())
     }
 
-    /// How far behind a tree's compaction is, and its debt in bytes.
-    pub fn load_of(&self, tree: &Tree) -> (Load, u64) {
+    /// How far behind a tree's compaction is.
+    fn load_of(&self, tree: &Tree) -> Load {
         let picker = Picker::new(self.options(), &{ *tree.options.lock() });
-        picker.load(&Shape { runs: &tree.contents().version.runs, busy: &[], turn: 0 })
+        picker.load(&Shape { runs: &tree.contents().version.runs, busy: &[], turn: 0 }).0
+    }
+
+    /// Runs that are still too few to be merged are no debt.
+    pub fn debt_bytes(&self, tree: &Tree) -> u64 {
+        let (picker, version) = (Picker::new(self.options(), &{ *tree.options.lock() }), tree.version());
+        let shape = Shape { runs: &version.runs, busy: &[], turn: 0 };
+        let Some(plan) = picker.pick(&shape) else { return 0 };
+        let (load, debt_bytes) = picker.load(&shape);
+        // The load takes each run for a whole flush, which in a small tree it may be far from.
+        debt_bytes.min((shape.bytes() as f64 * load.write_cost) as u64).max(plan.gain_and_cost(&shape).1)
     }
 
     fn measure_load(&self) {
-        let loads = self.trees().into_iter().map(|tree| self.load_of(&tree).0);
+        let loads = self.trees().into_iter().map(|tree| self.load_of(&tree));
         let load = loads.max_by(|a, b| a.backlog.total_cmp(&b.backlog)).unwrap_or_default();
         *self.load.lock() = load;
         self.has_backlog.store(load.backlog >= 1.0 && self.options().tuning.compaction_threads > 0, Relaxed);

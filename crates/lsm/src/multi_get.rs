@@ -131,7 +131,8 @@ impl View {
                 Stage::Entry(block, at)
             }
             None if may_hold(table, hash) => Stage::Cold(table, index, block),
-            None => Stage::Runs,
+            // A filter that had no room a moment ago may have been read since, and older runs are still to be tried.
+            None => Stage::Alone,
         });
         for stage in &stages {
             if let Stage::Entry(block, at) = stage {

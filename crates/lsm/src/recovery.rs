@@ -110,6 +110,9 @@ fn claim(dir: &Path, options: &Options) -> Result<(FolderLock, Vec<String>)> {
     };
     let names = fs.list(dir).at(dir)?;
     if !names.iter().any(|name| name == manifest::NAME) {
+        if [log::DIR, table::DIR].iter().all(|own| names.iter().any(|name| name == own)) {
+            return Err(Error::corruption(&dir.join(manifest::NAME), 0, "the file is missing"));
+        }
         if names.iter().any(|name| name != manifest::NEXT_NAME && name != "lost+found") {
             return Err(Error::Foreign { path: dir.into() });
         }

@@ -97,7 +97,7 @@ impl Engine {
             options,
             range_tombstones: contents.version.tombstones.len(),
             amplification: amplification(tree, &contents.runs, |run| 0..run.len(), &traffic),
-            debt_bytes: self.load_of(tree).1,
+            debt_bytes: self.debt_bytes(tree),
             runs,
             levels,
             size,

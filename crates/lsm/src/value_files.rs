@@ -75,8 +75,16 @@ impl ValueFiles {
         self.draining > 0
     }
 
+    /// Marks those of a table's files that hold any dead value.
+    pub fn drain_those_of(&mut self, table: &Table) {
+        for used in table.values.iter().filter_map(|(file, _)| self.by_number.get(&file.file.number())) {
+            let has_dead = used.live_bytes < used.file.value_bytes;
+            self.draining += usize::from(has_dead && !used.file.is_draining.swap(true, Relaxed));
+        }
+    }
+
     /// Marks the files that are cheapest to empty, until that would free `bytes`.
-    pub fn drain(&mut self, mut bytes: u64) {
+    fn drain(&mut self, mut bytes: u64) {
         let live_share = |it: &Use| it.live_bytes as f64 / it.file.value_bytes as f64;
         let mut files: Vec<&Use> =
             self.by_number.values().filter(|it| it.live_bytes < it.file.value_bytes).collect();

@@ -12,7 +12,7 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Effort;
-use super::plan::{Plan, Shape};
+use super::plan::{Loners, Plan, Shape};
 use super::step::Step;
 use super::upkeep::Survey;
 use crate::engine::Engine;
@@ -204,20 +204,21 @@ impl Engine {
                 None => return Err(Error::Cancelled),
             }
         };
-        self.run_alone(tree, lower, upper, is_wanted)?;
+        self.run_alone(tree, (lower, upper), Loners::Filter, is_wanted)?;
         // Only now is it known which values are dead.
-        let mut value_files = tree.value_files.lock();
-        value_files.drain(if lower.is_empty() && upper.is_none() { u64::MAX } else { 0 });
+        let (version, mut value_files) = (tree.version(), tree.value_files.lock());
+        let tables = version.runs.iter().flat_map(|run| run.files(run.overlapping(lower, upper)));
+        tables.for_each(|table| value_files.drain_those_of(table));
         let is_draining = value_files.keep_to(tree.options.lock().space_goal(), 0);
-        drop(value_files);
-        if is_draining { self.run_alone(tree, lower, upper, is_wanted) } else { Ok(()) }
+        drop((value_files, version));
+        if is_draining { self.run_alone(tree, (lower, upper), Loners::Tidy, is_wanted) } else { Ok(()) }
     }
 
     fn run_alone(
         &self,
         tree: &Arc<Tree>,
-        lower: &[u8],
-        upper: Option<&[u8]>,
+        (lower, upper): (&[u8], Option<&[u8]>),
+        loners: Loners,
         is_wanted: &dyn Fn() -> bool,
     ) -> Result<()> {
         let mut state = self.board.state.lock();
@@ -228,7 +229,9 @@ impl Engine {
         state.reserved.retain(|reserved| reserved.id != tree.id);
         self.pipeline.check()?;
         let survey = Survey::new(self, tree);
-        let Some(job) = state.add(tree, &survey, |shape| Some(survey.major(shape, lower, upper))) else {
+        let Some(job) =
+            state.add(tree, &survey, |shape| Some(Plan { loners, ..survey.major(shape, lower, upper) }))
+        else {
             return Ok(());
         };
         drop(survey);

@@ -55,6 +55,8 @@ pub(crate) enum Loners {
     Move,
     /// Rewrite it if that would shrink it, and otherwise move it.
     Tidy,
+    /// The same, but a compaction filter sees all of it, however little that may drop.
+    Filter,
 }
 
 /// Files whose contents are to end up in one run.

@@ -8,7 +8,7 @@ use super::plan::{Input, Loners, Plan, Shape};
 use crate::SeqNo;
 use crate::compress::Codec;
 use crate::engine::Engine;
-use crate::facts::Summary;
+use crate::facts::{Facts, Summary};
 use crate::options::Strategy;
 use crate::run::{Run, RunId};
 use crate::table::{Origin, Table};
@@ -91,12 +91,20 @@ impl<'a> Survey<'a> {
         files.bytes_without(self.lasting_codec) > 0 || self.is_seen_by_all(files.garbage_seq)
     }
 
+    /// Whether the file's deletions may be hiding versions in a run listed before its own, and so must stay.
+    fn has_passed_older(&self, run: &Run, position: usize) -> bool {
+        let Facts { smallest, largest, summary, .. } = &run.file(position).facts;
+        let mut earlier = self.version.runs.iter().take_while(|it| it.id < run.id && summary.jumped_seq > 0);
+        earlier.any(|it| it.summary_of(it.touching(smallest, largest)).min_seq < summary.jumped_seq)
+    }
+
     /// Whether to rewrite an input that overlaps no other.
     pub fn must_rewrite(&self, plan: &Plan, table: &Table) -> bool {
         let summary = &table.facts.summary;
-        plan.loners == Loners::Tidy
+        plan.loners != Loners::Move
             && !self.is_hidden(table)
             && (self.is_expired(summary)
+                || (plan.loners == Loners::Filter && self.clock.is_some())
                 || self.is_aged(summary)
                 || (self.is_oldest(plan.output) && self.could_shrink(summary))
                 || self.tombstones_seen_by_all().any(|tombstone| tombstone.may_hide_part_of(&table.facts))
@@ -145,7 +153,8 @@ impl<'a> Survey<'a> {
             |files: &Summary| files.deleted_share >= DENSE_SHARE && self.is_seen_by_all(files.garbage_seq);
         shape.runs.iter().filter_map(move |run| {
             let from = shape.turn % run.len();
-            let at = run.matching(from..run.len(), is_dense).chain(run.matching(0..from, is_dense)).next()?;
+            let mut dense = run.matching(from..run.len(), is_dense).chain(run.matching(0..from, is_dense));
+            let at = dense.find(|at| !self.has_passed_older(run, *at))?;
             let plan = Plan::sinking(shape.runs, self.picker.bottom(shape), |it| {
                 if it.id == run.id { at..at + 1 } else { 0..0 }
             });
@@ -186,8 +195,14 @@ impl<'a> Survey<'a> {
         let under_tombstones = self.tombstones_seen_by_all().flat_map(|tombstone| {
             shape.runs.iter().filter_map(|run| tidying_first(run, tombstone.files_under(run)))
         });
-        let shrinkable =
-            || tidying_first(oldest, oldest.matching(0..oldest.len(), |it| self.could_shrink(it)));
+        let shrinkable = || {
+            tidying_first(
+                oldest,
+                oldest.matching(0..oldest.len(), |it| self.could_shrink(it)).filter(|at| {
+                    oldest.file(*at).facts.codec != self.lasting_codec || !self.has_passed_older(oldest, *at)
+                }),
+            )
+        };
         let Some(plan) = { under_tombstones }.next().or_else(shrinkable) else {
             waste.repay(if is_one_run { wasted } else { 0 });
             return None;

@@ -40,7 +40,11 @@ impl Log {
                     && next_seq > flushed_seq
                     && !apply(&LogRecord::decode(&reader, &record, next_seq, &mut scratch)?)
                 {
-                    return Err(Error::corruption(&reader.path, end, "a commit does not fit the manifest"));
+                    return Err(Error::corruption(
+                        &reader.path,
+                        end,
+                        "a commit does not fit the manifest, which may be the one that is damaged",
+                    ));
                 }
                 (next_seq, end, synced) = (next_seq + seqs, record.end, synced.max(record.synced));
             }

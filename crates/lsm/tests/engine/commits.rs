@@ -8,7 +8,7 @@ use varve_lsm::{
     StallCause,
 };
 
-use crate::spy::Spy;
+use crate::spy::{Spy, Valve};
 use crate::support::{Store, eventually, files, key, manual, quiet};
 
 #[derive(Default)]
@@ -164,4 +164,26 @@ fn a_writer_is_slowed_before_it_is_stopped_and_the_flush_frees_it() {
         );
     });
     assert_eq!(store.count(), 100);
+}
+
+#[test]
+fn a_writer_is_slowed_while_compaction_is_behind() {
+    let (fs, valve) = (MemFs::new(), Valve::default());
+    let held = valve.clone();
+    let spy = Spy::new(&fs, move |call, _| {
+        if call == Call::Create && std::thread::current().name() == Some("lsm-compaction") {
+            held.go_through();
+        }
+    });
+    let mut options = Options { durability: Durability::Write, ..quiet(&spy) };
+    options.tuning.compaction_threads = 1;
+    let (store, delayed) = (Store::open(options), StallCause::CompactionBehind as usize);
+    valve.set_shut(true);
+    eventually(|| {
+        store.fill(0..100, "a value that takes some room");
+        store.db.stats().stalls[delayed].commits > 0
+    });
+    valve.set_shut(false);
+    store.settle();
+    assert_eq!(store.db.stats().keyspaces[0].debt_bytes, 0);
 }

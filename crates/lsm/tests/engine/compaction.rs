@@ -163,3 +163,39 @@ fn reads_that_cross_many_deletions_get_them_compacted() {
     assert_eq!(store.entries(), 1000);
     eventually(|| contents(&store.data.view()).unwrap().len() == 1 && store.entries() == 1);
 }
+
+#[test]
+fn a_range_delete_holds_when_only_part_of_it_is_compacted() {
+    for part in [0..40, 40..50, 50..100] {
+        let mut options = manual(&MemFs::new());
+        options.tuning.file_bytes = 100;
+        let store = Store::open(options);
+        store.fill(0..100, "old");
+        store.compact();
+        store.delete_range(25, 75);
+        store.fill([30, 45, 70], "new");
+        store.data.compact(&key(part.start), Some(&key(part.end))).unwrap();
+        for _ in 0..2 {
+            let found = [24, 25, 30, 44, 45, 70, 74, 75].map(|n| store.get(n).unwrap_or_default());
+            assert_eq!(
+                (found, store.count()),
+                (["old", "", "new", "", "new", "new", "", "old"].map(String::from), 53)
+            );
+            store.compact();
+        }
+    }
+}
+
+#[test]
+fn runs_too_few_to_merge_are_no_debt() {
+    let store = Store::open(manual(&MemFs::new()));
+    store.fill(0..100, "value");
+    store.compact();
+    let debt_after_flush = || {
+        store.fill(0..100, "value");
+        store.flush();
+        store.db.stats().keyspaces[0].debt_bytes
+    };
+    assert_eq!(debt_after_flush(), 0);
+    assert!((1..100_000).contains(&debt_after_flush()));
+}

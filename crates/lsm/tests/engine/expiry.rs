@@ -81,3 +81,14 @@ fn age_frees_the_few_expired_values_of_cold_files_under_any_strategy() {
         assert_eq!(store.entries(), 900, "{strategy:?}");
     }
 }
+
+#[test]
+fn a_compaction_that_is_asked_for_frees_even_a_few_expired_values() {
+    let (store, expiry) = open(&MemFs::new(), KeyspaceOptions::default());
+    store.fill(0..1000, "kept");
+    store.fill((0..1000).step_by(10), "1");
+    store.compact();
+    expiry.0.store(1, SeqCst);
+    store.compact();
+    assert_eq!(store.entries(), 900);
+}

@@ -60,3 +60,12 @@ fn a_fresh_mount_point_is_not_foreign_and_a_file_is_no_folder() {
     Db::open(dir.path(), Options::default()).unwrap();
     assert!(matches!(Db::open(dir.path().join("MANIFEST"), Options::default()), Err(Error::Io { .. })));
 }
+
+#[test]
+fn a_lost_manifest_is_named() {
+    let dir = tempfile::tempdir().unwrap();
+    drop(Db::open(dir.path(), Options::default()).unwrap());
+    std::fs::remove_file(dir.path().join("MANIFEST")).unwrap();
+    let opened = Db::open(dir.path(), Options::default());
+    assert!(matches!(opened, Err(Error::Corruption { path, .. }) if path.ends_with("MANIFEST")));
+}

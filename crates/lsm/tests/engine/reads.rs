@@ -188,3 +188,24 @@ fn traffic_is_counted_by_level_and_by_group() {
     );
     assert!(levels[0].traffic.flush_bytes > 0 && levels[1].traffic.compaction_bytes > 0);
 }
+
+#[test]
+fn a_multi_get_finds_every_key_while_filters_come_and_go() {
+    let mut options = Options { memory_bytes: 64 << 10, ..manual(&MemFs::new()) };
+    (options.tuning.block_bytes, options.tuning.file_bytes) = (4096, 1 << 20);
+    let store = Store::open(options);
+    for run in 0..5 {
+        store.fill((run..100_000).step_by(5), "v");
+        store.flush();
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let (keys, mut found) = ([(); 16].map(|()| key(rng.u32(..100_000))), 0);
+        let count = |_, _: &[u8]| {
+            found += 1;
+            Ok::<_, varve_lsm::Error>(())
+        };
+        store.data.view().multi_get(&keys.each_ref().map(Vec::as_slice), count).unwrap();
+        assert_eq!(found, keys.len());
+    }
+}

@@ -179,7 +179,7 @@ impl Valve {
         self.0.0.lock().unwrap().waiting
     }
 
-    fn go_through(&self) {
+    pub fn go_through(&self) {
         let mut state = self.0.0.lock().unwrap();
         state.waiting += 1;
         self.0.1.wait_while(state, |state| state.is_shut).unwrap().waiting -= 1;

@@ -228,3 +228,19 @@ fn large_records_are_compressed_in_the_log() {
     assert!((read(&fs, &files(&fs, "log")[0]).len() as u64) < store.db.stats().commit_bytes / 10);
     assert_eq!(Store::open(manual(&fs.crash())).count(), 100);
 }
+
+#[test]
+fn deletions_that_hide_a_run_that_they_passed_are_not_rewritten_in_vain() {
+    let mut options = manual(&MemFs::new());
+    options.tuning.max_memtable_bytes = 1;
+    let keyspace = KeyspaceOptions { space_goal_percent: 1000, ..with_strategy(Strategy::SizeTiered) };
+    let store = Store::open_with(options, keyspace);
+    store.fill(0..8, "oldest");
+    store.flush();
+    store.fill(0..1000, "middle");
+    store.flush();
+    store.delete(0..10);
+    store.settle();
+    assert_eq!(store.runs().iter().map(|run| run.size.entries).collect::<Vec<_>>(), [1000, 10]);
+    assert_eq!((store.count(), store.db.stats().compactions), (990, 1));
+}

@@ -66,7 +66,7 @@ fn a_full_compaction_leaves_no_dead_value() {
     store.fill(0..100, &"v".repeat(1000));
     store.flush();
     store.delete((0..100).step_by(2));
-    store.compact();
+    store.data.compact(&key(0), Some(&key(100))).unwrap();
     assert!(store.count() == 50 && store.db.stats().table_bytes < 56_000);
 }
 

@@ -1,6 +1,9 @@
 //! Tables in keyspaces of their own choosing.
 
+use std::sync::Arc;
+
 use varve_lsm::fs::MemFs;
+use varve_lsm::{Batch, Db, Direction, Options};
 
 use crate::harness::{Client, open, open_on};
 
@@ -87,4 +90,27 @@ fn counters_are_recovered_by_whatever_first_needs_them() {
     }
     let mut client = Client::new(&open_on(&fs.crash()).unwrap());
     assert!(client.rows("SHOW CREATE TABLE t")[0].contains("AUTO_INCREMENT=4"));
+}
+
+#[test]
+fn check_table_finds_an_index_that_disagrees_with_its_rows() {
+    for is_entry_lost in [true, false] {
+        let fs = MemFs::new();
+        let mut client = Client::new(&open_on(&fs).unwrap());
+        client.run("CREATE TABLE t (id INT PRIMARY KEY, k INT, KEY (k))");
+        client.run("INSERT INTO t VALUES (1, 10), (2, 20)");
+
+        let fs = fs.kill();
+        let db = Db::open("/data", Options { fs: Arc::new(fs.clone()), ..Options::default() }).unwrap();
+        let rows = db.keyspaces().into_iter().find(|keyspace| keyspace.name() != "catalog").unwrap();
+        // The index's entries come after the table's.
+        let direction = if is_entry_lost { Direction::Backward } else { Direction::Forward };
+        let mut batch = Batch::new();
+        batch.delete(rows.id(), rows.view().iter(&[], None, direction).next().unwrap().unwrap().0);
+        db.write(&batch).unwrap();
+
+        let report = Client::new(&open_on(&fs.kill()).unwrap()).rows("CHECK TABLE t").join("\n");
+        let counts = if is_entry_lost { "1 entries for 2 rows" } else { "2 entries for 1 rows" };
+        assert!(report.contains(&format!("Index 'k' has {counts}")), "{report}");
+    }
 }
