@@ -70,11 +70,11 @@ fn level0<'a, F>(shape: &Shape<'a, F>) -> &'a [Run<F>] {
     &shape.runs[..shape.runs.partition_point(|run| run.id.level == 0)]
 }
 
-/// Level 0 rewrites all of the next level, so while it is small beside that, it waits for a few more runs.
+/// Level 0 rewrites all of the next level, so while it is the smaller of the two, it waits for a few more runs.
 fn level0_trigger<F: HasFacts>(picker: &Picker, shape: &Shape<F>) -> usize {
     let level0 = level0(shape);
     let next_bytes = shape.runs.get(level0.len()).map_or(0, Run::bytes);
-    let is_small = level0.iter().map(Run::bytes).sum::<u64>() < next_bytes * 2 / 5;
+    let is_small = level0.iter().map(Run::bytes).sum::<u64>() < next_bytes;
     picker.width + if is_small { picker.width / 2 } else { 0 }
 }
 
