@@ -96,6 +96,35 @@ test_client() {
   expect "a value of several packets" 20000001 stat --format=%s "$scratch/picture"
 }
 
+test_logins() {
+  local hash user transport
+  client -e "CREATE USER fast IDENTIFIED BY 'pw', native IDENTIFIED WITH mysql_native_password BY 'pw';
+    CREATE USER careful IDENTIFIED BY 'pw' REQUIRE SSL; GRANT SELECT ON shop.* TO fast"
+  # With only the hash, every login takes the full path: under TLS, or by the RSA key.
+  hash=$(client -e 'SHOW CREATE USER fast' | grep -o '0x[0-9A-F]*')
+  client -e "CREATE USER hashed IDENTIFIED WITH caching_sha2_password AS $hash"
+  for user in fast native hashed; do
+    for transport in --ssl --skip-ssl; do
+      expect "$user $transport" "$user@%" client -u"$user" -ppw "$transport" -e 'SELECT CURRENT_USER()'
+      expect "$user $transport, wrong password" 'ERROR 1045*' client -u"$user" -pother "$transport" -e 'SELECT 1'
+    done
+    expect "$user, no password" 'ERROR 1045*' client -u"$user" -e 'SELECT 1'
+  done
+  expect "REQUIRE SSL" 'ERROR 1045*' client -ucareful -ppw --skip-ssl -e 'SELECT 1'
+  expect "the self-made certificate" $'Ssl_version\tTLSv1.3' client -ucareful -ppw --ssl-ca "$scratch/data/ca.pem" \
+    --ssl-verify-server-cert -e "SHOW STATUS LIKE 'Ssl_version'"
+  for transport in --ssl --skip-ssl; do
+    expect "compression $transport" "$(md5sum <"$scratch/picture")" checksum_picture -ufast -ppw --compress "$transport"
+  done
+  client -e 'SET GLOBAL require_secure_transport = ON'
+  expect "require_secure_transport" 'ERROR 3159*' client --skip-ssl -e 'SELECT 1'
+  socket_client -e 'SET GLOBAL require_secure_transport = OFF'
+}
+
+checksum_picture() {
+  client --max-allowed-packet=64M "$@" shop -e 'SELECT picture FROM fruit WHERE id = 1' | md5sum
+}
+
 # test_sysbench SCRIPT THREADS [OPTION...]
 test_sysbench() {
   local script=$1 threads=$2 stage table log=$scratch/sysbench.log
@@ -129,6 +158,7 @@ trap clean_up EXIT
 
 start_server
 test_client
+test_logins
 client -e 'CREATE DATABASE sbtest'
 for script in /usr/share/sysbench/*.lua; do
   [ "$(basename "$script")" != oltp_common.lua ] || continue
@@ -140,5 +170,6 @@ stop_server
 
 start_server
 expect "data after a restart" pear client shop -e 'SELECT name FROM fruit WHERE id = 1'
+expect "a first login after a restart" 1 client -ufast -ppw --skip-ssl -e 'SELECT 1'
 stop_server
 echo "outside: $passed passed, 0 failed"

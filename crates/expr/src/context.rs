@@ -101,6 +101,9 @@ pub trait SessionInfo: Clock {
     fn user(&self) -> String;
     /// `name@host` of the account that the login matched.
     fn current_user(&self) -> String;
+    fn current_roles(&self) -> Option<String> {
+        None
+    }
     fn version(&self) -> &str;
     fn connection_id(&self) -> u64;
     fn last_insert_id(&self) -> u64;

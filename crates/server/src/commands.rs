@@ -6,11 +6,15 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use varve_sql::{Info, Instance, Outcome, Param, Session};
+use varve_sql::{Info, Outcome, Param, Session};
 use varve_types::{Collation, Result, like};
 use varve_wire::reply::{self, Summary};
-use varve_wire::{Bindings, Capabilities, Command, ResultText, RowFormat, ServerStatus, errors};
+use varve_wire::{
+    Bindings, Capabilities, Command, Handshake, Progress, ResultText, RowFormat, ServerStatus, errors,
+};
 
+use crate::cursor::Cursor;
+use crate::login::Site;
 use crate::output::{Output, ResultWriter};
 
 /// What the connection does after a command.
@@ -24,15 +28,23 @@ pub(crate) enum Flow {
 }
 
 pub(crate) struct Conversation {
-    instance: Arc<Instance>,
+    site: Arc<Site>,
     session: Session,
     capabilities: Capabilities,
-    statements: HashMap<u32, Bindings>,
+    statements: HashMap<u32, Statement>,
+    /// A COM_CHANGE_USER that waits for the client's proof, and the number of that packet.
+    changing_user: Option<(Box<Handshake>, u8)>,
     /// The parameter data sent ahead for all statements, which `max_allowed_packet` bounds.
     long_data_bytes: usize,
     parked: Option<Parked>,
     /// Where the thread that finishes a commit leaves the result.
     commit_result: Arc<Mutex<Option<Result<()>>>>,
+}
+
+struct Statement {
+    bindings: Bindings,
+    is_query: bool,
+    cursor: Option<Box<Cursor>>,
 }
 
 /// The last packet of a statement's reply.
@@ -51,10 +63,11 @@ struct Parked {
 }
 
 impl Conversation {
-    pub fn new(instance: Arc<Instance>, session: Session, capabilities: Capabilities) -> Conversation {
+    pub fn new(site: Arc<Site>, session: Session, capabilities: Capabilities) -> Conversation {
         let (statements, commit_result) = Default::default();
         Conversation {
-            instance,
+            site,
+            changing_user: None,
             session,
             capabilities,
             statements,
@@ -70,6 +83,11 @@ impl Conversation {
     }
 
     #[inline]
+    pub fn next_sequence(&self) -> u8 {
+        self.changing_user.as_ref().map_or(0, |(_, sequence)| *sequence)
+    }
+
+    #[inline]
     pub fn is_committing(&self) -> bool {
         self.parked.is_some()
     }
@@ -78,6 +96,9 @@ impl Conversation {
     pub fn handle(&mut self, payload: Result<&[u8]>, arena: &mut Bump, output: &mut Output<'_>) -> Flow {
         output.outbox.text = ResultText(self.session.results_collation());
         let (result, on_error) = match payload {
+            Ok(payload) if let Some((handshake, _)) = self.changing_user.take() => {
+                (self.change_user(handshake, payload, output), Flow::Refused)
+            }
             Ok(payload) => (Command::parse(payload).and_then(|it| self.run(it, arena, output)), Flow::Ready),
             Err(error) => (Err(error), Flow::Refused),
         };
@@ -85,6 +106,26 @@ impl Conversation {
             reply::error(output.outbox, &error);
             on_error
         })
+    }
+
+    fn change_user(
+        &mut self,
+        mut handshake: Box<Handshake>,
+        payload: &[u8],
+        output: &mut Output<'_>,
+    ) -> Result<Flow> {
+        let way_out = (output.socket, &mut *output.outbox);
+        if let Progress::Waiting =
+            self.site.advance_login(&mut handshake, payload, &mut self.session, way_out)?
+        {
+            self.changing_user = Some((handshake, output.outbox.sequence));
+        }
+        Ok(Flow::Ready)
+    }
+
+    fn reset(&mut self) {
+        self.session.reset();
+        (self.statements, self.long_data_bytes) = Default::default();
     }
 
     /// Goes on with the parked command, if its commit is done.
@@ -108,7 +149,9 @@ impl Conversation {
         let out = &mut *output.outbox;
         match command {
             Command::Query(sql) => return self.query(sql.into(), 0, output),
-            Command::Execute { id, arguments } => return self.execute(id, arguments, arena, output),
+            Command::Execute { id, wants_cursor, arguments } => {
+                return self.execute(id, wants_cursor, arguments, arena, output);
+            }
             Command::Quit => return Ok(Flow::Quit),
             Command::Ping => reply::ok(out, &summary(&self.session)),
             Command::UseDatabase(name) => {
@@ -124,10 +167,11 @@ impl Conversation {
                 }
                 reply::field_list(out, self.capabilities, &columns, &summary(&self.session));
             }
-            Command::Statistics => out.message(|out| out.extend(self.instance.statistics().bytes())),
+            Command::Statistics => out.message(|out| out.extend(self.site.instance.statistics().bytes())),
             Command::Prepare(sql) => {
                 let prepared = self.session.prepare(sql)?;
-                self.statements.insert(prepared.id, Bindings::new(prepared.params));
+                let (bindings, is_query) = (Bindings::new(prepared.params), !prepared.columns.is_empty());
+                self.statements.insert(prepared.id, Statement { bindings, is_query, cursor: None });
                 let summary = summary(&self.session);
                 reply::prepared(
                     out,
@@ -140,31 +184,48 @@ impl Conversation {
             }
             Command::LongData { id, param, data } => {
                 let room_bytes = self.session.max_allowed_packet().saturating_sub(self.long_data_bytes);
-                if let Some(bindings) = self.statements.get_mut(&id) {
+                if let Some(Statement { bindings, .. }) = self.statements.get_mut(&id) {
                     self.long_data_bytes += bindings.append(param, data, room_bytes);
                 }
             }
             Command::CloseStatement(id) => {
-                if let Some(mut bindings) = self.statements.remove(&id) {
+                if let Some(Statement { mut bindings, .. }) = self.statements.remove(&id) {
                     self.long_data_bytes -= bindings.reset();
                     self.session.close_statement(id);
                 }
             }
             Command::ResetStatement(id) => {
-                self.long_data_bytes -= find(&mut self.statements, id, "mysqld_stmt_reset")?.reset();
+                let statement = find(&mut self.statements, id, "mysqld_stmt_reset")?;
+                statement.cursor = None;
+                self.long_data_bytes -= statement.bindings.reset();
                 reply::ok(out, &summary(&self.session));
             }
-            Command::Fetch(id) => {
-                find(&mut self.statements, id, "mysqld_stmt_fetch")?;
-                return Err(errors::no_open_cursor(id));
+            Command::Fetch { id, rows } => {
+                let Statement { cursor, .. } = find(&mut self.statements, id, "mysqld_stmt_fetch")?;
+                *cursor = cursor
+                    .take()
+                    .ok_or_else(|| errors::no_open_cursor(id))?
+                    .fetch(rows, output)?
+                    .map(Box::new);
+                let mut summary = summary(&self.session);
+                let flag =
+                    if cursor.is_some() { ServerStatus::CURSOR_EXISTS } else { ServerStatus::LAST_ROW_SENT };
+                summary.status = summary.status.with(flag, true);
+                reply::end_of_rows(output.outbox, self.capabilities, &summary);
+            }
+            Command::ChangeUser(body) => {
+                let handshake = self.site.as_host(&self.session, output.socket, |host| {
+                    Handshake::change_user(body, self.capabilities, host, out)
+                })?;
+                self.changing_user = Some((handshake.into(), out.sequence));
+                self.reset();
             }
             Command::AllowMultiStatements(allow) => {
                 self.capabilities = self.capabilities.with(Capabilities::MULTI_STATEMENTS, allow);
                 reply::end_of_rows(out, self.capabilities, &summary(&self.session));
             }
             Command::ResetConnection => {
-                self.session.reset();
-                (self.statements, self.long_data_bytes) = Default::default();
+                self.reset();
                 reply::ok(out, &summary(&self.session));
             }
         }
@@ -179,7 +240,7 @@ impl Conversation {
             let outcome = self.session.query(&sql[offset..], multi_statements, &mut writer)?;
             drop(writer);
             let next = outcome.next_statement.map(|length| offset + length);
-            if let Some(parked) = self.conclude(outcome, output)? {
+            if let Some(parked) = self.conclude(outcome, false, output)? {
                 parked.remainder = next.map(|next| (sql.into_owned(), next));
                 return Ok(Flow::Committing);
             }
@@ -192,29 +253,42 @@ impl Conversation {
     fn execute(
         &mut self,
         id: u32,
+        wants_cursor: bool,
         arguments: &[u8],
         arena: &mut Bump,
         output: &mut Output<'_>,
     ) -> Result<Flow> {
-        let bindings = find(&mut self.statements, id, "mysqld_stmt_execute")?;
+        let Statement { bindings, is_query, cursor } = find(&mut self.statements, id, "mysqld_stmt_execute")?;
+        *cursor = None;
+        let mut new_cursor = (wants_cursor && *is_query).then(|| Cursor::new(&self.site.spill_folder));
         arena.reset();
         let mut params = bumpalo::collections::Vec::new_in(arena);
         let result = bindings.decode(arguments, arena, |value, binary| params.push(Param { value, binary }));
         let result = result.and_then(|()| {
             let mut writer = result_writer(&self.session, self.capabilities, RowFormat::Binary, output);
+            writer.cursor = new_cursor.as_mut();
             self.session.execute(id, &params, &mut writer)
         });
         drop(params);
         self.long_data_bytes -= bindings.reset();
-        Ok(if self.conclude(result?, output)?.is_some() { Flow::Committing } else { Flow::Ready })
+        let outcome = result?;
+        *cursor = new_cursor.map(Cursor::open).transpose()?.map(Box::new);
+        let has_cursor = cursor.is_some();
+        Ok(if self.conclude(outcome, has_cursor, output)?.is_some() { Flow::Committing } else { Flow::Ready })
     }
 
     /// Ends a statement's reply, or parks it until its commit is done.
     #[inline]
-    fn conclude(&mut self, outcome: Outcome, output: &mut Output<'_>) -> Result<Option<&mut Parked>> {
+    fn conclude(
+        &mut self,
+        outcome: Outcome,
+        has_cursor: bool,
+        output: &mut Output<'_>,
+    ) -> Result<Option<&mut Parked>> {
         let Outcome { has_rows, affected_rows, last_insert_id, info, next_statement, commit } = outcome;
         let mut summary = Summary { affected_rows, last_insert_id, ..summary(&self.session) };
         summary.status = summary.status.with(ServerStatus::MORE_RESULTS, next_statement.is_some());
+        summary.status = summary.status.with(ServerStatus::CURSOR_EXISTS, has_cursor);
         let ending = Ending { summary, has_rows, info };
         if let Some(commit) = commit {
             let (slot, wake) = (Arc::clone(&self.commit_result), output.context.waker());
@@ -244,7 +318,11 @@ impl Conversation {
     }
 }
 
-fn find<'a>(statements: &'a mut HashMap<u32, Bindings>, id: u32, command: &str) -> Result<&'a mut Bindings> {
+fn find<'a>(
+    statements: &'a mut HashMap<u32, Statement>,
+    id: u32,
+    command: &str,
+) -> Result<&'a mut Statement> {
     statements.get_mut(&id).ok_or_else(|| errors::unknown_statement(id, command))
 }
 
@@ -263,6 +341,7 @@ fn result_writer<'a, 'b>(
         status: summary(session).status,
         columns: None,
         converts: false,
+        cursor: None,
     }
 }
 

@@ -83,7 +83,7 @@ impl Input {
 
 impl Connection {
     pub fn new(socket: Arc<Socket>, conversation: Conversation, unread: Inbox) -> Connection {
-        let input = Input { socket, readable: false, peer_closed: false };
+        let input = Input { socket, readable: true, peer_closed: false };
         Connection { stage: Stage::Serving(Box::new(conversation)), input, unread: Some(unread) }
     }
 
@@ -111,7 +111,7 @@ impl Connection {
             conversation.resume(output)
         } else if context.is_stopping() {
             Flow::Quit
-        } else if let Some(message) = inbox.next(0, session.max_allowed_packet()) {
+        } else if let Some(message) = inbox.next(conversation.next_sequence(), session.max_allowed_packet()) {
             output.outbox.sequence = message.next_sequence;
             conversation.handle(message.payload, &mut scratch.arena, output)
         } else if self.input.readable {

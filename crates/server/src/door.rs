@@ -15,19 +15,17 @@ use rustix::buffer::spare_capacity;
 use rustix::event::Timespec;
 use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::io::retry_on_intr;
-use varve_sql::{Instance, Login, Peer, SERVER_VERSION, Session};
+use varve_sql::{Peer, SERVER_VERSION, Session};
 use varve_types::Result;
-use varve_wire::{Capabilities, Handshake, Inbox, Outbox, Received, Socket, reply};
+use varve_wire::{Handshake, Inbox, Outbox, Progress, Received, Socket, reply};
 
 use crate::Listeners;
 use crate::commands::{Conversation, summary};
 use crate::connection::Connection;
+use crate::login::{MAX_LOGIN_BYTES, Site};
 use crate::pool::{Pool, contain_panic};
 
 const LOGIN_TIME: Duration = Duration::from_secs(10);
-
-/// Room for the 64 KB of connection attributes that MySQL allows, and the rest.
-const MAX_LOGIN_BYTES: usize = 68 << 10;
 
 /// How long to stop accepting after a failure, such as running out of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_secs(1);
@@ -42,11 +40,7 @@ pub(crate) struct Door {
 }
 
 impl Door {
-    pub fn open(
-        listeners: Listeners,
-        instance: Arc<Instance>,
-        pool: Arc<Pool<Connection>>,
-    ) -> io::Result<Door> {
+    pub fn open(listeners: Listeners, site: Arc<Site>, pool: Arc<Pool<Connection>>) -> io::Result<Door> {
         let epoll = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let (close, closed) = UnixStream::pair()?;
         epoll::add(&epoll, &closed, EventData::new_u64(CLOSE), EventFlags::IN)?;
@@ -54,8 +48,7 @@ impl Door {
             epoll::add(&epoll, listener, EventData::new_u64(token), EventFlags::IN)?;
         }
         let visitors = BTreeMap::new();
-        let porter =
-            Porter { epoll, listeners, instance, pool, visitors, last_token: CLOSE, paused_until: None };
+        let porter = Porter { epoll, listeners, site, pool, visitors, last_token: CLOSE, paused_until: None };
         let thread = std::thread::Builder::new().name("door".into()).spawn(move || {
             porter.run();
             drop(closed);
@@ -75,7 +68,7 @@ impl Door {
 struct Porter {
     epoll: OwnedFd,
     listeners: Listeners,
-    instance: Arc<Instance>,
+    site: Arc<Site>,
     pool: Arc<Pool<Connection>>,
     /// By token, which is also the order of their deadlines.
     visitors: BTreeMap<u64, Visitor>,
@@ -152,7 +145,7 @@ impl Porter {
         let mut outbox = Outbox::default();
         let victim = Arc::downgrade(&socket);
         let hang_up = move || victim.upgrade().iter().for_each(|socket| socket.hang_up());
-        let session = match self.instance.connect(peer, Box::new(hang_up)) {
+        let session = match self.site.instance.connect(peer, Box::new(hang_up)) {
             Ok(session) => session,
             Err(error) => {
                 reply::refusal(&mut outbox, &error);
@@ -175,16 +168,26 @@ impl Porter {
         if visitor.inbox.receive(&visitor.socket)? == Received::End {
             return Ok(());
         }
-        let verdict = visitor.advance().inspect_err(|error| reply::error(&mut visitor.outbox, error));
+        let verdict =
+            visitor.advance(&self.site).inspect_err(|error| reply::error(&mut visitor.outbox, error));
         send(&visitor.socket, &mut visitor.outbox)?;
         match verdict {
-            Ok(Some(capabilities)) => {
-                epoll::delete(&self.epoll, &*visitor.socket)?;
+            Ok(Progress::Finished(_)) => {
+                let Visitor { session, socket, handshake: Handshake { credentials, .. }, mut inbox, .. } =
+                    visitor;
+                epoll::delete(&self.epoll, &*socket)?;
+                credentials.compression.into_iter().for_each(|it| socket.start_compression(it, &mut inbox));
                 let conversation =
-                    Conversation::new(Arc::clone(&self.instance), visitor.session, capabilities);
-                self.pool.add(Connection::new(visitor.socket, conversation, visitor.inbox))?;
+                    Conversation::new(Arc::clone(&self.site), session, credentials.capabilities);
+                self.pool.add(Connection::new(socket, conversation, inbox))?;
             }
-            Ok(None) => {
+            Ok(Progress::WantsTls) => {
+                visitor.socket.start_tls(&self.site.keys, &mut visitor.inbox)?;
+                self.visitors.insert(token, visitor);
+                // The start of its handshake may have been read already.
+                return self.hear(token);
+            }
+            Ok(Progress::Waiting) => {
                 visitor.inbox.shrink();
                 self.visitors.insert(token, visitor);
             }
@@ -195,23 +198,17 @@ impl Porter {
 }
 
 impl Visitor {
-    /// Answers what has arrived. Gives the connection's capabilities once it has logged in.
-    fn advance(&mut self) -> Result<Option<Capabilities>> {
+    /// Answers what has arrived.
+    fn advance(&mut self, site: &Site) -> Result<Progress> {
         while let Some(message) = self.inbox.next(self.outbox.sequence, MAX_LOGIN_BYTES) {
             self.outbox.sequence = message.next_sequence;
-            if let Some(credentials) = self.handshake.advance(message.payload?, &mut self.outbox)? {
-                self.session.login(Login {
-                    user: &credentials.user,
-                    has_password: credentials.has_password,
-                    database: credentials.database.as_deref(),
-                    collation_id: credentials.collation_id,
-                    found_rows: credentials.capabilities.has(Capabilities::FOUND_ROWS),
-                })?;
-                reply::ok(&mut self.outbox, &summary(&self.session));
-                return Ok(Some(credentials.capabilities));
+            let way_out = (&*self.socket, &mut self.outbox);
+            match site.advance_login(&mut self.handshake, message.payload?, &mut self.session, way_out)? {
+                Progress::Waiting => {}
+                progress => return Ok(progress),
             }
         }
-        Ok(None)
+        Ok(Progress::Waiting)
     }
 }
 

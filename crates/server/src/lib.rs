@@ -5,8 +5,10 @@
 
 mod commands;
 mod connection;
+mod cursor;
 mod door;
 mod listeners;
+mod login;
 mod output;
 mod pool;
 
@@ -15,10 +17,12 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use varve_sql::Instance;
+pub use varve_wire::{CertificateFiles, Keys};
 
 use connection::Connection;
 use door::Door;
 pub use listeners::{BindError, Listeners};
+use login::Site;
 use pool::{Limits, Pool};
 
 /// Bounds the threads of statements that wait for locks, write to slow clients or run long.
@@ -31,11 +35,13 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(instance: Arc<Instance>, listeners: Listeners) -> io::Result<Server> {
+    pub fn start(instance: Arc<Instance>, listeners: Listeners, keys: Keys) -> io::Result<Server> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let pool = Pool::start(Limits { active: cores, threads: MAX_THREADS })?;
         instance.set_wait_observer(pool.wait_observer());
-        let door = Door::open(listeners, Arc::clone(&instance), Arc::clone(&pool));
+        let site =
+            Site { instance: Arc::clone(&instance), keys, spill_folder: instance.config().data.clone() };
+        let door = Door::open(listeners, Arc::new(site), Arc::clone(&pool));
         Ok(Server { door: door.inspect_err(|_| pool.stop())?, instance, pool })
     }
 

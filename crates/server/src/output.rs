@@ -9,6 +9,7 @@ use varve_types::{Charset, ColumnMeta, Datum, Result};
 use varve_wire::{Capabilities, Outbox, ResultText, RowFormat, ServerStatus, Socket, errors, reply};
 
 use crate::connection::Connection;
+use crate::cursor::Cursor;
 use crate::pool::Context;
 
 /// A result is sent whenever this much of it has gathered.
@@ -74,6 +75,8 @@ pub(crate) struct ResultWriter<'a, 'b> {
     pub columns: Option<Arc<[ColumnMeta]>>,
     /// Whether any column's text may need converting.
     pub converts: bool,
+    /// If present, it takes the rows in place of the client.
+    pub cursor: Option<&'a mut Cursor>,
 }
 
 /// The character sets from and to which a column's text is converted, unless its bytes can always stay.
@@ -111,7 +114,13 @@ fn write_converted(
 
 impl RowSink for ResultWriter<'_, '_> {
     fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()> {
-        reply::columns(self.output.outbox, self.capabilities, columns, self.status);
+        let mut capabilities = self.capabilities;
+        if let Some(cursor) = &mut self.cursor {
+            cursor.outbox.text = self.output.outbox.text;
+            // The packet that ends the reply ends the columns too.
+            capabilities = capabilities.with(Capabilities::DEPRECATE_EOF, true);
+        }
+        reply::columns(self.output.outbox, capabilities, columns, self.status);
         self.converts = columns.iter().any(|column| conversion(column, self.output.outbox.text).is_some());
         let is_styled = columns.iter().any(|column| !column.style.is_plain());
         self.columns =
@@ -122,12 +131,16 @@ impl RowSink for ResultWriter<'_, '_> {
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()> {
         let columns = self.columns.as_deref().unwrap_or_default();
         for row in values.chunks_exact(width) {
+            let out = self.cursor.as_mut().map_or(&mut *self.output.outbox, |cursor| &mut cursor.outbox);
             if self.converts && row.iter().any(|value| may_change(value)) {
-                write_converted(self.format, self.output.outbox, columns, row)?;
+                write_converted(self.format, out, columns, row)?;
             } else {
-                self.format.write(self.output.outbox, columns, row)?;
+                self.format.write(out, columns, row)?;
             }
-            self.output.flush_if_full()?;
+            match &mut self.cursor {
+                Some(cursor) => cursor.count_row()?,
+                None => self.output.flush_if_full()?,
+            }
         }
         Ok(())
     }

@@ -29,6 +29,7 @@ pub fn check_folder(folder: &Path) -> Result<CheckReport> {
         port: 0,
         socket: None,
         server_id: 0,
+        require_secure_transport: false,
     };
     let options = StoreOptions { is_inspection: true, ..StoreOptions::new(MEMORY_BYTES, config.durability) };
     let instance = match Instance::open(config, options) {

@@ -19,6 +19,12 @@ pub struct Peer {
     pub is_local: bool,
 }
 
+impl Peer {
+    pub fn is_on_unix_socket(&self) -> bool {
+        self.port == 0
+    }
+}
+
 pub(crate) struct Connection {
     pub id: u32,
     pub peer: Peer,
@@ -31,6 +37,7 @@ pub(crate) struct Connection {
 pub(crate) struct Activity {
     /// Absent until login.
     pub user: Option<String>,
+    pub is_system_user: bool,
     pub database: Option<String>,
     /// Empty while idle.
     pub statement: Vec<u8>,
@@ -40,7 +47,13 @@ pub(crate) struct Activity {
 
 impl Connection {
     pub fn new(id: u32, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Self {
-        let activity = Activity { user: None, database: None, statement: Vec::new(), since: Instant::now() };
+        let activity = Activity {
+            user: None,
+            is_system_user: false,
+            database: None,
+            statement: Vec::new(),
+            since: Instant::now(),
+        };
         Self {
             id,
             peer,

@@ -13,15 +13,15 @@ macro_rules! errors {
     )*};
 }
 
+mod access;
 mod schema;
 
+pub(crate) use access::*;
 pub(crate) use schema::*;
 
 // Connections and sessions.
 errors! {
     too_many_connections() = 1040, "08004", "Too many connections";
-    access_denied(user, host, password) = 1045, "28000",
-        "Access denied for user '{user:.48}'@'{host}' (using password: {password})";
     no_database() = 1046, "3D000", "No database selected";
     unknown_thread(id) = 1094, "HY000", "Unknown thread id: {id}";
     locked_for_reading(name) = 1099, "HY000", "Table '{name}' was locked with a READ lock and can't be updated";

@@ -29,6 +29,7 @@ pub struct Config {
     pub port: u16,
     pub socket: Option<PathBuf>,
     pub server_id: u32,
+    pub require_secure_transport: bool,
 }
 
 pub struct Instance {
@@ -58,7 +59,11 @@ impl Instance {
         let instance = Arc::new(Self {
             store,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
-            settings: RwLock::default(),
+            settings: Settings {
+                require_secure_transport: config.require_secure_transport,
+                ..Settings::default()
+            }
+            .into(),
             prepared_statements: AtomicUsize::new(0),
             connections: Mutex::default(),
             started: Instant::now(),
@@ -71,6 +76,10 @@ impl Instance {
             }
         }
         Ok(instance)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     pub fn set_wait_observer(&self, observer: Arc<dyn WaitObserver>) {

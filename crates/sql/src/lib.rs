@@ -5,6 +5,7 @@
 //! resolves names and types, `plan` chooses how to read the tables, and `exec` runs the plan.
 //! Nothing here knows of sockets.
 
+mod access;
 mod arena;
 mod bind;
 mod charsets;
@@ -32,7 +33,7 @@ pub use connection::Peer;
 pub use instance::{Config, Instance};
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
-pub use session::{Login, Prepared, Session, Status};
+pub use session::{Login, Prepared, Session, Status, Tls};
 pub use varve_store::engine::ReadMode;
 pub use varve_store::{Durability, PendingCommit, StoreOptions, WaitObserver};
 

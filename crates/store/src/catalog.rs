@@ -29,6 +29,7 @@ pub(crate) const CLOCK: u8 = b'c';
 const DATABASE: u8 = b'd';
 const LAST_ID: u8 = b'n';
 const TABLE: u8 = b't';
+pub(crate) const ACCOUNT: u8 = b'u';
 const VIEW: u8 = b'v';
 
 /// A copy shares all that has not changed, so a schema change costs little however many tables there are.
@@ -211,7 +212,7 @@ impl Catalog {
                     store.keyspaces.open(storage)?;
                     repairs.abandon_index(IndexPlace { storage, id: parse_id(id)? });
                 }
-                [CLOCK] => {}
+                [CLOCK] | [ACCOUNT, ..] => {}
                 [DATABASE, ..] => catalog.add_database(parse(value)?),
                 [LAST_ID] => catalog.last_id = parse(value)?,
                 [TABLE, ..] => {
@@ -283,12 +284,12 @@ impl<'a> CatalogEdit<'a> {
         Self { store, batch: Batch::new(), retired_views: Vec::new(), dropped_indexes: Vec::new() }
     }
 
-    fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
+    pub fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
         let json = serde_json::to_vec(value).expect("definitions are plain data");
         self.batch.put(self.store.schema.id(), key, &json);
     }
 
-    fn delete(&mut self, key: &[u8]) {
+    pub fn delete(&mut self, key: &[u8]) {
         self.batch.delete(self.store.schema.id(), key);
     }
 

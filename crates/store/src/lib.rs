@@ -4,6 +4,7 @@
 //! with InnoDB's rules: plain reads see a snapshot, while writes and locking reads see the newest
 //! committed row. Nothing here knows of statements.
 
+mod accounts;
 mod alter;
 mod auto_increment;
 mod catalog;
@@ -39,6 +40,7 @@ mod uncommitted;
 mod view;
 mod write;
 
+pub use accounts::{Account, Accounts, Password, Plugin};
 pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, ConstraintKind, Database};

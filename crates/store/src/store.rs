@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use varve_lsm::{Db, Durability, Estimate, GroupStats, Keyspace, KeyspaceOptions};
 use varve_types::Result;
 
+use crate::accounts::AccountBook;
 use crate::catalog::{Catalog, CatalogEdit};
 use crate::clock::{Clock, Ticker};
 use crate::errors;
@@ -54,6 +55,7 @@ pub struct Store {
     pub(crate) catalog: ArcSwap<Catalog>,
     /// Held from reading the catalog to replacing it, and never while waiting for a table.
     pub(crate) changing_catalog: Mutex<()>,
+    pub(crate) account_book: AccountBook,
     pub(crate) waits: Arc<WaitGraph>,
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
     pub(crate) shelves: Shelves,
@@ -94,12 +96,14 @@ impl Store {
             db,
             catalog: ArcSwap::default(),
             changing_catalog: Mutex::new(()),
+            account_book: AccountBook::default(),
             waits: Arc::default(),
             named_locks: Arc::default(),
             shelves: Shelves::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
         };
         store.set_catalog(Catalog::load(&store)?);
+        store.load_accounts()?;
         Ok(Arc::new(store))
     }
 

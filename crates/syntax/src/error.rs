@@ -10,7 +10,7 @@ use crate::lexer::is_trailing;
 #[cold]
 pub fn syntax_error(sql: &[u8], offset: usize) -> Error {
     const NEAR_CHARS: usize = 80;
-    let (before, after) = sql.split_at(offset.min(sql.len()));
+    let (before, after) = (&sql[..offset.min(sql.len())], crate::without_secrets(sql, offset));
     let line = 1 + memchr::memchr_iter(b'\n', before).count();
     let length = after.iter().rposition(|&byte| !is_trailing(byte)).map_or(0, |last| last + 1);
     let near = String::from_utf8_lossy(&after[..length.min(4 * NEAR_CHARS)]);
@@ -42,6 +42,12 @@ pub(crate) fn invalid_name(name: &[u8]) -> Error {
 
 pub(crate) fn illegal_double(text: &str) -> Error {
     Error::new(1367, "22007", format!("Illegal double '{text:.192}' value found during parsing"))
+}
+
+pub(crate) fn name_too_long(name: &str, what: &str, most: usize) -> Error {
+    let message =
+        format!("String '{name:.70}' is too long for {what} name (should be no longer than {most})");
+    Error::new(1470, "HY000", message)
 }
 
 pub(crate) fn too_deep(max_depth: usize) -> Error {

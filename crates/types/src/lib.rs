@@ -1,5 +1,6 @@
 //! MySQL's values, conversions, collations and errors; key and row encodings.
 
+pub mod access;
 mod assign;
 mod charset;
 mod collation;
@@ -11,6 +12,7 @@ mod float;
 pub mod json;
 pub mod key;
 mod like;
+pub mod login;
 mod members;
 mod number_style;
 mod number_text;

@@ -10,7 +10,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
-use varve_server::{Listeners, Server};
+use varve_server::{CertificateFiles, Keys, Listeners, Server};
 use varve_sql::{Config, Instance, StoreOptions};
 
 use crate::size::parse_bytes;
@@ -43,6 +43,15 @@ pub struct Arguments {
     /// This server's number, as @@server_id reports it
     #[arg(long, value_name = "N", default_value_t = 1)]
     server_id: u32,
+    /// A PEM file with the certificate for TLS and any that it depends on [default: one made in the data folder]
+    #[arg(long, value_name = "FILE", requires = "ssl_key")]
+    ssl_cert: Option<PathBuf>,
+    /// A PEM file with that certificate's private key
+    #[arg(long, value_name = "FILE", requires = "ssl_cert")]
+    ssl_key: Option<PathBuf>,
+    /// Admit clients only over TLS or the Unix socket
+    #[arg(long)]
+    require_secure_transport: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -80,7 +89,19 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let mut stop_signals = catch_signals()?;
     raise_file_limit();
 
-    let Arguments { data, bind, port, socket, memory, durability, read_mode, server_id } = arguments;
+    let Arguments {
+        data,
+        bind,
+        port,
+        socket,
+        memory,
+        durability,
+        read_mode,
+        server_id,
+        ssl_cert,
+        ssl_key,
+        require_secure_transport,
+    } = arguments;
     let listeners = Listeners::bind(&bind, port, socket.as_deref())?;
     let address = listeners.address();
     let durability = match durability {
@@ -95,10 +116,20 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     };
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), data.display());
     let also = socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
-    let config =
-        Config { data, memory_bytes: memory, durability, bind, port: address.port(), socket, server_id };
+    let config = Config {
+        data,
+        memory_bytes: memory,
+        durability,
+        bind,
+        port: address.port(),
+        socket,
+        server_id,
+        require_secure_transport,
+    };
     let instance = Instance::open(config, options).map_err(|error| error.message().to_owned())?;
-    let server = Server::start(Arc::clone(&instance), listeners)
+    let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
+    let keys = Keys::open(&instance.config().data, certificate)?;
+    let server = Server::start(Arc::clone(&instance), listeners, keys)
         .map_err(|error| format!("cannot start serving: {error}"))?;
     tracing::info!("ready for connections on {address}{also}");
 

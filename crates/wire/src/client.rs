@@ -87,7 +87,7 @@ impl Client {
         let _version = reader.terminated();
         client.connection_id = reader.u32()?;
 
-        let capabilities = Capabilities::SUPPORTED.with(Capabilities::FOUND_ROWS, false);
+        let capabilities = Capabilities::PLAIN.with(Capabilities::FOUND_ROWS, false);
         client.outbox.message(|out| {
             out.extend_from_slice(&capabilities.0.to_le_bytes());
             out.extend_from_slice(&(MAX_MESSAGE_BYTES as u32).to_le_bytes());
@@ -170,6 +170,12 @@ impl Client {
             out.push(code);
             out.extend_from_slice(body);
         });
+        self.flush()
+    }
+
+    /// Sends the next message of an exchange that a command has begun.
+    pub fn answer(&mut self, payload: &[u8]) -> Result<()> {
+        self.outbox.message(|out| out.extend_from_slice(payload));
         self.flush()
     }
 

@@ -43,6 +43,7 @@ pub enum Command<'a> {
     /// `arguments` is for [`crate::Bindings::decode`].
     Execute {
         id: u32,
+        wants_cursor: bool,
         arguments: &'a [u8],
     },
     /// Gets no reply.
@@ -54,7 +55,12 @@ pub enum Command<'a> {
     /// Gets no reply.
     CloseStatement(u32),
     ResetStatement(u32),
-    Fetch(u32),
+    Fetch {
+        id: u32,
+        rows: u32,
+    },
+    /// For [`crate::Handshake::change_user`].
+    ChangeUser(&'a [u8]),
     AllowMultiStatements(bool),
     ResetConnection,
 }
@@ -68,9 +74,8 @@ impl<'a> Command<'a> {
             code::QUERY => Command::Query(body),
             code::STMT_EXECUTE => {
                 let id = reader.u32()?;
-                // A client that asks for a cursor sees from the status that it gets all rows at once.
-                let (_cursor_type, _iterations) = (reader.u8()?, reader.u32()?);
-                Command::Execute { id, arguments: reader.0 }
+                let (flags, _iterations) = (reader.u8()?, reader.u32()?);
+                Command::Execute { id, wants_cursor: flags & 1 != 0, arguments: reader.0 }
             }
             code::QUIT => Command::Quit,
             code::INIT_DB => Command::UseDatabase(name(body)?),
@@ -85,13 +90,13 @@ impl<'a> Command<'a> {
             }
             code::STMT_CLOSE => Command::CloseStatement(reader.u32()?),
             code::STMT_RESET => Command::ResetStatement(reader.u32()?),
-            code::STMT_FETCH => Command::Fetch(reader.u32()?),
+            code::STMT_FETCH => Command::Fetch { id: reader.u32()?, rows: reader.u32()? },
             code::SET_OPTION => match reader.u16()? {
                 option @ (0 | 1) => Command::AllowMultiStatements(option == 0),
                 _ => return Err(errors::unknown_command()),
             },
             code::RESET_CONNECTION => Command::ResetConnection,
-            code::CHANGE_USER => return Err(Error::unsupported("COM_CHANGE_USER")),
+            code::CHANGE_USER => Command::ChangeUser(body),
             code::BINLOG_DUMP | code::BINLOG_DUMP_GTID | code::REGISTER_REPLICA => {
                 return Err(Error::unsupported("replication"));
             }

@@ -42,6 +42,10 @@ pub fn no_open_cursor(id: u32) -> Error {
     Error::new(1421, "HY000", format!("The statement ({id}) has no open cursor."))
 }
 
+pub fn cursor_failed(cause: &std::io::Error) -> Error {
+    Error::new(1030, "HY000", format!("Cannot keep the rows of a cursor: {cause}"))
+}
+
 pub(crate) fn value_of_wrong_type(column: &str) -> Error {
     Error::new(1815, "HY000", format!("Internal error: a value does not have the type of column '{column}'"))
 }

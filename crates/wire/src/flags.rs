@@ -9,20 +9,25 @@ impl Capabilities {
     pub const FOUND_ROWS: Self = Self(1 << 1);
     const LONG_FLAG: Self = Self(1 << 2);
     pub(crate) const CONNECT_WITH_DB: Self = Self(1 << 3);
+    pub(crate) const ZLIB: Self = Self(1 << 5);
     pub(crate) const PROTOCOL_41: Self = Self(1 << 9);
     const INTERACTIVE: Self = Self(1 << 10);
+    pub(crate) const TLS: Self = Self(1 << 11);
     const TRANSACTIONS: Self = Self(1 << 13);
     pub(crate) const SECURE_CONNECTION: Self = Self(1 << 15);
     pub const MULTI_STATEMENTS: Self = Self(1 << 16);
     const MULTI_RESULTS: Self = Self(1 << 17);
     const PS_MULTI_RESULTS: Self = Self(1 << 18);
     pub(crate) const PLUGIN_AUTH: Self = Self(1 << 19);
-    const CONNECT_ATTRS: Self = Self(1 << 20);
+    pub(crate) const CONNECT_ATTRS: Self = Self(1 << 20);
     pub(crate) const LONG_AUTH_RESPONSE: Self = Self(1 << 21);
     /// A result ends in an OK packet, and nothing separates its columns from its rows.
     pub const DEPRECATE_EOF: Self = Self(1 << 24);
+    pub(crate) const ZSTD: Self = Self(1 << 26);
 
-    pub(crate) const SUPPORTED: Self = Self(
+    pub(crate) const SUPPORTED: Self = Self(Self::PLAIN.0 | Self::TLS.0 | Self::ZLIB.0 | Self::ZSTD.0);
+    /// Those that leave the stream of packets as it is.
+    pub(crate) const PLAIN: Self = Self(
         Self::LONG_PASSWORD.0
             | Self::FOUND_ROWS.0
             | Self::LONG_FLAG.0
@@ -59,6 +64,8 @@ impl ServerStatus {
     pub const IN_TRANSACTION: Self = Self(1);
     pub const AUTOCOMMIT: Self = Self(1 << 1);
     pub const MORE_RESULTS: Self = Self(1 << 3);
+    pub const CURSOR_EXISTS: Self = Self(1 << 6);
+    pub const LAST_ROW_SENT: Self = Self(1 << 7);
     pub const NO_BACKSLASH_ESCAPES: Self = Self(1 << 9);
     pub const READ_ONLY_TRANSACTION: Self = Self(1 << 13);
 

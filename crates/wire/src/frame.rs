@@ -12,9 +12,6 @@ use crate::{Socket, errors};
 const HEADER_BYTES: usize = 4;
 const FULL_PAYLOAD: usize = 0xFF_FFFF;
 
-/// The least room that a read is given.
-const READ_BYTES: usize = 16 << 10;
-
 /// What a read found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Received {
@@ -48,12 +45,12 @@ impl Inbox {
     #[inline]
     pub fn receive(&mut self, socket: &Socket) -> io::Result<Received> {
         self.compact();
-        self.buffer.reserve(READ_BYTES);
-        Ok(match socket.receive(&mut self.buffer)? {
-            Some(0) => Received::End,
-            Some(_) if self.buffer.len() == self.buffer.capacity() => Received::Part,
-            _ => Received::Everything,
-        })
+        socket.receive(&mut self.buffer)
+    }
+
+    pub(crate) fn take_unread(&mut self) -> Vec<u8> {
+        self.compact();
+        std::mem::take(&mut self.buffer)
     }
 
     /// Whether no part of a message is waiting.
@@ -179,6 +176,23 @@ impl Outbox {
             length => self.split(start, length),
         }
         result
+    }
+
+    /// Adds the next message of a stream that holds the bytes of another outbox.
+    pub fn copy_message(&mut self, packets: &mut impl io::Read) -> io::Result<()> {
+        loop {
+            let mut header = [0; HEADER_BYTES];
+            packets.read_exact(&mut header)?;
+            let (start, length) = (self.buffer.len(), u32::from_le_bytes(header) as usize & FULL_PAYLOAD);
+            self.buffer.resize(start + HEADER_BYTES + length, 0);
+            packets
+                .read_exact(&mut self.buffer[start + HEADER_BYTES..])
+                .inspect_err(|_| self.buffer.truncate(start))?;
+            self.write_header(start, length);
+            if length < FULL_PAYLOAD {
+                return Ok(());
+            }
+        }
     }
 
     /// Like [`Outbox::message`], but adds nothing if `write` fails.

@@ -3,41 +3,79 @@
 use std::io;
 
 use rustix::rand::{GetRandomFlags, getrandom};
+use varve_types::login::{Method, Proof, Scramble};
 use varve_types::{Collation, Result};
 
 use crate::encoding::{Reader, put_terminated};
-use crate::{Capabilities, Outbox, ServerStatus, errors};
+use crate::{Capabilities, Compression, Keys, Outbox, ServerStatus, errors};
 
 pub(crate) const PROTOCOL_VERSION: u8 = 10;
 pub(crate) const AUTH_SWITCH: u8 = 0xFE;
 pub(crate) const CACHING_SHA2: &[u8] = b"caching_sha2_password";
 const NATIVE: &[u8] = b"mysql_native_password";
 
+// The messages of `caching_sha2_password`.
+const MORE_DATA: u8 = 1;
+const SEND_PUBLIC_KEY: u8 = 2;
+const FAST_PATH_PASSED: u8 = 3;
+const SEND_PASSWORD: u8 = 4;
+
 /// Who a client says it is, and what it asks for.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Credentials {
     pub user: String,
-    pub has_password: bool,
     pub database: Option<String>,
     pub collation_id: u16,
     pub capabilities: Capabilities,
+    pub compression: Option<Compression>,
+}
+
+/// What a login needs of the server.
+pub struct Host<'a> {
+    pub keys: &'a Keys,
+    /// Nobody can listen in, so a password may be sent as it is.
+    pub is_secure: bool,
+    /// How a user is to prove who it is, unless it has no password.
+    pub method_of: &'a dyn Fn(&str) -> Option<Method>,
+}
+
+pub enum Progress {
+    /// The client owes another message.
+    Waiting,
+    /// It will send that under TLS.
+    WantsTls,
+    Finished(Proof),
+}
+
+#[derive(Clone, Copy)]
+enum Expected {
+    Response { may_start_tls: bool },
+    Scrambled(Method),
+    Password,
 }
 
 pub struct Handshake {
-    scramble: [u8; 20],
-    /// Set while the client owes an answer by another authentication method.
-    switched: Option<Credentials>,
+    scramble: Scramble,
+    expected: Expected,
+    pub credentials: Credentials,
+}
+
+fn new_scramble() -> io::Result<Scramble> {
+    let mut scramble = [0; 20];
+    // The kernel always fills a request this small.
+    getrandom(&mut scramble, GetRandomFlags::empty())?;
+    // Some clients read the scramble as text.
+    Ok(scramble.map(|byte| b'!' + byte % 94))
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 impl Handshake {
     /// Writes the greeting.
     pub fn begin(out: &mut Outbox, version: &str, id: u32, status: ServerStatus) -> io::Result<Handshake> {
-        let mut scramble = [0; 20];
-        // The kernel always fills a request this small.
-        getrandom(&mut scramble, GetRandomFlags::empty())?;
-        // Some clients read the scramble as text.
-        let scramble = scramble.map(|byte| b'!' + byte % 94);
-        let capabilities = Capabilities::SUPPORTED.0.to_le_bytes();
+        let (scramble, capabilities) = (new_scramble()?, Capabilities::SUPPORTED.0.to_le_bytes());
         out.message(|out| {
             out.push(PROTOCOL_VERSION);
             put_terminated(out, version.as_bytes());
@@ -52,58 +90,144 @@ impl Handshake {
             put_terminated(out, &scramble[8..]);
             put_terminated(out, CACHING_SHA2);
         });
-        Ok(Handshake { scramble, switched: None })
+        let expected = Expected::Response { may_start_tls: true };
+        Ok(Handshake { scramble, expected, credentials: Credentials::default() })
     }
 
-    /// Takes the client's next message. Without credentials yet, `out` has a further question.
-    pub fn advance(&mut self, payload: &[u8], out: &mut Outbox) -> Result<Option<Credentials>> {
-        if let Some(credentials) = self.switched.take() {
-            return Ok(Some(Credentials { has_password: is_password(payload), ..credentials }));
+    /// Answers COM_CHANGE_USER by asking for a proof. The one in the command is for an old scramble, and is ignored.
+    pub fn change_user(
+        body: &[u8],
+        capabilities: Capabilities,
+        host: &Host<'_>,
+        out: &mut Outbox,
+    ) -> Result<Handshake> {
+        if !capabilities.has(Capabilities::PLUGIN_AUTH) {
+            return Err(varve_types::Error::unsupported("COM_CHANGE_USER without authentication plugins"));
         }
-        let (credentials, method) = parse_response(payload).map_err(|_| errors::bad_handshake())?;
-        // A client that prefers another method sends an empty proof, even if it has a password.
-        if method.is_empty() || method == CACHING_SHA2 {
-            return Ok(Some(credentials));
+        let mut reader = Reader(body);
+        let (user, proof_bytes) = (text(reader.terminated()), reader.u8()?);
+        reader.take(proof_bytes.into())?;
+        let database = Some(text(reader.terminated())).filter(|name| !name.is_empty());
+        let (collation_id, plugin) = (reader.u16()?, reader.terminated());
+        let method =
+            (host.method_of)(&user).unwrap_or(if plugin == NATIVE { Method::Native } else { Method::Sha2 });
+        let handshake = Handshake {
+            scramble: new_scramble().map_err(|_| errors::bad_handshake())?,
+            expected: Expected::Scrambled(method),
+            credentials: Credentials { user, database, collation_id, capabilities, compression: None },
+        };
+        handshake.ask_for(method, out);
+        Ok(handshake)
+    }
+
+    /// Takes the client's next message. `out` gets any further question.
+    pub fn advance(&mut self, payload: &[u8], host: &Host<'_>, out: &mut Outbox) -> Result<Progress> {
+        match self.expected {
+            Expected::Response { may_start_tls } => {
+                self.take_response(payload, may_start_tls, host, out).map_err(|_| errors::bad_handshake())
+            }
+            Expected::Scrambled(method) => Ok(self.take_scrambled(method, payload, out)),
+            Expected::Password if payload == [SEND_PUBLIC_KEY] => {
+                out.message(|out| out.extend([MORE_DATA].iter().chain(host.keys.rsa_public_pem.as_bytes())));
+                Ok(Progress::Waiting)
+            }
+            Expected::Password if host.is_secure => Ok(self.finish(Method::Sha2InFull, payload)),
+            Expected::Password => {
+                // What cannot be decrypted is refused as any wrong password is.
+                let masked = host.keys.decrypt(payload).unwrap_or_default();
+                let password: Vec<u8> =
+                    masked.iter().zip(self.scramble.iter().cycle()).map(|(a, b)| a ^ b).collect();
+                Ok(self.finish(Method::Sha2InFull, &password))
+            }
         }
+    }
+
+    /// Writes what comes before the OK, once `proof` has been accepted.
+    pub fn confirm(proof: &Proof, out: &mut Outbox) {
+        if proof.method == Method::Sha2 && !proof.bytes.is_empty() {
+            out.message(|out| out.extend([MORE_DATA, FAST_PATH_PASSED]));
+        }
+    }
+
+    fn take_response(
+        &mut self,
+        payload: &[u8],
+        may_start_tls: bool,
+        host: &Host<'_>,
+        out: &mut Outbox,
+    ) -> Result<Progress> {
+        let mut reader = Reader(payload);
+        let capabilities = Capabilities(reader.u32()? & Capabilities::SUPPORTED.0);
+        let (_max_packet_bytes, collation_id, _filler) =
+            (reader.u32()?, reader.u8()?.into(), reader.take(23)?);
+        let wants_tls = may_start_tls && capabilities.has(Capabilities::TLS);
+        if !capabilities.has(Capabilities::PROTOCOL_41) || reader.0.is_empty() != wants_tls {
+            return Err(errors::bad_handshake());
+        } else if wants_tls {
+            self.expected = Expected::Response { may_start_tls: false };
+            return Ok(Progress::WantsTls);
+        }
+        let user = text(reader.terminated());
+        let proof = if capabilities.has(Capabilities::LONG_AUTH_RESPONSE) {
+            reader.counted()?
+        } else if capabilities.has(Capabilities::SECURE_CONNECTION) {
+            let length = reader.u8()?;
+            reader.take(length.into())?
+        } else {
+            reader.terminated()
+        };
+        let mut optional = |flag| if capabilities.has(flag) { reader.terminated() } else { &[] };
+        let database = Some(text(optional(Capabilities::CONNECT_WITH_DB))).filter(|name| !name.is_empty());
+        let plugin = optional(Capabilities::PLUGIN_AUTH);
+        let compression = if capabilities.has(Capabilities::ZLIB) {
+            Some(Compression::Zlib)
+        } else if capabilities.has(Capabilities::ZSTD) {
+            capabilities.has(Capabilities::CONNECT_ATTRS).then(|| reader.counted()).transpose()?;
+            Some(Compression::Zstd { level: reader.u8()? })
+        } else {
+            None
+        };
+        let method =
+            (host.method_of)(&user).unwrap_or(if plugin == NATIVE { Method::Native } else { Method::Sha2 });
+        self.credentials = Credentials { user, database, collation_id, capabilities, compression };
+        Ok(match plugin {
+            // Such a client knows one method, and cannot be asked again.
+            [] => self.take_scrambled(Method::Native, proof, out),
+            CACHING_SHA2 if method != Method::Native => self.take_scrambled(method, proof, out),
+            // A client that prefers another method than the greeting's may have sent an empty proof.
+            _ => {
+                self.ask_for(method, out);
+                self.expected = Expected::Scrambled(method);
+                Progress::Waiting
+            }
+        })
+    }
+
+    fn ask_for(&self, method: Method, out: &mut Outbox) {
         out.message(|out| {
             out.push(AUTH_SWITCH);
-            put_terminated(out, if method == NATIVE { NATIVE } else { CACHING_SHA2 });
+            put_terminated(out, if method == Method::Native { NATIVE } else { CACHING_SHA2 });
             put_terminated(out, &self.scramble);
         });
-        self.switched = Some(credentials);
-        Ok(None)
     }
-}
 
-fn is_password(proof: &[u8]) -> bool {
-    !matches!(proof, [] | [0])
-}
-
-/// The credentials, and the authentication method that the client named.
-fn parse_response(payload: &[u8]) -> Result<(Credentials, &[u8])> {
-    let mut reader = Reader(payload);
-    let capabilities = Capabilities(reader.u32()? & Capabilities::SUPPORTED.0);
-    let _max_packet_bytes = reader.u32()?;
-    let collation_id = reader.u8()?.into();
-    reader.take(23)?;
-    // A request for TLS, which was not offered, ends here.
-    if !capabilities.has(Capabilities::PROTOCOL_41) || reader.0.is_empty() {
-        return Err(errors::bad_handshake());
+    fn take_scrambled(&mut self, method: Method, proof: &[u8], out: &mut Outbox) -> Progress {
+        match (method, proof) {
+            (_, [] | [0]) => Progress::Finished(Proof::NONE),
+            (Method::Sha2InFull, _) => {
+                out.message(|out| out.extend([MORE_DATA, SEND_PASSWORD]));
+                self.expected = Expected::Password;
+                Progress::Waiting
+            }
+            _ => self.finish(method, proof),
+        }
     }
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    let user = text(reader.terminated());
-    let proof = if capabilities.has(Capabilities::LONG_AUTH_RESPONSE) {
-        reader.counted()?
-    } else if capabilities.has(Capabilities::SECURE_CONNECTION) {
-        let length = reader.u8()?;
-        reader.take(length.into())?
-    } else {
-        reader.terminated()
-    };
-    let mut optional = |flag| if capabilities.has(flag) { reader.terminated() } else { &[] };
-    let database = Some(text(optional(Capabilities::CONNECT_WITH_DB))).filter(|name| !name.is_empty());
-    let method = optional(Capabilities::PLUGIN_AUTH);
-    Ok((Credentials { user, has_password: is_password(proof), database, collation_id, capabilities }, method))
+
+    fn finish(&self, method: Method, bytes: &[u8]) -> Progress {
+        let bytes =
+            if method == Method::Sha2InFull { bytes.strip_suffix(&[0]).unwrap_or(bytes) } else { bytes };
+        Progress::Finished(Proof { method, scramble: self.scramble, bytes: bytes.to_vec() })
+    }
 }
 
 #[cfg(test)]
@@ -111,47 +235,41 @@ mod tests {
     use super::*;
 
     fn response(rest: &[u8]) -> Vec<u8> {
-        [&Capabilities::SUPPORTED.0.to_le_bytes()[..], &[0, 0, 0, 1, 45], &[0; 23], rest].concat()
+        [&Capabilities::PLAIN.0.to_le_bytes()[..], &[0, 0, 0, 1, 45], &[0; 23], rest].concat()
     }
 
-    fn begin() -> (Handshake, Outbox) {
-        let mut out = Outbox::default();
-        let handshake = Handshake::begin(&mut out, "8.4.0", 7, ServerStatus::AUTOCOMMIT).unwrap();
+    /// What the server last asked, and then the proof or the error's number.
+    fn exchange(keys: &Keys, method: Option<Method>, messages: &[&[u8]]) -> (Vec<u8>, Result<Vec<u8>, u16>) {
+        let (host, mut out) = (Host { keys, is_secure: true, method_of: &|_| method }, Outbox::default());
+        let mut handshake = Handshake::begin(&mut out, "8.4.0", 7, ServerStatus::AUTOCOMMIT).unwrap();
         out.clear();
-        (handshake, out)
+        let outcome = messages.iter().find_map(|message| match handshake.advance(message, &host, &mut out) {
+            Ok(Progress::Finished(proof)) => Some(Ok(proof.bytes)),
+            Ok(_) => None,
+            Err(error) => Some(Err(error.code())),
+        });
+        (out.bytes().get(4..).unwrap_or_default().to_vec(), outcome.expect("the exchange ends"))
     }
 
     #[test]
-    fn the_default_method_needs_one_message() {
-        for (proof, has_password) in [(&b"\0"[..], false), (b"\x01\0", false), (b"\x02ab", true)] {
-            let (mut handshake, mut out) = begin();
-            let payload = response(&[b"root\0", proof, b"shop\0caching_sha2_password\0"].concat());
-            let expected = Credentials {
-                user: "root".into(),
-                has_password,
-                database: Some("shop".into()),
-                collation_id: 45,
-                capabilities: Capabilities::SUPPORTED,
-            };
-            assert_eq!(handshake.advance(&payload, &mut out), Ok(Some(expected)));
+    fn each_method_gets_the_proof_that_it_needs() {
+        let folder = tempfile::tempdir().unwrap();
+        let keys = &Keys::open(folder.path(), None).unwrap();
+        let sha2 = &response(b"root\0\x02abshop\0caching_sha2_password\0");
+        assert_eq!(exchange(keys, Some(Method::Sha2), &[sha2]), (vec![], Ok(b"ab".into())));
+        assert_eq!(
+            exchange(keys, Some(Method::Sha2InFull), &[sha2, b"secret\0"]),
+            (vec![1, 4], Ok(b"secret".into()))
+        );
+
+        let native = &response(b"root\0\0\0mysql_native_password\0");
+        for (method, first) in [(Some(Method::Native), sha2), (None, native)] {
+            let (question, proof) = exchange(keys, method, &[first, &[9; 20]]);
+            assert!(question.starts_with(b"\xFEmysql_native_password\0") && proof == Ok(vec![9; 20]));
         }
-    }
 
-    #[test]
-    fn another_method_is_asked_for_its_proof() {
-        let (mut handshake, mut out) = begin();
-        assert_eq!(handshake.advance(&response(b"root\0\0\0mysql_native_password\0"), &mut out), Ok(None));
-        assert!(out.bytes()[4..].starts_with(b"\xFEmysql_native_password\0"));
-        let credentials = handshake.advance(&[9; 20], &mut out).unwrap().unwrap();
-        assert_eq!((credentials.has_password, credentials.database), (true, None));
-    }
-
-    #[test]
-    fn a_response_cut_short_is_a_bad_handshake() {
-        let payload = response(b"root\0\x02ab");
-        for length in 0..payload.len() {
-            let (mut handshake, mut out) = begin();
-            assert_eq!(handshake.advance(&payload[..length], &mut out).unwrap_err().code(), 1043);
-        }
+        let whole = response(b"root\0\x02ab");
+        (0..whole.len())
+            .for_each(|length| assert_eq!(exchange(keys, None, &[&whole[..length]]).1, Err(1043)));
     }
 }

@@ -4,44 +4,110 @@ use std::io;
 use std::net::TcpStream;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{self, RecvFlags, SendFlags, Shutdown};
+use rustls::ServerConnection;
+
+use crate::compression::Frames;
+use crate::layers::Layers;
+use crate::{Compression, Inbox, Keys, Received};
+
+/// The least room that a read is given.
+const READ_BYTES: usize = 16 << 10;
 
 /// No call blocks but the two that say so.
-pub struct Socket(OwnedFd);
+pub struct Socket {
+    descriptor: OwnedFd,
+    layers: OnceLock<Box<Mutex<Layers>>>,
+}
+
+/// What a connection's TLS has settled on, under OpenSSL's names.
+#[derive(Clone, Debug)]
+pub struct Cipher {
+    pub version: &'static str,
+    pub suite: String,
+}
+
+#[inline]
+pub(crate) fn receive_raw(socket: &OwnedFd, buffer: &mut Vec<u8>) -> io::Result<Received> {
+    buffer.reserve(READ_BYTES);
+    match retry_on_intr(|| net::recv(socket, spare_capacity(buffer), RecvFlags::DONTWAIT)) {
+        Ok((0, _)) => Ok(Received::End),
+        Ok(_) if buffer.len() == buffer.capacity() => Ok(Received::Part),
+        Ok(_) | Err(Errno::AGAIN) => Ok(Received::Everything),
+        Err(errno) => Err(errno.into()),
+    }
+}
+
+#[inline]
+pub(crate) fn send_raw(socket: &OwnedFd, bytes: &[u8]) -> io::Result<usize> {
+    match retry_on_intr(|| net::send(socket, bytes, SendFlags::DONTWAIT | SendFlags::NOSIGNAL)) {
+        Err(Errno::AGAIN) => Ok(0),
+        result => Ok(result?),
+    }
+}
 
 impl Socket {
     pub fn tcp(stream: TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
         // A peer that vanishes must not hold its locks for ever.
         net::sockopt::set_socket_keepalive(&stream, true)?;
-        Ok(Socket(stream.into()))
+        Ok(Socket { descriptor: stream.into(), layers: OnceLock::new() })
     }
 
     pub fn unix(stream: UnixStream) -> Socket {
-        Socket(stream.into())
+        Socket { descriptor: stream.into(), layers: OnceLock::new() }
     }
 
-    /// Reads into the spare capacity of `buffer`. `None` if nothing has arrived.
+    /// What `inbox` has yet to hand out is the start of TLS's handshake.
+    pub fn start_tls(&self, keys: &Keys, inbox: &mut Inbox) -> io::Result<()> {
+        let mut tls = ServerConnection::new(Arc::clone(&keys.tls)).map_err(io::Error::other)?;
+        tls.set_buffer_limit(None);
+        let mut layers = self.layers.get_or_init(Box::default).lock();
+        (layers.tls, layers.early) = (Some(tls), inbox.take_unread());
+        Ok(())
+    }
+
+    /// What `inbox` has yet to hand out is already compressed.
+    pub fn start_compression(&self, compression: Compression, inbox: &mut Inbox) {
+        self.layers.get_or_init(Box::default).lock().frames =
+            Some(Frames::new(compression, inbox.take_unread()));
+    }
+
+    pub fn cipher(&self) -> Option<Cipher> {
+        let suite = self.layers.get()?.lock().tls.as_ref()?.negotiated_cipher_suite()?;
+        let name = suite.suite().as_str()?;
+        Some(match name.strip_prefix("TLS13_") {
+            Some(name) => Cipher { version: "TLSv1.3", suite: format!("TLS_{name}") },
+            None => {
+                let name = name.trim_start_matches("TLS_").replace("WITH_", "").replace("AES_", "AES");
+                Cipher { version: "TLSv1.2", suite: name.replace("1305_SHA256", "1305").replace('_', "-") }
+            }
+        })
+    }
+
+    /// Appends to `buffer`.
     #[inline]
-    pub(crate) fn receive(&self, buffer: &mut Vec<u8>) -> io::Result<Option<usize>> {
-        match retry_on_intr(|| net::recv(&self.0, spare_capacity(buffer), RecvFlags::DONTWAIT)) {
-            Ok((count, _)) => Ok(Some(count)),
-            Err(Errno::AGAIN) => Ok(None),
-            Err(errno) => Err(errno.into()),
+    pub(crate) fn receive(&self, buffer: &mut Vec<u8>) -> io::Result<Received> {
+        match self.layers.get() {
+            None => receive_raw(&self.descriptor, buffer),
+            Some(layers) => layers.lock().receive(&self.descriptor, buffer),
         }
     }
 
-    /// Sends as much as the kernel takes, which may be nothing, and says how much.
+    /// Sends as much as the kernel takes, which may be nothing, and says how much. The next call must begin with
+    /// the rest.
     #[inline]
     pub fn send(&self, bytes: &[u8]) -> io::Result<usize> {
-        match retry_on_intr(|| net::send(&self.0, bytes, SendFlags::DONTWAIT | SendFlags::NOSIGNAL)) {
-            Err(Errno::AGAIN) => Ok(0),
-            result => Ok(result?),
+        match self.layers.get() {
+            None => send_raw(&self.descriptor, bytes),
+            Some(layers) => layers.lock().send(&self.descriptor, bytes),
         }
     }
 
@@ -57,7 +123,7 @@ impl Socket {
 
     fn wait(&self, flags: PollFlags, timeout: Option<Duration>) -> io::Result<bool> {
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
-        Ok(retry_on_intr(|| poll(&mut [PollFd::new(&self.0, flags)], timeout.as_ref()))? > 0)
+        Ok(retry_on_intr(|| poll(&mut [PollFd::new(&self.descriptor, flags)], timeout.as_ref()))? > 0)
     }
 
     /// Ends the connection from any thread. Whoever polls or reads it sees the end.
@@ -72,12 +138,12 @@ impl Socket {
 
     fn shut_down(&self, how: Shutdown) {
         // This fails only when the connection has ended already.
-        let _ = net::shutdown(&self.0, how);
+        let _ = net::shutdown(&self.descriptor, how);
     }
 }
 
 impl AsFd for Socket {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+        self.descriptor.as_fd()
     }
 }

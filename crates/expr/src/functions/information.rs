@@ -26,7 +26,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a| Ok(Datum::UInt(a.cx.session.connection_id())),
     ),
     // There are no roles, so none is active.
-    function("current_role", 0..=0, |b| b.system_string(288), |a| a.string("NONE")),
+    function(
+        "current_role",
+        0..=0,
+        |b| b.system_string(288),
+        |a| a.string(a.cx.session.current_roles().as_deref().unwrap_or("NONE")),
+    ),
     function("current_user", 0..=0, |b| b.system_string(288), |a| a.string(&a.cx.session.current_user())),
     function(
         "database schema",

@@ -6,6 +6,7 @@ use varve_expr::Expr;
 use varve_store::Table;
 use varve_syntax::ast::{self, ColumnName, ExprKind, LockWait, Locking, Selection, TableExpr};
 use varve_types::Result;
+use varve_types::access::Privileges;
 
 use super::names::{Block, Clause, Named, TableKind, unknown_column};
 use super::{Binder, Input, Query, STORED_BYTES, Source};
@@ -46,6 +47,7 @@ impl<'a> Binder<'a> {
                 if rows.order_by.is_empty() { "LIMIT" } else { "ORDER BY" },
             ));
         }
+        self.shared.change_needs = Privileges::UPDATE;
         self.rows_to_change(rows, |binder| {
             let (mut targets, mut names): (Vec<Target>, Vec<usize>) = Default::default();
             for ast::Assignment { column, value } in &update.assignments {
@@ -86,6 +88,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn delete(&mut self, delete: &'a ast::Delete<'a>) -> Result<(Query, Vec<Target>)> {
+        self.shared.change_needs = Privileges::DELETE;
         self.rows_to_change(&delete.rows, |binder| {
             let mut tables = if delete.targets.is_empty() { vec![0] } else { Vec::new() };
             for name in &delete.targets {
@@ -172,6 +175,7 @@ impl<'a> Binder<'a> {
         (source.locking, source.locks_only_with_gaps) =
             (Some(Locking { exclusive: true, wait: LockWait::Wait }), false);
         let changed = Arc::clone(&source.table);
+        self.note_change(table, &changed);
         let (writer, check) = (RowWriter::bind(changed, self)?, self.view_check(table));
         Ok(Target { writer, input, stored_row_slot, slots: Vec::new(), assignments: Vec::new(), check })
     }
@@ -219,7 +223,7 @@ impl<'a> Binder<'a> {
         if matches!(self.scope().tables[named.0].kind, TableKind::Input(_)) {
             return Ok((inputs.start, named.1));
         }
-        let value = self.value_of(self.here(), named)?;
+        let value = self.unread_value_of(self.here(), named)?;
         let origin = self
             .origin_of(&value)
             .filter(|(input, _)| matches!(self.block().inputs[*input], Input::Table(_)));

@@ -102,17 +102,19 @@ impl<'a> Binder<'a> {
             self.arguments.state.check_locked(database, &name.name, alias, false)?;
             self.scope().stored_names.push((alias.to_owned(), database.to_owned(), name.name.to_string()));
         }
-        match self.arguments.state.table_named(Some(database), &name.name) {
-            Ok(table) => self.table(table, alias, hints, is_optional),
-            Err(missing) => {
-                let database = self.arguments.state.database_named(Some(database))?;
-                let view = database.views.get(&*name.name).ok_or(missing)?;
-                if let Some(index) = hints.iter().flat_map(|hint| &hint.indexes).next() {
-                    return Err(errors::unknown_key(index, alias));
+        self.mention(database, &name.name, |binder| {
+            match binder.arguments.state.table_named(Some(database), &name.name) {
+                Ok(table) => binder.table(table, alias, hints, is_optional),
+                Err(missing) => {
+                    let database = binder.arguments.state.database_named(Some(database))?;
+                    let view = database.views.get(&*name.name).ok_or(missing)?;
+                    if let Some(index) = hints.iter().flat_map(|hint| &hint.indexes).next() {
+                        return Err(errors::unknown_key(index, alias));
+                    }
+                    binder.view(view, alias, is_optional)
                 }
-                self.view(view, alias, is_optional)
             }
-        }
+        })
     }
 
     fn system_table(

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use varve_expr::{Expr, Kind};
 use varve_store::{Table, same_name};
 use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
+use varve_types::access::Privileges;
 use varve_types::{ColumnMeta, Error, Result, Value};
 
 use super::change::{ViewCheck, refuse_generated};
@@ -61,6 +62,11 @@ pub(crate) enum OnDuplicate {
 impl<'a> Binder<'a> {
     pub fn insert(&mut self, insert: &'a ast::Insert<'a>) -> Result<Insert<Relation>> {
         self.shared.is_change = true;
+        self.shared.change_needs = match (insert.replace, insert.on_duplicate.is_empty()) {
+            (true, _) => Privileges::INSERT | Privileges::DELETE,
+            (false, true) => Privileges::INSERT,
+            (false, false) => Privileges::INSERT | Privileges::UPDATE,
+        };
         let (mut bound, _) = self.in_target(insert, None, |binder, columns| {
             let table = binder.inserted_table();
             let mut bound = Insert {
@@ -167,6 +173,7 @@ impl<'a> Binder<'a> {
     ) -> Result<(T, Vec<Expr>)> {
         self.in_block(|binder| {
             binder.block().whole_row_input = Some(0);
+            let mentions = binder.shared.mentions.len();
             let mut names = binder.open_target(insert, parent)?;
             let not_insertable = || errors::not_insertable(&insert.table.name);
             if let Some((alias, database, name)) = binder.shared.scopes[binder.here()].stored_names.first() {
@@ -176,6 +183,7 @@ impl<'a> Binder<'a> {
                 let input = binder.input_of_join(insert)?;
                 let width = binder.source(input).slots.len();
                 binder.shared.scopes.pop();
+                binder.shared.mentions.truncate(mentions);
                 *binder.block() = Block { width, whole_row_input: Some(input), ..Block::default() };
                 names = binder.open_target(insert, parent)?;
             }
@@ -205,6 +213,8 @@ impl<'a> Binder<'a> {
             if !is_insertable {
                 return Err(not_insertable());
             }
+            let table = binder.inserted_table();
+            binder.note_change(0, &table);
             let result = work(binder, &columns)?;
             binder.shared.scopes.pop();
             Ok(result)

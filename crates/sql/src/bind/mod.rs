@@ -21,6 +21,7 @@ mod hints;
 mod insert;
 mod json_table;
 mod names;
+mod needs;
 mod query;
 mod select;
 mod subquery;
@@ -33,6 +34,7 @@ use varve_expr::Expr;
 use varve_store::{IndexKind, Table, TableDef, View};
 use varve_syntax::LiteralToken;
 use varve_syntax::ast::{self, Span};
+use varve_types::access::Privileges;
 use varve_types::{Collation, ColumnMeta, Error, Level, Result, SqlMode, SqlType};
 
 pub(crate) use bound::*;
@@ -148,6 +150,9 @@ pub(crate) struct Shared {
     pub reads_variables: bool,
     /// The statement changes rows, so the tables that it only reads are locked too.
     is_change: bool,
+    /// The privileges that it takes to make those changes.
+    change_needs: Privileges,
+    mentions: Vec<needs::Mention>,
     blocks: Vec<Block>,
     scopes: Vec<Scope>,
     open_views: Vec<Arc<View>>,

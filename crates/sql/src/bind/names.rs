@@ -94,6 +94,8 @@ pub(super) struct Scope {
     pub tables: Vec<ScopeTable>,
     /// The alias, database and name of each that is a table or a view.
     pub stored_names: Vec<(String, String, String)>,
+    /// The place of each of those among `tables`, and among the statement's mentions.
+    pub mentions: Vec<(usize, usize)>,
     /// An ON clause sees only the tables of its join, which start here.
     pub first_visible: usize,
     /// The left side of a RIGHT JOIN, which a lateral table on its right cannot see.
@@ -159,6 +161,10 @@ impl ScopeTable {
 }
 
 impl Scope {
+    pub fn mention_of(&self, table: usize) -> Option<usize> {
+        self.mentions.iter().find(|(at, _)| *at == table).map(|(_, mention)| *mention)
+    }
+
     /// The place in the select list that `name` names.
     pub fn output_named(&self, name: &ColumnName<'_>) -> Result<Option<usize>> {
         let is_named = |&at: &usize| name.table.is_none() && same_name(&self.outputs[at].0, &name.name);
@@ -272,7 +278,13 @@ impl Binder<'_> {
     }
 
     /// The column as an expression of its own scope's block.
-    pub(super) fn value_of(&mut self, scope: usize, (table, column): Named) -> Result<Expr> {
+    pub(super) fn value_of(&mut self, scope: usize, named: Named) -> Result<Expr> {
+        self.mention_of(scope, named.0).into_iter().for_each(|mention| mention.is_read = true);
+        self.unread_value_of(scope, named)
+    }
+
+    /// The same, for a statement that only needs to know which column it is.
+    pub(super) fn unread_value_of(&mut self, scope: usize, (table, column): Named) -> Result<Expr> {
         let scope = &self.shared.scopes[scope];
         let Block { width, inputs, .. } = &mut self.shared.blocks[scope.block];
         let value = match &scope.tables[table].kind {

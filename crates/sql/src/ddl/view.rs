@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use varve_store::{CheckOption, ViewAlgorithm, ViewDef, ViewSecurity, unknown_table};
 use varve_syntax::ast::{self, CreateView, ExprKind, QueryBody, SelectItem, Span, Statement};
 use varve_syntax::{ViewText, print_query};
+use varve_types::access::AccountName;
 use varve_types::{ColumnMeta, Error, Level, Result, SqlMode};
 
 use super::{MAX_NAME_CHARS, SchemaChange, check_name};
@@ -25,9 +26,17 @@ impl SchemaChange<'_> {
         if varve_syntax::parse(sql, state.settings.sql_mode)?.placeholders > 0 {
             return Err(errors::variable_in_view());
         }
+        // ALTER VIEW keeps the definer unless it names one.
+        let kept = database
+            .views
+            .get(name)
+            .filter(|_| create.must_exist)
+            .map(|old| AccountName::parse(&old.def().definer));
+        let definer = state.chosen_definer(&create.definer.clone().or(kept))?;
         let mut binder = Binder::new(Arguments::new(sql, &[], Dialect::of(&state.settings, false), state));
         (binder.wildcards, binder.resolution) = (Some(Vec::new()), Some(Box::default()));
         let (_, bound) = binder.top_query(&create.query)?;
+        state.authorize(&binder.shared.needs())?;
         if binder.shared.reads_variables {
             return Err(errors::variable_in_view());
         }
@@ -97,7 +106,7 @@ impl SchemaChange<'_> {
                 Some("TEMPTABLE") => ViewAlgorithm::TempTable,
                 _ => ViewAlgorithm::Undefined,
             },
-            definer: state.user.clone(),
+            definer: definer.to_string(),
             security: if create.invoker_security { ViewSecurity::Invoker } else { ViewSecurity::Definer },
         };
         self.ddl.create_view(def, create.or_replace).map(|()| Outcome::default())

@@ -29,6 +29,7 @@ pub(crate) use cost::is_static;
 pub(crate) use equality::Equality;
 pub(crate) use node::{Alternative, HashJoin, Node, Order, Recursion, key_part};
 
+use crate::access::Need;
 use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Purpose, Relation, Shared, Target};
 use crate::connection::Counter;
 use crate::errors;
@@ -51,7 +52,9 @@ pub(crate) struct Plan {
     /// It changes rows, or locks them FOR UPDATE.
     pub needs_write_access: bool,
     pub tables: Vec<Arc<Table>>,
-    views: Vec<Arc<View>>,
+    pub views: Vec<Arc<View>>,
+    /// They are checked each time it runs.
+    pub needs: Vec<Need>,
     guards: Vec<Guard>,
     pub param_types: Vec<SqlType>,
     pub uses_param: Vec<bool>,
@@ -151,7 +154,10 @@ impl Plan {
             _ => return Err(Error::unsupported("EXPLAIN of this kind of statement")),
         };
         let Binder { arguments: Arguments { param_types, dialect, .. }, shared, .. } = binder;
+        let needs = shared.needs();
+        state.authorize(&needs)?;
         Ok(Self {
+            needs,
             needs_write_access: shared.locks_for_update || !matches!(action, Action::Select(_)),
             action,
             nested,

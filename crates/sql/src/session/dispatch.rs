@@ -15,7 +15,7 @@ use crate::listing::Listing;
 use crate::outcome::{Discard, Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
-use crate::{errors, exec, explain, maintenance, show};
+use crate::{access, errors, exec, explain, maintenance, show};
 
 impl Session {
     pub(super) fn dispatch(
@@ -31,6 +31,7 @@ impl Session {
         } else {
             self.state.clear_warnings();
         }
+        access::check_statement(statement, &self.state)?;
         let done = |result: Result<()>| result.map(|()| Outcome::default());
         match statement {
             Statement::Empty => Ok(Outcome::default()),
@@ -65,6 +66,7 @@ impl Session {
             }
             Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
 
+            Statement::Account(statement) => self.account_statement(statement, sql, sink),
             Statement::Use(name) => done(self.use_database(name)),
             Statement::Set(items) => done(self.set(items, sql, params)),
             Statement::SetTransaction(set) => done(self.set_transaction(set)),
@@ -156,6 +158,7 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Option<Outcome>> {
         let state = &self.state;
+        state.authorize(&plan.needs)?;
         let env =
             Env::new(state, arena.alloc_slice_fill_iter(params.iter().map(|param| param.value)), nesteds);
         if plan.tables.is_empty() {
@@ -181,6 +184,7 @@ impl Session {
     ) -> Result<Listing> {
         loop {
             let plan = Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
+            self.state.authorize_explaining(&plan)?;
             let mut nesteds = Nesteds::new(&plan.nested);
             if format == ExplainFormat::Analyze {
                 if plan.writes() {
@@ -251,7 +255,9 @@ impl Session {
         let id = self.state.evaluate(id, params)?.as_datum().to_text();
         let target = id.parse().ok().and_then(|id| self.state.instance.connection(id));
         let reason = if query_only { Interruption::Statement } else { Interruption::Connection };
-        target.ok_or_else(|| errors::unknown_thread(format_args!("{id:.64}")))?.kill(reason);
+        let target = target.ok_or_else(|| errors::unknown_thread(format_args!("{id:.64}")))?;
+        self.state.authorize_killing(&target)?;
+        target.kill(reason);
         self.state.connection.signal.check()
     }
 }

@@ -1,5 +1,6 @@
 //! One client's session: the commands of the protocol, with no packets in sight.
 
+mod accounts;
 mod dispatch;
 mod prepared;
 mod scalar;
@@ -15,12 +16,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use varve_syntax::ast::{Show, ShowKind, Statement, TableName};
 use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
+pub use accounts::{Login, Tls};
 pub use prepared::Prepared;
 pub(crate) use state::State;
 pub(crate) use temporary::{drop_leftovers, is_hidden_database, visible_database};
 
+use crate::access;
 use crate::bind::{self, Dialect};
 use crate::connection::Connection;
 use crate::errors;
@@ -36,17 +40,6 @@ pub struct Session {
     transactions: TransactionControl,
     prepared: HashMap<u32, PreparedStatement, foldhash::fast::RandomState>,
     last_prepared_id: u32,
-}
-
-/// What a client says of itself in the handshake.
-#[derive(Clone, Copy, Debug)]
-pub struct Login<'a> {
-    pub user: &'a str,
-    pub has_password: bool,
-    pub database: Option<&'a str>,
-    pub collation_id: u16,
-    /// UPDATE is to report the rows that it matched, not those that it changed.
-    pub found_rows: bool,
 }
 
 /// What each reply tells the client of its session.
@@ -73,25 +66,12 @@ impl Session {
         self.state.connection.id
     }
 
-    /// The one account is `root`, with no password, from this host.
-    pub fn login(&mut self, login: Login<'_>) -> Result<()> {
-        let connection = &self.state.connection;
-        if login.user != "root" || login.has_password || !connection.peer.is_local {
-            let password = if login.has_password { "YES" } else { "NO" };
-            return Err(errors::access_denied(login.user, connection.host(), password));
-        }
-        connection.activity.lock().user = Some(login.user.to_owned());
-        self.state.user = format!("{}@{}", login.user, connection.host());
-        self.state.reports_matched_rows = login.found_rows;
-        // As in MySQL, a collation that the server does not have gives way to its default.
-        self.state.settings.set_names(Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT));
-        self.state.set_database(None);
-        login.database.filter(|name| !name.is_empty()).map_or(Ok(()), |name| self.use_database(name))
-    }
-
     pub fn use_database(&mut self, name: &str) -> Result<()> {
         if name.is_empty() {
             return Err(errors::no_database());
+        }
+        if !self.state.rights().sees_database(name) {
+            return Err(self.state.database_denied(name));
         }
         if !crate::system::is_database(name) {
             self.state.database_named(Some(name))?;
@@ -145,6 +125,8 @@ impl Session {
 
     /// The columns of a table in the current database.
     pub fn field_list(&self, table: &str) -> Result<Vec<ColumnMeta>> {
+        let kind = ShowKind::Columns { table: TableName { database: None, name: table.into() }, full: false };
+        access::check_statement(&Statement::Show(Show { kind, filter: None }.into()), &self.state)?;
         let table = self.state.table_named(None, table)?;
         let def = table.def();
         Ok((0..def.columns.len()).map(|position| bind::column_meta(def, &def.name, position)).collect())

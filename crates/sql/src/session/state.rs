@@ -14,9 +14,11 @@ use varve_syntax::ast::{self, TableName};
 use varve_types::temporal::{Clock, TimeZone, system_time};
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
+use super::Tls;
 use super::table_locks::LockedTables;
 use super::temporary::{Temporaries, visible_database};
 use super::user_variables::UserVariables;
+use crate::access::{Identity, role_list};
 use crate::arena::Arena;
 use crate::connection::{Connection, Peer};
 use crate::instance::Instance;
@@ -30,8 +32,10 @@ pub(crate) struct State {
     pub instance: Arc<Instance>,
     pub connection: Arc<Connection>,
     pub settings: Settings,
-    /// `name@host`
+    /// As it logged in: `name@host`, with the client's own host.
     pub user: String,
+    pub identity: Identity,
+    pub tls: Option<Tls>,
     pub database: Option<String>,
     pub reports_matched_rows: bool,
     pub diagnostics: Diagnostics,
@@ -74,6 +78,8 @@ impl State {
             connection,
             settings,
             user: String::new(),
+            identity: Identity::default(),
+            tls: None,
             database: None,
             reports_matched_rows: false,
             diagnostics: Diagnostics::default(),
@@ -99,6 +105,8 @@ impl State {
         let settings = self.instance.settings.read().clone();
         *self = Self {
             user: std::mem::take(&mut self.user),
+            identity: std::mem::take(&mut self.identity),
+            tls: self.tls.take(),
             database: self.database.take(),
             reports_matched_rows: self.reports_matched_rows,
             ..Self::new(Arc::clone(&self.instance), Arc::clone(&self.connection), settings)
@@ -211,7 +219,12 @@ impl SessionInfo for State {
     }
 
     fn current_user(&self) -> String {
-        self.user.clone()
+        self.identity.account.to_string()
+    }
+
+    fn current_roles(&self) -> Option<String> {
+        let held = self.rights().holders.first().map(|account| &account.roles & &self.identity.roles)?;
+        (!held.is_empty()).then(|| role_list(&held))
     }
 
     fn version(&self) -> &str {

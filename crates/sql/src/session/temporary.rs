@@ -63,7 +63,11 @@ impl State {
         found.map_or(database, |(hidden, _)| hidden)
     }
 
-    pub(super) fn is_temporary(&self, database: &str, name: &str) -> bool {
+    pub fn is_temporary_name(&self, name: &TableName<'_>) -> bool {
+        self.database_of(name).is_ok_and(is_hidden_database)
+    }
+
+    pub fn is_temporary(&self, database: &str, name: &str) -> bool {
         is_hidden_database(self.holder_of(database, name))
     }
 

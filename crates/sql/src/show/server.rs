@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use varve_syntax::without_secrets;
+use varve_types::access::Privileges;
 use varve_types::{Charset, Collation, Level};
 
 use crate::connection::{COUNTER_NAMES, Counts};
@@ -40,9 +42,13 @@ pub(super) fn status(global: bool, state: &State) -> Listing {
     ];
     values.extend(COUNTER_NAMES.into_iter().zip(counts));
     values.extend(state.store().status());
+    let mut values: Vec<_> = values.into_iter().map(|(name, value)| (name, value.to_string())).collect();
+    let (version, cipher) =
+        state.tls.as_ref().map(|tls| (tls.version.into(), tls.cipher.clone())).unwrap_or_default();
+    values.extend([("Ssl_version", version), ("Ssl_cipher", cipher)]);
     values.sort_unstable();
     let mut listing = Listing::of_text(&["Variable_name", "Value"]);
-    values.iter().for_each(|(name, value)| listing.push(&[name, &value.to_string()]));
+    values.iter().for_each(|(name, value)| listing.push(&[name, value]));
     listing
 }
 
@@ -125,15 +131,22 @@ pub(super) fn processes(full: bool, state: &State) -> Listing {
         ("State", TEXT),
         ("Info", TEXT),
     ]);
+    let sees_all = state.rights().global.has_any(Privileges::PROCESS);
     for connection in state.instance.connections() {
         let activity = connection.activity.lock();
+        if !sees_all && activity.user.as_ref() != Some(&state.identity.account.user) {
+            continue;
+        }
         let host = match connection.peer.port {
             0 => connection.host().to_owned(),
             port => format!("{}:{port}", connection.host()),
         };
         let statement = (!activity.statement.is_empty()).then(|| {
             let shown_chars = if full { usize::MAX } else { BRIEF_STATEMENT_CHARS };
-            String::from_utf8_lossy(&activity.statement).chars().take(shown_chars).collect::<String>()
+            String::from_utf8_lossy(&without_secrets(&activity.statement, 0))
+                .chars()
+                .take(shown_chars)
+                .collect::<String>()
         });
         let (command, doing) = match (&activity.user, &statement) {
             (None, _) => ("Connect", "login"),

@@ -52,6 +52,7 @@ pub(crate) struct Settings {
     pub max_prepared_stmt_count: u64,
     pub net_write_timeout: u64,
     pub read_only_transactions: bool,
+    pub require_secure_transport: bool,
     /// A new foreign key must refer to a whole unique key.
     pub restricts_foreign_keys: bool,
     pub server_collation: Collation,
@@ -93,6 +94,7 @@ impl Default for Settings {
             max_prepared_stmt_count: 16_382,
             net_write_timeout: 60,
             read_only_transactions: false,
+            require_secure_transport: false,
             restricts_foreign_keys: true,
             server_collation: Collation::DEFAULT,
             sql_mode: SqlMode::DEFAULT,

@@ -201,6 +201,12 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("port", Global, |now| Number(now.config.port.into())),
     read_only("protocol_version", Global, |_| Number(10)),
     fixed("read_only", Global, |_| Switch(false)),
+    settable(
+        "require_secure_transport",
+        Global,
+        |now| Switch(now.settings.require_secure_transport),
+        |to, input| input.switch().map(|on| to.require_secure_transport = on),
+    ),
     switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
     read_only("secure_file_priv", Global, |_| text("NULL")),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use varve_lsm::Tuning;
 use varve_lsm::fs::MemFs;
 use varve_sql::{Config, Durability, Instance, Login, Outcome, Param, Peer, RowSink, Session, StoreOptions};
+use varve_types::login::Proof;
 use varve_types::{ColumnMeta, Datum, Result};
 
 pub const MEMORY_BYTES: usize = 32 << 20;
@@ -19,6 +20,7 @@ pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
         port: 0,
         socket: None,
         server_id: 1,
+        require_secure_transport: false,
     };
     let mut options = StoreOptions::new(config.memory_bytes, config.durability);
     options.engine.fs = Arc::new(fs.clone());
@@ -64,13 +66,27 @@ impl Answer {
 pub struct Client(pub Session);
 
 impl Client {
+    pub fn log_in(instance: &Arc<Instance>, user: &str) -> Result<Self> {
+        Self::log_in_from(instance, user, "127.0.0.1")
+    }
+
+    pub fn log_in_from(instance: &Arc<Instance>, user: &str, host: &str) -> Result<Self> {
+        let peer = Peer { host: host.into(), port: 1, is_local: host == "127.0.0.1" };
+        let mut session = instance.connect(peer, Box::new(|| {}))?;
+        let login = Login {
+            user,
+            proof: &Proof::NONE,
+            tls: None,
+            database: None,
+            collation_id: 255,
+            found_rows: false,
+        };
+        session.login(login).map(|()| Self(session))
+    }
+
     /// In the database `test`, which it creates if need be.
     pub fn try_new(instance: &Arc<Instance>) -> Result<Self> {
-        let peer = Peer { host: "127.0.0.1".into(), port: 1, is_local: true };
-        let mut client = Self(instance.connect(peer, Box::new(|| {}))?);
-        let login =
-            Login { user: "root", has_password: false, database: None, collation_id: 255, found_rows: false };
-        client.0.login(login)?;
+        let mut client = Self::log_in(instance, "root")?;
         client.try_run("CREATE DATABASE IF NOT EXISTS test")?;
         client.0.use_database("test")?;
         Ok(client)

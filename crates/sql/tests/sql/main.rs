@@ -6,6 +6,7 @@ mod expiry;
 mod harness;
 mod indexes;
 mod plans;
+mod privileges;
 mod recovery;
 mod schema;
 mod status;

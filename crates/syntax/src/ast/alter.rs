@@ -17,6 +17,8 @@ pub struct AlterTable<'a> {
     pub order_by: Vec<(Name<'a>, bool)>,
     pub algorithm: Option<Name<'a>>,
     pub lock: Option<Name<'a>>,
+    /// It was written as CREATE INDEX or DROP INDEX.
+    pub is_index_statement: bool,
 }
 
 impl<'a> AlterTable<'a> {
@@ -32,6 +34,7 @@ impl<'a> AlterTable<'a> {
             order_by: Vec::new(),
             algorithm: None,
             lock: None,
+            is_index_statement: false,
         }
     }
 }

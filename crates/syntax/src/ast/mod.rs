@@ -4,6 +4,7 @@
 //! resolved and no type is checked. The parser bounds its depth, so code that
 //! walks it may recurse.
 
+mod account;
 mod admin;
 mod alter;
 mod ddl;
@@ -15,6 +16,7 @@ mod walk;
 
 use std::borrow::Cow;
 
+pub use account::*;
 pub use admin::*;
 pub use alter::*;
 pub use ddl::*;
@@ -118,6 +120,8 @@ pub enum Statement<'a> {
     Temporary(Box<Statement<'a>>),
     LockTables(Vec<TableLock<'a>>),
     UnlockTables,
+
+    Account(Box<AccountStatement>),
 
     Use(Name<'a>),
     Set(Vec<SetItem<'a>>),

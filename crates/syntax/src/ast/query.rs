@@ -228,6 +228,7 @@ pub struct CreateView<'a> {
     pub must_exist: bool,
     /// In upper case, if given.
     pub algorithm: Option<&'static str>,
+    pub definer: super::Who,
     pub invoker_security: bool,
     pub columns: Vec<Name<'a>>,
     pub query: Query<'a>,

@@ -229,7 +229,7 @@ impl<'a> Parser<'a> {
         action: impl FnOnce(&mut Self, Name<'a>, &mut AlterTable<'a>) -> Result<()>,
     ) -> Result<Statement<'a>> {
         self.expect_word("ON")?;
-        let mut alter = AlterTable::new(self.table_name()?);
+        let mut alter = AlterTable { is_index_statement: true, ..AlterTable::new(self.table_name()?) };
         action(self, index, &mut alter)?;
         while self.algorithm_or_lock(&mut alter)? {}
         Ok(Statement::AlterTable(Box::new(alter)))

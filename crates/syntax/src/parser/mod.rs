@@ -3,6 +3,7 @@
 //! No statement can exhaust the stack or the heap, here or in what walks the
 //! tree later: a tree's depth and size are both bounded as it is built.
 
+mod account;
 mod alter;
 mod column;
 mod constraint;

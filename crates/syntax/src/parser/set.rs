@@ -13,10 +13,9 @@ use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
     pub(super) fn set(&mut self) -> Result<Statement<'a>> {
-        if self.at_any(&["PASSWORD", "ROLE", "RESOURCE"]) {
+        if self.at_word("RESOURCE") {
             return self.refuse_word("SET");
         }
-        self.refuse(&["DEFAULT"], "SET DEFAULT ROLE")?;
         if self.at_word("TRANSACTION") || self.at(Kind::Word) && self.is_word(self.peek(), "TRANSACTION") {
             return self.set_transaction();
         }

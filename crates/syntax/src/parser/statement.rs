@@ -11,6 +11,9 @@ impl<'a> Parser<'a> {
         if let Some(statement) = self.explainable()? {
             return Ok(statement);
         }
+        if let Some(statement) = self.account_statement()? {
+            return Ok(statement);
+        }
         if let Some(statement) = self.session_tables()? {
             return Ok(statement);
         }
@@ -35,18 +38,17 @@ impl<'a> Parser<'a> {
             "ALTER" if self.is_word(self.peek(), "DATABASE") || self.is_word(self.peek(), "SCHEMA") => {
                 Self::alter_database
             }
-            "RENAME" if !self.is_word(self.peek(), "USER") => Self::rename_table,
+            "RENAME" => Self::rename_table,
             "DROP" => Self::drop,
             "TRUNCATE" => Self::truncate,
             "OPTIMIZE" | "ANALYZE" | "CHECK" => return self.maintain(),
             "ALTER" | "CACHE" | "CHANGE" | "CHECKSUM" | "DEALLOCATE" | "GET" | "IMPORT" | "INSTALL"
-            | "LOAD" | "LOCK" | "PURGE" | "RENAME" | "REPAIR" | "RESET" | "STOP" | "UNINSTALL" | "UNLOCK"
-            | "XA" => {
+            | "LOAD" | "LOCK" | "PURGE" | "REPAIR" | "RESET" | "STOP" | "UNINSTALL" | "UNLOCK" | "XA" => {
                 let verb = self.take(self.keyword());
                 return if self.at(Kind::Word) { self.refuse_word(verb.as_str()) } else { self.unexpected() };
             }
-            "BINLOG" | "CALL" | "CLONE" | "EXECUTE" | "FLUSH" | "GRANT" | "HANDLER" | "HELP" | "PREPARE"
-            | "RESIGNAL" | "RESTART" | "REVOKE" | "SHUTDOWN" | "SIGNAL" => return self.refuse_word(""),
+            "BINLOG" | "CALL" | "CLONE" | "EXECUTE" | "FLUSH" | "HANDLER" | "HELP" | "PREPARE"
+            | "RESIGNAL" | "RESTART" | "SHUTDOWN" | "SIGNAL" => return self.refuse_word(""),
             _ if self.at(Kind::End) => return Ok(Statement::Empty),
             _ => return self.unexpected(),
         };

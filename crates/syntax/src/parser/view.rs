@@ -1,6 +1,6 @@
 //! CREATE VIEW and ALTER VIEW.
 
-use varve_types::{Error, Result};
+use varve_types::Result;
 
 use super::Parser;
 use crate::ast::{CheckOption, CreateView, Statement};
@@ -24,7 +24,7 @@ impl<'a> Parser<'a> {
             let known = ["UNDEFINED", "MERGE", "TEMPTABLE"].into_iter().find(|name| p.at_word(name));
             if let Some(name) = known { Ok(p.take(name)) } else { p.unexpected() }
         })?;
-        let is_by_root = self.clause(&["DEFINER"], Self::is_root_definer)?.unwrap_or(true);
+        let definer = self.clause(&["DEFINER"], |p| p.expect(Kind::Eq).and_then(|()| p.who()))?.flatten();
         let mut invoker_security = false;
         if self.eat_phrase(&["SQL", "SECURITY"])? {
             invoker_security = self.at_word("INVOKER");
@@ -34,9 +34,6 @@ impl<'a> Parser<'a> {
             return self.refuse_word(verb.as_str());
         }
         self.expect_word("VIEW")?;
-        if !is_by_root {
-            return Err(Error::unsupported("a DEFINER other than root"));
-        }
         let (name, columns) = (self.table_name()?, self.column_aliases()?);
         self.expect_word("AS")?;
         let start = self.token.span.start;
@@ -53,6 +50,7 @@ impl<'a> Parser<'a> {
             or_replace,
             must_exist,
             algorithm,
+            definer,
             invoker_security,
             columns,
             query,
@@ -60,15 +58,5 @@ impl<'a> Parser<'a> {
             check_option,
         };
         Ok(Statement::CreateView(view.into()))
-    }
-
-    fn is_root_definer(&mut self) -> Result<bool> {
-        self.expect(Kind::Eq)?;
-        if self.eat_word("CURRENT_USER") {
-            return if self.eat(Kind::Open) { self.expect(Kind::Close).map(|()| true) } else { Ok(true) };
-        }
-        let user = self.name_or_string()?;
-        self.eat(Kind::UserVariable);
-        Ok(user == "root")
     }
 }

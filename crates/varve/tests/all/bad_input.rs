@@ -77,8 +77,8 @@ fn random_commands_are_all_answered() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut client = server.client();
         let statement = client.prepare("DO ?, ?").unwrap();
-        // Quit, close, long data and reset are left out: they have no answer, or end the statement.
-        let codes = [0x02, 0x03, 0x04, 0x0E, 0x11, 0x17, 0x17, 0x17, 0x17, 0x1A, 0x1B, 0x1C, 0x80];
+        // Quit, close, long data, reset and change-user are left out: they have no answer, or end the statement.
+        let codes = [0x02, 0x03, 0x04, 0x0E, 0x17, 0x17, 0x17, 0x17, 0x1A, 0x1B, 0x1C, 0x80];
         for _ in 0..5000 {
             let mut body = statement.id.to_le_bytes().to_vec();
             body.extend((0..rng.usize(..40)).map(|_| if rng.bool() { rng.u8(..16) } else { rng.u8(..) }));

@@ -142,3 +142,47 @@ fn an_idle_client_is_told_why_it_is_dropped() {
     assert_eq!(raw.receive().unwrap()[0], 0);
     assert_eq!((raw.error(), raw.receive()), (4031, None));
 }
+
+#[test]
+fn a_cursor_gives_its_rows_a_few_at_a_time() {
+    const EXISTS: u8 = 1 << 6;
+    const LAST_ROW: u8 = 1 << 7;
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)");
+    let id = client.prepare("SELECT REPEAT(id, 20000) FROM t").unwrap().id.to_le_bytes();
+    // How many messages come before the one that ends the reply, and the cursor's bits of its status.
+    let mut reply_to = |code: u8, rest: &[u8]| {
+        client.send_command(code, &[&id, rest].concat()).unwrap();
+        let mut count = 0;
+        loop {
+            match client.receive().map_err(|error| error.code())?[..] {
+                [0xFE, 0, 0, status, ..] => return Ok((count, status & (EXISTS | LAST_ROW))),
+                _ => count += 1,
+            }
+        }
+    };
+    assert_eq!(reply_to(0x17, &[1, 1, 0, 0, 0]), Ok((2, EXISTS)));
+    assert_eq!(reply_to(0x1C, &[2, 0, 0, 0]), Ok((2, EXISTS)));
+    assert_eq!(reply_to(0x1C, &[2, 0, 0, 0]), Ok((1, LAST_ROW)));
+    assert_eq!(reply_to(0x1C, &[2, 0, 0, 0]), Err(Some(1421)));
+}
+
+#[test]
+fn changing_the_user_starts_a_new_session_or_ends_the_connection() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("CREATE USER ann, bob IDENTIFIED BY 'secret'; SET @kept = 1");
+    let change_to = |client: &mut Client, user: &str| {
+        client
+            .send_command(0x11, &[user.as_bytes(), b"\0\0\0\xFF\0caching_sha2_password\0"].concat())
+            .unwrap();
+        assert!(client.receive().unwrap().starts_with(b"\xFEcaching_sha2_password"));
+        client.answer(b"").unwrap();
+        client.receive().map(drop).map_err(|error| error.code())
+    };
+    assert_eq!(change_to(&mut client, "ann"), Ok(()));
+    assert_eq!(client.run("SELECT CURRENT_USER(), @kept IS NULL, DATABASE() IS NULL"), "ann@%,1,1");
+    assert_eq!(change_to(&mut client, "bob"), Err(Some(1045)));
+    assert_eq!(client.query("SELECT 1").unwrap_err().code(), None, "the connection has ended");
+}

@@ -38,7 +38,7 @@ macro_rules! scripts {
 }
 
 scripts! {
-    mysql: alter_table auto_increment changes charsets collations columns conditions create_select create_table
+    mysql: accounts alter_table auto_increment changes charsets collations columns conditions create_select create_table
         databases deadlocks foreign_keys found function_settings grouping indexes isolation joins json json_schema locks number_styles
         members_and_bits metadata_locks ordering planning ranges row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns

@@ -28,9 +28,9 @@ pub enum Target {
 }
 
 impl Target {
-    fn connect(self, database: Option<&str>) -> Client {
+    fn connect(self, user: &str, database: Option<&str>) -> Client {
         let (Target::Varve(address) | Target::MySql(address)) = self;
-        let mut client = Client::connect(address, "root", database).unwrap();
+        let mut client = Client::connect(address, user, database).unwrap();
         client.set_timeout(PATIENCE);
         client
     }
@@ -38,7 +38,7 @@ impl Target {
 
 /// Each statement that was run, with its output.
 pub fn script<'s>(script: &'s Script<'_>, database: &str, target: Target) -> Vec<(&'s Step, Vec<String>)> {
-    let (mut observer, mut outputs) = (target.connect(None), Vec::new());
+    let (mut observer, mut outputs) = (target.connect("root", None), Vec::new());
     for steps in &script.cases {
         observer.run(&format!("DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database}"));
         let mut case = Case { target, database, observer: &mut observer, connections: BTreeMap::new() };
@@ -104,7 +104,10 @@ impl Case<'_> {
         let sql = self.connections.iter().fold(step.sql.clone(), with_id);
         let is_alone = self.connections.keys().all(|label| *label == step.label);
         let connection = self.connections.entry(step.label.clone()).or_insert_with(|| {
-            let client = self.target.connect(Some(self.database));
+            let client = match step.label.strip_prefix("as_") {
+                Some(user) => self.target.connect(user, None),
+                None => self.target.connect("root", Some(self.database)),
+            };
             Connection { id: client.connection_id(), client: Some(client), running: None }
         });
         let Some(mut client) = connection.client.take() else {

@@ -113,5 +113,7 @@ fn split_options(text: &str) -> (&str, &str) {
 /// Splits `label: statement`.
 fn split_label(text: &str) -> (&str, &str) {
     let labelled = text.split_once(": ");
-    labelled.filter(|(label, _)| label.bytes().all(|byte| byte.is_ascii_lowercase())).unwrap_or(("", text))
+    labelled
+        .filter(|(label, _)| label.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'))
+        .unwrap_or(("", text))
 }

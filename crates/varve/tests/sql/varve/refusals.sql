@@ -46,12 +46,12 @@ SET PERSIST max_connections = 10;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SET PERSIST'
 PREPARE s FROM 'SELECT 1';
 -> error 1235 (42000): This version of Varve doesn't yet support 'PREPARE'
-CREATE USER someone;
--> error 1235 (42000): This version of Varve doesn't yet support 'CREATE USER'
+CREATE USER someone PASSWORD EXPIRE;
+-> error 1235 (42000): This version of Varve doesn't yet support 'PASSWORD EXPIRE'
 SHOW COLUMNS FROM t WHERE (SELECT MAX(id) FROM t);
 -> error 1235 (42000): This version of Varve doesn't yet support 'a subquery in this place'
-SHOW GRANTS;
--> error 1235 (42000): This version of Varve doesn't yet support 'SHOW GRANTS'
+GRANT SELECT (a) ON t TO someone;
+-> error 1235 (42000): This version of Varve doesn't yet support 'privileges on columns'
 
 == A schema that applies itself without end
 SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');

@@ -1,0 +1,266 @@
+//! The privileges that each kind of statement needs, besides those of any query in it.
+//!
+//! The matches here have no catch-all arm, so a new kind of statement does not compile until it is given its needs.
+
+use varve_syntax::ast::{
+    AccountOptions, AccountStatement, AlterTable, Constraints, Maintenance, Scope, SetItem, ShowKind,
+    Statement, TableName, UserSpec, Who,
+};
+use varve_types::Result;
+use varve_types::access::{AccountName, Privileges as P};
+
+use super::Rights;
+use super::grant::{self, Target};
+use crate::errors;
+use crate::session::{State, visible_database};
+
+pub(crate) fn check_statement(statement: &Statement<'_>, state: &State) -> Result<()> {
+    Check { state, rights: &state.rights() }.statement(statement)
+}
+
+struct Check<'a> {
+    state: &'a State,
+    rights: &'a Rights,
+}
+
+impl Check<'_> {
+    fn statement(&self, statement: &Statement<'_>) -> Result<()> {
+        let each =
+            |names: &[TableName<'_>], needed| names.iter().try_for_each(|name| self.table(name, needed));
+        match statement {
+            // Their plans say what they need.
+            Statement::Select(..)
+            | Statement::Insert(_)
+            | Statement::Update(_)
+            | Statement::Delete(_)
+            | Statement::Explain(..)
+            | Statement::Do(_) => Ok(()),
+            // These need nothing, or it depends on what they find.
+            Statement::Empty
+            | Statement::Begin { .. }
+            | Statement::Commit { .. }
+            | Statement::Rollback { .. }
+            | Statement::Savepoint(_)
+            | Statement::RollbackToSavepoint(_)
+            | Statement::ReleaseSavepoint(_)
+            | Statement::UnlockTables
+            | Statement::Use(_)
+            | Statement::Kill { .. } => Ok(()),
+
+            Statement::CreateDatabase(create) => self.database(Some(&create.name), P::CREATE),
+            Statement::DropDatabase { name, .. } => self.database(Some(name), P::DROP),
+            Statement::AlterDatabase { name, .. } => self.database(name.as_deref(), P::ALTER),
+            Statement::CreateTable(create) => {
+                self.lasting(
+                    &create.name,
+                    if create.select.is_some() { P::CREATE | P::INSERT } else { P::CREATE },
+                )?;
+                each(create.like.as_slice(), P::SELECT)?;
+                self.parents(&create.constraints, &create.name)
+            }
+            Statement::Temporary(inner) => match &**inner {
+                Statement::CreateTable(create) => {
+                    self.database(create.name.database.as_deref(), P::CREATE_TEMPORARY_TABLES)?;
+                    each(create.like.as_slice(), P::SELECT)
+                }
+                _ => Ok(()),
+            },
+            Statement::CreateView(view) => self
+                .lasting(&view.name, if view.or_replace { P::CREATE_VIEW | P::DROP } else { P::CREATE_VIEW }),
+            Statement::DropTable { tables, .. } => each(tables, P::DROP),
+            Statement::DropView { views, .. } => {
+                views.iter().try_for_each(|name| self.lasting(name, P::DROP))
+            }
+            Statement::Truncate(name) => self.table(name, P::DROP),
+            Statement::AlterTable(alter) => self.alter_table(alter),
+            Statement::RenameTable(renames) => renames.iter().try_for_each(|(from, to)| {
+                self.lasting(from, P::ALTER | P::DROP).and_then(|()| self.lasting(to, P::CREATE | P::INSERT))
+            }),
+            Statement::Maintain { action: Maintenance::Check, tables } => {
+                tables.iter().try_for_each(|name| self.sees_table(name, "SELECT"))
+            }
+            Statement::Maintain { tables, .. } => each(tables, P::SELECT | P::INSERT),
+            Statement::LockTables(locks) => {
+                let mut lasting =
+                    locks.iter().map(|lock| &lock.name).filter(|name| !self.state.is_temporary_name(name));
+                lasting.try_for_each(|name| {
+                    self.database(name.database.as_deref(), P::LOCK_TABLES)
+                        .and_then(|()| self.table(name, P::SELECT))
+                })
+            }
+            Statement::Set(items) => items.iter().try_for_each(|item| match item {
+                SetItem::System { variable, .. } => self.scope(variable.scope),
+                _ => Ok(()),
+            }),
+            Statement::SetTransaction(set) => self.scope(set.scope),
+            Statement::Show(show) => self.show(&show.kind),
+            Statement::Account(statement) => self.account(statement),
+        }
+    }
+
+    fn show(&self, kind: &ShowKind<'_>) -> Result<()> {
+        match kind {
+            ShowKind::Tables { database, .. } | ShowKind::TableStatus { database } => {
+                self.sees_database(database.as_deref())
+            }
+            ShowKind::CreateDatabase { name, .. } => self.sees_database(Some(name)),
+            ShowKind::Columns { table, .. } | ShowKind::Index(table) => self.sees_table(table, "SELECT"),
+            ShowKind::CreateTable(name) | ShowKind::CreateView(name) => {
+                self.sees_table(name, "SHOW")?;
+                let database = self.state.or_current(name.database.as_deref())?;
+                match self.state.store().catalog().view(database, &name.name) {
+                    Some(_) => self.lasting(name, P::SELECT | P::SHOW_VIEW),
+                    None => Ok(()),
+                }
+            }
+            ShowKind::EngineStatus => self.state.require_global(P::PROCESS),
+            // These list only what the session may see.
+            ShowKind::Databases | ShowKind::ProcessList { .. } => Ok(()),
+            ShowKind::Variables { .. }
+            | ShowKind::Status { .. }
+            | ShowKind::Warnings { .. }
+            | ShowKind::WarningCount { .. }
+            | ShowKind::Engines
+            | ShowKind::Collation
+            | ShowKind::CharacterSet => Ok(()),
+        }
+    }
+
+    fn account(&self, statement: &AccountStatement) -> Result<()> {
+        let (state, is_own) =
+            (self.state, |who: &Who| self.state.account_meant(who) == self.state.identity.account);
+        // MySQL asks for these on the database that holds its accounts.
+        let unless_own =
+            |is_own: bool, needed| match is_own || self.rights.global.has_any(P::CREATE_USER & needed) {
+                true => Ok(()),
+                false => self.database(Some("mysql"), needed - P::CREATE_USER),
+            };
+        match statement {
+            AccountStatement::Create { is_role: true, .. } => {
+                state.require_global(P::CREATE_USER | P::CREATE_ROLE)
+            }
+            AccountStatement::Drop { is_role: true, .. } => {
+                state.require_global(P::CREATE_USER | P::DROP_ROLE)
+            }
+            AccountStatement::Create { options, .. } => {
+                state.require_global(P::CREATE_USER)?;
+                self.administers(options.default_roles.as_deref().unwrap_or_default())
+            }
+            AccountStatement::Alter { users, options, .. } => {
+                let is_own_password = |UserSpec { user, identification }: &UserSpec| {
+                    is_own(user) && identification.as_ref().is_none_or(|it| it.plugin.is_none())
+                };
+                match *options == AccountOptions::default() && users.iter().all(is_own_password) {
+                    true => Ok(()),
+                    false => state.require_global(P::CREATE_USER),
+                }
+            }
+            AccountStatement::Drop { .. }
+            | AccountStatement::Rename(_)
+            | AccountStatement::RevokeEverything(_) => state.require_global(P::CREATE_USER),
+            AccountStatement::SetPassword(user, _) => unless_own(is_own(user), P::CREATE_USER | P::UPDATE),
+            AccountStatement::SetDefaultRoles(users, _) => {
+                unless_own(users.iter().all(is_own), P::CREATE_USER | P::UPDATE)
+            }
+            AccountStatement::ShowGrants { user, .. } if !is_own(user) => self.named("mysql", "user", P::SELECT),
+            AccountStatement::ShowGrants { user, .. } | AccountStatement::ShowCreate(user) => {
+                unless_own(is_own(user), P::SELECT)
+            }
+            AccountStatement::Roles { roles, .. } => self.administers(roles),
+            AccountStatement::SetRole(_) => Ok(()),
+            AccountStatement::Privileges { privileges, has_all, level, .. } => {
+                let (target, privileges) = grant::resolve(level, *privileges, *has_all, state)?;
+                self.may_grant(&target, privileges | P::GRANT_OPTION)
+            }
+        }
+    }
+
+    fn may_grant(&self, target: &Target, needed: P) -> Result<()> {
+        match target {
+            Target::Global if self.rights.global.has_all(needed) => Ok(()),
+            Target::Global => {
+                let has_password = self.rights.holders.first().is_some_and(|it| !it.password.hash.is_empty());
+                Err(errors::access_denied(
+                    self.state.identity.account.quoted('\''),
+                    if has_password { "YES" } else { "NO" },
+                ))
+            }
+            Target::Database(pattern) if self.rights.on_pattern(pattern).has_all(needed) => Ok(()),
+            Target::Database(pattern) => Err(self.state.database_denied(pattern)),
+            Target::Table(database, table) => self.named(database, table, needed),
+        }
+    }
+
+    fn administers(&self, roles: &[AccountName]) -> Result<()> {
+        let is_its = |role| self.rights.holders.iter().any(|holder| holder.administered_roles.contains(role));
+        match roles.iter().all(is_its) || self.rights.global.has_any(P::SUPER | P::ROLE_ADMIN) {
+            true => Ok(()),
+            false => Err(errors::privilege_needed("WITH ADMIN, ROLE_ADMIN, SUPER")),
+        }
+    }
+
+    fn alter_table(&self, alter: &AlterTable<'_>) -> Result<()> {
+        self.table(&alter.name, if alter.is_index_statement { P::INDEX } else { P::ALTER })?;
+        if let Some(new_name) = &alter.new_name {
+            self.table(&alter.name, P::DROP)?;
+            match self.state.is_temporary_name(&alter.name) {
+                true => self.database(new_name.database.as_deref(), P::CREATE_TEMPORARY_TABLES)?,
+                false => self.lasting(new_name, P::CREATE | P::INSERT)?,
+            }
+        }
+        self.parents(&alter.added, &alter.name)
+    }
+
+    fn parents(&self, constraints: &Constraints<'_>, child: &TableName<'_>) -> Result<()> {
+        constraints.keys.iter().filter_map(|key| key.references.as_ref()).try_for_each(|references| {
+            let database = references.table.database.as_deref().or(child.database.as_deref());
+            self.named(self.state.or_current(database)?, &references.table.name, P::REFERENCES)
+        })
+    }
+
+    fn scope(&self, scope: Option<Scope>) -> Result<()> {
+        match scope {
+            None | Some(Scope::Session) => Ok(()),
+            Some(_) => self.state.require_global(P::SUPER | P::SYSTEM_VARIABLES_ADMIN),
+        }
+    }
+
+    fn database(&self, name: Option<&str>, needed: P) -> Result<()> {
+        let name = visible_database(self.state.or_current(name)?);
+        if self.rights.on_database(name).has_all(needed) {
+            Ok(())
+        } else {
+            Err(self.state.database_denied(name))
+        }
+    }
+
+    fn sees_database(&self, name: Option<&str>) -> Result<()> {
+        let name = self.state.or_current(name)?;
+        if self.rights.sees_database(name) { Ok(()) } else { Err(self.state.database_denied(name)) }
+    }
+
+    /// A session may do anything with its temporary tables.
+    fn table(&self, name: &TableName<'_>, needed: P) -> Result<()> {
+        if self.state.is_temporary_name(name) { Ok(()) } else { self.lasting(name, needed) }
+    }
+
+    /// For a statement that looks past any temporary table of that name.
+    fn lasting(&self, name: &TableName<'_>, needed: P) -> Result<()> {
+        self.named(self.state.or_current(name.database.as_deref())?, &name.name, needed)
+    }
+
+    fn named(&self, database: &str, table: &str, needed: P) -> Result<()> {
+        let missing = needed - self.rights.on_table(database, table);
+        let names =
+            missing.names().chain(missing.has_any(P::GRANT_OPTION).then_some("GRANT")).collect::<Vec<_>>();
+        if missing.is_empty() { Ok(()) } else { Err(self.state.table_denied(&names.join(", "), table)) }
+    }
+
+    fn sees_table(&self, name: &TableName<'_>, verb: &str) -> Result<()> {
+        let database = self.state.or_current(name.database.as_deref())?;
+        match self.state.is_temporary_name(name) || self.rights.sees_table(database, &name.name) {
+            true => Ok(()),
+            false => Err(self.state.table_denied(verb, &name.name)),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Errors about accounts and privileges.
+
+use std::fmt::Display;
+
+use varve_types::Error;
+
+errors! {
+    database_denied(account, database) = 1044, "42000", "Access denied for user {account} to database '{database:.192}'";
+    access_denied(account, password) = 1045, "28000", "Access denied for user {account} (using password: {password})";
+    not_thread_owner(id) = 1095, "HY000", "You are not owner of thread {id}";
+    no_matching_user() = 1133, "42000", "Can't find any matching row in the user table";
+    no_such_grant(user, host) = 1141, "42000", "There is no such grant defined for user '{user}' on host '{host}'";
+    table_denied(verb, account, table) = 1142, "42000", "{verb} command denied to user {account} for table '{table:.64}'";
+    illegal_table_grant() = 1144, "42000",
+        "Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used";
+    no_such_table_grant(user, host, table) = 1147, "42000",
+        "There is no such grant defined for user '{user}' on host '{host}' on table '{table:.192}'";
+    privilege_needed(names) = 1227, "42000",
+        "Access denied; you need (at least one of) the {names} privilege(s) for this operation";
+    cannot_revoke_all() = 1269, "HY000", "Can't revoke all privileges for one or more of the requested users";
+    cannot_explain_view() = 1345, "HY000", "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table";
+    account_operation_failed(operation, accounts) = 1396, "HY000", "Operation {operation} failed for {accounts:.256}";
+    grant_to_nobody() = 1410, "42000", "You are not allowed to create a user with GRANT";
+    no_such_definer(account) = 1449, "HY000", "The user specified as a definer ({account}) does not exist";
+    unknown_plugin(name) = 1524, "HY000", "Plugin '{name:.192}' is not loaded";
+    password_too_long(most) = 1819, "HY000", "A password can have at most {most} bytes";
+    malformed_hash() = 1827, "HY000", "The password hash doesn't have the expected format.";
+    account_locked(account) = 3118, "HY000", "Access denied for user {account}. Account is locked.";
+    insecure_transport() = 3159, "HY000",
+        "Connections using insecure transport are prohibited while --require_secure_transport=ON.";
+    account_is_missing(account) = 3162, "HY000", "Authorization ID {account} does not exist.";
+    account_exists(account) = 3163, "HY000", "Authorization ID {account} already exists.";
+    unknown_account(account) = 3523, "HY000", "Unknown authorization ID {account}";
+    role_not_granted(role, account) = 3530, "HY000", "{role} is not granted to {account}";
+    illegal_privilege_level(name) = 3619, "HY000", "Illegal privilege level specified for {name}";
+    role_loop(account, role) = 4027, "HY000",
+        "User account {account} is directly or indirectly granted to the role {role}. The GRANT would create a loop";
+}

@@ -1,0 +1,85 @@
+//! Logging in, and the statements about accounts.
+
+use varve_syntax::ast::AccountStatement;
+use varve_types::access::Privileges;
+use varve_types::login::{Method, Proof};
+use varve_types::{Collation, Result};
+
+use super::Session;
+use crate::access::{self, Identity};
+use crate::errors;
+use crate::outcome::{Outcome, RowSink};
+
+/// What a client says of itself in the handshake.
+pub struct Login<'a> {
+    pub user: &'a str,
+    pub proof: &'a Proof,
+    pub tls: Option<Tls>,
+    pub database: Option<&'a str>,
+    pub collation_id: u16,
+    /// UPDATE is to report the rows that it matched, not those that it changed.
+    pub found_rows: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tls {
+    pub version: &'static str,
+    pub cipher: String,
+}
+
+impl Session {
+    pub fn is_on_unix_socket(&self) -> bool {
+        self.state.connection.peer.is_on_unix_socket()
+    }
+
+    /// How `user` is to prove who it is, unless it has no password.
+    pub fn login_method(&self, user: &str) -> Option<Method> {
+        access::login_method(user, &self.state)
+    }
+
+    /// After a failure the session has no privilege.
+    pub fn login(&mut self, login: Login<'_>) -> Result<()> {
+        let state = &mut self.state;
+        (state.identity, state.tls) = (Identity::default(), login.tls);
+        let account = access::admit(login.user, login.proof, state)?;
+        state.identity = Identity::new(account.name.clone(), account.default_roles.clone());
+        state.user = format!("{}@{}", login.user, state.connection.host());
+        let is_system_user = state.rights().global.has_any(Privileges::SYSTEM_USER);
+        let mut activity = state.connection.activity.lock();
+        (activity.user, activity.is_system_user) = (Some(login.user.to_owned()), is_system_user);
+        drop(activity);
+        state.reports_matched_rows = login.found_rows;
+        // As in MySQL, a collation that the server does not have gives way to its default.
+        state.settings.set_names(Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT));
+        state.set_database(None);
+        login.database.filter(|name| !name.is_empty()).map_or(Ok(()), |name| self.use_database(name))
+    }
+
+    pub(super) fn account_statement(
+        &mut self,
+        statement: &AccountStatement,
+        sql: &[u8],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        let state = &self.state;
+        match statement {
+            AccountStatement::ShowGrants { user, using } => {
+                return access::show_grants(user, using, state)?.send(sink);
+            }
+            AccountStatement::ShowCreate(user) => return access::show_create_user(user, state)?.send(sink),
+            AccountStatement::SetRole(choice) => {
+                let (name, accounts) = (state.identity.account.clone(), state.store().accounts());
+                let account = accounts.get(&name).ok_or_else(|| errors::unknown_account(name.quoted('`')))?;
+                self.state.identity = Identity::new(name, access::chosen_roles(choice, account)?);
+            }
+            _ => {
+                self.transactions.commit_implicitly()?;
+                if self.transactions.characteristics(&state.settings).read_only {
+                    return Err(errors::read_only_transaction());
+                }
+                access::change(statement, sql, state)?;
+            }
+        }
+        Ok(Outcome::default())
+    }
+}

@@ -1,0 +1,122 @@
+//! Users and roles, with what they have been granted. They are records of the catalog, and change atomically.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arc_swap::ArcSwap;
+use rpds::RedBlackTreeMapSync;
+use serde::{Deserialize, Serialize};
+use varve_lsm::Direction;
+use varve_types::Result;
+use varve_types::access::{AccountName, Privileges, Reach};
+
+use crate::catalog::{ACCOUNT, parse};
+use crate::changes::statement_note;
+use crate::errors;
+use crate::store::Store;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    pub name: AccountName,
+    pub password: Password,
+    pub is_locked: bool,
+    pub requires_tls: bool,
+    pub global: Privileges,
+    /// By a pattern of names.
+    pub databases: BTreeMap<String, Privileges>,
+    /// By database, and then by table.
+    pub tables: BTreeMap<String, BTreeMap<String, Privileges>>,
+    pub roles: BTreeSet<AccountName>,
+    /// Those of its roles that it may grant to others.
+    pub administered_roles: BTreeSet<AccountName>,
+    pub default_roles: BTreeSet<AccountName>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Password {
+    pub plugin: Plugin,
+    /// MySQL's `authentication_string`, which is empty if there is no password.
+    pub hash: Vec<u8>,
+    /// What the fast path of `caching_sha2_password` checks against, unless only the hash was given.
+    pub digest: Option<[u8; 32]>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Plugin {
+    #[default]
+    CachingSha2,
+    Native,
+}
+
+/// A copy shares all that has not changed.
+pub type Accounts = RedBlackTreeMapSync<AccountName, Arc<Account>>;
+
+#[derive(Default)]
+pub(crate) struct AccountBook {
+    accounts: ArcSwap<Accounts>,
+    version: AtomicU64,
+}
+
+fn key_of(name: &AccountName) -> Vec<u8> {
+    [&[ACCOUNT][..], &serde_json::to_vec(name).expect("a name is plain data")].concat()
+}
+
+/// The one account of a folder whose accounts have never been changed.
+fn first_account() -> Account {
+    let global = Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION;
+    Account { name: AccountName::new("root", "localhost"), global, ..Account::default() }
+}
+
+impl Store {
+    pub(crate) fn load_accounts(&self) -> Result<()> {
+        let mut accounts = Accounts::default();
+        let (view, root) = (self.schema.view(), first_account());
+        if view.get(&[ACCOUNT]).map_err(errors::engine)?.is_none() {
+            accounts.insert_mut(root.name.clone(), root.into());
+        }
+        let mut records = view.iter(&[ACCOUNT, 0], Some(&[ACCOUNT + 1]), Direction::Forward);
+        while let Some((_, value)) = records.next().map_err(errors::engine)? {
+            let account: Account = parse(value)?;
+            accounts.insert_mut(account.name.clone(), account.into());
+        }
+        self.account_book.accounts.store(accounts.into());
+        Ok(())
+    }
+
+    pub fn accounts(&self) -> Arc<Accounts> {
+        self.account_book.accounts.load_full()
+    }
+
+    /// It differs after each change. Accounts that are read after it are at least as new.
+    #[inline]
+    pub fn accounts_version(&self) -> u64 {
+        self.account_book.version.load(Ordering::Acquire)
+    }
+
+    /// Makes all of `change` or none. It gives what the log will say was done, with `database` as the default.
+    pub fn change_accounts(
+        &self,
+        database: &str,
+        change: impl FnOnce(&mut Accounts) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let _changing = self.blocking(|| self.changing_catalog.lock());
+        let before = self.accounts();
+        let mut after = Accounts::clone(&before);
+        let statement = change(&mut after)?;
+
+        let mut edit = self.edit_catalog();
+        let is_first = self.schema.view().get(&[ACCOUNT]).map_err(errors::engine)?.is_none();
+        edit.put(&[ACCOUNT], &());
+        before.keys().filter(|name| !after.contains_key(*name)).for_each(|name| edit.delete(&key_of(name)));
+        for (name, account) in &after {
+            if is_first || !before.get(name).is_some_and(|old| Arc::ptr_eq(old, account)) {
+                edit.put(&key_of(name), &**account);
+            }
+        }
+        self.blocking(|| edit.commit(&statement_note(database, &statement)))?;
+        self.account_book.accounts.store(after.into());
+        self.account_book.version.fetch_add(1, Ordering::Release);
+        Ok(())
+    }
+}
