@@ -32,7 +32,7 @@ def lines(port: int) -> Iterator[str]:
                 return
             raise
         cursor.execute(f"SELECT @@lc_time_names, {names}")
-        yield "".join(f"{field}|" for field in cursor.fetchone()) + "\n"
+        yield "".join(f"{field}|" for field in cursor.fetchall()[0]) + "\n"
 
 
 def main() -> None:

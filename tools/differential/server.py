@@ -85,9 +85,9 @@ class Server:
         names = tuple(column[0] for column in cursor.description or ())
         rows = tuple(tuple(map(self._cell, row)) for row in cursor.fetchall())
         # A cursor's description has neither flags nor collations.
-        result = cursor._result
+        result = cursor._result  # type: ignore[attr-defined]
         types = tuple(map(type_name, result.fields)) if names else ()
-        warnings = self.connection.show_warnings() if result.warning_count else ()
+        warnings = self.connection.show_warnings() if result.warning_count else ()  # type: ignore[no-untyped-call]
         return Answer(0, names, rows, types, frozenset(int(code) for _, code, _ in warnings))
 
     def _cell(self, value: str | bytes | None) -> str | None:

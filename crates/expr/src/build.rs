@@ -18,6 +18,10 @@ pub fn param(index: usize, ty: SqlType, nullable: bool) -> Expr {
     Expr::new(Kind::Param(index), ty, nullable || ty == SqlType::Null)
 }
 
+pub fn routine(id: u32, name: &str, args: Vec<Expr>, ty: SqlType, is_volatile: bool) -> Expr {
+    Expr::new(Kind::Routine { id, name: name.into(), args, is_volatile }, ty, true)
+}
+
 pub fn constant(value: Value) -> Expr {
     let ty = type_of(value.as_datum());
     Expr::new(Kind::Const(value), ty, ty == SqlType::Null)

@@ -52,6 +52,7 @@ pub struct Context<'a> {
 pub trait Nesting {
     fn outer(&self, index: usize) -> Datum<'_>;
     fn subquery<'a>(&self, id: usize, args: &[Datum<'_>], arena: &'a Bump) -> Result<Datum<'a>>;
+    fn routine(&self, id: u32, args: &[Datum<'_>]) -> Result<Value>;
 }
 
 /// For an expression that has no subquery and is in none.
@@ -64,6 +65,10 @@ impl Nesting for Unnested {
 
     fn subquery<'a>(&self, _: usize, _: &[Datum<'_>], _: &'a Bump) -> Result<Datum<'a>> {
         Err(varve_types::Error::unsupported("a subquery in this place"))
+    }
+
+    fn routine(&self, _: u32, _: &[Datum<'_>]) -> Result<Value> {
+        Err(varve_types::Error::unsupported("a stored function in this place"))
     }
 }
 

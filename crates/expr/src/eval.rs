@@ -53,6 +53,12 @@ impl Expr {
                     .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
                 cx.nesting.subquery(*id, &args, cx.arena)
             }
+            Kind::Routine { id, args, .. } => {
+                let args = args.iter().map(|arg| arg.eval(row, cx)).collect::<Result<Vec<_>>>()?;
+                let value = cx.nesting.routine(*id, &args)?;
+                cx.admit(value.as_datum().with_text(<[u8]>::len))?;
+                Ok(value.as_datum().copy_into(cx.arena))
+            }
             Kind::Variable(variable) => {
                 let value = cx.session.variable(variable)?;
                 cx.admit(value.as_datum().with_text(<[u8]>::len))?;

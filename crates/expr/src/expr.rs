@@ -35,6 +35,13 @@ pub enum Kind {
         /// EXISTS, IN and the like, whose value is a truth.
         is_test: bool,
     },
+    /// A call of a stored function, which the executor knows by its number.
+    Routine {
+        id: u32,
+        name: Box<str>,
+        args: Vec<Expr>,
+        is_volatile: bool,
+    },
     Const(Value),
     /// A hexadecimal or bit literal: a string, except where a number is wanted.
     Hex(Vec<u8>),
@@ -166,6 +173,7 @@ macro_rules! visit_operands {
             Kind::And(operands)
             | Kind::Or(operands)
             | Kind::Call { args: operands, .. }
+            | Kind::Routine { args: operands, .. }
             | Kind::Subquery { args: operands, .. } => operands.into_iter().for_each($visit),
             Kind::In { operand, list, .. } => {
                 $visit(operand);
@@ -231,12 +239,17 @@ impl Expr {
         self.any(&|expr| expr.varies_by_itself() && !matches!(expr.kind, Kind::Column(_)))
     }
 
+    /// Whether it is itself a subquery or a stored function, either of which may read tables.
+    pub fn runs_statements(&self) -> bool {
+        matches!(self.kind, Kind::Subquery { .. } | Kind::Routine { .. })
+    }
+
     /// Whether it would vary even with constant operands.
     pub(crate) fn varies_by_itself(&self) -> bool {
         match &self.kind {
             Kind::Column(_) | Kind::AssignUserVariable { .. } => true,
             Kind::Variable(Variable::User { assigned, .. }) => *assigned,
-            Kind::Subquery { is_volatile, .. } => *is_volatile,
+            Kind::Subquery { is_volatile, .. } | Kind::Routine { is_volatile, .. } => *is_volatile,
             Kind::Call { function, args, .. } => function.is_volatile(args.len()),
             _ => false,
         }

@@ -32,7 +32,7 @@ pub use aggregate::{Accumulator, Aggregate, AggregateFunction};
 pub use arithmetic::{ArithmeticOp, BitOp, arithmetic, bit_not, bitwise, negate};
 pub use build::{
     and, assign_user_variable, between, boolean, case, column, compare, constant, hex_literal, in_list,
-    is_null, is_truth, like, member_as_text, not, or, param, string, variable, xor,
+    is_null, is_truth, like, member_as_text, not, or, param, routine, string, variable, xor,
 };
 pub use cast::{CastTo, cast, collate};
 pub use compare::{CompareOp, order_alike};
@@ -41,7 +41,7 @@ pub use derivation::{Coercibility, recode};
 pub use expr::{Expr, Kind};
 pub use functions::json::table::{JsonColumn, JsonRows, JsonSource, JsonTable};
 pub use functions::{
-    CipherMode, Function, Locale, LockRequest, RandomSequences, add_interval, call, is_volatile,
+    CipherMode, Function, Locale, LockRequest, RandomSequences, add_interval, call, is_native, is_volatile,
     shapes_result,
 };
 pub use pattern::Pattern;

@@ -19,7 +19,8 @@ impl Expr {
 
     fn fold(&mut self, cx: &Context<'_>) {
         let mut foldable = !self.varies_by_itself()
-            && !matches!(self.kind, Kind::Const(_) | Kind::Hex(_) | Kind::Subquery { .. });
+            && !matches!(self.kind, Kind::Const(_) | Kind::Hex(_))
+            && !self.runs_statements();
         self.for_each_operand_mut(|operand| {
             operand.fold(cx);
             foldable &= matches!(operand.kind, Kind::Const(_) | Kind::Hex(_));

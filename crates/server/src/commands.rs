@@ -263,7 +263,8 @@ impl Conversation {
         let mut new_cursor = (wants_cursor && *is_query).then(|| Cursor::new(&self.site.spill_folder));
         arena.reset();
         let mut params = bumpalo::collections::Vec::new_in(arena);
-        let result = bindings.decode(arguments, arena, |value, binary| params.push(Param { value, binary }));
+        let result =
+            bindings.decode(arguments, arena, |value, binary| params.push(Param::new(value, binary)));
         let result = result.and_then(|()| {
             let mut writer = result_writer(&self.session, self.capabilities, RowFormat::Binary, output);
             writer.cursor = new_cursor.as_mut();

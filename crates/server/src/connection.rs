@@ -17,9 +17,6 @@ use crate::pool::{Context, Events, Next, Task};
 /// Reads and commands in one turn, so that a client that never pauses cannot keep a worker.
 const STEPS_PER_TURN: usize = 32;
 
-/// How long a client may pause in the middle of a command.
-const READ_TIMEOUT: Duration = Duration::from_secs(30);
-
 /// How long a refused client may go on sending.
 const DRAIN_TIME: Duration = Duration::from_secs(5);
 
@@ -125,7 +122,7 @@ impl Connection {
             return Some(Next::Wait(Some(if inbox.is_empty() {
                 session.wait_timeout()
             } else {
-                READ_TIMEOUT
+                session.net_read_timeout()
             })));
         };
         match (flow, output.flush()) {

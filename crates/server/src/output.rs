@@ -144,4 +144,30 @@ impl RowSink for ResultWriter<'_, '_> {
         }
         Ok(())
     }
+
+    fn takes_several_results(&self) -> bool {
+        self.capabilities.has(Capabilities::MULTI_RESULTS)
+            || self.capabilities.has(Capabilities::MULTI_STATEMENTS)
+    }
+
+    /// Sent at once, since the procedure may go on for long.
+    fn end_result(&mut self) -> Result<()> {
+        let summary = reply::Summary {
+            status: self.status.with(ServerStatus::MORE_RESULTS, true),
+            ..Default::default()
+        };
+        reply::end_of_rows(self.output.outbox, self.capabilities, &summary);
+        self.output.flush()
+    }
+
+    fn outputs(&mut self, _: &[usize], columns: &Arc<[ColumnMeta]>, values: &[Datum<'_>]) -> Result<()> {
+        if !self.capabilities.has(Capabilities::PS_MULTI_RESULTS) {
+            return Ok(());
+        }
+        self.status =
+            self.status.with(ServerStatus::OUT_PARAMETERS, true).with(ServerStatus::MORE_RESULTS, true);
+        self.columns(columns)?;
+        self.rows(columns.len(), values)?;
+        self.end_result()
+    }
 }

@@ -30,6 +30,8 @@ pub(crate) struct Connection {
     pub peer: Peer,
     pub signal: Arc<Signal>,
     pub counters: Counters,
+    /// What the counters stood at when FLUSH STATUS last ran.
+    flushed_counts: Mutex<Counts>,
     pub activity: Mutex<Activity>,
     hang_up: Box<dyn Fn() + Send + Sync>,
 }
@@ -59,6 +61,7 @@ impl Connection {
             peer,
             signal: Arc::default(),
             counters: Counters::default(),
+            flushed_counts: Mutex::default(),
             activity: activity.into(),
             hang_up,
         }
@@ -81,6 +84,19 @@ impl Connection {
     #[inline]
     pub fn end_statement(&self) {
         self.activity.lock().statement.clear();
+    }
+
+    pub fn counts_since_flush(&self) -> Counts {
+        let (flushed, mut counts) = (self.flushed_counts.lock(), Counts::default());
+        self.counters.add_to(&mut counts);
+        std::array::from_fn(|at| counts[at].saturating_sub(flushed[at]))
+    }
+
+    /// Starts the session's own counts again. The global ones go on.
+    pub fn flush_counts(&self) {
+        let mut flushed = self.flushed_counts.lock();
+        *flushed = Counts::default();
+        self.counters.add_to(&mut flushed);
     }
 
     pub fn kill(&self, reason: Interruption) {

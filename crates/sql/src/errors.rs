@@ -14,9 +14,11 @@ macro_rules! errors {
 }
 
 mod access;
+mod program;
 mod schema;
 
 pub(crate) use access::*;
+pub(crate) use program::*;
 pub(crate) use schema::*;
 
 // Connections and sessions.
@@ -30,6 +32,8 @@ errors! {
         "Can't execute the given command because you have active locked tables or an active transaction";
     foreign_key_of_temporary() = 1215, "HY000", "Cannot add foreign key constraint";
     temporary_in_view(name) = 1352, "HY000", "View's SELECT refers to a temporary table '{name}'";
+    conflicting_read_lock() = 1223, "HY000", "Can't execute the query because you have a conflicting read lock";
+    log_bin_in_transaction() = 1694, "HY000", "Cannot modify @@session.sql_log_bin inside a transaction";
     named_lock_deadlock() = 3058, "HY000",
         "Deadlock found when trying to get user-level lock; try rolling back transaction/releasing locks and \
          restarting lock acquisition.";
@@ -85,7 +89,6 @@ errors! {
          '{column}'; this is incompatible with sql_mode=only_full_group_by";
     unknown_key(key, table) = 1176, "42000", "Key '{key}' doesn't exist in table '{table}'";
     wrong_usage(one, other) = 1221, "HY000", "Incorrect usage of {one} and {other}";
-    unknown_function(database, name) = 1305, "42000", "FUNCTION {database}.{name:.192} does not exist";
     no_default(column) = 1364, "HY000", "Field '{column}' doesn't have a default value";
     spaces_removed(name) = 1466, "HY000", "Leading spaces are removed from name '{name:.256}'";
     too_complex() = 3170, "HY000", "The statement repeats its aliases, views or CTEs too often to be planned within memory";

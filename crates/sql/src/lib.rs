@@ -12,6 +12,7 @@ mod charsets;
 mod check;
 mod connection;
 mod ddl;
+mod directory;
 mod errors;
 mod exec;
 mod explain;

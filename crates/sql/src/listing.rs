@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use varve_types::temporal::Temporal;
 use varve_types::{ColumnMeta, Datum, Result, SqlType, Value};
 
 use crate::outcome::{Outcome, RowSink};
@@ -55,6 +56,12 @@ impl Cell for u64 {
 impl Cell for f64 {
     fn to_value(&self) -> Value {
         Value::Double(*self)
+    }
+}
+
+impl Cell for Temporal {
+    fn to_value(&self) -> Value {
+        Value::Temporal(*self)
     }
 }
 

@@ -8,10 +8,25 @@ use varve_types::{ColumnMeta, Datum, Result};
 
 /// Receives a result as it is produced. An error from either method ends the statement.
 pub trait RowSink {
-    /// Comes once, before any row. Every execution of one plan passes the same `Arc`.
+    /// Comes once for each result, before any row. Every execution of one plan passes the same `Arc`.
     fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()>;
     /// Some rows of `width` values each, end to end.
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()>;
+
+    /// Whether a CALL may send results ahead of its own reply.
+    fn takes_several_results(&self) -> bool {
+        true
+    }
+
+    /// Follows the rows of each such result.
+    fn end_result(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The values that a statement gives back through its placeholders, by their numbers: a CALL's OUT parameters.
+    fn outputs(&mut self, _places: &[usize], _: &Arc<[ColumnMeta]>, _: &[Datum<'_>]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// For a query that is run only to be measured.

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use bumpalo::Bump;
+use varve_store::ColumnDef;
 use varve_syntax::LiteralToken;
 use varve_syntax::ast::Literal;
 use varve_types::{Charset, Collation, Datum, Decimal, Result, SqlType, parse_number_literal};
@@ -18,15 +19,28 @@ pub struct Param<'a> {
     pub value: Datum<'a>,
     /// The client sent a string as a BLOB, so it has no character set.
     pub binary: bool,
+    /// Present for a stored program's variable, whose type does not depend on its value.
+    pub(crate) declared: Option<&'a ColumnDef>,
 }
 
 impl<'a> Param<'a> {
-    pub(crate) const NULL: Self = Self { value: Datum::Null, binary: false };
+    pub(crate) const NULL: Self = Self::new(Datum::Null, false);
+
+    #[inline]
+    pub const fn new(value: Datum<'a>, binary: bool) -> Self {
+        Self { value, binary, declared: None }
+    }
+
+    #[inline]
+    pub(crate) fn of_variable(value: Datum<'a>, declared: &'a ColumnDef) -> Self {
+        Self { value, binary: false, declared: Some(declared) }
+    }
 
     /// The widest type of the value's kind, so that a plan made for it fits the others too.
     #[inline]
     pub(crate) fn ty(&self, collation: Collation) -> SqlType {
         match self.value {
+            _ if let Some(declared) = self.declared => declared.ty,
             Datum::Null => SqlType::Null,
             Datum::Int(_) => SqlType::BIGINT,
             Datum::UInt(_) => SqlType::UBIGINT,
@@ -54,7 +68,7 @@ impl<'a> Param<'a> {
             Literal::String(text) => Datum::Bytes(in_arena(dialect.literal(in_arena(text, arena)), arena)),
             other => literal_value(&other, arena)?.copy_into(arena),
         };
-        Ok(Self { value, binary: false })
+        Ok(Self::new(value, false))
     }
 
     /// An argument of a prepared statement, with its text in the connection's character set.
@@ -91,8 +105,11 @@ pub(crate) fn literal_value<'a>(literal: &'a Literal<'_>, arena: &'a Bump) -> Re
     })
 }
 
-/// Whether a plan made for parameters of these `types` can run with `params`. NULL fits any type.
+/// Whether a plan made for parameters of these `types` can run with `params`. An undeclared NULL fits any type.
 #[inline]
 pub(crate) fn fit(types: &[SqlType], params: &[Param<'_>], collation: Collation) -> bool {
-    types.iter().zip(params).all(|(ty, param)| param.value.is_null() || param.ty(collation) == *ty)
+    types
+        .iter()
+        .zip(params)
+        .all(|(ty, param)| (param.value.is_null() && param.declared.is_none()) || param.ty(collation) == *ty)
 }

@@ -14,12 +14,13 @@ use crate::errors;
 use crate::index::Index;
 use crate::keys;
 use crate::keyspaces::Storage;
+use crate::program::{Routine, RoutineDef, RoutineKey};
 use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::store::Store;
 use crate::table::Table;
 use crate::view::{View, ViewDef};
 
-const FORMAT_VERSION: u64 = 3;
+const FORMAT_VERSION: u64 = 4;
 
 // The first byte of a record's key. They are read in this order.
 const FORMAT: u8 = b'#';
@@ -28,6 +29,7 @@ const UNFINISHED_INDEX: u8 = b'b';
 pub(crate) const CLOCK: u8 = b'c';
 const DATABASE: u8 = b'd';
 const LAST_ID: u8 = b'n';
+const ROUTINE: u8 = b'r';
 const TABLE: u8 = b't';
 pub(crate) const ACCOUNT: u8 = b'u';
 const VIEW: u8 = b'v';
@@ -51,6 +53,7 @@ pub struct Database {
     pub tables: Map<String, Arc<Table>>,
     /// No view has the name of a table.
     pub views: Map<String, Arc<View>>,
+    pub(crate) routines: Map<RoutineKey, Arc<Routine>>,
     /// The number of each constraint's table.
     constraints: Map<(ConstraintKind, String), u32>,
 }
@@ -172,8 +175,8 @@ impl Catalog {
     }
 
     pub(crate) fn add_database(&mut self, def: DatabaseDef) {
-        let database =
-            Database { def, tables: Map::default(), views: Map::default(), constraints: Map::default() };
+        let (tables, views, routines, constraints) = Default::default();
+        let database = Database { def, tables, views, routines, constraints };
         self.databases.insert_mut(database.def.name.clone(), Arc::new(database));
     }
 
@@ -203,7 +206,7 @@ impl Catalog {
             match key {
                 [FORMAT] => match parse(value)? {
                     FORMAT_VERSION => has_format = true,
-                    1 | 2 => {}
+                    1..=3 => {}
                     version => return Err(errors::newer_format("the catalog", version, FORMAT_VERSION)),
                 },
                 [AUTO_INCREMENT, id @ ..] => _ = floors.insert(parse_id(id)?, parse(value)?),
@@ -215,6 +218,7 @@ impl Catalog {
                 [CLOCK] | [ACCOUNT, ..] => {}
                 [DATABASE, ..] => catalog.add_database(parse(value)?),
                 [LAST_ID] => catalog.last_id = parse(value)?,
+                [ROUTINE, ..] => catalog.add_routine(parse(value)?)?,
                 [TABLE, ..] => {
                     let def: TableDef = parse(value)?;
                     let floor = floors.get(&def.id).copied().unwrap_or(0);
@@ -258,6 +262,12 @@ fn view_key(def: &ViewDef) -> Vec<u8> {
     [&[VIEW], def.database.as_bytes(), &[0], def.name.as_bytes()].concat()
 }
 
+fn routine_key(def: &RoutineDef) -> Vec<u8> {
+    let (kind, name) = def.key();
+    [&[ROUTINE], def.program.database.as_bytes(), &[0], &kind.name().as_bytes()[..1], name.as_bytes()]
+        .concat()
+}
+
 /// Where an index's entries are.
 #[derive(Clone, Copy)]
 pub(crate) struct IndexPlace {
@@ -276,12 +286,19 @@ pub(crate) struct CatalogEdit<'a> {
     store: &'a Store,
     pub batch: Batch,
     pub retired_views: Vec<Arc<View>>,
+    pub retired_routines: Vec<Arc<Routine>>,
     dropped_indexes: Vec<IndexPlace>,
 }
 
 impl<'a> CatalogEdit<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, batch: Batch::new(), retired_views: Vec::new(), dropped_indexes: Vec::new() }
+        Self {
+            store,
+            batch: Batch::new(),
+            retired_views: Vec::new(),
+            retired_routines: Vec::new(),
+            dropped_indexes: Vec::new(),
+        }
     }
 
     pub fn put(&mut self, key: &[u8], value: &impl serde::Serialize) {
@@ -325,6 +342,16 @@ impl<'a> CatalogEdit<'a> {
     pub fn drop_view(&mut self, view: &Arc<View>) {
         self.delete(&view_key(view.def()));
         self.retired_views.push(Arc::clone(view));
+    }
+
+    pub fn put_routine(&mut self, def: &RoutineDef) {
+        self.put(&routine_key(def), def);
+    }
+
+    /// The routine is retired when the edit commits.
+    pub fn drop_routine(&mut self, routine: &Arc<Routine>) {
+        self.delete(&routine_key(routine.def()));
+        self.retired_routines.push(Arc::clone(routine));
     }
 
     pub fn put_auto_increment(&mut self, table_id: u32, floor: u64) {

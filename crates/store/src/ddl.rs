@@ -129,7 +129,7 @@ impl<'a> Ddl<'a> {
         loop {
             let changing = self.store.changing_catalog.lock();
             let catalog = self.store.catalog();
-            let Database { tables, views, .. } =
+            let Database { tables, views, routines, .. } =
                 &**catalog.database(name).ok_or_else(|| errors::no_database_to_drop(name))?;
             // Tables can be created while we wait for others.
             if tables.values().map(Arc::as_ptr).eq(locked.iter().map(Arc::as_ptr)) {
@@ -137,6 +137,7 @@ impl<'a> Ddl<'a> {
                 self.apply(&self.note, &locked, |catalog, edit| {
                     locked.iter().for_each(|table| edit.drop_table(table));
                     views.values().for_each(|view| edit.drop_view(view));
+                    routines.values().for_each(|routine| edit.drop_routine(routine));
                     edit.drop_database(name);
                     locked.iter().try_for_each(|table| catalog.remove_table(table.def()))?;
                     catalog.remove_database(name);
@@ -229,6 +230,7 @@ impl<'a> Ddl<'a> {
         self.store.set_catalog(catalog);
         retiring.iter().for_each(|table| table.retire());
         edit.retired_views.iter().for_each(|view| view.retire());
+        edit.retired_routines.iter().for_each(|routine| routine.retire());
         Ok(())
     }
 }

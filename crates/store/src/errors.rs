@@ -106,6 +106,10 @@ pub(crate) fn ids_exhausted() -> Error {
     Error::new(1030, "HY000", "Every table and index number has been used; dump and reload the data")
 }
 
+pub(crate) fn query_timed_out() -> Error {
+    Error::new(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded")
+}
+
 pub(crate) fn query_interrupted() -> Error {
     Error::new(1317, "70100", "Query execution was interrupted")
 }

@@ -27,6 +27,8 @@ mod locks;
 mod memory;
 mod overlay;
 mod pending;
+mod program;
+mod read_lock;
 mod reads;
 mod scan;
 mod schema;
@@ -57,6 +59,10 @@ pub use keyspaces::{Compaction, Compression, Storage};
 pub use locking_read::{LockingRead, OnConflict, RowVisitor};
 pub use locks::LockMode;
 pub use memory::{MemoryPool, Reservation};
+pub use program::{
+    ParameterMode, ProgramDef, Routine, RoutineDef, RoutineKind, TriggerDef, TriggerEvent, TriggerTiming,
+};
+pub use read_lock::{Pass, ReadLock};
 pub use reads::Reads;
 pub use scan::{Scan, ScanSpec};
 pub use schema::{

@@ -5,6 +5,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
+use std::time::Duration;
 
 use varve_lsm::Snapshot;
 use varve_types::Result;
@@ -12,6 +13,7 @@ use varve_types::Result;
 use crate::errors;
 use crate::live::Views;
 use crate::locking_read::{Locking, LockingRead, Rest, RowVisitor};
+use crate::locks::LockMode;
 use crate::pending::IndexedWrites;
 use crate::scan::{Scan, ScanSpec};
 use crate::store::Store;
@@ -32,6 +34,7 @@ pub struct Reads<'t> {
     /// Under READ UNCOMMITTED, the transaction's tables, and what the first plain read finds in them.
     uncommitted: Option<(&'t [Arc<Table>], Gathered)>,
     locking: RefCell<Locking<'t>>,
+    metadata_timeout: Duration,
 }
 
 impl Transaction {
@@ -55,11 +58,28 @@ impl Transaction {
             uncommitted: (self.isolation == Isolation::ReadUncommitted)
                 .then(|| (&self.tables[..], OnceCell::new())),
             locking: RefCell::new(locking),
+            metadata_timeout: self.timeouts.metadata,
         }
     }
 }
 
 impl Reads<'_> {
+    /// As [`Transaction::use_table`], after [`Transaction::expect_inner_statements`]. No [`RowVisitor`] may call it.
+    pub fn use_table(&self, table: &Table) -> Result<bool> {
+        let (locker, lock) = (&mut self.locking.borrow_mut().locker, &table.shared.metadata_lock);
+        if !locker.signal.has_locked(table) {
+            let previous = locker.lock(lock, &[], LockMode::Shared, self.metadata_timeout)?;
+            if table.is_retired() {
+                locker.lower(lock, &[], previous);
+            }
+        }
+        Ok(!table.is_retired())
+    }
+
+    pub fn locks_gaps(&self) -> bool {
+        self.locking.borrow().locks_gaps
+    }
+
     /// A plain read. It yields the entries of `spec`'s index, or with `fetch_rows` their rows.
     #[inline]
     pub fn scan<'a>(&'a self, spec: ScanSpec<'a>, fetch_rows: bool) -> Result<Scan<'a>> {

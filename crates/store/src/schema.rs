@@ -12,6 +12,7 @@ use varve_types::{Collation, Datum, Destination, Diagnostics, NumberStyle, Resul
 use crate::derivation::Derivation;
 use crate::expiry::Ttl;
 use crate::keyspaces::{Compaction, Compression, Storage};
+use crate::program::TriggerDef;
 
 /// Whether two column or index names are the same. Unlike table names, they ignore case.
 pub fn same_name(a: &str, b: &str) -> bool {
@@ -38,6 +39,9 @@ pub struct TableDef {
     pub indexes: Vec<IndexDef>,
     pub collation: Collation,
     pub comment: String,
+    /// In microseconds since 1970. Older catalogs lack it.
+    #[serde(default)]
+    pub created: Option<i64>,
     /// Written into each row.
     pub layout_version: u32,
     /// The layouts of versions before `layout_version`, in order. The store keeps them.
@@ -61,6 +65,9 @@ pub struct TableDef {
     pub compression: Compression,
     #[serde(default)]
     pub ttl: Option<Ttl>,
+    /// By event, then by timing, then in the order that they fire.
+    #[serde(default)]
+    pub triggers: Vec<TriggerDef>,
 }
 
 /// A column as one version of a table's rows holds it.

@@ -72,6 +72,11 @@ impl Signal {
 }
 
 impl Transaction {
+    /// Whether the session itself has the table under LOCK TABLES ... READ.
+    pub fn has_locked_for_reading(&self, table: &Table) -> bool {
+        self.locker.signal.has_locked(table) && table.shared.read_locks.load(Ordering::SeqCst) > 0
+    }
+
     /// Waits for other sessions' READ locks. It follows [`Self::use_table`] for a table that will be changed.
     #[inline]
     pub fn use_for_writing(&mut self, table: &Table) -> Result<()> {

@@ -34,6 +34,9 @@ pub(crate) enum Verdict {
 #[derive(Default)]
 pub struct Signal {
     interruption: AtomicU8,
+    /// Set while `deadline` is, so that other statements never read the clock.
+    has_deadline: AtomicBool,
+    deadline: Mutex<Option<Instant>>,
     verdict: AtomicU8,
     is_queued: AtomicBool,
     /// The metadata locks that the session holds through LOCK TABLES.
@@ -62,10 +65,27 @@ impl Signal {
     #[inline]
     pub fn check(&self) -> Result<()> {
         match self.interruption.load(Ordering::Acquire) {
+            0 if self.deadline().is_some_and(|deadline| Instant::now() >= deadline) => {
+                Err(errors::query_timed_out())
+            }
             0 => Ok(()),
             reason if reason == Interruption::Shutdown as u8 => Err(errors::shutting_down()),
             _ => Err(errors::query_interrupted()),
         }
+    }
+
+    /// Runs `work`, in which checks fail and waits end once `limit` has passed.
+    pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {
+        *self.deadline.lock() = Instant::now().checked_add(limit);
+        self.has_deadline.store(true, Ordering::Release);
+        let result = work();
+        self.has_deadline.store(false, Ordering::Release);
+        result
+    }
+
+    #[inline]
+    fn deadline(&self) -> Option<Instant> {
+        self.has_deadline.load(Ordering::Acquire).then(|| *self.deadline.lock()).flatten()
     }
 
     /// Sleeps for `duration`, or until interrupted.
@@ -74,7 +94,7 @@ impl Signal {
     }
 
     fn sleep_until(&self, timeout: Duration, done: impl Fn() -> bool) {
-        let deadline = Instant::now().checked_add(timeout);
+        let deadline = Instant::now().checked_add(timeout).into_iter().chain(self.deadline()).min();
         let mut sleeping = self.sleeping.lock();
         while !done() && self.interruption.load(Ordering::Acquire) == 0 {
             match deadline {

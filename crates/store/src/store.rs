@@ -58,6 +58,7 @@ pub struct Store {
     pub(crate) account_book: AccountBook,
     pub(crate) waits: Arc<WaitGraph>,
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
+    pub(crate) barriers: crate::read_lock::Barriers,
     pub(crate) shelves: Shelves,
     memory: Arc<MemoryPool>,
 }
@@ -99,6 +100,7 @@ impl Store {
             account_book: AccountBook::default(),
             waits: Arc::default(),
             named_locks: Arc::default(),
+            barriers: Default::default(),
             shelves: Shelves::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
         };
@@ -132,6 +134,11 @@ impl Store {
     /// The engine underneath, for its log and statistics.
     pub fn engine(&self) -> &Db {
         &self.db
+    }
+
+    /// Makes every commit so far survive a power cut.
+    pub fn sync(&self) -> Result<()> {
+        self.blocking(|| self.db.sync()).map_err(errors::engine)
     }
 
     /// The engine's sizes and counts, under their names in SHOW STATUS.

@@ -17,6 +17,7 @@ use crate::live::LiveView;
 use crate::locks::{HeldLocks, LockMode, Locker};
 use crate::memory::Reservation;
 use crate::pending::PendingWrites;
+use crate::read_lock::Pass;
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
@@ -90,6 +91,8 @@ impl Latest {
 pub struct Transaction {
     pub(crate) store: Arc<Store>,
     pub timeouts: LockTimeouts,
+    /// For callers to heed: the store itself refuses no write.
+    pub is_read_only: bool,
     pub(crate) isolation: Isolation,
     /// A lone statement reads once, and so needs no snapshot to come back to.
     is_single_statement: bool,
@@ -108,6 +111,8 @@ pub struct Transaction {
     pub(crate) memory: Reservation,
     pub(crate) buffers: WriteBuffers,
     pub(crate) is_cascading: bool,
+    /// Its commit must wait for the global read lock.
+    pub(crate) heeds_read_lock: bool,
 }
 
 impl Transaction {
@@ -115,6 +120,7 @@ impl Transaction {
         Self {
             store: Arc::clone(store),
             timeouts: LockTimeouts::default(),
+            is_read_only: false,
             isolation: Isolation::RepeatableRead,
             is_single_statement: false,
             snapshot: OnceCell::new(),
@@ -129,6 +135,7 @@ impl Transaction {
             memory: Reservation::new(store.memory()),
             buffers: WriteBuffers::default(),
             is_cascading: false,
+            heeds_read_lock: false,
         }
     }
 
@@ -136,6 +143,11 @@ impl Transaction {
     pub fn begin(&mut self, isolation: Isolation, is_single_statement: bool) {
         self.isolation = isolation;
         self.is_single_statement = is_single_statement;
+    }
+
+    /// Says that others will run inside this statement, on tables that are not yet known. All must see one moment.
+    pub fn expect_inner_statements(&mut self) {
+        (self.is_single_statement, self.uses_other_keyspaces) = (false, true);
     }
 
     pub fn isolation(&self) -> Isolation {
@@ -230,12 +242,13 @@ impl Transaction {
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         let submitted = match self.pending.batch().is_empty() {
             true => None,
-            false => Some(self.submit()),
+            false => Some(self.pass_for_commit().and_then(|pass| Ok((self.submit()?, pass)))),
         };
         let outcome = match submitted {
-            None | Some(Ok(Commit::Published(_))) => Ok(None),
-            Some(Ok(Commit::Pending(commit))) => {
-                let held = Held { shelf: self.shelving.hand_over(), _locks: self.locker.detach() };
+            None | Some(Ok((Commit::Published(_), _))) => Ok(None),
+            Some(Ok((Commit::Pending(commit), pass))) => {
+                let held =
+                    Held { shelf: self.shelving.hand_over(), _locks: self.locker.detach(), _pass: pass };
                 Ok(Some(PendingCommit(Some((commit, held)))))
             }
             Some(Err(error)) => Err(error),
@@ -273,6 +286,7 @@ impl Transaction {
         self.buffers.trim();
         self.snapshot.take();
         self.uses_other_keyspaces = false;
+        self.heeds_read_lock = false;
         self.tables.clear();
         self.counted_tables.clear();
         self.pending.clear();
@@ -291,6 +305,7 @@ impl Drop for Transaction {
 struct Held {
     shelf: Option<Arc<Shelf>>,
     _locks: HeldLocks,
+    _pass: Option<Pass>,
 }
 
 impl Drop for Held {

@@ -9,6 +9,9 @@ use varve_types::{Collation, SqlMode};
 pub struct ViewDef {
     pub database: String,
     pub name: String,
+    /// In microseconds since 1970. Older catalogs lack it.
+    #[serde(default)]
+    pub created: Option<i64>,
     pub columns: Vec<String>,
     /// The query gives each column its name, so the definition needs no list of them.
     #[serde(default)]

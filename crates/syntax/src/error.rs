@@ -1,5 +1,7 @@
 //! The errors of parsing, with MySQL's numbers.
 
+pub(crate) mod program;
+
 use std::fmt::Write;
 
 use varve_types::Error;

@@ -28,6 +28,12 @@ impl Keyword {
     }
 }
 
+/// Each keyword of MySQL's grammar, and whether it is reserved.
+pub fn keywords() -> impl Iterator<Item = (&'static str, bool)> {
+    let unreserved = include_str!("unreserved.txt").split_ascii_whitespace().map(|word| (word, false));
+    RESERVED.iter().map(|&word| (word, true)).chain(unreserved)
+}
+
 /// The character set that `word` names, if it is an introducer such as `_utf8mb4`.
 pub(crate) fn introduced_charset(word: &[u8]) -> Option<&'static str> {
     let name = word.strip_prefix(b"_")?;

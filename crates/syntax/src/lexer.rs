@@ -345,6 +345,27 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// Part of a text that has been parsed, with the code of its version comments laid bare, so that it can stand alone.
+pub(crate) fn without_version_marks(sql: &[u8], mode: SqlMode, part: std::ops::Range<u32>) -> Vec<u8> {
+    let (mut lexer, mut text) = (Lexer::new(sql, mode), Vec::new());
+    while lexer.position < part.end as usize {
+        let start = lexer.position;
+        let is_token = lexer.scan().is_some();
+        match &sql[start..lexer.position] {
+            [] => break,
+            _ if start < part.start as usize => {}
+            [b'/', b'*', b'!', ..] | [b'/', b'*', b'V', b'!', ..] | b"*/" if !is_token => {
+                let is_apart = |byte: u8| is_space(byte) || b"(),;".contains(&byte);
+                if text.last().is_some_and(|&last| !is_apart(last)) && !is_apart(lexer.byte(lexer.position)) {
+                    text.push(b' ');
+                }
+            }
+            piece => text.extend_from_slice(piece),
+        }
+    }
+    text
+}
+
 /// The length of a comment's body with its closing `*/`. A skipped version comment may hold others.
 fn comment_length(body: &[u8], may_nest: bool) -> Option<usize> {
     let mut start = 0;

@@ -17,7 +17,8 @@ mod secrets;
 
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
+pub use keywords::keywords;
 pub use literal::{LiteralClass, LiteralToken, string_value};
-pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse, parse_expression};
+pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse, parse_body, parse_expression};
 pub use print::{Printed, Resolution, ViewText, is_condition, print, print_query};
 pub use secrets::without_secrets;

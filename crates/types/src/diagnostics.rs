@@ -24,8 +24,7 @@ impl Level {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
     pub level: Level,
-    pub code: u16,
-    pub message: String,
+    pub error: Error,
 }
 
 #[derive(Debug, Default)]
@@ -74,7 +73,7 @@ impl Diagnostics {
         self.errors.set(self.errors.get() + u64::from(level == Level::Error));
         let mut kept = self.kept.borrow_mut();
         if kept.len() < self.most_kept.unwrap_or(Self::DEFAULT_MOST_KEPT).into() {
-            kept.push(Warning { level, code: error.code(), message: error.message().to_owned() });
+            kept.push(Warning { level, error });
         }
     }
 
@@ -102,7 +101,7 @@ impl Diagnostics {
     pub fn just_raised(&self, error: &Error) -> bool {
         const LATEST: usize = 8;
         let kept = self.kept.borrow();
-        kept.iter().rev().take(LATEST).any(|it| it.code == error.code() && it.message == error.message())
+        kept.iter().rev().take(LATEST).any(|it| it.error == *error)
     }
 
     /// How many conditions were raised, kept or not.
@@ -120,6 +119,12 @@ impl Diagnostics {
     #[inline]
     pub fn error_count(&self) -> u64 {
         self.errors.get()
+    }
+
+    /// Takes the place of the present conditions, as this statement's own.
+    pub fn restore(&self, conditions: impl IntoIterator<Item = Warning>) {
+        self.clear();
+        conditions.into_iter().for_each(|it| self.push(it.level, it.error));
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

@@ -1,5 +1,6 @@
 //! The error every SQL layer returns: MySQL's number, SQL state and message.
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,14 +12,41 @@ pub struct Error(Box<Details>);
 #[derive(Clone, PartialEq, Eq)]
 struct Details {
     code: u16,
-    sql_state: &'static str,
+    sql_state: Cow<'static, str>,
     message: String,
+    /// What else SIGNAL said of it, such as TABLE_NAME.
+    items: Vec<(&'static str, String)>,
+    is_ignorable: bool,
 }
 
 impl Error {
     #[cold]
     pub fn new(code: u16, sql_state: &'static str, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { code, sql_state, message: message.into() }))
+        Self::with_items(code, sql_state.into(), message.into(), Vec::new())
+    }
+
+    #[cold]
+    pub fn with_items(
+        code: u16,
+        sql_state: Cow<'static, str>,
+        message: String,
+        items: Vec<(&'static str, String)>,
+    ) -> Self {
+        Self(Box::new(Details { code, sql_state, message, items, is_ignorable: true }))
+    }
+
+    /// Marks an error that left a trigger or a function, which the IGNORE of their statement does not cover.
+    pub fn beyond_ignore(mut self) -> Self {
+        self.0.is_ignorable = false;
+        self
+    }
+
+    pub fn is_ignorable(&self) -> bool {
+        self.0.is_ignorable
+    }
+
+    pub fn items(&self) -> &[(&'static str, String)] {
+        &self.0.items
     }
 
     /// Refuses by name something that MySQL has and Varve does not.
@@ -31,8 +59,8 @@ impl Error {
         self.0.code
     }
 
-    pub fn sql_state(&self) -> &'static str {
-        self.0.sql_state
+    pub fn sql_state(&self) -> &str {
+        &self.0.sql_state
     }
 
     pub fn message(&self) -> &str {

@@ -306,6 +306,8 @@ pub struct ColumnMeta {
     pub org_name: String,
     pub ty: SqlType,
     pub style: NumberStyle,
+    /// Declared BOOL or TINYINT(1). Drivers tell such a column by its width, and give its values as booleans.
+    pub is_boolean: bool,
     pub nullable: bool,
     pub primary_key: bool,
     pub unique_key: bool,
@@ -325,6 +327,7 @@ impl ColumnMeta {
             org_name: String::new(),
             ty,
             style: NumberStyle::default(),
+            is_boolean: false,
             nullable,
             primary_key: false,
             unique_key: false,

@@ -66,6 +66,7 @@ pub(crate) fn write_definition(out: &mut Vec<u8>, column: &ColumnMeta, text: Res
     let collation = if is_stored_json { Collation::Binary } else { text.collation_for(own) };
     let style = column.style;
     let length = match ty {
+        _ if column.is_boolean => 1,
         _ if let Some(width) = style.digits.map(|(width, _)| width).or(style.zerofill) => width.into(),
         SqlType::Decimal { .. } if style.unsigned => ty.max_chars() - 1,
         SqlType::Text { size, .. } if collation.charset() == Charset::Binary || text.0.is_none() => {

@@ -16,8 +16,8 @@ impl Capabilities {
     const TRANSACTIONS: Self = Self(1 << 13);
     pub(crate) const SECURE_CONNECTION: Self = Self(1 << 15);
     pub const MULTI_STATEMENTS: Self = Self(1 << 16);
-    const MULTI_RESULTS: Self = Self(1 << 17);
-    const PS_MULTI_RESULTS: Self = Self(1 << 18);
+    pub const MULTI_RESULTS: Self = Self(1 << 17);
+    pub const PS_MULTI_RESULTS: Self = Self(1 << 18);
     pub(crate) const PLUGIN_AUTH: Self = Self(1 << 19);
     pub(crate) const CONNECT_ATTRS: Self = Self(1 << 20);
     pub(crate) const LONG_AUTH_RESPONSE: Self = Self(1 << 21);
@@ -67,6 +67,8 @@ impl ServerStatus {
     pub const CURSOR_EXISTS: Self = Self(1 << 6);
     pub const LAST_ROW_SENT: Self = Self(1 << 7);
     pub const NO_BACKSLASH_ESCAPES: Self = Self(1 << 9);
+    /// The result holds the OUT parameters of a prepared CALL.
+    pub const OUT_PARAMETERS: Self = Self(1 << 12);
     pub const READ_ONLY_TRANSACTION: Self = Self(1 << 13);
 
     #[inline]

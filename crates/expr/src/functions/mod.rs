@@ -171,6 +171,14 @@ fn find(name: &str) -> Option<&'static Function> {
     BY_NAME.get(name.to_ascii_lowercase().as_str()).copied()
 }
 
+/// Whether MySQL has a function of this name, which a stored one then cannot go by.
+pub fn is_native(name: &str) -> bool {
+    find(name).is_some()
+        || Aggregate::is_aggregate(name)
+        || missing::mysql_has(name)
+        || ["grouping", "values"].iter().any(|special| name.eq_ignore_ascii_case(special))
+}
+
 /// Whether a literal at this position must be built as a constant and not as a parameter, because the
 /// result's type depends on its value. The digits of `ROUND(x, 2)` are one.
 pub fn shapes_result(name: &str, position: usize) -> bool {

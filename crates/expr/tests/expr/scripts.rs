@@ -75,7 +75,7 @@ fn answer(session: &Session, outcome: Result<String>) -> String {
         (Err(error), _) => condition(Level::Error, error.code(), error.message()),
         (Ok(values), None) => values,
         (Ok(values), Some(first)) => {
-            format!("{values} ! {}", condition(first.level, first.code, &first.message))
+            format!("{values} ! {}", condition(first.level, first.error.code(), first.error.message()))
         }
     }
 }

@@ -21,8 +21,9 @@ const MAX_TURNS_BETWEEN_POLLS: usize = 2 * EVENTS_PER_POLL;
 /// How long a spare worker waits to be needed.
 const SPARE_LIFE: Duration = Duration::from_secs(30);
 
-/// Ample for the deepest statement that the parser admits. Only the pages touched cost memory.
-const STACK_BYTES: usize = 8 << 20;
+/// Ample for stored programs nested to their limit, between two of the deepest statements that the parser admits.
+/// Only the pages touched cost memory.
+const STACK_BYTES: usize = 24 << 20;
 
 thread_local! {
     /// This thread's place in [`State::workers`], if it is a worker.

@@ -7,6 +7,7 @@ mod change;
 mod grant;
 mod login;
 mod password;
+mod programs;
 mod rights;
 mod show;
 mod statement;
@@ -46,12 +47,14 @@ impl Identity {
     }
 }
 
-/// At least one of some privileges, on a table or a view.
+/// At least one of some privileges, on a table, a view or a routine.
 #[derive(Clone)]
 pub(crate) struct Need {
     pub any_of: Privileges,
     pub database: String,
-    pub table: String,
+    pub name: String,
+    /// Present for a routine: its definer, who may always run and change it.
+    pub owner: Option<AccountName>,
     /// Who must have it, if not the session.
     pub definer: Option<AccountName>,
     /// The view in the statement's own text through which the table is reached.
@@ -88,12 +91,22 @@ impl State {
             need.definer.as_ref().map(|name| Rights::with_default_roles(name, &self.store().accounts()));
         let rights = of_definer.as_ref().unwrap_or(own);
         match (&need.view, &need.definer) {
-            _ if rights.on_table(&need.database, &need.table).has_any(need.any_of) => Ok(()),
+            _ if rights.on_table(&need.database, &need.name).has_any(need.any_of) => Ok(()),
+            _ if rights.holders.first().is_some_and(|it| Some(&it.name) == need.owner.as_ref()) => Ok(()),
             (_, Some(definer)) if rights.holders.is_empty() => {
                 Err(errors::no_such_definer(definer.quoted('\'')))
             }
             (Some(view), _) => Err(errors::invalid_view(&view.def().database, &view.def().name)),
-            (None, _) => Err(self.table_denied(need.any_of.names().next().unwrap_or("GRANT"), &need.table)),
+            (None, _) if need.owner.is_some() => {
+                let verb = need.any_of.names().collect::<String>().to_lowercase();
+                Err(errors::routine_denied(
+                    verb,
+                    self.identity.account.quoted('\''),
+                    &need.database,
+                    &need.name,
+                ))
+            }
+            (None, _) => Err(self.table_denied(need.any_of.names().next().unwrap_or("GRANT"), &need.name)),
         }
     }
 
@@ -101,7 +114,7 @@ impl State {
     pub fn authorize_explaining(&self, plan: &Plan) -> Result<()> {
         let rights = self.rights();
         let may_read = |need: &Need| {
-            need.view.is_none() || rights.on_table(&need.database, &need.table).has_any(Privileges::SELECT)
+            need.view.is_none() || rights.on_table(&need.database, &need.name).has_any(Privileges::SELECT)
         };
         let may_show = |view: &Arc<View>| {
             rights.on_table(&view.def().database, &view.def().name).has_any(Privileges::SHOW_VIEW)

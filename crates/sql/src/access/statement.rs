@@ -3,14 +3,15 @@
 //! The matches here have no catch-all arm, so a new kind of statement does not compile until it is given its needs.
 
 use varve_syntax::ast::{
-    AccountOptions, AccountStatement, AlterTable, Constraints, Maintenance, Scope, SetItem, ShowKind,
-    Statement, TableName, UserSpec, Who,
+    AccountOptions, AccountStatement, AlterTable, Constraints, Flush, Maintenance, ProgramDefinition,
+    ProgramListing, ProgramStatement, Scope, SetItem, ShowKind, Statement, TableName, UserSpec, Who,
 };
 use varve_types::Result;
 use varve_types::access::{AccountName, Privileges as P};
 
 use super::Rights;
 use super::grant::{self, Target};
+use crate::ddl::routine_kind;
 use crate::errors;
 use crate::session::{State, visible_database};
 
@@ -80,21 +81,69 @@ impl Check<'_> {
                 tables.iter().try_for_each(|name| self.sees_table(name, "SELECT"))
             }
             Statement::Maintain { tables, .. } => each(tables, P::SELECT | P::INSERT),
-            Statement::LockTables(locks) => {
-                let mut lasting =
-                    locks.iter().map(|lock| &lock.name).filter(|name| !self.state.is_temporary_name(name));
-                lasting.try_for_each(|name| {
-                    self.database(name.database.as_deref(), P::LOCK_TABLES)
-                        .and_then(|()| self.table(name, P::SELECT))
-                })
-            }
+            Statement::LockTables(locks) => locks.iter().try_for_each(|lock| self.lock(&lock.name)),
             Statement::Set(items) => items.iter().try_for_each(|item| match item {
+                SetItem::System { variable, .. } if variable.name.eq_ignore_ascii_case("sql_log_bin") => {
+                    self.scope(Some(Scope::Global))
+                }
                 SetItem::System { variable, .. } => self.scope(variable.scope),
                 _ => Ok(()),
             }),
+            Statement::Flush(flush) => {
+                self.state.require_global(P::RELOAD)?;
+                match flush {
+                    Flush::Tables { names, with_read_lock: true } => {
+                        names.iter().try_for_each(|name| self.lock(name))
+                    }
+                    _ => Ok(()),
+                }
+            }
             Statement::SetTransaction(set) => self.scope(set.scope),
             Statement::Show(show) => self.show(&show.kind),
             Statement::Account(statement) => self.account(statement),
+            Statement::Program(statement) => self.program(statement),
+        }
+    }
+
+    fn program(&self, statement: &ProgramStatement<'_>) -> Result<()> {
+        match statement {
+            ProgramStatement::Define(ProgramDefinition::CreateRoutine(create)) => {
+                self.database(create.name.database.as_deref(), P::CREATE_ROUTINE)
+            }
+            ProgramStatement::Define(
+                ProgramDefinition::AlterRoutine { kind, name, .. }
+                | ProgramDefinition::DropRoutine { kind, name, .. },
+            ) => self.state.authorize(&[self.state.need_on_routine(
+                routine_kind(*kind),
+                name,
+                P::ALTER_ROUTINE,
+            )?]),
+            ProgramStatement::Define(ProgramDefinition::CreateTrigger(create)) => self.named(
+                self.state.or_current(create.name.database.as_deref())?,
+                &create.table.name,
+                P::TRIGGER,
+            ),
+            ProgramStatement::Define(ProgramDefinition::DropTrigger { name, .. })
+            | ProgramStatement::Show(ProgramListing::CreateTrigger(name), _) => {
+                let (database, catalog) =
+                    (self.state.or_current(name.database.as_deref())?, self.state.store().catalog());
+                let trigger = catalog.database(database).and_then(|it| it.trigger(&name.name));
+                trigger.map_or(Ok(()), |(table, _)| self.named(database, &table.def().name, P::TRIGGER))
+            }
+            ProgramStatement::Show(ProgramListing::Triggers { database }, _) => {
+                self.sees_database(database.as_deref())
+            }
+            // These list only what the session may see.
+            ProgramStatement::Show(ProgramListing::Routines(_) | ProgramListing::CreateRoutine(..), _) => {
+                Ok(())
+            }
+            // What they run is checked when it runs.
+            ProgramStatement::Prepare { .. }
+            | ProgramStatement::Execute { .. }
+            | ProgramStatement::Call(_) => Ok(()),
+            ProgramStatement::Deallocate(_)
+            | ProgramStatement::Signal(_)
+            | ProgramStatement::GetDiagnostics(_) => Ok(()),
         }
     }
 
@@ -113,6 +162,7 @@ impl Check<'_> {
                     None => Ok(()),
                 }
             }
+            ShowKind::Events { database } => self.database(database.as_deref(), P::EVENT),
             ShowKind::EngineStatus => self.state.require_global(P::PROCESS),
             // These list only what the session may see.
             ShowKind::Databases | ShowKind::ProcessList { .. } => Ok(()),
@@ -162,7 +212,9 @@ impl Check<'_> {
             AccountStatement::SetDefaultRoles(users, _) => {
                 unless_own(users.iter().all(is_own), P::CREATE_USER | P::UPDATE)
             }
-            AccountStatement::ShowGrants { user, .. } if !is_own(user) => self.named("mysql", "user", P::SELECT),
+            AccountStatement::ShowGrants { user, .. } if !is_own(user) => {
+                self.named("mysql", "user", P::SELECT)
+            }
             AccountStatement::ShowGrants { user, .. } | AccountStatement::ShowCreate(user) => {
                 unless_own(is_own(user), P::SELECT)
             }
@@ -216,6 +268,13 @@ impl Check<'_> {
             let database = references.table.database.as_deref().or(child.database.as_deref());
             self.named(self.state.or_current(database)?, &references.table.name, P::REFERENCES)
         })
+    }
+
+    fn lock(&self, name: &TableName<'_>) -> Result<()> {
+        if self.state.is_temporary_name(name) {
+            return Ok(());
+        }
+        self.database(name.database.as_deref(), P::LOCK_TABLES).and_then(|()| self.lasting(name, P::SELECT))
     }
 
     fn scope(&self, scope: Option<Scope>) -> Result<()> {

@@ -8,13 +8,13 @@ use varve_store::Table;
 use varve_syntax::ast::{Locking, SetOp};
 use varve_types::{ColumnMeta, SqlType};
 
-use crate::system::SystemTable;
+use crate::system::SystemScan;
 
 pub(crate) enum Relation {
     Query(Box<Query>),
     Values(Vec<Vec<Expr>>),
     JsonTable(Box<JsonTable>),
-    System(&'static SystemTable),
+    System(Box<SystemScan>),
     /// Applied from left to right. The first operand's operator means nothing.
     Set(Vec<SetOperand>),
     Recursive(Box<Recursive>),

@@ -7,11 +7,8 @@ use varve_types::{Collation, Decimal, Result, SqlMode, SqlType, TextSize, Value}
 
 use super::Binder;
 use crate::charsets::{charset_named, collation_named};
-use crate::errors;
 use crate::parameters::literal_value;
 use crate::variables::{Setting, Variable};
-
-const UNKNOWN_FUNCTION: u16 = 1305;
 
 impl<'a> Binder<'a> {
     pub(super) fn settings(&self) -> build::Settings {
@@ -63,6 +60,9 @@ impl<'a> Binder<'a> {
                 self.query_operand(expr)
             }
             ExprKind::Window(call) => self.window_call(call),
+            ExprKind::Routine(call) => {
+                self.stored_function(call.name.database.as_deref(), &call.name.name, &call.args)
+            }
             ExprKind::Null => Ok(build::constant(Value::Null)),
             ExprKind::Bool(truth) => Ok(build::boolean(*truth)),
             ExprKind::Text(text) => self.arguments.dialect.text_literal(text),
@@ -120,7 +120,14 @@ impl<'a> Binder<'a> {
 
     fn param(&mut self, index: usize, nullable: bool) -> Expr {
         self.shared.params[index].0 = true;
-        build::param(index, self.arguments.param_types[index], nullable)
+        let param = build::param(index, self.arguments.param_types[index], nullable);
+        match self.arguments.params[index].declared {
+            // A program's variable claims its collation as a column does.
+            Some(declared) => {
+                Expr { kind: param.kind, ..build::column(0, param.ty, true).styled(declared.style) }
+            }
+            None => param,
+        }
     }
 
     #[inline(never)]
@@ -169,6 +176,8 @@ impl<'a> Binder<'a> {
             return self.new_value(call);
         } else if call.name.eq_ignore_ascii_case("default") {
             return self.default_of(call);
+        } else if !build::is_native(&call.name) {
+            return self.stored_function(None, &call.name, &call.args);
         }
         self.shared.volatile_count += usize::from(build::is_volatile(&call.name, call.args.len()));
         let mut args = Vec::with_capacity(call.args.len());
@@ -179,13 +188,7 @@ impl<'a> Binder<'a> {
         if ["greatest", "least"].iter().any(|name| call.name.eq_ignore_ascii_case(name)) {
             self.warn_of_documents("LEAST and GREATEST operators", &args);
         }
-        build::call(&call.name, args, self.settings()).map_err(|error| match self.arguments.database {
-            // The name could only have been a stored function's.
-            Some(database) if error.code() == UNKNOWN_FUNCTION => {
-                errors::unknown_function(database, &call.name)
-            }
-            _ => error,
-        })
+        build::call(&call.name, args, self.settings())
     }
 
     /// An argument whose value decides a result's type. A constant string or integer is computed now.
@@ -195,7 +198,7 @@ impl<'a> Binder<'a> {
         self.arguments.literals = literals;
         let mut bound = bound?;
         let is_unknown = |it: &Expr| {
-            matches!(it.kind, Kind::Param(_) | Kind::Outer(_) | Kind::Variable(_) | Kind::Subquery { .. })
+            matches!(it.kind, Kind::Param(_) | Kind::Outer(_) | Kind::Variable(_)) || it.runs_statements()
         };
         let is_computable = (bound.ty.is_string() || bound.ty.is_integer())
             && !matches!(bound.kind, Kind::Const(_) | Kind::Hex(_))

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::errors;
 use crate::session::visible_database;
-use crate::system::{self, SystemTable};
+use crate::system::{self, SystemScan, SystemTable};
 
 /// The planner keeps sets of inputs as bits.
 pub(super) const MAX_INPUTS: usize = 128;
@@ -126,11 +126,16 @@ impl<'a> Binder<'a> {
         let column = |meta: ColumnMeta| {
             let coercibility =
                 if meta.ty.is_string() { Coercibility::Implicit } else { Coercibility::Numeric };
-            Column { meta, coercibility }
+            let (database, org_table) = (system::DATABASE.to_owned(), table.name.to_owned());
+            Column {
+                meta: ColumnMeta { database, org_table, org_name: meta.name.clone(), ..meta },
+                coercibility,
+            }
         };
         let bound = Bound { columns: table.columns().map(column).collect(), key: None };
         let purpose = Purpose::Rows { is_kept: self.shared.blocks.len() > 1 };
-        let (call, bound) = self.nested(purpose, |_| Ok((Relation::System(table), bound)))?;
+        let (call, bound) =
+            self.nested(purpose, |_| Ok((Relation::System(SystemScan::of(table).into()), bound)))?;
         let joined = self.add_rows(call, bound, alias, &[], is_optional)?;
         if let Some(table) = self.scope().tables.last_mut() {
             table.database = Some(system::DATABASE.to_owned());
@@ -148,6 +153,7 @@ impl<'a> Binder<'a> {
         if !self.shared.tables.iter().any(|known| Arc::ptr_eq(known, &table)) {
             self.shared.tables.push(Arc::clone(&table));
         }
+        self.shared.named_tables.push(table.def().id);
         if self.scope().is_in_subquery {
             self.shared.subquery_tables.push(Arc::clone(&table));
         }

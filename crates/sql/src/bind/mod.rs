@@ -23,9 +23,12 @@ mod json_table;
 mod names;
 mod needs;
 mod query;
+mod routine;
 mod select;
 mod subquery;
+mod system;
 mod text;
+mod view;
 mod window;
 
 use std::sync::Arc;
@@ -43,10 +46,11 @@ pub(crate) use from::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
 pub(crate) use query::Bound;
 pub(crate) use select::select_all;
+pub(crate) use view::{ViewShape, view_shape};
 
 use crate::errors;
 use crate::parameters::Param;
-use crate::session::State;
+use crate::session::{FunctionCall, State};
 use crate::variables::Settings;
 use cte::Cte;
 use names::{Block, Clause, Scope, ScopeTable, TableKind};
@@ -141,6 +145,10 @@ pub(crate) struct Binder<'a> {
 pub(crate) struct Shared {
     pub tables: Vec<Arc<Table>>,
     pub views: Vec<Arc<View>>,
+    /// The numbers of those `tables` that it names, and does not just reach by a foreign key.
+    pub named_tables: Vec<u32>,
+    pub functions: Vec<FunctionCall>,
+    pub has_triggers: bool,
     pub nested: Vec<Nested<Relation>>,
     /// For each parameter, whether it has been read as one, and whether its value has been built in.
     pub params: Vec<(bool, bool)>,
@@ -153,6 +161,7 @@ pub(crate) struct Shared {
     /// The privileges that it takes to make those changes.
     change_needs: Privileges,
     mentions: Vec<needs::Mention>,
+    function_needs: Vec<crate::access::Need>,
     blocks: Vec<Block>,
     scopes: Vec<Scope>,
     open_views: Vec<Arc<View>>,
@@ -295,6 +304,7 @@ pub(crate) fn column_meta(table: &TableDef, table_alias: &str, position: usize) 
         org_table: table.name.clone(),
         org_name: column.name.clone(),
         style: column.style,
+        is_boolean: column.is_boolean,
         primary_key: primary.is_some_and(|key| key.columns.iter().any(|key| key.position == position)),
         unique_key: led().any(|index| index.kind == IndexKind::Unique && index.columns.len() == 1),
         multiple_key: led().any(|index| {

@@ -156,7 +156,11 @@ pub(super) struct MergedView {
 
 impl ScopeTable {
     pub fn is_named(&self, database: Option<&str>, table: &str) -> bool {
-        self.alias == table && (database.is_none() || database == self.database.as_deref())
+        let is_own = |written: &str| match self.database.as_deref() {
+            Some(crate::system::DATABASE) => crate::system::is_database(written),
+            own => own == Some(written),
+        };
+        self.alias == table && database.is_none_or(is_own)
     }
 }
 
@@ -290,7 +294,10 @@ impl Binder<'_> {
         let value = match &scope.tables[table].kind {
             TableKind::Merged { columns, .. } => columns[column].1.clone(),
             TableKind::Input(input) => match &mut inputs[*input] {
-                Input::Derived(derived) => derived.columns[column].in_slot(derived.first_slot + column),
+                Input::Derived(derived) => {
+                    super::system::note_read(derived, column, &mut self.shared.nested);
+                    derived.columns[column].in_slot(derived.first_slot + column)
+                }
                 Input::Table(source) => {
                     let slot =
                         *source.slots[column].get_or_insert_with(|| std::mem::replace(width, *width + 1));

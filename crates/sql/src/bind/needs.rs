@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use varve_store::{Table, ViewSecurity};
+use varve_store::{RoutineKind, Table, ViewSecurity};
+use varve_syntax::ast::TableName;
 use varve_types::Result;
 use varve_types::access::{AccountName, Privileges, Reach};
 
@@ -32,18 +33,17 @@ impl Binder<'_> {
         name: &str,
         bind: impl FnOnce(&mut Self) -> Result<Joined>,
     ) -> Result<Joined> {
-        let (state, views) = (self.arguments.state, &self.shared.open_views);
+        let state = self.arguments.state;
         if state.is_temporary(database, name) {
             return bind(self);
         }
-        let defining =
-            views.iter().rev().map(|view| view.def()).find(|def| def.security == ViewSecurity::Definer);
         let need = Need {
             any_of: Privileges::within(Reach::Table),
             database: database.to_owned(),
-            table: name.to_owned(),
-            definer: defining.map(|def| AccountName::parse(&def.definer)),
-            view: views.first().cloned(),
+            name: name.to_owned(),
+            owner: None,
+            definer: self.shared.definer(),
+            view: self.shared.open_views.first().cloned(),
         };
         // A view can be described though its definer has lost the right to run it.
         if need.view.is_none() && !state.rights().sees_table(database, name) {
@@ -60,6 +60,17 @@ impl Binder<'_> {
         let scope = self.scope();
         scope.mentions.push((scope.tables.len() - 1, at));
         Ok(joined)
+    }
+
+    pub(super) fn mention_function(&mut self, name: &TableName<'_>) -> Result<()> {
+        let (state, shared) = (self.arguments.state, &mut self.shared);
+        let need = state.need_on_routine(RoutineKind::Function, name, Privileges::EXECUTE)?;
+        let need = Need { definer: shared.definer(), view: shared.open_views.first().cloned(), ..need };
+        if need.view.is_none() {
+            state.authorize(std::slice::from_ref(&need))?;
+        }
+        shared.function_needs.push(need);
+        Ok(())
     }
 
     /// That of a table of a scope, if it is a stored one.
@@ -83,8 +94,13 @@ impl Binder<'_> {
 }
 
 impl Shared {
+    fn definer(&self) -> Option<AccountName> {
+        let mut views = self.open_views.iter().rev().map(|view| view.def());
+        views.find(|def| def.security == ViewSecurity::Definer).map(|def| AccountName::parse(&def.definer))
+    }
+
     pub fn needs(&self) -> Vec<Need> {
-        let mut needs = Vec::new();
+        let mut needs = self.function_needs.clone();
         for Mention { need, is_read, writes, .. } in &self.mentions {
             let read = (*is_read || writes.is_empty()).then_some(Privileges::SELECT);
             let lock = (self.locks_for_update && need.view.is_none())

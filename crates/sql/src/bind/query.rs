@@ -105,7 +105,9 @@ impl<'a> Binder<'a> {
     pub(super) fn complete(&mut self, query: Query) -> Query {
         let block = self.block();
         let (inputs, straight_joins) = (take(&mut block.inputs), take(&mut block.straight_joins));
-        Query { width: block.width.max(1), inputs, straight_joins, ..query }
+        let mut query = Query { width: block.width.max(1), inputs, straight_joins, ..query };
+        super::system::narrow_scans(&mut query, &mut self.shared.nested);
+        query
     }
 
     pub(super) fn body(

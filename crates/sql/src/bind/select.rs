@@ -142,7 +142,11 @@ impl<'a> Binder<'a> {
                     self.scope().outputs.push((name, value));
                     let named =
                         if let ExprKind::Column(name) = &expr.kind { self.find(here, name)? } else { None };
-                    origins.push(named.map(|named| self.meta_of(named)));
+                    let origin = named.map(|named| self.meta_of(named));
+                    if alias.is_none() {
+                        self.respell_output(item, origin.as_ref());
+                    }
+                    origins.push(origin);
                 }
                 SelectItem::Wildcard(of, span) => {
                     let columns = self.wildcard(of.as_ref(), *span)?;

@@ -1,7 +1,7 @@
 //! Checks a column's definition and works out its type and default.
 
 use bumpalo::Bump;
-use varve_store::{ColumnDef, Formula};
+use varve_store::{ColumnDef, Formula, ProgramDef};
 use varve_syntax::ast::{self, ColumnDefault, DataType, LobSize};
 use varve_types::{
     Charset, Collation, Decimal, Destination, Error, IntWidth, Level, NumberStyle, Result, SqlType, TextSize,
@@ -35,11 +35,7 @@ pub(super) fn define(
     if in_primary_key && column.nullable == Some(true) {
         return Err(errors::nullable_primary_key());
     }
-    let named = chosen_collation(column.charset.as_deref(), column.collation.as_deref())?;
-    let mut collation = named.unwrap_or(table_collation);
-    if column.binary_collation && collation != Collation::Binary {
-        collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
-    }
+    let (named, collation) = collation_of(column, table_collation)?;
     let ty = match as_text(column, collation).filter(|_| !state.settings.sql_mode.is_strict()) {
         Some((ty, note)) => {
             state.diagnostics.push(Level::Note, note);
@@ -51,14 +47,13 @@ pub(super) fn define(
     if column.auto_increment && !ty.is_integer() {
         return Err(errors::wrong_column_specifier(name));
     }
-    let is_boolean = matches!(column.data_type, DataType::Integer { bytes: 1, display_width: Some(1), options } if !options.unsigned);
     let nullable = column.nullable.unwrap_or(!column.auto_increment) && !in_primary_key;
     if column.on_update.is_some() && column.on_update != clock_digits(&ty) {
         return Err(errors::invalid_on_update(name));
     }
     let mut def = ColumnDef {
         auto_increment: column.auto_increment,
-        is_boolean,
+        is_boolean: is_boolean(&column.data_type),
         style,
         is_visible: column.is_visible,
         stamps_updates: column.on_update.is_some(),
@@ -87,6 +82,36 @@ pub(super) fn define(
         _ => {}
     }
     Ok(def)
+}
+
+/// The collation that a column names, if it does, and the one that it gets.
+fn collation_of(column: &ast::ColumnDef<'_>, default: Collation) -> Result<(Option<Collation>, Collation)> {
+    let named = chosen_collation(column.charset.as_deref(), column.collation.as_deref())?;
+    let mut collation = named.unwrap_or(default);
+    if column.binary_collation && collation != Collation::Binary {
+        collation = collation_named(&format!("{}_bin", collation.charset().name()))?;
+    }
+    Ok((named, collation))
+}
+
+fn is_boolean(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Integer { bytes: 1, display_width: Some(1), options } if !options.unsigned)
+}
+
+/// A stored program's variable, parameter or result. It means the same in every session.
+pub(crate) fn variable(declared: &ast::ColumnDef<'_>, program: &ProgramDef) -> Result<ColumnDef> {
+    let (name, (_, collation)) = (&*declared.name, collation_of(declared, program.database_collation)?);
+    let ty = match as_text(declared, collation).filter(|_| !program.sql_mode.is_strict()) {
+        Some((ty, _)) => ty,
+        None => sql_type(
+            name,
+            &declared.data_type,
+            collation,
+            parsed_charset(program.client_collation.charset()),
+        )?,
+    };
+    let style = column_type::style(name, &declared.data_type, ty)?;
+    Ok(ColumnDef { style, is_boolean: is_boolean(&declared.data_type), ..ColumnDef::new(0, name, ty, true) })
 }
 
 /// What a VARCHAR that is too long becomes outside strict mode, with the note that says so.

@@ -7,7 +7,7 @@ use varve_types::{Result, SqlType};
 use super::alter::is_stored_alike;
 use super::formula::mentions_column;
 use super::index::whole_columns;
-use super::{check_name, numbered_name};
+use super::{check_constraint_name, numbered_name};
 use crate::errors;
 use crate::rules::can_refer;
 use crate::session::State;
@@ -40,7 +40,7 @@ pub(super) fn add_all(keys: &[KeyDef<'_>], table: &mut TableDef, before: &[Forei
                 table.foreign_keys.iter().chain(before).map(|key| &key.name),
             ),
         };
-        check_name(&name, errors::wrong_index_name)?;
+        check_constraint_name(&name, errors::wrong_index_name)?;
         if table.foreign_keys.iter().any(|other| same_name(&other.name, &name)) {
             return Err(errors::duplicate_foreign_key(name));
         }

@@ -5,7 +5,7 @@ use varve_syntax::{Printed, ast, is_condition, parse_expression, print};
 use varve_types::temporal::TemporalKind;
 use varve_types::{Charset, Error, Result};
 
-use super::{check_name, numbered_name};
+use super::{check_constraint_name, numbered_name};
 use crate::session::State;
 use crate::{errors, rules};
 
@@ -72,7 +72,12 @@ pub(super) fn canonical(expr: &ast::Expr<'_>, purpose: Purpose<'_>, state: &Stat
     let is_refused = |(name, arguments): &&(String, usize)| {
         let is_unrepeatable =
             UNREPEATABLE.contains(&&**name) || (name == "unix_timestamp" && *arguments == 0);
-        STATEFUL.contains(&&**name) || (is_unrepeatable && !matches!(purpose, Purpose::Default(_)))
+        let stored = ast::TableName { database: None, name: name.into() };
+        let is_stored = !varve_expr::is_native(name)
+            && state.routine_named(varve_store::RoutineKind::Function, &stored).is_ok();
+        is_stored
+            || STATEFUL.contains(&&**name)
+            || (is_unrepeatable && !matches!(purpose, Purpose::Default(_)))
     };
     let refused = printed.calls.iter().find(is_refused).map(|(name, _)| name);
     if refused.is_none() && !printed.has_variable && !printed.is_incomplete {
@@ -136,7 +141,7 @@ pub(super) fn add_checks(checks: &[ast::CheckDef<'_>], table: &mut TableDef, sta
             Some(name) => name.to_string(),
             None => numbered_name(&table.name, "_chk_", table.checks.iter().map(|check| &check.name)),
         };
-        check_name(&name, errors::wrong_column_name)?;
+        check_constraint_name(&name, errors::wrong_column_name)?;
         let expression = canonical(&check.condition, Purpose::Check(&name), state)?;
         if let Some(column) = &check.column
             && !mentions(&expression)?.columns.iter().all(|other| same_name(&other.name, column))

@@ -8,6 +8,7 @@ mod column_type;
 mod foreign_key;
 mod formula;
 mod index;
+mod program;
 mod rebuild;
 mod redefine;
 mod rename;
@@ -23,9 +24,11 @@ use varve_store::{
     QualifiedName, TABLE_EXISTS, Table, TableDef, same_name,
 };
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
+use varve_types::temporal::Clock;
 use varve_types::{Error, Level, Result};
 
-pub(crate) use column::json_column_type;
+pub(crate) use column::{json_column_type, variable};
+pub(crate) use program::routine_kind;
 pub(crate) use select::computed_type;
 
 use crate::charsets::chosen_collation;
@@ -97,6 +100,7 @@ impl<'a> SchemaChange<'a> {
         if database.has(&name.name) {
             return Err(varve_store::table_exists(&name.name));
         }
+        def.created = Some(state.now());
         select::add_columns(&mut def, selected);
         table::complete(&mut def, &create.constraints, &[], state)?;
         storage::apply_options(&create.options, &mut def)?;
@@ -265,7 +269,17 @@ fn check_name<'n>(name: &'n str, wrong: fn(&'n str) -> Error) -> Result<()> {
     if name.chars().count() > MAX_NAME_CHARS {
         return Err(errors::name_too_long(name));
     }
+    // Names are listed in utf8mb3. MySQL stores a question mark in place of such a character.
+    if name.chars().any(|character| character.len_utf8() > 3) {
+        return Err(Error::unsupported("a name with a character that utf8mb3 lacks"));
+    }
     if name.is_empty() || name.ends_with(' ') || name.contains('\0') { Err(wrong(name)) } else { Ok(()) }
+}
+
+/// Unlike other names, that of a check or a foreign key may end in spaces.
+fn check_constraint_name<'n>(name: &'n str, wrong: fn(&'n str) -> Error) -> Result<()> {
+    let is_too_long = name.chars().count() > MAX_NAME_CHARS;
+    check_name(if is_too_long { name } else { name.trim_end_matches(' ') }, wrong)
 }
 
 /// `None` if it is too long.

@@ -78,6 +78,9 @@ pub(super) fn follow(table: &mut TableDef, from: &QualifiedName, to: &QualifiedN
     if table.qualified_name() != *from {
         return Ok(());
     }
+    if from.database != to.database && !table.triggers.is_empty() {
+        return Err(errors::trigger_in_wrong_database());
+    }
     (table.database, table.name) = (to.database.clone(), to.name.clone());
     let keys = table.foreign_keys.iter_mut().map(|key| (&mut key.name, "_ibfk_"));
     for (name, infix) in keys.chain(table.checks.iter_mut().map(|check| (&mut check.name, "_chk_"))) {

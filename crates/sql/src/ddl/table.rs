@@ -28,6 +28,7 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
         indexes: Vec::new(),
         collation: database.collation,
         comment: String::new(),
+        created: None,
         layout_version: 0,
         old_layouts: Vec::new(),
         checks: Vec::new(),
@@ -37,6 +38,7 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
         compaction: Default::default(),
         compression: Default::default(),
         ttl: None,
+        triggers: Vec::new(),
     };
     apply_options(&create.options, &mut table)?;
     check_column_count(create.columns.len())?;
@@ -47,11 +49,12 @@ pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &S
     Ok(table)
 }
 
-/// The definition of an empty table like `model`, without its foreign keys.
+/// The definition of an empty table like `model`, without its foreign keys and triggers.
 pub(super) fn like(model: &TableDef, database: &str, name: &str) -> Result<TableDef> {
     check_name(name, errors::wrong_table_name)?;
     let mut table =
         TableDef { database: database.into(), name: name.into(), foreign_keys: Vec::new(), ..model.clone() };
+    table.triggers.clear();
     for (number, check) in (1..).zip(&mut table.checks) {
         check.name = format!("{name}_chk_{number}");
     }

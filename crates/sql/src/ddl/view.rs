@@ -7,6 +7,7 @@ use varve_store::{CheckOption, ViewAlgorithm, ViewDef, ViewSecurity, unknown_tab
 use varve_syntax::ast::{self, CreateView, ExprKind, QueryBody, SelectItem, Span, Statement};
 use varve_syntax::{ViewText, print_query};
 use varve_types::access::AccountName;
+use varve_types::temporal::Clock;
 use varve_types::{ColumnMeta, Error, Level, Result, SqlMode};
 
 use super::{MAX_NAME_CHARS, SchemaChange, check_name};
@@ -73,6 +74,8 @@ impl SchemaChange<'_> {
         };
         let canonical =
             print_query(&create.query, if create.columns.is_empty() { &names } else { &[] }, text)
+                // Canonical text does not say which database a stored function is in.
+                .filter(|_| binder.shared.functions.is_empty())
                 .filter(|query| gives_columns(query, &database.def.name, &columns, state));
         let is_mergeable = crate::bind::is_updatable(&create.query);
         if create.algorithm == Some("MERGE") && !is_mergeable {
@@ -90,6 +93,7 @@ impl SchemaChange<'_> {
         let def = ViewDef {
             database: database.def.name.clone(),
             name: name.to_owned(),
+            created: Some(state.now()),
             columns: names,
             is_self_naming,
             query,

@@ -19,6 +19,8 @@ errors! {
         "Access denied; you need (at least one of) the {names} privilege(s) for this operation";
     cannot_revoke_all() = 1269, "HY000", "Can't revoke all privileges for one or more of the requested users";
     cannot_explain_view() = 1345, "HY000", "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table";
+    routine_denied(verb, account, database, name) = 1370, "42000",
+        "{verb} command denied to user {account} for routine '{database:.64}.{name:.64}'";
     account_operation_failed(operation, accounts) = 1396, "HY000", "Operation {operation} failed for {accounts:.256}";
     grant_to_nobody() = 1410, "42000", "You are not allowed to create a user with GRANT";
     no_such_definer(account) = 1449, "HY000", "The user specified as a definer ({account}) does not exist";

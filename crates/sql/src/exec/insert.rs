@@ -1,6 +1,10 @@
 //! INSERT and REPLACE. A query's rows are all read before the first is written.
 
-use varve_expr::Context;
+use std::cell::RefCell;
+
+use varve_expr::{Context, Kind};
+use varve_store::TriggerEvent::{Delete, Insert as OnInsert, Update};
+use varve_store::TriggerTiming::{After, Before};
 use varve_store::{IndexKind, StoredRow, Transaction};
 use varve_types::{Datum, Result};
 
@@ -12,15 +16,15 @@ use crate::arena::Arena;
 use crate::bind::{Assignment, Insert, OnDuplicate};
 use crate::errors;
 use crate::outcome::{Info, Outcome};
-use crate::plan::Node;
+use crate::plan::{Node, Plan};
 
 pub(super) fn run(
     insert: &Insert<Node>,
-    ignores: bool,
+    plan: &Plan,
     env: Env<'_, '_>,
     transaction: &mut Transaction,
 ) -> Result<Outcome> {
-    let (table, state) = (&insert.writer.table, env.state);
+    let (table, state, ignores) = (&insert.writer.table, env.state, plan.ignores);
     let mut selected = None;
     if let Some((query, width)) = &insert.query {
         let rows = selected.insert(Rows::new(*width, env));
@@ -41,6 +45,8 @@ pub(super) fn run(
         transaction,
         generator,
         refuses_null,
+        reads_tables: !env.nesteds.is_empty()
+            || plan.invoker.as_ref().is_some_and(|it| !it.functions.is_empty()),
         warned_of_null: Vec::new(),
         affected: 0,
         duplicates: 0,
@@ -87,6 +93,8 @@ struct Run<'a> {
     refuses_null: bool,
     /// Otherwise each column gets one warning, however many NULLs it is given.
     warned_of_null: Vec<usize>,
+    /// Some value has a subquery or a stored function.
+    reads_tables: bool,
     affected: u64,
     duplicates: u64,
     first_generated: Option<u64>,
@@ -94,7 +102,7 @@ struct Run<'a> {
     last_id: u64,
 }
 
-impl Run<'_> {
+impl<'r> Run<'r> {
     fn row(
         &mut self,
         assignments: &[Assignment],
@@ -105,7 +113,7 @@ impl Run<'_> {
         let (insert, cx) = (self.insert, env.context(arena));
         let (writer, columns) = (&insert.writer, &insert.writer.table.def().columns);
         let row = writer.new_row(&cx);
-        let mut gives_auto_value = false;
+        let (mut gives_auto_value, is_triggered) = (false, writer.fires(Before, OnInsert));
         for Assignment { column: position, value } in assignments {
             let column = &columns[*position];
             gives_auto_value |= column.auto_increment;
@@ -113,24 +121,26 @@ impl Run<'_> {
                 None => writer.default(*position, row, &cx)?,
                 Some(value) => {
                     match assign::converted(
-                        self.evaluate(value, row, env, &cx)?,
+                        self.evaluate(value, row, true, env, &cx)?,
                         &value.ty,
                         column,
                         number,
                         &cx,
                     )? {
-                        Datum::Null if column.auto_increment => Datum::Null,
+                        Datum::Null if column.auto_increment || is_triggered => Datum::Null,
                         Datum::Null if !column.nullable => self.instead_of_null(*position, &cx)?,
                         value => value,
                     }
                 }
             };
         }
-        if number == 1 {
+        if is_triggered {
+            gives_auto_value |= self.fire_before(row, number, env, &cx)?;
+        } else if number == 1 {
             insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
         }
         // A row that fails a check uses up no AUTO_INCREMENT value.
-        writer.complete(row, &insert.omitted, number, &cx)?;
+        writer.complete(row, if is_triggered { &[] } else { &insert.omitted }, number, &cx)?;
         let generated = self
             .generator
             .as_mut()
@@ -148,6 +158,37 @@ impl Run<'_> {
         inserted.map(drop)
     }
 
+    /// Fires the BEFORE triggers, and then deals with the NULLs that they have left. Says whether they gave the
+    /// AUTO_INCREMENT column a value.
+    fn fire_before<'a>(
+        &mut self,
+        row: &mut [Datum<'a>],
+        number: u64,
+        env: Env<'_, '_>,
+        cx: &Context<'a>,
+    ) -> Result<bool>
+    where
+        'r: 'a,
+    {
+        let Insert { writer, omitted, .. } = self.insert;
+        let assigned = writer.before_insert(self.transaction, (row, omitted), number, env.state, cx)?;
+        let columns = &writer.table.def().columns;
+        for (at, column) in columns.iter().enumerate() {
+            if !row[at].is_null() || column.nullable || column.auto_increment || column.is_generated() {
+                continue;
+            }
+            row[at] = if !omitted.contains(&at) || assigned.contains(&at) {
+                self.instead_of_null(at, cx)?
+            } else if self.warned_of_null.contains(&at) {
+                assign::initial(column, cx)
+            } else {
+                self.warned_of_null.push(at);
+                assign::default(column, cx)?
+            };
+        }
+        Ok(assigned.iter().any(|&at| columns[at].auto_increment))
+    }
+
     #[cold]
     fn instead_of_null<'a>(&mut self, position: usize, cx: &Context<'a>) -> Result<Datum<'a>> {
         let column = &self.insert.writer.table.def().columns[position];
@@ -161,17 +202,23 @@ impl Run<'_> {
         assign::not_null(Datum::Null, column, cx)
     }
 
-    /// Tables can be read only between writes, and few statements have a subquery to need them.
+    /// Tables can be read only between writes, and few statements have a subquery to need them. A stored
+    /// function `may_write` unless a row has been read that it could change.
     #[inline]
     fn evaluate<'a>(
         &mut self,
         value: &'a varve_expr::Expr,
         row: &[Datum<'a>],
+        may_write: bool,
         env: Env<'_, '_>,
         cx: &Context<'a>,
     ) -> Result<Datum<'a>> {
-        if env.nesteds.is_empty() {
+        if !self.reads_tables {
             return value.eval(row, cx);
+        }
+        if may_write && !value.any(&|it| matches!(it.kind, Kind::Subquery { .. })) {
+            let idle = RefCell::new(&mut *self.transaction);
+            return Ok(value.eval(row, &env.lending(&idle).context(cx.arena))?.copy_into(cx.arena));
         }
         let reads = self.transaction.reads();
         Ok(value.eval(row, &env.reading(&reads).context(cx.arena))?.copy_into(cx.arena))
@@ -213,9 +260,11 @@ impl Run<'_> {
             if before.iter().zip(row).all(|(old, new)| old.identical(*new))
                 && writer.table.def().indexes.iter().filter(|it| it.kind != IndexKind::Plain).count() == 1
                 && !writer.has_side_effects()
+                && !writer.fires(Before, Delete)
+                && !writer.fires(After, Delete)
             {
                 self.affected += 1;
-                return Ok(true);
+                return writer.after_insert(self.transaction, row, env.state).map(|()| true);
             }
             writer.delete(self.transaction, (stored, before), env.state)?;
             (self.affected, self.duplicates) = (self.affected + 1, self.duplicates + 1);
@@ -244,9 +293,11 @@ impl Run<'_> {
         for Assignment { column, value } in assignments {
             both[*column] = match value {
                 Some(value) => {
-                    let given = self.evaluate(value, &both, env, &cx)?;
+                    let given = self.evaluate(value, &both, false, env, &cx)?;
                     match assign::converted(given, &value.ty, &columns[*column], number, &cx)? {
-                        Datum::Null if !columns[*column].nullable => self.instead_of_null(*column, &cx)?,
+                        Datum::Null if !columns[*column].nullable && !writer.fires(Before, Update) => {
+                            self.instead_of_null(*column, &cx)?
+                        }
                         value => value,
                     }
                 }

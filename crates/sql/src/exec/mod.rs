@@ -18,8 +18,11 @@ mod scan;
 mod select;
 mod sets;
 mod sort;
+mod triggered;
 mod window;
 mod write;
+
+use std::cell::RefCell;
 
 use bumpalo::Bump;
 use varve_expr::Context;
@@ -54,6 +57,8 @@ pub(crate) struct Env<'a, 't> {
     nesteds: &'a Nesteds<'a>,
     /// Present while tables may be read.
     reads: Option<&'a Reads<'t>>,
+    /// Present while no table is being read, if a stored function may want to write.
+    idle: Option<&'a RefCell<&'t mut Transaction>>,
     locks_gaps: bool,
     /// On the right side of a join, the row of the left. Otherwise empty.
     row: &'a [Datum<'a>],
@@ -63,7 +68,7 @@ pub(crate) struct Env<'a, 't> {
 
 impl<'a> Env<'a, '_> {
     pub fn new(state: &'a State, params: &'a [Datum<'a>], nesteds: &'a Nesteds<'a>) -> Self {
-        Self { state, params, nesteds, reads: None, locks_gaps: false, row: &[], outer: &[] }
+        Self { state, params, nesteds, reads: None, idle: None, locks_gaps: false, row: &[], outer: &[] }
     }
 
     #[inline]
@@ -77,7 +82,23 @@ impl<'a> Env<'a, '_> {
         'a: 'b,
     {
         let Self { state, params, nesteds, locks_gaps, row, outer, .. } = self;
-        Env { state, params, nesteds, reads: Some(reads), locks_gaps, row, outer }
+        Env { state, params, nesteds, reads: Some(reads), idle: None, locks_gaps, row, outer }
+    }
+
+    /// For a stored function's query, which reads as the statement around it does.
+    pub fn borrowing<'b, 't>(self, reads: &'b Reads<'t>) -> Env<'b, 't>
+    where
+        'a: 'b,
+    {
+        Env { locks_gaps: reads.locks_gaps(), ..self.reading(reads) }
+    }
+
+    fn lending<'b, 't>(self, transaction: &'b RefCell<&'t mut Transaction>) -> Env<'b, 't>
+    where
+        'a: 'b,
+    {
+        let Self { state, params, nesteds, locks_gaps, row, outer, .. } = self;
+        Env { state, params, nesteds, reads: None, idle: Some(transaction), locks_gaps, row, outer }
     }
 
     #[inline]
@@ -86,28 +107,37 @@ impl<'a> Env<'a, '_> {
     }
 }
 
-/// `transaction` is present if the plan has tables, and has locked their definitions.
+/// `transaction` is present if the plan has tables or functions, and has locked the tables' definitions.
 #[inline]
 pub(crate) fn run(
     plan: &Plan,
     mut env: Env<'_, '_>,
-    transaction: Option<&mut Transaction>,
+    mut transaction: Option<&mut Transaction>,
     sink: &mut dyn RowSink,
 ) -> Result<Outcome> {
     let (state, counters) = (env.state, &env.state.connection.counters);
-    state.diagnostics.set_strict(plan.writes() && !plan.ignores && state.settings.sql_mode.is_strict());
-    env.locks_gaps = transaction.as_ref().is_some_and(|it| it.isolation().is_repeatable());
+    state
+        .diagnostics
+        .set_strict((plan.writes() || plan.assigns) && !plan.ignores && state.settings.sql_mode.is_strict());
+    env.locks_gaps = transaction.as_ref().map_or(env.locks_gaps, |it| it.isolation().is_repeatable());
+    if let Some(invoker) = &plan.invoker {
+        state.begin_invoking(invoker);
+        transaction.iter_mut().for_each(|it| it.expect_inner_statements());
+    }
     match (&plan.action, transaction) {
         (Action::Select(select), transaction) => {
             counters.add(Counter::Select);
             match transaction {
+                Some(transaction) if plan.tables.is_empty() => {
+                    select::run(select, env.lending(&transaction.into()), sink)
+                }
                 Some(transaction) => select::run(select, env.reading(&transaction.reads()), sink),
                 None => select::run(select, env, sink),
             }
         }
         (Action::Insert(insert), Some(transaction)) => {
             counters.add(Counter::Insert);
-            insert::run(insert, plan.ignores, env, transaction)
+            insert::run(insert, plan, env, transaction)
         }
         (Action::Update(change) | Action::Delete(change), _)
             if change.is_unbounded && state.settings.safe_updates =>
@@ -147,7 +177,7 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
             nested::derived(call, slots.clone(), *width, wanted, env, out)
         }
         Node::JsonTable(table) => table.produce(&env.context(&crate::arena::Arena::new()), out),
-        Node::System(table) => table.produce(env.state, out),
+        Node::System(scan) => scan.produce(env.outer, env.state, out),
         Node::Values(rows) => sets::values(rows, env, out),
         Node::Loop { left, right, width, kind } => {
             join::by_loop(left, right, *width, *kind, wanted, env, out)

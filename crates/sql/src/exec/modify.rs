@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use bumpalo::collections::Vec as ArenaVec;
 use varve_store::{
     Direction, KeyRange, LockMode, LockingRead, OnConflict, RowVisitor, ScanSpec, StoredRow, Table,
-    Transaction,
+    Transaction, TriggerEvent, TriggerTiming,
 };
 use varve_types::{Datum, Result};
 
@@ -149,15 +149,17 @@ fn new_values<'k>(
     let (writer, cx) = (&target.writer, env.context(arena));
     let (row, values) =
         (arena.alloc_slice_copy(row), kept.alloc_slice_fill_copy(target.assignments.len(), Datum::Null));
+    // A BEFORE trigger may yet replace a NULL.
+    let store = if writer.fires(TriggerTiming::Before, TriggerEvent::Update) {
+        assign::converted
+    } else {
+        assign::stored
+    };
     for (at, Assignment { column, value }) in target.assignments.iter().enumerate() {
         let value = match value {
-            Some(value) => assign::stored(
-                value.eval(row, &cx)?,
-                &value.ty,
-                &writer.table.def().columns[*column],
-                number,
-                &cx,
-            )?,
+            Some(value) => {
+                store(value.eval(row, &cx)?, &value.ty, &writer.table.def().columns[*column], number, &cx)?
+            }
             None => {
                 let so_far = writer.table.decode(stored, arena)?;
                 target
@@ -178,7 +180,7 @@ fn new_values<'k>(
 }
 
 /// The value that a locked row has now, unless it has gone.
-fn reread<'a>(
+pub(super) fn reread<'a>(
     table: &Table,
     key: &[u8],
     transaction: &mut Transaction,

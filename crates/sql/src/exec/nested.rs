@@ -17,6 +17,7 @@ use crate::arena::Arena;
 use crate::bind::{Call, Nested, Purpose};
 use crate::errors;
 use crate::plan::Node;
+use crate::session::Loan;
 
 /// The nested queries of one execution.
 pub(crate) struct Nesteds<'a> {
@@ -128,6 +129,16 @@ impl Nesting for Env<'_, '_> {
     #[inline]
     fn outer(&self, index: usize) -> Datum<'_> {
         self.outer[index]
+    }
+
+    fn routine(&self, id: u32, args: &[Datum<'_>]) -> Result<Value> {
+        match (self.reads, self.idle) {
+            (Some(reads), _) => self.state.call_function(id, args, Loan::Reads(reads)),
+            (_, Some(transaction)) => {
+                self.state.call_function(id, args, Loan::Whole(&mut transaction.borrow_mut()))
+            }
+            _ => varve_expr::Unnested.routine(id, args),
+        }
     }
 
     fn subquery<'a>(&self, id: usize, args: &[Datum<'_>], arena: &'a Bump) -> Result<Datum<'a>> {

@@ -32,7 +32,7 @@ pub(super) fn run(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSink) -> 
             if start < end { send(&batch[start..end]) } else { Ok(()) }.map(|()| true)
         })?;
     } else {
-        let wanted = if select.has_limit {
+        let wanted = if select.has_limit || env.state.programs.are_running() {
             ALL
         } else {
             usize::try_from(env.state.settings.sql_select_limit).unwrap_or(ALL)

@@ -10,7 +10,7 @@ use super::assign;
 use crate::bind::{Binder, ViewCheck};
 use crate::errors;
 use crate::rules::{ForeignKeys, RowRules};
-use crate::session::State;
+use crate::session::{State, Triggers};
 
 pub(super) const CHECK_OPTION_FAILED: u16 = 1369;
 /// The errors of a row that breaks a unique key, a view's CHECK OPTION, a foreign key or a check.
@@ -19,8 +19,9 @@ const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, CHECK_OPTION_FAILED, 1451
 /// Made once for each table that a plan changes.
 pub(crate) struct RowWriter {
     pub table: Arc<Table>,
-    rules: RowRules,
+    pub(super) rules: RowRules,
     foreign_keys: Option<ForeignKeys>,
+    pub(super) triggers: Option<Box<Triggers>>,
 }
 
 impl RowWriter {
@@ -34,12 +35,14 @@ impl RowWriter {
             tables.sort_by_cached_key(|table| table.def().qualified_name());
             tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
         }
-        Ok(Self { table, rules, foreign_keys })
+        let triggers = Triggers::of(&table);
+        binder.shared.has_triggers |= triggers.is_some();
+        Ok(Self { table, rules, foreign_keys, triggers })
     }
 
     /// Whether a write can change other rows, so that those which a statement has read must be read again.
     pub(super) fn has_side_effects(&self) -> bool {
-        self.foreign_keys.as_ref().is_some_and(ForeignKeys::has_children)
+        self.foreign_keys.as_ref().is_some_and(|keys| keys.has_children() || self.triggers.is_some())
     }
 
     /// A new row before anything is assigned.
@@ -85,7 +88,8 @@ impl RowWriter {
         row: &[Datum<'_>],
         state: &State,
     ) -> Result<()> {
-        self.write(transaction, None, Some(row), state, |it| it.insert(&self.table, row))
+        self.write(transaction, None, Some(row), state, |it| it.insert(&self.table, row))?;
+        self.after_insert(transaction, row, state)
     }
 
     /// Replaces a locked row, and says whether that changed it. Only the `assigned` columns differ so far.
@@ -99,10 +103,34 @@ impl RowWriter {
         state: &State,
         cx: &Context<'a>,
     ) -> Result<bool> {
+        if let Some(triggers) = &self.triggers {
+            return self.update_firing(
+                (triggers, transaction),
+                (stored, before),
+                after,
+                assigned.collect(),
+                state,
+                cx,
+            );
+        }
         if assigned.clone().all(|column| before[column].identical(after[column])) {
             return Ok(false);
         }
         self.rules.stamp(after, |column| assigned.clone().any(|it| it == column), 1, cx)?;
+        self.replace(transaction, (stored, before), after, assigned, state, cx).map(|()| true)
+    }
+
+    /// Completes and checks a row that has changed, and writes it.
+    #[inline]
+    pub(super) fn replace<'a>(
+        &'a self,
+        transaction: &mut Transaction,
+        (stored, before): (StoredRow<'_>, &[Datum<'a>]),
+        after: &mut [Datum<'a>],
+        assigned: impl Iterator<Item = usize>,
+        state: &State,
+        cx: &Context<'a>,
+    ) -> Result<()> {
         self.rules.generate(after, 1, cx)?;
         self.rules.check(after, cx)?;
         self.write(transaction, Some(before), Some(after), state, |it| {
@@ -111,7 +139,7 @@ impl RowWriter {
         for column in assigned.filter(|&column| self.table.def().columns[column].auto_increment) {
             self.table.auto_increment().observe(after[column]);
         }
-        Ok(true)
+        Ok(())
     }
 
     #[inline]
@@ -121,12 +149,15 @@ impl RowWriter {
         (stored, before): (StoredRow<'_>, &[Datum<'_>]),
         state: &State,
     ) -> Result<()> {
+        if let Some(triggers) = &self.triggers {
+            return self.delete_firing((triggers, transaction), (stored, before), state);
+        }
         self.write(transaction, Some(before), None, state, |it| it.delete(&self.table, stored, before))
     }
 
     /// Makes a change with all that its foreign keys demand, or none of it.
     #[inline]
-    fn write(
+    pub(super) fn write(
         &self,
         transaction: &mut Transaction,
         before: Option<&[Datum<'_>]>,
@@ -153,7 +184,7 @@ pub(super) fn check_view(check: Option<&ViewCheck>, row: &[Datum<'_>], cx: &Cont
 /// Under IGNORE, a row that breaks a constraint is skipped with a warning. It has left nothing behind.
 #[inline]
 pub(super) fn unless_ignored<T>(result: Result<T>, ignores: bool, cx: &Context<'_>) -> Result<Option<T>> {
-    let is_of_one_row = |error: &Error| BROKEN_CONSTRAINTS.contains(&error.code());
+    let is_of_one_row = |error: &Error| BROKEN_CONSTRAINTS.contains(&error.code()) && error.is_ignorable();
     match result {
         Err(error) if ignores && is_of_one_row(&error) => {
             cx.diagnostics.push(Level::Warning, error);

@@ -73,6 +73,7 @@ impl Names {
             Kind::Param(_) => "?".into(),
             Kind::Outer(_) => "<outer>".into(),
             Kind::Subquery { id, .. } => format!("(select #{})", id + 2),
+            Kind::Routine { name, .. } => call(name),
             Kind::Const(value @ Value::Bytes(_)) => format!("'{:.64}'", value.as_datum().to_text()),
             Kind::Const(value) => value.as_datum().to_text(),
             Kind::And(_) => infix("and"),

@@ -111,7 +111,7 @@ impl<'p> Printer<'p, '_> {
             Node::Call(call) => self.plan.nested[call.id].width,
             Node::OneRow { width } | Node::Derived { width, .. } => *width,
             Node::JsonTable(table) => table.width,
-            Node::System(table) => table.width(),
+            Node::System(scan) => scan.table.width(),
             Node::Values(rows) => rows[0].len(),
             Node::Project { outputs, .. } => outputs.len(),
             Node::Sort { order, .. } => order.kept_width,
@@ -136,7 +136,7 @@ impl<'p> Printer<'p, '_> {
             Node::Scan(scan) => self.scan(scan, names)?,
             Node::Derived { alias, .. } => format!("Rows of {alias}"),
             Node::JsonTable(_) => "Rows of a JSON document".to_owned(),
-            Node::System(table) => format!("System table {}", table.name),
+            Node::System(scan) => format!("System table {}", scan.table.name),
             Node::Values(rows) => format!("Values ({} rows)", rows.len()),
             Node::Loop { kind, .. } => format!("Nested loop {}", join(kind)),
             Node::Hash(hash) => {

@@ -134,9 +134,9 @@ impl<'a> Demand<'a> {
         self.access(self.candidate(index, &self.fixed_slots())).scan
     }
 
-    /// A subquery may lock rows, which cannot be done from inside another locking read.
+    /// A subquery or a stored function may lock rows, which cannot be done from inside another locking read.
     fn defers(&self, term: &Expr) -> bool {
-        self.source.locking.is_some() && term.any(&|expr| matches!(expr.kind, Kind::Subquery { .. }))
+        self.source.locking.is_some() && term.any(&Expr::runs_statements)
     }
 
     fn deferred(&self) -> Option<Expr> {

@@ -36,7 +36,7 @@ pub(super) struct TableFacts<'q> {
 /// Whether it can be computed now, while planning.
 pub(crate) fn is_static(expr: &Expr) -> bool {
     !expr.is_volatile()
-        && !expr.any(&|it| matches!(it.kind, Kind::Column(_) | Kind::Outer(_) | Kind::Subquery { .. }))
+        && !expr.any(&|it| matches!(it.kind, Kind::Column(_) | Kind::Outer(_)) || it.runs_statements())
 }
 
 pub(super) fn guessed_share(term: &Expr) -> f64 {

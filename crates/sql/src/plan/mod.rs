@@ -35,7 +35,7 @@ use crate::connection::Counter;
 use crate::errors;
 use crate::exec::{self, Env, Nesteds};
 use crate::parameters::{self, Param};
-use crate::session::State;
+use crate::session::{Invoker, State};
 use cost::Cost;
 use pushdown::Top;
 
@@ -51,6 +51,10 @@ pub(crate) struct Plan {
     pub ignores: bool,
     /// It changes rows, or locks them FOR UPDATE.
     pub needs_write_access: bool,
+    /// Its result goes into a stored program's variable, so strict mode applies as to a change.
+    pub assigns: bool,
+    /// Present if it can start a trigger or a stored function.
+    pub invoker: Option<Arc<Invoker>>,
     pub tables: Vec<Arc<Table>>,
     pub views: Vec<Arc<View>>,
     /// They are checked each time it runs.
@@ -162,6 +166,11 @@ impl Plan {
             action,
             nested,
             ignores,
+            assigns: false,
+            invoker: (shared.has_triggers || !shared.functions.is_empty()).then(|| {
+                let (tables, functions) = (shared.named_tables, shared.functions);
+                Arc::new(Invoker { tables, functions, locks_plain_reads: dialect.locks_plain_reads })
+            }),
             tables: shared.tables,
             views: shared.views,
             guards: planner.guards,
@@ -183,6 +192,7 @@ impl Plan {
             && parameters::fit(&self.param_types, params, dialect.collation)
             && !self.tables.iter().any(|table| table.is_retired())
             && !self.views.iter().any(|view| view.is_retired())
+            && !self.invoker.iter().flat_map(|it| &it.functions).any(|call| call.routine.is_retired())
             && (self.guards.is_empty() || self.sizes_hold(params, state))
     }
 

@@ -32,7 +32,7 @@ pub(crate) enum Node {
     },
     Values(Vec<Vec<Expr>>),
     JsonTable(Box<varve_expr::JsonTable>),
-    System(&'static crate::system::SystemTable),
+    System(Box<crate::system::SystemScan>),
     /// Runs `right` for each row of `left`.
     Loop {
         left: Box<Node>,

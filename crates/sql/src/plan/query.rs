@@ -212,8 +212,7 @@ fn stack(query: &Query, mut node: Node, is_ordered: bool, is_sorted: bool) -> No
 /// Assignments to variables must see the rows in order, and a subquery need not be run for a row
 /// that a LIMIT drops.
 fn is_projected_after_sort(query: &Query) -> bool {
-    let is_late =
-        |expr: &Expr| expr.is_volatile() || expr.any(&|it| matches!(it.kind, Kind::Subquery { .. }));
+    let is_late = |expr: &Expr| expr.is_volatile() || expr.any(&Expr::runs_statements);
     let has_early_keys = !query.order.is_empty() && !query.order.iter().any(|key| is_late(&key.expr));
     !query.distinct && has_early_keys && query.outputs.iter().any(is_late)
 }

@@ -26,7 +26,7 @@ impl Planner<'_> {
                 (Node::Values(rows), cost)
             }
             Relation::JsonTable(table) => (Node::JsonTable(table), Cost { rows: JSON_ROWS, work: JSON_ROWS }),
-            Relation::System(table) => (Node::System(table), Cost { rows: SYSTEM_ROWS, work: SYSTEM_ROWS }),
+            Relation::System(scan) => (Node::System(scan), Cost { rows: SYSTEM_ROWS, work: SYSTEM_ROWS }),
             Relation::Set(operands) => self.set(operands)?,
             Relation::LastRound(id) => (Node::LastRound(id), Cost { rows: ROUNDS, work: ROUNDS }),
             Relation::Recursive(recursive) => {

@@ -25,7 +25,7 @@ impl Demand<'_> {
     fn union_for(&self, at: usize) -> Option<Union> {
         let term = self.terms[at];
         let Kind::Or(sides) = &term.kind else { return None };
-        let has_subquery = term.any(&|it| matches!(it.kind, Kind::Subquery { .. }));
+        let has_subquery = term.any(&Expr::runs_statements);
         if sides.len() > MAX_SIDES
             || has_subquery
             || term.is_volatile()

@@ -77,7 +77,8 @@ impl Session {
                 if self.transactions.characteristics(&state.settings).read_only {
                     return Err(errors::read_only_transaction());
                 }
-                access::change(statement, sql, state)?;
+                let _pass = self.admit_shared_definition()?;
+                access::change(statement, sql, &self.state)?;
             }
         }
         Ok(Outcome::default())

@@ -1,11 +1,14 @@
 //! Sends each kind of statement to the code that runs it.
 
+use std::time::Duration;
+
 use bumpalo::Bump;
 use varve_store::Interruption;
-use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ShowKind, Statement};
+use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ProgramStatement, ShowKind, Statement};
 use varve_types::Result;
 
-use super::{Session, is_hidden_database};
+use super::program::Access;
+use super::{Session, State, is_hidden_database};
 use crate::arena::Arena;
 use crate::bind::Arguments;
 use crate::connection::Counter;
@@ -26,6 +29,7 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         if matches!(statement, Statement::Show(show) if matches!(show.kind, ShowKind::Warnings { .. } | ShowKind::WarningCount { .. }))
+            || matches!(statement, Statement::Program(it) if matches!(**it, ProgramStatement::GetDiagnostics(_)))
         {
             self.state.diagnostics.inherit();
         } else {
@@ -45,9 +49,11 @@ impl Session {
                 self.explain(explained, *format, sql, params)?.send(sink)
             }
 
+            Statement::Program(statement) => self.program_statement(statement, sql, params, sink),
             Statement::Temporary(statement) => self.temporary(statement, sql, params),
             Statement::LockTables(tables) => done(self.lock_tables(tables)),
             Statement::UnlockTables => done(self.unlock_tables()),
+            Statement::Flush(flush) => done(self.flush(flush)),
             Statement::Maintain { action, tables } => {
                 self.transactions.commit_implicitly()?;
                 maintenance::run(*action, tables, &self.state)?.send(sink)
@@ -74,6 +80,7 @@ impl Session {
             Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
             definition => {
                 self.check_may_change(definition)?;
+                let _pass = self.admit_definition(definition)?;
                 let outcome = self.define(definition, sql, params);
                 if outcome.is_ok() {
                     self.follow_renames(definition);
@@ -145,26 +152,41 @@ impl Session {
         arena: &Bump,
         sink: &mut dyn RowSink,
     ) -> Result<Option<Outcome>> {
-        self.run_with(plan, params, &Nesteds::new(&plan.nested), arena, sink)
+        let (state, access) = (&self.state, Access::Own(&mut self.transactions));
+        let run = || Self::run_with(state, access, plan, params, &Nesteds::new(&plan.nested), arena, sink);
+        match state.settings.max_execution_time {
+            limit @ 1.. if !plan.writes() && !state.programs.are_running() => {
+                state.connection.signal.within(Duration::from_millis(limit), run)
+            }
+            _ => run(),
+        }
     }
 
+    /// Every plan is run from here: the client's own, and those of stored programs.
     #[inline]
-    fn run_with(
-        &mut self,
+    pub(super) fn run_with(
+        state: &State,
+        access: Access<'_, '_>,
         plan: &Plan,
         params: &[Param<'_>],
         nesteds: &Nesteds<'_>,
         arena: &Bump,
         sink: &mut dyn RowSink,
     ) -> Result<Option<Outcome>> {
-        let state = &self.state;
         state.authorize(&plan.needs)?;
         let env =
             Env::new(state, arena.alloc_slice_fill_iter(params.iter().map(|param| param.value)), nesteds);
-        if plan.tables.is_empty() {
+        if plan.tables.is_empty() && plan.invoker.is_none() {
             return exec::run(plan, env, None, sink).map(Some);
         }
-        self.transactions.statement(&state.settings, plan.needs_write_access, |transaction| {
+        let transactions = match access {
+            Access::Own(transactions) => transactions,
+            Access::Lent(loan) => return loan.run(plan, env, sink),
+        };
+        transactions.statement(&state.settings, plan.needs_write_access, |transaction| {
+            if plan.needs_write_access {
+                state.admit_change(plan, transaction)?;
+            }
             for table in &plan.tables {
                 if !transaction.use_table(table)? {
                     return Ok(None);
@@ -193,7 +215,10 @@ impl Session {
                     ));
                 }
                 nesteds.measures = Some(Default::default());
-                if self.run_with(&plan, params, &nesteds, &Arena::new(), &mut Discard)?.is_none() {
+                let access = Access::Own(&mut self.transactions);
+                if Self::run_with(&self.state, access, &plan, params, &nesteds, &Arena::new(), &mut Discard)?
+                    .is_none()
+                {
                     continue;
                 }
             }

@@ -2,7 +2,9 @@
 
 mod accounts;
 mod dispatch;
+mod flush;
 mod prepared;
+mod program;
 mod scalar;
 mod set;
 mod state;
@@ -21,6 +23,7 @@ use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
 pub use accounts::{Login, Tls};
 pub use prepared::Prepared;
+pub(crate) use program::{FunctionCall, Invoker, Loan, Program, Triggers};
 pub(crate) use state::State;
 pub(crate) use temporary::{drop_leftovers, is_hidden_database, visible_database};
 
@@ -73,10 +76,7 @@ impl Session {
         if !self.state.rights().sees_database(name) {
             return Err(self.state.database_denied(name));
         }
-        if !crate::system::is_database(name) {
-            self.state.database_named(Some(name))?;
-        }
-        self.state.set_database(Some(name.to_owned()));
+        self.state.set_database(Some(crate::directory::database_named(Some(name), &self.state)?.name));
         Ok(())
     }
 
@@ -104,6 +104,11 @@ impl Session {
     #[inline]
     pub fn wait_timeout(&self) -> Duration {
         Duration::from_secs(self.state.settings.wait_timeout)
+    }
+
+    #[inline]
+    pub fn net_read_timeout(&self) -> Duration {
+        Duration::from_secs(self.state.settings.net_read_timeout)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use varve_store::Reservation;
-use varve_syntax::ast::Statement;
+use varve_syntax::ast::{ProgramStatement, Statement};
 use varve_syntax::{parse, syntax_error};
 use varve_types::{Charset, ColumnMeta, Result, SqlMode, SqlType};
 
@@ -89,7 +89,9 @@ impl Session {
         if parsed.end < sql.len() {
             return Err(syntax_error(sql, parsed.end));
         }
-        if matches!(parsed.statement, Statement::Use(_)) {
+        if matches!(parsed.statement, Statement::Use(_))
+            || matches!(&parsed.statement, Statement::Program(it) if !matches!(**it, ProgramStatement::Call(_) | ProgramStatement::Show(..)))
+        {
             return Err(errors::not_preparable());
         }
         let params = u16::try_from(parsed.placeholders).map_err(|_| errors::too_many_placeholders())?;
@@ -140,12 +142,39 @@ impl Session {
         if params.len() != source.params {
             return Err(errors::wrong_arguments("mysqld_stmt_execute"));
         }
-        self.as_statement(&source.sql, |session| match plan {
-            Some(plan) => session.execute_plan(id, &source, plan, params, sink),
-            None => session.in_database(source.database.as_deref(), |session| {
+        self.as_statement(&source.sql, |session| session.run_prepared(id, &source, plan, params, sink))
+    }
+
+    /// For EXECUTE, which is a statement already.
+    pub(super) fn execute_inside(
+        &mut self,
+        id: u32,
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        let statement = self.prepared.get(&id).ok_or_else(|| errors::unknown_statement(id))?;
+        let (source, plan) = (Arc::clone(&statement.source), statement.plan.clone());
+        if params.len() != source.params {
+            return Err(errors::wrong_arguments("EXECUTE"));
+        }
+        self.run_prepared(id, &source, plan, params, sink)
+    }
+
+    #[inline]
+    fn run_prepared(
+        &mut self,
+        id: u32,
+        source: &Source,
+        plan: Option<Arc<Plan>>,
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
+        match plan {
+            Some(plan) => self.execute_plan(id, source, plan, params, sink),
+            None => self.in_database(source.database.as_deref(), |session| {
                 session.dispatch(&parse(&source.sql, source.sql_mode)?.statement, &source.sql, params, sink)
             }),
-        })
+        }
     }
 
     pub fn close_statement(&mut self, id: u32) {

@@ -28,9 +28,8 @@ impl Session {
                 user_values.push((name, value, ty));
             }
         }
-        let state = &self.state;
         let mut draft =
-            Draft { session: state.settings.clone(), next: self.transactions.next, global: Vec::new() };
+            Draft { session: self.state.settings.clone(), next: self.transactions.next, global: Vec::new() };
         for item in items {
             match item {
                 SetItem::System { variable, value } => {
@@ -38,6 +37,7 @@ impl Session {
                         Variable::named(&variable.name)?,
                         variable.scope,
                         value,
+                        sql,
                         params,
                         &mut draft,
                     )?;
@@ -51,10 +51,11 @@ impl Session {
                     draft
                         .session
                         .set_names(chosen_collation(charset.as_deref(), None)?.unwrap_or(Collation::DEFAULT));
-                    draft.session.collation = state.database_collation(&draft.session);
+                    draft.session.collation = self.state.database_collation(&draft.session);
                 }
             }
         }
+        let state = &self.state;
         if !draft.global.is_empty() {
             let mut global = state.instance.settings.write();
             let mut changed = global.clone();
@@ -76,10 +77,11 @@ impl Session {
     }
 
     fn set_system(
-        &self,
+        &mut self,
         variable: &'static Variable,
         scope: Option<Scope>,
         value: &Expr<'_>,
+        sql: &[u8],
         params: &[Param<'_>],
         draft: &mut Draft,
     ) -> Result<()> {
@@ -89,11 +91,15 @@ impl Session {
             ExprKind::Default if variable.name == "timestamp" => Value::Int(0),
             ExprKind::Default if is_global => variable.value_in(&Settings::default(), state).into_value(),
             ExprKind::Default => variable.value(true, state).into_value(),
-            _ => state.evaluate(value, params)?,
+            _ => self.scalar(value, sql, params)?.0,
         };
+        let state = &self.state;
         if is_global {
             draft.global.push((variable, value));
             return Ok(());
+        }
+        if variable.name == "sql_log_bin" && self.transactions.open().is_some() {
+            return Err(errors::log_bin_in_transaction());
         }
         if scope.is_some() || !variable.name.starts_with("transaction_") {
             return variable.set(value.as_datum(), false, &mut draft.session, state);

@@ -15,6 +15,7 @@ use varve_types::temporal::{Clock, TimeZone, system_time};
 use varve_types::{Collation, Datum, Diagnostics, Result, SqlMode, SqlType, Value};
 
 use super::Tls;
+use super::program::Programs;
 use super::table_locks::LockedTables;
 use super::temporary::{Temporaries, visible_database};
 use super::user_variables::UserVariables;
@@ -48,11 +49,15 @@ pub(crate) struct State {
     pub assigned_insert_id: Cell<Option<u64>>,
     pub found_rows: Cell<u64>,
     pub row_count: i64,
+    /// A trigger or a function has a state of its own, which takes from this one what `State::inherit` gives it.
+    pub programs: Programs,
     pub(super) temporaries: Temporaries,
     pub(super) locked_tables: Option<LockedTables>,
+    /// FLUSH TABLES WITH READ LOCK
+    pub(super) read_lock: Option<varve_store::ReadLock>,
     /// Zero while table names mean what they do in any session. Otherwise no other state has had this number.
     pub(super) name_space: u64,
-    named_locks: RefCell<NamedLocks>,
+    pub(super) named_locks: RefCell<NamedLocks>,
     /// When this statement began, in microseconds since 1970.
     started: i64,
     /// For the strings that this statement's expressions compute.
@@ -67,6 +72,7 @@ impl State {
             computed: Reservation::new(instance.store.memory()).into(),
             temporaries: Temporaries::default(),
             locked_tables: None,
+            read_lock: None,
             name_space: 0,
             named_locks: NamedLocks::new(
                 &instance.store,
@@ -90,6 +96,7 @@ impl State {
             found_rows: Cell::new(0),
             random_sequences: RandomSequences::default(),
             row_count: 0,
+            programs: Programs::default(),
             started: system_time(),
         }
     }

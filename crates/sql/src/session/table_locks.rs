@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_store::{Table, TableLocks};
+use varve_store::{Pass, Table, TableLocks};
 use varve_syntax::ast::{Statement, TableLock};
 use varve_types::Result;
 
@@ -21,9 +21,25 @@ pub(super) struct Locked {
 pub(super) struct LockedTables {
     names: Vec<Locked>,
     _locks: TableLocks,
+    /// With a table locked for writing, it keeps the global read lock from being taken.
+    pass: Option<Pass>,
+}
+
+impl LockedTables {
+    pub fn first_locked_for_reading(&self) -> Option<&str> {
+        self.names.iter().find(|it| !it.for_writing).map(|it| &*it.alias)
+    }
+
+    pub fn has_pass(&self) -> bool {
+        self.pass.is_some()
+    }
 }
 
 impl State {
+    pub fn check_no_locked_tables(&self) -> Result<()> {
+        if self.locked_tables.is_some() { Err(errors::tables_are_locked()) } else { Ok(()) }
+    }
+
     /// Checks that a statement may use a table or view under `alias`.
     pub fn check_locked(&self, database: &str, name: &str, alias: &str, for_writing: bool) -> Result<()> {
         let Some(locked) =
@@ -57,10 +73,12 @@ impl Session {
                 for_writing: *for_writing,
             });
         }
-        self.acquire(names)
+        let writes = names.iter().any(|it| it.for_writing && !is_hidden_database(&it.database));
+        let pass = writes.then(|| self.state.pass_read_lock()).transpose()?;
+        self.acquire(names, pass)
     }
 
-    fn acquire(&mut self, names: Vec<Locked>) -> Result<()> {
+    fn acquire(&mut self, names: Vec<Locked>, pass: Option<Pass>) -> Result<()> {
         let state = &self.state;
         let locks = loop {
             let mut wanted: Vec<(Arc<Table>, bool)> = Vec::new();
@@ -80,7 +98,7 @@ impl Session {
                 break locks;
             }
         };
-        self.state.locked_tables = Some(LockedTables { names, _locks: locks });
+        self.state.locked_tables = Some(LockedTables { names, _locks: locks, pass });
         self.state.rename_space();
         Ok(())
     }
@@ -105,6 +123,7 @@ impl Session {
             self.transactions.commit_implicitly()?;
         }
         self.release_tables();
+        self.state.read_lock = None;
         Ok(())
     }
 
@@ -169,12 +188,12 @@ impl Session {
 
     /// A schema change may have replaced a locked table by a new one, or removed it.
     pub(super) fn relock_tables(&mut self) -> Result<()> {
-        let Some(LockedTables { mut names, _locks: locks }) = self.state.locked_tables.take() else {
+        let Some(LockedTables { mut names, _locks: locks, pass }) = self.state.locked_tables.take() else {
             return Ok(());
         };
         drop(locks);
         self.state.rename_space();
         names.retain(|locked| self.tables_under(locked).is_ok());
-        self.acquire(names)
+        self.acquire(names, pass)
     }
 }

@@ -21,7 +21,7 @@ use crate::parameters::Param;
 const MAX_TEMPORARY_TABLES: usize = 4096;
 
 /// A session's temporary tables.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Temporaries {
     /// Each one's hidden database and its name.
     tables: Vec<(String, String)>,

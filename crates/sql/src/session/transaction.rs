@@ -128,6 +128,7 @@ impl TransactionControl {
             return Err(errors::read_only_transaction());
         }
         self.transaction.timeouts = settings.lock_timeouts();
+        self.transaction.is_read_only = characteristics.read_only;
         if self.open.is_none() && settings.autocommit {
             self.transaction.begin(characteristics.isolation, true);
             let result = work(&mut self.transaction);

@@ -15,7 +15,7 @@ use crate::variables::Settings;
 
 /// What names are put between.
 #[derive(Clone, Copy)]
-pub(super) struct Quote(&'static str);
+pub(crate) struct Quote(&'static str);
 
 impl Quote {
     pub fn of(mode: SqlMode) -> Self {
@@ -23,7 +23,7 @@ impl Quote {
     }
 }
 
-struct Identifier<'a>(&'a str, Quote);
+pub(super) struct Identifier<'a>(pub &'a str, pub Quote);
 
 impl Display for Identifier<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -32,7 +32,7 @@ impl Display for Identifier<'_> {
     }
 }
 
-struct Quoted<'a>(&'a str);
+pub(super) struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -153,7 +153,7 @@ fn write_own_options(f: &mut Formatter<'_>, def: &TableDef, quote: Quote) -> fmt
 }
 
 /// The options that MySQL lacks, where they are not the defaults.
-pub(super) fn own_options(def: &TableDef, quote: Quote) -> impl Iterator<Item = String> {
+pub(crate) fn own_options(def: &TableDef, quote: Quote) -> impl Iterator<Item = String> {
     let compaction =
         (def.compaction != Compaction::default()).then(|| format!("COMPACTION='{}'", def.compaction.name()));
     let compression = (def.compression != Compression::default())
@@ -220,12 +220,12 @@ fn current_timestamp(column: &ColumnDef) -> String {
 }
 
 /// An expression as SHOW COLUMNS and SHOW INDEX give it.
-pub(super) fn escaped(expression: &str) -> String {
+pub(crate) fn escaped(expression: &str) -> String {
     expression.replace('\\', "\\\\").replace('\'', "\\'")
 }
 
 /// The column Extra of SHOW COLUMNS.
-pub(super) fn extra_text(column: &ColumnDef) -> String {
+pub(crate) fn extra_text(column: &ColumnDef) -> String {
     let formula = column.formula.as_ref().map(|formula| match formula {
         Formula::DefaultNow | Formula::Default(_) => "DEFAULT_GENERATED",
         Formula::Generated { is_virtual: true, .. } => "VIRTUAL GENERATED",
@@ -237,16 +237,16 @@ pub(super) fn extra_text(column: &ColumnDef) -> String {
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn next_auto_value(table: &Table) -> Option<u64> {
+pub(crate) fn next_auto_value(table: &Table) -> Option<u64> {
     table.def().auto_increment_position().map(|_| table.auto_increment().last().saturating_add(1))
 }
 
-pub(super) fn type_text(column: &ColumnDef) -> String {
+pub(crate) fn type_text(column: &ColumnDef) -> String {
     if column.is_boolean { "tinyint(1)".to_owned() } else { column.style.spell(&column.ty) }
 }
 
 /// As SHOW COLUMNS gives it.
-pub(super) fn default_text(column: &ColumnDef, zone: &TimeZone) -> Option<String> {
+pub(crate) fn default_text(column: &ColumnDef, zone: &TimeZone) -> Option<String> {
     match &column.formula {
         Some(Formula::DefaultNow) => return Some(current_timestamp(column)),
         Some(Formula::Default(expression)) => return Some(escaped(expression)),
@@ -277,7 +277,7 @@ fn hex_literal(bytes: &[u8]) -> String {
 }
 
 /// The collation of a column that holds text.
-pub(super) fn text_collation(column: &ColumnDef) -> Option<Collation> {
+pub(crate) fn text_collation(column: &ColumnDef) -> Option<Collation> {
     column.ty.collation().filter(|&collation| collation != Collation::Binary && column.ty != SqlType::Json)
 }
 

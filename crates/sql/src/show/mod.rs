@@ -1,7 +1,8 @@
 //! SHOW. Each kind lists everything, and LIKE or WHERE then filters the list.
 
-mod create;
+pub(crate) mod create;
 mod engine;
+pub(crate) mod programs;
 mod schema;
 mod server;
 mod view;
@@ -10,24 +11,27 @@ use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
 use varve_types::{Collation, Datum, Result, Value, like};
 
 pub(crate) use create::describe_foreign_key;
+pub(crate) use view::with_databases;
 
 use crate::arena::Arena;
 use crate::listing::Listing;
 use crate::parameters::Param;
 use crate::session::State;
-use crate::{bind, exec, system};
+use crate::{bind, directory, exec};
 
 pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
-    let mut listing = everything(&show.kind, params, state)?;
+    let pattern = if let Some(ShowFilter::Like(pattern)) = &show.filter { Some(&**pattern) } else { None };
+    let mut listing = everything(&show.kind, pattern, params, state)?;
     match &show.filter {
         None => {}
+        Some(ShowFilter::Like(_))
+            if matches!(show.kind, ShowKind::Tables { .. } | ShowKind::TableStatus { .. }) => {}
         Some(ShowFilter::Like(pattern)) => {
-            let names_files = matches!(show.kind, ShowKind::Databases | ShowKind::Tables { .. });
+            let names_files = matches!(show.kind, ShowKind::Databases);
             if names_files {
                 listing.columns[0].name += &format!(" ({})", String::from_utf8_lossy(pattern));
             }
-            let is_case_sensitive = names_files || matches!(show.kind, ShowKind::TableStatus { .. });
-            let collation = if is_case_sensitive { Collation::Utf8mb4NoPadBin } else { Collation::DEFAULT };
+            let collation = if names_files { Collation::Utf8mb4NoPadBin } else { Collation::DEFAULT };
             listing
                 .rows
                 .retain(|row| row[0].as_datum().with_text(|name| like(name, pattern, Some('\\'), collation)));
@@ -37,7 +41,13 @@ pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Resu
     Ok(listing)
 }
 
-fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
+/// Only the lists of tables, which can be long, apply `pattern` themselves.
+fn everything(
+    kind: &ShowKind<'_>,
+    pattern: Option<&[u8]>,
+    params: &[Param<'_>],
+    state: &State,
+) -> Result<Listing> {
     let table = |name: &TableName<'_>| state.table_named(name.database.as_deref(), &name.name);
     let one_row = |headings: [&str; 2], name: &str, definition: String| {
         let mut listing = Listing::of_text(&headings);
@@ -46,33 +56,11 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
     };
     let quote = create::Quote::of(state.settings.sql_mode);
     Ok(match kind {
-        ShowKind::Databases => {
-            let mut listing = Listing::of_text(&["Database"]);
-            let catalog = state.store().catalog();
-            let names = catalog.databases().map(|database| &database.def.name);
-            names
-                .filter(|name| !crate::session::is_hidden_database(name))
-                .for_each(|name| listing.push(&[name]));
-            listing
-        }
-        ShowKind::Tables { database, full }
-            if system::is_database(state.or_current(database.as_deref())?) =>
-        {
-            schema::system_tables(*full)
-        }
-        ShowKind::Tables { database, full } => {
-            schema::tables(&*state.database_named(database.as_deref())?, *full)
-        }
-        ShowKind::Columns { table: name, full } if table(name).is_err() => view::columns(name, *full, state)?,
-        ShowKind::Columns { table: name, full } => {
-            schema::columns(&*table(name)?, *full, &state.settings.time_zone)
-        }
-        ShowKind::Index(name)
-            if state.store().catalog().view(state.database_of(name)?, &name.name).is_some() =>
-        {
-            schema::no_indexes()
-        }
-        ShowKind::Index(name) => schema::indexes(&*table(name)?, state.store()),
+        ShowKind::Databases => schema::databases(state)?,
+        ShowKind::Tables { database, full } => schema::tables(database.as_deref(), pattern, *full, state)?,
+        ShowKind::Columns { table: name, full } => schema::columns(name, *full, state)?,
+        ShowKind::Index(name) => schema::indexes(name, state)?,
+        ShowKind::Events { database } => schema::events(database.as_deref(), state)?,
         ShowKind::CreateTable(name) | ShowKind::CreateView(name)
             if let Some(view) = state.database_named(name.database.as_deref())?.views.get(&*name.name) =>
         {
@@ -96,15 +84,11 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
             one_row(["Table", "Create Table"], &name.name, text)
         }
         ShowKind::CreateDatabase { name, if_not_exists } => {
-            let database = state.database_named(Some(name))?;
-            let create = create::CreateDatabase { def: &database.def, if_not_exists: *if_not_exists, quote };
+            let def = &directory::database_named(Some(name), state)?;
+            let create = create::CreateDatabase { def, if_not_exists: *if_not_exists, quote };
             one_row(["Database", "Create Database"], name, create.to_string())
         }
-        ShowKind::TableStatus { database } => {
-            let database = state.database_named(database.as_deref())?;
-            database.tables.values().try_for_each(|table| state.store().recover_counters(table))?;
-            schema::table_status(&database, state.store())
-        }
+        ShowKind::TableStatus { database } => schema::table_status(database.as_deref(), pattern, state)?,
         ShowKind::Variables { global } => server::variables(*global, state),
         ShowKind::Status { global } => server::status(*global, state),
         ShowKind::Warnings { errors_only, limit } => {
@@ -117,10 +101,10 @@ fn everything(kind: &ShowKind<'_>, params: &[Param<'_>], state: &State) -> Resul
             listing
         }
         ShowKind::WarningCount { errors_only } => server::warning_count(*errors_only, state),
-        ShowKind::Engines => server::engines(),
+        ShowKind::Engines => schema::engines(state)?,
         ShowKind::EngineStatus => engine::status(state),
-        ShowKind::Collation => server::collations(),
-        ShowKind::CharacterSet => server::charsets(),
+        ShowKind::Collation => schema::collations(state)?,
+        ShowKind::CharacterSet => schema::charsets(state)?,
         ShowKind::ProcessList { full } => server::processes(*full, state),
     })
 }

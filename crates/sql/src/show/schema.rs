@@ -1,192 +1,190 @@
-//! The SHOW statements that describe databases and tables.
+//! The SHOW statements that give some columns of a table of `information_schema`, under other headings.
 
-use varve_store::{Database, Estimate, Index, IndexKind, Store, Table};
-use varve_types::temporal::TimeZone;
+use std::collections::BTreeSet;
 
-use super::create::{
-    Quote, default_text, escaped, extra_text, next_auto_value, own_options, text_collation, type_text,
-};
-use crate::bind::column_meta;
-use crate::listing::{Cell, Listing, NULL, NUMBER, TEXT};
-use crate::system;
+use varve_syntax::ast::TableName;
+use varve_types::{Collation, Result, like};
 
-pub(super) fn tables(database: &Database, full: bool) -> Listing {
-    let tables = database.tables.keys().map(|name| (&**name, "BASE TABLE"));
-    let views = database.views.keys().map(|name| (&**name, "VIEW"));
-    list_tables(&database.def.name, tables.chain(views).collect(), full)
+use crate::directory::{self, Object, Selection};
+use crate::listing::Listing;
+use crate::session::State;
+use crate::system::{self, Shown, columns, server, statistics, tables};
+
+pub(super) fn databases(state: &State) -> Result<Listing> {
+    tables::SCHEMATA.show(&[("Database", "SCHEMA_NAME")], state)
 }
 
-pub(super) fn system_tables(full: bool) -> Listing {
-    list_tables(
-        system::DATABASE,
-        system::TABLES.iter().map(|table| (table.name, "SYSTEM VIEW")).collect(),
-        full,
-    )
+pub(super) fn tables(
+    database: Option<&str>,
+    pattern: Option<&[u8]>,
+    full: bool,
+    state: &State,
+) -> Result<Listing> {
+    let sought = Sought::new(database, pattern, state)?;
+    let mut heading = format!("Tables_in_{}", sought.database);
+    heading.extend(sought.pattern.as_ref().map(|pattern| format!(" ({})", String::from_utf8_lossy(pattern))));
+    sought.show(&[(&*heading, "TABLE_NAME"), ("Table_type", "TABLE_TYPE")][..if full { 2 } else { 1 }], state)
 }
 
-fn list_tables(database: &str, mut all: Vec<(&str, &str)>, full: bool) -> Listing {
-    let heading = format!("Tables_in_{database}");
-    let width = if full { 2 } else { 1 };
-    let mut listing = Listing::of_text(&[&*heading, "Table_type"][..width]);
-    all.sort_unstable();
-    for (name, kind) in all {
-        listing.push(&[&name as &dyn Cell, &kind][..width]);
+pub(super) fn table_status(database: Option<&str>, pattern: Option<&[u8]>, state: &State) -> Result<Listing> {
+    let shown = [
+        ("Name", "TABLE_NAME"),
+        ("Engine", "ENGINE"),
+        ("Version", "VERSION"),
+        ("Row_format", "ROW_FORMAT"),
+        ("Rows", "TABLE_ROWS"),
+        ("Avg_row_length", "AVG_ROW_LENGTH"),
+        ("Data_length", "DATA_LENGTH"),
+        ("Max_data_length", "MAX_DATA_LENGTH"),
+        ("Index_length", "INDEX_LENGTH"),
+        ("Data_free", "DATA_FREE"),
+        ("Auto_increment", "AUTO_INCREMENT"),
+        ("Create_time", "CREATE_TIME"),
+        ("Update_time", "UPDATE_TIME"),
+        ("Check_time", "CHECK_TIME"),
+        ("Collation", "TABLE_COLLATION"),
+        ("Checksum", "CHECKSUM"),
+        ("Create_options", "CREATE_OPTIONS"),
+        ("Comment", "TABLE_COMMENT"),
+    ];
+    Sought::new(database, pattern, state)?.show(&shown, state)
+}
+
+/// The tables of one database whose names are like a pattern.
+struct Sought {
+    database: String,
+    pattern: Option<Vec<u8>>,
+}
+
+impl Sought {
+    fn new(database: Option<&str>, pattern: Option<&[u8]>, state: &State) -> Result<Self> {
+        let database = directory::database_named(database, state)?.name;
+        let spelled = if database == system::DATABASE { <[u8]>::to_ascii_uppercase } else { <[u8]>::to_vec };
+        Ok(Self { pattern: pattern.map(spelled), database })
     }
-    listing
-}
 
-pub(super) fn column_headings(full: bool) -> &'static [&'static str] {
-    match full {
-        true => &["Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"],
-        false => &["Field", "Type", "Null", "Key", "Default", "Extra"],
+    fn show(self, shown: Shown<'_>, state: &State) -> Result<Listing> {
+        let Self { database, pattern } = self;
+        let objects = pattern.as_deref().and_then(only_match).map(|name| BTreeSet::from([name]));
+        let selection = Selection { databases: Some(BTreeSet::from([database])), objects };
+        let matches = |object: &Object| {
+            let name = object.name().as_bytes();
+            pattern.as_ref().is_none_or(|pattern| like(name, pattern, Some('\\'), Collation::Utf8mb4NoPadBin))
+        };
+        tables::TABLES.show_some(shown, state, |rows| {
+            directory::objects(&selection, state)
+                .filter(matches)
+                .try_for_each(|it| tables::describe(&it, rows))
+        })
     }
 }
 
-pub(super) fn columns(table: &Table, full: bool, zone: &TimeZone) -> Listing {
-    let mut listing = Listing::of_text(column_headings(full));
-    let def = table.def();
-    for (position, column) in def.columns.iter().enumerate().filter(|(_, column)| !column.is_hidden) {
-        let meta = column_meta(def, &def.name, position);
-        let keys = [(meta.primary_key, "PRI"), (meta.unique_key, "UNI"), (meta.multiple_key, "MUL")];
-        let key = keys.iter().find(|(applies, _)| *applies).map_or("", |(_, key)| *key);
-        let default = default_text(column, zone);
-        let null = if column.nullable { "YES" } else { "NO" };
-        let extra = extra_text(column);
-        let (name, ty) = (&column.name, type_text(column));
-        if full {
-            let collation = text_collation(column).map(|collation| collation.name());
-            let privileges = "select,insert,update,references";
-            listing.push(&[
-                name,
-                &ty,
-                &collation,
-                &null,
-                &key,
-                &default,
-                &extra,
-                &privileges,
-                &column.comment,
-            ]);
-        } else {
-            listing.push(&[name, &ty, &null, &key, &default, &extra]);
-        }
+/// The one name that a pattern with no wildcard matches. A dump asks so about each table in turn.
+fn only_match(pattern: &[u8]) -> Option<String> {
+    let (mut name, mut characters) = (String::new(), str::from_utf8(pattern).ok()?.chars());
+    while let Some(character) = characters.next() {
+        name.push(match character {
+            '%' | '_' => return None,
+            '\\' => characters.next()?,
+            plain => plain,
+        });
     }
-    listing
+    Some(name)
 }
 
-pub(super) fn no_indexes() -> Listing {
-    Listing::new(&[
-        ("Table", TEXT),
-        ("Non_unique", NUMBER),
-        ("Key_name", TEXT),
-        ("Seq_in_index", NUMBER),
-        ("Column_name", TEXT),
-        ("Collation", TEXT),
-        ("Cardinality", NUMBER),
-        ("Sub_part", NUMBER),
-        ("Packed", TEXT),
-        ("Null", TEXT),
-        ("Index_type", TEXT),
-        ("Comment", TEXT),
-        ("Index_comment", TEXT),
-        ("Visible", TEXT),
-        ("Expression", TEXT),
-    ])
+pub(super) fn columns(name: &TableName<'_>, full: bool, state: &State) -> Result<Listing> {
+    let mut shown = vec![
+        ("Field", "COLUMN_NAME"),
+        ("Type", "COLUMN_TYPE"),
+        ("Null", "IS_NULLABLE"),
+        ("Key", "COLUMN_KEY"),
+        ("Default", "COLUMN_DEFAULT"),
+        ("Extra", "EXTRA"),
+    ];
+    if full {
+        shown.insert(2, ("Collation", "COLLATION_NAME"));
+        shown.extend([("Privileges", "PRIVILEGES"), ("Comment", "COLUMN_COMMENT")]);
+    }
+    let object = Object::named(name, state)?;
+    columns::COLUMNS.show_some(&shown, state, |rows| columns::describe(&object, rows))
 }
 
-pub(super) fn indexes(table: &Table, store: &Store) -> Listing {
-    let mut listing = no_indexes();
-    let (def, rows) = (table.def(), size(table.clustered(), store).entries);
-    for index in &def.indexes {
-        let is_unique = index.kind != IndexKind::Plain;
-        let Some(built) = table.indexes().iter().rfind(|built| built.name() == index.name) else { continue };
-        let rows_per_key = store.rows_per_key(built);
-        for (number, key) in (1_u64..).zip(&index.columns) {
-            let column = &def.columns[key.position];
-            listing.push(&[
-                &def.name,
-                &u64::from(!is_unique),
-                &index.name,
-                &number,
-                &(!column.is_hidden).then_some(&*column.name),
-                &if key.descending { "D" } else { "A" },
-                &((rows as f64 / rows_per_key[number as usize - 1]).round() as u64),
-                &key.prefix.map(u64::from),
-                &NULL,
-                &if column.nullable { "YES" } else { "" },
-                &"BTREE",
-                &"",
-                &index.comment,
-                &if index.is_visible { "YES" } else { "NO" },
-                &column.expression().filter(|_| column.is_hidden).map(escaped),
-            ]);
-        }
-    }
-    listing
+pub(super) fn indexes(name: &TableName<'_>, state: &State) -> Result<Listing> {
+    let shown = [
+        ("Table", "TABLE_NAME"),
+        ("Non_unique", "NON_UNIQUE"),
+        ("Key_name", "INDEX_NAME"),
+        ("Seq_in_index", "SEQ_IN_INDEX"),
+        ("Column_name", "COLUMN_NAME"),
+        ("Collation", "COLLATION"),
+        ("Cardinality", "CARDINALITY"),
+        ("Sub_part", "SUB_PART"),
+        ("Packed", "PACKED"),
+        ("Null", "NULLABLE"),
+        ("Index_type", "INDEX_TYPE"),
+        ("Comment", "COMMENT"),
+        ("Index_comment", "INDEX_COMMENT"),
+        ("Visible", "IS_VISIBLE"),
+        ("Expression", "EXPRESSION"),
+    ];
+    let object = Object::named(name, state)?;
+    statistics::STATISTICS.show_some(&shown, state, |rows| statistics::describe(&object, rows))
 }
 
-pub(super) fn table_status(database: &Database, store: &Store) -> Listing {
-    let mut listing = Listing::new(&[
-        ("Name", TEXT),
-        ("Engine", TEXT),
-        ("Version", NUMBER),
-        ("Row_format", TEXT),
-        ("Rows", NUMBER),
-        ("Avg_row_length", NUMBER),
-        ("Data_length", NUMBER),
-        ("Max_data_length", NUMBER),
-        ("Index_length", NUMBER),
-        ("Data_free", NUMBER),
-        ("Auto_increment", NUMBER),
-        ("Create_time", TEXT),
-        ("Update_time", TEXT),
-        ("Check_time", TEXT),
-        ("Collation", TEXT),
-        ("Checksum", NUMBER),
-        ("Create_options", TEXT),
-        ("Comment", TEXT),
-    ]);
-    for (name, table) in &database.tables {
-        let Estimate { entries, bytes } = size(table.clustered(), store);
-        let index_bytes: u64 = table.secondary().iter().map(|index| size(index, store).bytes).sum();
-        let option = |(name, value): (&String, &String)| format!("{}={value}", name.to_ascii_lowercase());
-        let options: Vec<String> = table
-            .def()
-            .tuning
-            .iter()
-            .map(option)
-            .chain(own_options(table.def(), Quote::of(varve_types::SqlMode::default())))
-            .collect();
-        listing.push(&[
-            name,
-            &"InnoDB",
-            &10,
-            &"Dynamic",
-            &entries,
-            &(bytes / entries.max(1)),
-            &bytes,
-            &0,
-            &index_bytes,
-            &0,
-            &next_auto_value(table),
-            &NULL,
-            &NULL,
-            &NULL,
-            &table.def().collation.name(),
-            &NULL,
-            &options.join(" "),
-            &table.def().comment,
-        ]);
-    }
-    for name in database.views.keys() {
-        let mut cells: [&dyn Cell; 18] = [&NULL; 18];
-        (cells[0], cells[17]) = (name, &"VIEW");
-        listing.push(&cells);
-    }
-    listing.rows.sort_by_cached_key(|row| row[0].as_datum().to_text());
-    listing
+/// As in MySQL, the database need not exist.
+pub(super) fn events(database: Option<&str>, state: &State) -> Result<Listing> {
+    let shown = [
+        ("Db", "EVENT_SCHEMA"),
+        ("Name", "EVENT_NAME"),
+        ("Definer", "DEFINER"),
+        ("Time zone", "TIME_ZONE"),
+        ("Type", "EVENT_TYPE"),
+        ("Execute at", "EXECUTE_AT"),
+        ("Interval value", "INTERVAL_VALUE"),
+        ("Interval field", "INTERVAL_FIELD"),
+        ("Starts", "STARTS"),
+        ("Ends", "ENDS"),
+        ("Status", "STATUS"),
+        ("Originator", "ORIGINATOR"),
+        ("character_set_client", "CHARACTER_SET_CLIENT"),
+        ("collation_connection", "COLLATION_CONNECTION"),
+        ("Database Collation", "DATABASE_COLLATION"),
+    ];
+    state.or_current(database)?;
+    system::EVENTS.show(&shown, state)
 }
 
-fn size(index: &Index, store: &Store) -> Estimate {
-    store.estimate(index, &[index.whole_range()])
+pub(super) fn engines(state: &State) -> Result<Listing> {
+    let shown = [
+        ("Engine", "ENGINE"),
+        ("Support", "SUPPORT"),
+        ("Comment", "COMMENT"),
+        ("Transactions", "TRANSACTIONS"),
+        ("XA", "XA"),
+        ("Savepoints", "SAVEPOINTS"),
+    ];
+    server::ENGINES.show(&shown, state)
+}
+
+pub(super) fn collations(state: &State) -> Result<Listing> {
+    let shown = [
+        ("Collation", "COLLATION_NAME"),
+        ("Charset", "CHARACTER_SET_NAME"),
+        ("Id", "ID"),
+        ("Default", "IS_DEFAULT"),
+        ("Compiled", "IS_COMPILED"),
+        ("Sortlen", "SORTLEN"),
+        ("Pad_attribute", "PAD_ATTRIBUTE"),
+    ];
+    server::COLLATIONS.show(&shown, state)
+}
+
+pub(super) fn charsets(state: &State) -> Result<Listing> {
+    let shown = [
+        ("Charset", "CHARACTER_SET_NAME"),
+        ("Description", "DESCRIPTION"),
+        ("Default collation", "DEFAULT_COLLATE_NAME"),
+        ("Maxlen", "MAXLEN"),
+    ];
+    server::CHARACTER_SETS.show(&shown, state)
 }

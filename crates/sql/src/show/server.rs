@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use varve_syntax::without_secrets;
+use varve_types::Level;
 use varve_types::access::Privileges;
-use varve_types::{Charset, Collation, Level};
 
-use crate::connection::{COUNTER_NAMES, Counts};
+use crate::connection::COUNTER_NAMES;
 use crate::listing::{Listing, NUMBER, TEXT};
 use crate::session::State;
 use crate::variables::{Reach, VARIABLES};
@@ -25,11 +25,7 @@ pub(super) fn variables(global: bool, state: &State) -> Listing {
 
 pub(super) fn status(global: bool, state: &State) -> Listing {
     let instance = &state.instance;
-    let mut counts = Counts::default();
-    match global {
-        true => counts = instance.counts(),
-        false => state.connection.counters.add_to(&mut counts),
-    }
+    let counts = if global { instance.counts() } else { state.connection.counts_since_flush() };
     let connections = instance.connections();
     let running =
         connections.iter().filter(|connection| !connection.activity.lock().statement.is_empty()).count();
@@ -56,7 +52,11 @@ pub(super) fn warnings(errors_only: bool, state: &State) -> Listing {
     let mut listing = Listing::new(&[("Level", TEXT), ("Code", NUMBER), ("Message", TEXT)]);
     for warning in state.diagnostics.warnings() {
         if !errors_only || warning.level == Level::Error {
-            listing.push(&[&warning.level.name(), &u64::from(warning.code), &warning.message]);
+            listing.push(&[
+                &warning.level.name(),
+                &u64::from(warning.error.code()),
+                &warning.error.message(),
+            ]);
         }
     }
     listing
@@ -69,54 +69,6 @@ pub(super) fn warning_count(errors_only: bool, state: &State) -> Listing {
     };
     let mut listing = Listing::new(&[(name, NUMBER)]);
     listing.push(&[&count]);
-    listing
-}
-
-pub(super) fn engines() -> Listing {
-    let mut listing = Listing::of_text(&["Engine", "Support", "Comment", "Transactions", "XA", "Savepoints"]);
-    let comment = "Varve's own LSM engine, reported under this name because it has InnoDB's behaviour";
-    listing.push(&[&"InnoDB", &"DEFAULT", &comment, &"YES", &"NO", &"YES"]);
-    listing
-}
-
-pub(super) fn collations() -> Listing {
-    let mut listing = Listing::new(&[
-        ("Collation", TEXT),
-        ("Charset", TEXT),
-        ("Id", NUMBER),
-        ("Default", TEXT),
-        ("Compiled", TEXT),
-        ("Sortlen", NUMBER),
-        ("Pad_attribute", TEXT),
-    ]);
-    let mut collations = Collation::ALL;
-    collations.sort_unstable_by_key(|collation| collation.name());
-    for collation in collations {
-        listing.push(&[
-            &collation.name(),
-            &collation.charset().name(),
-            &u64::from(collation.id()),
-            &if collation.charset().default_collation() == collation { "Yes" } else { "" },
-            &"Yes",
-            &u64::from(collation.sort_length()),
-            &if collation.pads_with_spaces() { "PAD SPACE" } else { "NO PAD" },
-        ]);
-    }
-    listing
-}
-
-pub(super) fn charsets() -> Listing {
-    let mut listing = Listing::new(&[
-        ("Charset", TEXT),
-        ("Description", TEXT),
-        ("Default collation", TEXT),
-        ("Maxlen", NUMBER),
-    ]);
-    for charset in Charset::ALL {
-        let (collation, max_bytes) =
-            (charset.default_collation().name(), u64::from(charset.max_char_bytes()));
-        listing.push(&[&charset.name(), &charset.description(), &collation, &max_bytes]);
-    }
     listing
 }
 

@@ -1,24 +1,69 @@
 //! The tables of `information_schema`. Each is a list of columns and a function that gives its rows, which is
 //! called whenever a statement reads the table. To the planner it is a derived table.
 
+mod absent;
+pub(crate) mod columns;
+mod constraints;
+pub(crate) mod programs;
+mod scan;
+pub(crate) mod server;
+pub(crate) mod statistics;
+pub(crate) mod tables;
+mod types;
 mod varve;
+mod views;
 
-use varve_types::{Collation, ColumnMeta, Datum, Error, Result, SqlType, Value};
+use varve_types::{ColumnMeta, Datum, Error, Result, SqlType, Value};
 
+pub(crate) use absent::EVENTS;
+pub(crate) use scan::{Shown, SystemScan};
+
+use crate::directory::Object;
 use crate::listing::Cell;
 use crate::session::State;
 
 pub(crate) const DATABASE: &str = "information_schema";
 
 /// In order of name.
-pub(crate) static TABLES: &[&SystemTable] =
-    &[&varve::KEYSPACES, &varve::LEVELS, &varve::STALLS, &varve::TABLES];
+pub(crate) static TABLES: &[&SystemTable] = &[
+    &server::CHARACTER_SETS,
+    &constraints::CHECK_CONSTRAINTS,
+    &server::COLLATIONS,
+    &server::COLLATION_CHARACTER_SET_APPLICABILITY,
+    &columns::COLUMNS,
+    &absent::COLUMN_STATISTICS,
+    &server::ENGINES,
+    &absent::EVENTS,
+    &absent::FILES,
+    &server::KEYWORDS,
+    &constraints::KEY_COLUMN_USAGE,
+    &programs::PARAMETERS,
+    &tables::PARTITIONS,
+    &constraints::REFERENTIAL_CONSTRAINTS,
+    &programs::ROUTINES,
+    &tables::SCHEMATA,
+    &statistics::STATISTICS,
+    &tables::TABLES,
+    &constraints::TABLE_CONSTRAINTS,
+    &programs::TRIGGERS,
+    &varve::KEYSPACES,
+    &varve::LEVELS,
+    &varve::STALLS,
+    &varve::TABLES,
+    &views::VIEWS,
+];
+
+/// The standard's level above databases, of which there is one.
+const CATALOG: &str = "def";
 
 /// The name of a database or a table, in which case matters.
-const OBJECT_NAME: SqlType = SqlType::VarChar { chars: 64, collation: Collation::Utf8mb4NoPadBin };
-const NAME: SqlType = SqlType::varchar(64);
+pub(crate) const OBJECT_NAME: SqlType = types::exact(64);
+const NAME: SqlType = types::varchar(64);
 
 type Columns = &'static [(&'static str, SqlType)];
+
+const OBJECT: Columns =
+    &[("TABLE_CATALOG", OBJECT_NAME), ("TABLE_SCHEMA", OBJECT_NAME), ("TABLE_NAME", OBJECT_NAME)];
 
 pub(crate) struct SystemTable {
     pub name: &'static str,
@@ -31,6 +76,11 @@ pub(crate) fn is_database(name: &str) -> bool {
     name.eq_ignore_ascii_case(DATABASE)
 }
 
+/// MySQL makes most of them views, and a few as it always has.
+pub(crate) fn is_view(name: &str) -> bool {
+    !(matches!(name, "ENGINES" | "PROCESSLIST") || name.ends_with("_PRIVILEGES"))
+}
+
 /// MySQL has many that Varve lacks, so none is called unknown.
 pub(crate) fn table_named(name: &str) -> Result<&'static SystemTable> {
     let found = TABLES.iter().find(|table| table.name.eq_ignore_ascii_case(name));
@@ -39,39 +89,54 @@ pub(crate) fn table_named(name: &str) -> Result<&'static SystemTable> {
 
 impl SystemTable {
     pub fn columns(&self) -> impl Iterator<Item = ColumnMeta> {
-        self.columns.iter().copied().flatten().map(|&(name, ty)| ColumnMeta::computed(name, ty, true))
+        let declared = self.columns.iter().copied().flatten();
+        declared.map(|&(name, ty)| ColumnMeta::computed(name, types::resolved(name, ty), true))
     }
 
     pub fn width(&self) -> usize {
         self.columns.iter().map(|stretch| stretch.len()).sum()
     }
+}
 
-    /// Gives rows to `out` until it returns false.
-    pub fn produce(&self, state: &State, out: &mut dyn FnMut(&[Datum<'_>]) -> Result<bool>) -> Result<()> {
-        (self.rows)(state, &mut Rows { state, width: self.width(), row: Vec::new(), out: Some(out) })
-    }
+fn yes_or_no(holds: bool) -> &'static str {
+    if holds { "YES" } else { "NO" }
 }
 
 type Consumer<'a> = &'a mut dyn FnMut(&[Datum<'_>]) -> Result<bool>;
 
 /// Takes a system table's rows, one at a time.
-struct Rows<'a> {
+pub(crate) struct Rows<'a> {
+    table: &'a SystemTable,
     state: &'a State,
-    width: usize,
+    types: Vec<SqlType>,
+    is_read: Vec<bool>,
+    /// Columns, each with one of the values that the reader seeks in it.
+    sought: Vec<(usize, String)>,
     row: Vec<Value>,
     /// Absent once the reader has had enough.
     out: Option<Consumer<'a>>,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    fn new(table: &'a SystemTable, state: &'a State, out: Consumer<'a>) -> Self {
+        let (types, is_read) = (table.columns().map(|column| column.ty).collect(), vec![true; table.width()]);
+        Self { table, state, types, is_read, sought: Vec::new(), row: Vec::new(), out: Some(out) }
+    }
+
     /// Adds to the current row.
     fn cells(&mut self, cells: &[&dyn Cell]) -> &mut Self {
         self.row.extend(cells.iter().map(|cell| cell.to_value()));
         self
     }
 
+    /// Adds the columns of [`OBJECT`].
+    fn object(&mut self, object: &Object) -> &mut Self {
+        self.cells(&[&CATALOG, &object.database(), &object.name()])
+    }
+
     fn end_row(&mut self) -> Result<()> {
-        assert_eq!(self.row.len(), self.width, "a row has one value for each column");
+        assert_eq!(self.row.len(), self.types.len(), "a row has one value for each column");
+        self.row.iter_mut().zip(&self.types).for_each(|(value, ty)| scan::fit(value, ty));
         if let Some(out) = &mut self.out
             && !out(&self.row.iter().map(Value::as_datum).collect::<Vec<_>>())?
         {

@@ -1,11 +1,13 @@
 //! The engine's sizes and counters, as tables.
 
 use varve_store::engine::{Amplification, ReadCost, Size, Traffic};
+use varve_types::access::Privileges;
 use varve_types::{Result, SqlType};
 
 use super::{Columns, NAME, OBJECT_NAME, Rows, SystemTable};
+use crate::directory::Object;
 use crate::listing::NUMBER;
-use crate::session::{State, is_hidden_database};
+use crate::session::State;
 
 const RATIO: SqlType = SqlType::Double;
 
@@ -55,6 +57,7 @@ pub(super) static TABLES: SystemTable = SystemTable {
 };
 
 fn keyspaces(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    state.require_global(Privileges::PROCESS)?;
     for keyspace in state.store().engine().stats().keyspaces {
         let (strategy, compression) = (keyspace.options.strategy.name(), keyspace.options.compression.name());
         rows.cells(&[
@@ -73,6 +76,7 @@ fn keyspaces(state: &State, rows: &mut Rows<'_>) -> Result<()> {
 }
 
 fn levels(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    state.require_global(Privileges::PROCESS)?;
     for keyspace in state.store().engine().stats().keyspaces {
         for level in &keyspace.levels {
             rows.cells(&[&keyspace.name, &u64::from(level.level), &(level.runs as u64)]);
@@ -83,6 +87,7 @@ fn levels(state: &State, rows: &mut Rows<'_>) -> Result<()> {
 }
 
 fn stalls(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    state.require_global(Privileges::PROCESS)?;
     let stalls = state.store().engine().stats().stalls;
     stalls
         .iter()
@@ -90,19 +95,16 @@ fn stalls(state: &State, rows: &mut Rows<'_>) -> Result<()> {
 }
 
 fn indexes(state: &State, rows: &mut Rows<'_>) -> Result<()> {
-    let catalog = state.store().catalog();
-    for table in catalog.tables().filter(|table| !is_hidden_database(&table.def().database)) {
-        if !rows.are_wanted() {
-            break;
-        }
+    rows.describe_each(&rows.selection(), |object, rows| {
+        let Object::Table(table) = object else { return Ok(()) };
         let (def, keyspace) = (table.def(), table.def().storage().keyspace_name());
         for index in table.indexes() {
             let stats = state.store().index_stats(index);
             rows.cells(&[&def.database, &def.name, &index.name(), &keyspace]);
             rows.size(&stats.size).traffic(&stats.traffic).amplification(&stats.amplification).end_row()?;
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 const SIZE: Columns = &[

@@ -3,7 +3,7 @@
 use varve_expr::{CipherMode, Locale};
 use varve_store::{Durability, Isolation};
 use varve_types::temporal::{SECOND, TimeZone};
-use varve_types::{Collation, Datum, Result, SqlMode};
+use varve_types::{Collation, Datum, Error, Level, Result, SqlMode};
 
 use super::Reach::{Both, Global, Inherited, Session};
 use super::Setting::{Null, Number, Switch, Text};
@@ -40,9 +40,12 @@ const fn settable(
 
 macro_rules! switch {
     ($name:literal, $field:ident) => {
+        switch!($name, $field, Both)
+    };
+    ($name:literal, $field:ident, $reach:expr) => {
         settable(
             $name,
-            Both,
+            $reach,
             |now| Switch(now.settings.$field),
             |to, input| input.switch().map(|on| to.$field = on),
         )
@@ -75,6 +78,18 @@ fn set_cipher_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     let refusal = || if is_stream_mode { input.unsupported() } else { input.wrong_value() };
     settings.cipher_mode = CipherMode::all().find(|mode| mode.name() == name).ok_or_else(refusal)?;
     Ok(())
+}
+
+/// Every dump of a MySQL with GTIDs sets it, and only replication could tell that it was not kept.
+fn discard_gtids(_: &mut Settings, input: &Input<'_>) -> Result<()> {
+    if !matches!(&*input.text()?, "" | "+") {
+        input.state.diagnostics.push(Level::Warning, Error::unsupported("GTIDs, so gtid_purged stays empty"));
+    }
+    Ok(())
+}
+
+fn hostname(_: &Source<'_>) -> Setting {
+    std::fs::read_to_string("/proc/sys/kernel/hostname").map_or(Null, |name| text(name.trim_end()))
 }
 
 fn isolation(now: &Source<'_>) -> Setting {
@@ -110,8 +125,7 @@ fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
 
 fn set_time_zone(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     let name = input.text()?;
-    let unknown =
-        || varve_types::Error::new(1298, "HY000", format!("Unknown or incorrect time zone: '{name:.64}'"));
+    let unknown = || Error::new(1298, "HY000", format!("Unknown or incorrect time zone: '{name:.64}'"));
     settings.time_zone = TimeZone::named(name.as_bytes()).ok_or_else(unknown)?;
     Ok(())
 }
@@ -176,26 +190,37 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(cte_max_recursion_depth, Both, 0, u32::MAX.into()),
     read_only("datadir", Global, |now| text(now.config.data.join("").display())),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
+    fixed("default_tmp_storage_engine", Both, |_| text("InnoDB")),
     number!(default_week_format, Both, 0, 7),
     number!(div_precision_increment, Both, 0, 30),
     read_only("error_count", Session, |now| Number(now.error_count)),
     fixed("explicit_defaults_for_timestamp", Both, |_| Switch(true)),
     switch!("foreign_key_checks", foreign_key_checks),
     number!(group_concat_max_len, Both, 4, u64::MAX),
+    read_only("gtid_executed", Global, |_| text("")),
+    fixed("gtid_mode", Global, |_| text("OFF")),
+    settable("gtid_purged", Global, |_| text(""), discard_gtids),
+    read_only("hostname", Global, hostname),
     settable("identity", Session, |now| Number(now.last_insert_id), set_last_insert_id),
+    number!(information_schema_stats_expiry, Both, 0, YEAR_SECONDS),
     fixed("init_connect", Global, |_| text("")),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
+    switch!("innodb_stats_auto_recalc", innodb_stats_auto_recalc, Global),
     number!(interactive_timeout, Both, 1, YEAR_SECONDS),
     settable("last_insert_id", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     settable("lc_time_names", Both, |now| text(now.settings.locale.name()), set_locale),
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
+    read_only("log_bin", Global, |_| Switch(false)),
+    fixed("log_bin_trust_function_creators", Global, |_| Switch(true)),
     read_only("lower_case_table_names", Global, |_| Number(0)),
     number!(max_allowed_packet, Inherited, 1024, 1 << 30),
     number!(max_connections, Global, 1, 100_000),
     number!(max_error_count, Both, 0, 65_535),
-    fixed("max_execution_time", Both, |_| Number(0)),
+    number!(max_execution_time, Both, 0, u64::MAX),
     number!(max_prepared_stmt_count, Global, 0, 4 << 20),
+    number!(max_sp_recursion_depth, Both, 0, 255),
+    number!(net_read_timeout, Both, 1, YEAR_SECONDS),
     number!(net_write_timeout, Both, 1, YEAR_SECONDS),
     read_only("performance_schema", Global, |_| Switch(false)),
     read_only("port", Global, |now| Number(now.config.port.into())),
@@ -212,12 +237,14 @@ pub(crate) static VARIABLES: &[Variable] = &[
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
     read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
     fixed("sql_auto_is_null", Both, |_| Switch(false)),
+    switch!("sql_log_bin", sql_log_bin, Session),
     settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
     switch!("sql_notes", sql_notes),
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
     switch!("sql_safe_updates", safe_updates),
     number!(sql_select_limit, Both, 0, u64::MAX),
     read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),
+    fixed("terminology_use_previous", Both, |_| text("NONE")),
     settable("time_zone", Both, |now| text(now.settings.time_zone.name()), set_time_zone),
     settable("timestamp", Session, |now| Setting::Instant(now.now), set_timestamp),
     settable("transaction_isolation", Both, isolation, set_isolation),

@@ -124,7 +124,7 @@ impl Client {
     }
 
     pub fn execute(&mut self, id: u32, values: &[Datum<'_>]) -> Result<Answer> {
-        let params: Vec<_> = values.iter().map(|&value| Param { value, binary: false }).collect();
+        let params: Vec<_> = values.iter().map(|&value| Param::new(value, false)).collect();
         Answer::of(|sink| self.0.execute(id, &params, sink))
     }
 

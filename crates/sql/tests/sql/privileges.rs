@@ -18,6 +18,10 @@ const SCHEMA: &[&str] = &[
     "CREATE TABLE d.s (id INT PRIMARY KEY, v INT)",
     "CREATE VIEW d.w AS SELECT * FROM d.t",
     "CREATE SQL SECURITY INVOKER VIEW d.i AS SELECT * FROM d.t",
+    "CREATE PROCEDURE d.p() DELETE FROM t",
+    "CREATE PROCEDURE d.q() SQL SECURITY INVOKER DELETE FROM t",
+    "CREATE FUNCTION d.f() RETURNS INT RETURN (SELECT COUNT(*) FROM t)",
+    "CREATE TRIGGER d.g AFTER INSERT ON d.s FOR EACH ROW DELETE FROM t",
 ];
 
 /// Each statement, and what it needs: `privilege @ where`, with `;` between.
@@ -77,6 +81,20 @@ const MATRIX: &[(&str, &str)] = &[
     ("OPTIMIZE TABLE d.t", "SELECT @ d.t; INSERT @ d.t"),
     ("LOCK TABLES d.t WRITE", "LOCK TABLES @ d.*; SELECT @ d.t"),
     ("SHOW CREATE VIEW d.w", "SELECT @ d.w; SHOW VIEW @ d.w"),
+    ("CALL d.p()", "EXECUTE @ d.*"),
+    ("CALL d.q()", "EXECUTE @ d.*; DELETE @ d.t"),
+    ("SELECT d.f()", "EXECUTE @ d.*"),
+    ("INSERT INTO d.s VALUES (1, 1)", "INSERT @ d.s"),
+    ("PREPARE s FROM 'SELECT * FROM d.t'", "SELECT @ d.t"),
+    ("CREATE PROCEDURE d.n() DO 1", "CREATE ROUTINE @ d.*"),
+    ("ALTER PROCEDURE d.q SQL SECURITY DEFINER", "ALTER ROUTINE @ d.*"),
+    ("DROP FUNCTION d.f", "ALTER ROUTINE @ d.*"),
+    ("CREATE TRIGGER d.n AFTER DELETE ON d.t FOR EACH ROW DO 1", "TRIGGER @ d.t"),
+    ("SHOW CREATE TRIGGER d.g", "TRIGGER @ d.s"),
+    ("DROP TRIGGER d.g", "TRIGGER @ d.s"),
+    ("FLUSH TABLES WITH READ LOCK", "RELOAD @ *.*"),
+    ("FLUSH TABLES d.t WITH READ LOCK", "RELOAD @ *.*; LOCK TABLES @ d.*; SELECT @ d.t"),
+    ("SHOW EVENTS FROM d", "EVENT @ d.*"),
     ("SHOW ENGINE VARVE STATUS", "PROCESS @ *.*"),
     ("SHOW GRANTS FOR other", "SELECT @ mysql.*"),
     ("CREATE USER new", "CREATE USER @ *.*"),
@@ -94,6 +112,7 @@ const MATRIX: &[(&str, &str)] = &[
 const ANY_OF: &[(&str, &str)] = &[
     ("SET GLOBAL wait_timeout = 100", "SYSTEM_VARIABLES_ADMIN @ *.*"),
     ("SET GLOBAL TRANSACTION READ WRITE", "SUPER @ *.*"),
+    ("SET sql_log_bin = 0", "SUPER @ *.*"),
     ("GRANT r TO u", "ROLE_ADMIN @ *.*"),
     ("CREATE ROLE new", "CREATE ROLE @ *.*"),
     ("SET PASSWORD FOR other = ''", "CREATE USER @ *.*"),
@@ -106,7 +125,7 @@ const ANY_OF: &[(&str, &str)] = &[
     ("CHECK TABLE d.t", "INSERT @ d.t"),
 ];
 
-const DENIALS: [u16; 6] = [1044, 1045, 1142, 1227, 1345, 1356];
+const DENIALS: [u16; 7] = [1044, 1045, 1142, 1227, 1345, 1356, 1370];
 
 fn grants(needs: &str) -> Vec<(Privileges, &str)> {
     let parts = needs.split("; ").map(|need| need.split_once(" @ ").unwrap());
@@ -159,6 +178,21 @@ fn a_plan_that_is_kept_is_checked_again() {
 }
 
 #[test]
+fn a_program_can_do_no_more_than_its_definer() {
+    let instance = open();
+    let mut user = user_with(&instance, &grants("CREATE ROUTINE @ d.*; TRIGGER @ d.t"));
+    let mut root = Client::new(&instance);
+    assert_eq!(user.error("CREATE DEFINER = root@localhost PROCEDURE d.n() DO 1"), 1227);
+    user.run("CREATE PROCEDURE d.n() DELETE FROM s");
+    assert_eq!((user.error("CALL d.n()"), root.error("CALL d.n()")), (1142, 1142));
+    assert_eq!(root.rows("SELECT CURRENT_USER()"), ["root@localhost"]);
+    user.run("CREATE TRIGGER d.n AFTER INSERT ON d.t FOR EACH ROW SET @seen = NEW.v");
+    assert_eq!(root.error("INSERT INTO d.t VALUES (1, 1)"), 1142);
+    let bodies = "SELECT routine_name FROM information_schema.routines WHERE routine_definition IS NOT NULL";
+    assert_eq!((user.rows(bodies), user.rows("SHOW TRIGGERS FROM d").len()), (vec!["n".into()], 1));
+}
+
+#[test]
 fn a_temporary_table_lends_nothing_to_the_one_that_it_hides() {
     let instance = open();
     let mut user = user_with(&instance, &grants("CREATE TEMPORARY TABLES @ d.*"));
@@ -188,6 +222,9 @@ fn listings_leave_out_what_the_user_may_not_see() {
     assert_eq!(user.rows("SHOW TABLES FROM d"), ["s"]);
     assert_eq!(user.rows("SHOW TABLE STATUS FROM d").len(), 1);
     assert_eq!(user.rows("SELECT table_name FROM information_schema.varve_tables"), ["s"]);
+    let columns =
+        "SELECT DISTINCT table_name, privileges FROM information_schema.columns WHERE table_schema = 'd'";
+    assert_eq!(user.rows(columns), ["s insert"]);
     assert_eq!(user.error("SELECT * FROM information_schema.varve_keyspaces"), 1227);
 }
 

@@ -38,8 +38,10 @@ fn system_tables_are_queried_like_any_other() {
     }
     assert!(client.try_run("UPDATE information_schema.VARVE_STALLS SET COMMITS = 0").is_err());
 
+    client.run("CREATE PROCEDURE p(a INT) DO a");
+    client.run("CREATE TRIGGER g AFTER DELETE ON copy FOR EACH ROW DO 1");
     client.run("USE information_schema");
-    let tables = client.rows("SHOW TABLES");
+    let tables = client.rows("SHOW TABLES LIKE 'varve%'");
     assert_eq!(tables, ["VARVE_KEYSPACES", "VARVE_LEVELS", "VARVE_STALLS", "VARVE_TABLES"]);
     for table in tables {
         let all = client.run(&format!("SELECT information_schema.{table}.* FROM {table}"));
@@ -48,7 +50,7 @@ fn system_tables_are_queried_like_any_other() {
             client.rows(&format!("EXPLAIN FORMAT=TREE SELECT * FROM {table}"))[0].contains("System table")
         );
     }
-    assert_eq!(client.error("SELECT * FROM COLUMNS"), 1235);
+    assert_eq!(client.error("SELECT * FROM INNODB_TRX"), 1235);
 }
 
 #[test]

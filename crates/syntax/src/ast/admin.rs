@@ -82,6 +82,9 @@ pub enum ShowKind<'a> {
     TableStatus {
         database: Option<Name<'a>>,
     },
+    Events {
+        database: Option<Name<'a>>,
+    },
     Variables {
         global: bool,
     },

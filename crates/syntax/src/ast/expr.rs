@@ -2,7 +2,7 @@
 
 use varve_types::temporal::TemporalKind;
 
-use super::{Bytes, Name, Query, Scope, Span, WindowCall};
+use super::{Bytes, Name, Query, RoutineCall, Scope, Span, WindowCall};
 
 /// An expression. Its span leaves out any brackets around it, so a literal's is its token's.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub enum ExprKind<'a> {
     Literal(Literal<'a>),
     /// Any other way to write a string. These never match a fingerprint's token.
     Text(Box<Text<'a>>),
-    /// `?`, numbered from 0 in text order.
+    /// `?`, numbered from 0 in text order, or a variable of a stored program.
     Placeholder(usize),
     /// The word DEFAULT, only ever as a whole value of INSERT, UPDATE or SET.
     Default,
@@ -48,6 +48,8 @@ pub enum ExprKind<'a> {
     Cast(Box<Expr<'a>>, Box<CastType<'a>>),
     Collate(Box<Expr<'a>>, Box<Name<'a>>),
     Call(Box<Call<'a>>),
+    /// A function that is named with its database, and so can only be a stored one.
+    Routine(Box<RoutineCall<'a>>),
     Trim(Box<Trim<'a>>),
     /// Two or more operands.
     Row(Box<[Expr<'a>]>),

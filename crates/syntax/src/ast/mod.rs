@@ -7,10 +7,13 @@
 mod account;
 mod admin;
 mod alter;
+mod body;
 mod ddl;
 mod dml;
 mod expr;
+mod flush;
 mod json;
+mod program;
 mod query;
 mod walk;
 
@@ -19,10 +22,13 @@ use std::borrow::Cow;
 pub use account::*;
 pub use admin::*;
 pub use alter::*;
+pub use body::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;
+pub use flush::*;
 pub use json::*;
+pub use program::*;
 pub use query::*;
 
 /// An identifier, without its quotes and in the case it was written.
@@ -88,6 +94,7 @@ pub enum Statement<'a> {
         if_exists: bool,
     },
     Truncate(TableName<'a>),
+    Program(Box<ProgramStatement<'a>>),
     /// Also CREATE INDEX and DROP INDEX.
     AlterTable(Box<AlterTable<'a>>),
     /// Each table or view with its new name.
@@ -120,6 +127,7 @@ pub enum Statement<'a> {
     Temporary(Box<Statement<'a>>),
     LockTables(Vec<TableLock<'a>>),
     UnlockTables,
+    Flush(Flush<'a>),
 
     Account(Box<AccountStatement>),
 

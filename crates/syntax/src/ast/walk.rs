@@ -1,8 +1,13 @@
 //! Searching an expression.
 
-use super::{Expr, ExprKind};
+use super::{Expr, ExprKind, TextForm};
 
 impl Expr<'_> {
+    /// Whether it is a hexadecimal or bit literal with no character set.
+    pub fn is_hexadecimal(&self) -> bool {
+        matches!(&self.kind, ExprKind::Text(text) if text.form != TextForm::Quoted && text.charset.is_none())
+    }
+
     /// Whether `wanted` holds for this expression or any inside it. Subqueries and windows are not entered.
     pub fn any(&self, wanted: &dyn Fn(&Expr<'_>) -> bool) -> bool {
         let one = |operand: &Expr<'_>| operand.any(wanted);
@@ -25,6 +30,7 @@ impl Expr<'_> {
                         || it.branches.iter().any(|(a, b)| one(a) || one(b))
                 }
                 ExprKind::Call(call) => call.args.iter().any(one),
+                ExprKind::Routine(call) => call.args.iter().any(one),
                 ExprKind::Trim(it) => one(&it.operand) || it.remove.iter().any(one),
                 ExprKind::Quantified(it) => one(&it.operand),
                 ExprKind::Null

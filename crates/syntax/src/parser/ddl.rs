@@ -10,21 +10,8 @@ use crate::ast::{
 use crate::lexer::Kind;
 
 /// What MySQL can create and drop, and Varve cannot.
-const OTHER_OBJECTS: &[&str] = &[
-    "EVENT",
-    "FUNCTION",
-    "LOGFILE",
-    "PROCEDURE",
-    "RESOURCE",
-    "ROLE",
-    "SERVER",
-    "SPATIAL",
-    "TABLESPACE",
-    "TRIGGER",
-    "UNDO",
-    "USER",
-    "VIEW",
-];
+const OTHER_OBJECTS: &[&str] =
+    &["EVENT", "LOGFILE", "RESOURCE", "ROLE", "SERVER", "SPATIAL", "TABLESPACE", "UNDO", "USER", "VIEW"];
 
 const ROW_FORMATS: &[&str] = &["COMPACT", "COMPRESSED", "DEFAULT", "DYNAMIC", "FIXED", "REDUNDANT"];
 
@@ -216,7 +203,7 @@ impl<'a> Parser<'a> {
             self.eat_any(&["RESTRICT", "CASCADE"]);
             return Ok(Statement::DropView { views, if_exists });
         }
-        if self.at_any(OTHER_OBJECTS) || self.at_word("PREPARE") {
+        if self.at_any(OTHER_OBJECTS) {
             return self.refuse_word("DROP");
         }
         self.expect_any(&["TABLE", "TABLES"])?;

@@ -5,17 +5,22 @@
 
 mod account;
 mod alter;
+mod body;
 mod column;
 mod constraint;
 mod ddl;
 mod dml;
 mod expr;
+mod flush;
 mod from;
 mod json;
+mod locals;
 mod operand;
+mod program;
 mod query;
 mod set;
 mod show;
+mod signal;
 mod statement;
 mod subquery;
 mod table_locks;
@@ -34,6 +39,7 @@ use crate::keywords::Keyword;
 use crate::lexer::{Kind, Lexer, Token, is_trailing};
 use crate::literal::{integer_value, string_value, unquote};
 
+pub use body::parse_body;
 pub use from::MAX_TABLES;
 
 /// The most operators and calls on any path through an expression. A chain of AND or of OR is one.
@@ -102,6 +108,7 @@ struct Parser<'a> {
     joins: usize,
     /// The variables of the statement's INTO.
     into: Vec<Name<'a>>,
+    locals: locals::Locals,
 }
 
 impl<'a> Parser<'a> {
@@ -121,6 +128,7 @@ impl<'a> Parser<'a> {
             query_nesting: 0,
             joins: 0,
             into: Vec::new(),
+            locals: Default::default(),
         }
     }
 

@@ -8,8 +8,8 @@ use varve_types::{Error, Result, SqlMode};
 use super::expr::{Level, plain_call};
 use super::{Parser, name_from};
 use crate::ast::{
-    BinaryOp, Bytes, Call, Case, CastType, ColumnName, Expr, ExprKind, Name, SystemVariable, Text, TextForm,
-    Trim, TrimSide,
+    BinaryOp, Bytes, Call, Case, CastType, ColumnName, Expr, ExprKind, Name, SystemVariable, TableName, Text,
+    TextForm, Trim, TrimSide,
 };
 use crate::keywords::introduced_charset;
 use crate::lexer::Kind;
@@ -127,15 +127,19 @@ impl<'a> Parser<'a> {
         let column = self.column_name()?;
         match self.token.kind {
             Kind::Arrow => {
-                let column = self.leaf(ExprKind::Column(Box::new(column)), start)?;
+                let column = self.column_or_variable(column).and_then(|kind| self.leaf(kind, start))?;
                 self.extraction(column)
             }
-            Kind::Open if column.table.is_some() => Err(Error::unsupported("stored functions")),
+            Kind::Open if column.database.is_some() => self.unexpected(),
+            Kind::Open if column.table.is_some() => {
+                let call = self.routine_call(TableName { database: column.table, name: column.name })?;
+                self.node(ExprKind::Routine(call.into()), start)
+            }
             Kind::Open => {
                 let call = self.call(column.name)?;
                 self.node(call, start)
             }
-            _ => self.leaf(ExprKind::Column(Box::new(column)), start),
+            _ => self.column_or_variable(column).and_then(|kind| self.leaf(kind, start)),
         }
     }
 
@@ -162,6 +166,7 @@ impl<'a> Parser<'a> {
             }
             _ if next != Kind::Open => return Ok(None),
 
+            "VALUES" if self.locals.is_in_body => |p| Ok(plain_call("VALUES", vec![p.unhidden_column()?])),
             // Reserved words that name functions too.
             "DATABASE" | "IF" | "INSERT" | "INTERVAL" | "LEFT" | "REPEAT" | "REPLACE" | "RIGHT"
             | "SCHEMA" | "GROUPING" | "VALUES" => {
@@ -187,7 +192,7 @@ impl<'a> Parser<'a> {
             "JSON_VALUE" => Self::json_value_arguments,
             "CHAR" => Self::char_arguments,
             "WEIGHT_STRING" => Self::weight_string_arguments,
-            "DEFAULT" => |p| Ok(plain_call("DEFAULT", vec![p.column()?])),
+            "DEFAULT" => |p| Ok(plain_call("DEFAULT", vec![p.unhidden_column()?])),
             "CAST" => Self::cast_arguments,
             "CONVERT" => Self::convert_arguments,
             "MOD" => Self::mod_arguments,

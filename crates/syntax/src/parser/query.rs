@@ -1,6 +1,6 @@
 //! Queries: WITH, set operations, SELECT and its clauses.
 
-use varve_types::{Error, Result};
+use varve_types::Result;
 
 use super::Parser;
 use crate::ast::{
@@ -174,10 +174,7 @@ impl<'a> Parser<'a> {
         if self.at_any(&["OUTFILE", "DUMPFILE"]) {
             return self.refuse_word("SELECT ... INTO");
         }
-        self.into = self.list(|p| match p.at(Kind::UserVariable) {
-            true => p.user_variable(),
-            false => Err(Error::new(1327, "42000", format!("Undeclared variable: {:.64}", p.name()?))),
-        })?;
+        self.into = self.list(Self::variable_of_into)?;
         Ok(())
     }
 
@@ -262,6 +259,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn limit_operand(&mut self) -> Result<Expr<'a>> {
+        if self.locals.is_in_body && self.at_name() {
+            return self.local_variable();
+        }
         if self.at(Kind::Int) || self.at(Kind::Unsigned) { self.operand() } else { self.placeholder() }
     }
 

@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
         self.take(Some(scope))
     }
 
-    fn set_item(&mut self, scope: &mut Scope) -> Result<SetItem<'a>> {
+    pub(super) fn set_item(&mut self, scope: &mut Scope) -> Result<SetItem<'a>> {
         if self.at(Kind::UserVariable) {
             let name = self.user_variable()?;
             self.expect_assign()?;
@@ -69,7 +69,10 @@ impl<'a> Parser<'a> {
     fn setting(&mut self) -> Result<Expr<'a>> {
         let span = self.token.span;
         let is_word = self.at_name() || self.at_any(&["ON", "ALL", "BINARY", "ROW", "SYSTEM"]);
-        if !is_word || !matches!(self.peek().kind, Kind::Comma | Kind::Semicolon | Kind::End) {
+        if !is_word
+            || self.at_local_variable()
+            || !matches!(self.peek().kind, Kind::Comma | Kind::Semicolon | Kind::End)
+        {
             return self.expr_or_default();
         }
         let word = match self.any_name()? {

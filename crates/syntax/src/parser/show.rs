@@ -1,6 +1,6 @@
 //! SHOW and DESCRIBE.
 
-use varve_types::{Error, Result};
+use varve_types::Result;
 
 use super::Parser;
 use crate::ast::{Name, Show, ShowFilter, ShowKind, Statement, TableName};
@@ -55,7 +55,6 @@ impl<'a> Parser<'a> {
             "TABLES" => ShowKind::Tables { database: self.source_database()?, full },
             "COLUMNS" | "FIELDS" => ShowKind::Columns { table: self.source_table()?, full },
             "PROCESSLIST" => ShowKind::ProcessList { full },
-            "TRIGGERS" => return Err(Error::unsupported("SHOW TRIGGERS")),
             _ if full => return self.unexpected_at(token),
             "DATABASES" | "SCHEMAS" => ShowKind::Databases,
             "INDEX" | "INDEXES" | "KEYS" => ShowKind::Index(self.source_table()?),
@@ -63,6 +62,7 @@ impl<'a> Parser<'a> {
                 self.expect_word("STATUS")?;
                 ShowKind::TableStatus { database: self.source_database()? }
             }
+            "EVENTS" => ShowKind::Events { database: self.source_database()? },
             "CREATE" => self.show_create()?,
             "WARNINGS" => ShowKind::Warnings { errors_only: false, limit: self.limit()? },
             "ERRORS" => ShowKind::Warnings { errors_only: true, limit: self.limit()? },
@@ -75,9 +75,9 @@ impl<'a> Parser<'a> {
             "ENGINE" if self.eat_phrase(&["VARVE", "STATUS"])? => ShowKind::EngineStatus,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,
             "COLLATION" => ShowKind::Collation,
-            subject @ ("BINARY" | "BINLOG" | "ENGINE" | "EVENTS" | "EXTENDED" | "FUNCTION" | "GRANTS"
-            | "OPEN" | "PLUGINS" | "PRIVILEGES" | "PROCEDURE" | "PROFILE" | "PROFILES"
-            | "RELAYLOG" | "REPLICA" | "REPLICAS") => {
+            subject @ ("BINARY" | "BINLOG" | "ENGINE" | "EXTENDED" | "FUNCTION" | "GRANTS" | "OPEN"
+            | "PLUGINS" | "PRIVILEGES" | "PROCEDURE" | "PROFILE" | "PROFILES" | "RELAYLOG"
+            | "REPLICA" | "REPLICAS") => {
                 return self.refuse_word(&format!("SHOW {subject}"));
             }
             _ => return self.unexpected_at(token),
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
         if self.eat_word("VIEW") {
             return Ok(ShowKind::CreateView(self.table_name()?));
         }
-        if self.at_any(&["EVENT", "FUNCTION", "PROCEDURE", "TRIGGER", "USER"]) {
+        if self.at_any(&["EVENT", "USER"]) {
             return self.refuse_word("SHOW CREATE");
         }
         self.expect_any(&["DATABASE", "SCHEMA"])?;

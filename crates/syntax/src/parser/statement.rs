@@ -17,6 +17,9 @@ impl<'a> Parser<'a> {
         if let Some(statement) = self.session_tables()? {
             return Ok(statement);
         }
+        if let Some(statement) = self.program_statement()? {
+            return Ok(Statement::Program(statement.into()));
+        }
         if self.at_view_definition() {
             return self.view_definition();
         }
@@ -40,15 +43,15 @@ impl<'a> Parser<'a> {
             }
             "RENAME" => Self::rename_table,
             "DROP" => Self::drop,
+            "FLUSH" => Self::flush,
             "TRUNCATE" => Self::truncate,
             "OPTIMIZE" | "ANALYZE" | "CHECK" => return self.maintain(),
-            "ALTER" | "CACHE" | "CHANGE" | "CHECKSUM" | "DEALLOCATE" | "GET" | "IMPORT" | "INSTALL"
-            | "LOAD" | "LOCK" | "PURGE" | "REPAIR" | "RESET" | "STOP" | "UNINSTALL" | "UNLOCK" | "XA" => {
+            "ALTER" | "CACHE" | "CHANGE" | "CHECKSUM" | "IMPORT" | "INSTALL" | "LOAD" | "LOCK" | "PURGE"
+            | "REPAIR" | "RESET" | "STOP" | "UNINSTALL" | "UNLOCK" | "XA" => {
                 let verb = self.take(self.keyword());
                 return if self.at(Kind::Word) { self.refuse_word(verb.as_str()) } else { self.unexpected() };
             }
-            "BINLOG" | "CALL" | "CLONE" | "EXECUTE" | "FLUSH" | "HANDLER" | "HELP" | "PREPARE"
-            | "RESIGNAL" | "RESTART" | "SHUTDOWN" | "SIGNAL" => return self.refuse_word(""),
+            "BINLOG" | "CLONE" | "HANDLER" | "HELP" | "RESTART" | "SHUTDOWN" => return self.refuse_word(""),
             _ if self.at(Kind::End) => return Ok(Statement::Empty),
             _ => return self.unexpected(),
         };

@@ -30,7 +30,7 @@ impl<'a> Parser<'a> {
             invoker_security = self.at_word("INVOKER");
             self.expect_any(&["DEFINER", "INVOKER"])?;
         }
-        if self.at_any(&["TRIGGER", "PROCEDURE", "FUNCTION", "EVENT", "SPATIAL"]) {
+        if self.at_any(&["EVENT", "SPATIAL"]) {
             return self.refuse_word(verb.as_str());
         }
         self.expect_word("VIEW")?;

@@ -141,6 +141,11 @@ impl<'a> Printer<'a, '_> {
             }
             ExprKind::Row(items) => self.put("(").list(items).put(")"),
             ExprKind::Call(call) => self.call(call),
+            ExprKind::Routine(call) => {
+                self.out.calls.push((call.name.name.to_string(), call.args.len()));
+                self.out.is_incomplete = true;
+                self
+            }
             ExprKind::Trim(trim) => self.trim(trim),
             _ if is_condition(expr) => self.condition(expr, false),
             _ => {

@@ -40,6 +40,7 @@ fn show(expr: &Expr) -> String {
         }
         ExprKind::Cast(operand, target) => node(format!("{target:?}"), [&**operand]),
         ExprKind::Collate(operand, collation) => node(collation, [&**operand]),
+        ExprKind::Routine(call) => node(call.name.name.to_string(), &call.args),
         ExprKind::Call(call) => {
             let marks =
                 format!("{}{}", if call.distinct { "!" } else { "" }, if call.star { "*" } else { "" });

@@ -23,7 +23,7 @@ fn invalid_mysql_is_a_syntax_error() {
 #[test]
 fn refusals_name_the_feature() {
     for (sql, feature) in [
-        ("alter user u", "ALTER USER"),
+        ("alter instance rotate", "ALTER INSTANCE"),
         ("CREATE TABLE t (a point)", "the type POINT"),
         ("SELECT /*+ SET_VAR(sql_mode='') */ 1", "the optimizer hint SET_VAR"),
     ] {

@@ -6,4 +6,5 @@ mod concurrency;
 mod crash;
 mod harness;
 mod lifecycle;
+mod programs;
 mod protocol;

@@ -1,7 +1,7 @@
 //! Runs one statement, and spells its outcome as a script does.
 
 use varve_types::{NumberStyle, Value};
-use varve_wire::{Client, ClientError, Column, Response};
+use varve_wire::{Client, ClientError, Column, Response, ServerStatus};
 
 use crate::script::Options;
 
@@ -14,6 +14,9 @@ const DEPRECATIONS: [&str; 4] = ["1287", "1681", "3090", "3135"];
 
 /// With `repeats`, a SELECT that succeeds is run again from the plan cache, and then prepared.
 pub fn of_statement(client: &mut Client, sql: &str, options: Options, repeats: bool) -> Vec<String> {
+    if sql.starts_with("CALL") || sql.starts_with("EXECUTE") {
+        return of_every_result(client, sql, options);
+    }
     let result = client.query(sql);
     let repeats = repeats && result.is_ok() && sql.starts_with("SELECT");
     let mut lines = describe(client, result, options);
@@ -31,6 +34,19 @@ pub fn of_statement(client: &mut Client, sql: &str, options: Options, repeats: b
             lines.extend(other);
         }
     }
+    lines
+}
+
+fn of_every_result(client: &mut Client, sql: &str, options: Options) -> Vec<String> {
+    let (mut lines, mut result) = (Vec::new(), client.send_query(sql).and_then(|()| client.response()));
+    while let Ok(response) = &result
+        && response.summary.status.has(ServerStatus::MORE_RESULTS)
+    {
+        lines.extend(table(response, options));
+        lines.extend(response.rows.is_empty().then(|| "-> no rows".to_owned()));
+        result = client.response();
+    }
+    lines.extend(describe(client, result, options));
     lines
 }
 

@@ -48,7 +48,11 @@ impl<'t> Script<'t> {
                 let step = steps.last_mut().ok_or_else(|| fault("output with no statement"))?;
                 step.expected.push(line.to_owned());
             } else if !line.is_empty() && !line.starts_with('#') {
-                let ends = |(_, line): &(usize, &str)| split_options(line).0.ends_with(';');
+                // The statements of a stored program's body end in semicolons too.
+                let is_in_body = |next: &&str| next.starts_with(' ') || next.starts_with("END");
+                let ends = |(at, line): &(usize, &str)| {
+                    split_options(line).0.ends_with(';') && !lines.get(at + 1).is_some_and(is_in_body)
+                };
                 let last = std::iter::once((at, line)).chain(&mut rest).find(ends);
                 let (last_line, _) = last.ok_or_else(|| fault("the statement has no semicolon"))?;
                 if lines[at..=last_line].iter().any(|line| is_output(line) || line.starts_with("== ")) {

@@ -59,7 +59,7 @@ SHOW CREATE TABLE u;
 |+   KEY `id` (`id`)
 |+ ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE=8 |
 SHOW ENGINES;
-| InnoDB | DEFAULT | Varve's own LSM engine, reported under this name because it has InnoDB's behaviour | YES | NO | YES |
+| InnoDB | DEFAULT | Varve's own LSM engine, under this name because it has InnoDB's behaviour | YES | NO | YES |
 
 == A snapshot outlives an added column, where MySQL gives error 1412
 CREATE TABLE early (id INT PRIMARY KEY);

@@ -6,8 +6,8 @@ SELECT GROUP_CONCAT(s) OVER () FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'group_concat as window function'
 SELECT 'a' REGEXP '(?=a)';
 -> error 1235 (42000): This version of Varve doesn't yet support 'look-around in regular expressions'
-SELECT * FROM information_schema.tables;
--> error 1235 (42000): This version of Varve doesn't yet support 'the table information_schema.tables'
+SELECT * FROM information_schema.innodb_trx;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the table information_schema.innodb_trx'
 EXPLAIN FORMAT=JSON SELECT * FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'EXPLAIN FORMAT=JSON'
 
@@ -34,6 +34,8 @@ ALTER TABLE t ADD FULLTEXT (s);
 -> error 1235 (42000): This version of Varve doesn't yet support 'FULLTEXT and SPATIAL indexes'
 CREATE INDEX i ON t (s) LOCK = NONE;
 -> error 1235 (42000): This version of Varve doesn't yet support 'LOCK = NONE for a change that reads the table'
+CREATE TABLE `😀` (a INT);
+-> error 1235 (42000): This version of Varve doesn't yet support 'a name with a character that utf8mb3 lacks'
 CREATE DATABASE mysql;
 -> error 1235 (42000): This version of Varve doesn't yet support 'the database mysql'
 SHOW TABLES;
@@ -44,14 +46,28 @@ SET NAMES latin2;
 -> error 1235 (42000): This version of Varve doesn't yet support 'character set latin2'
 SET PERSIST max_connections = 10;
 -> error 1235 (42000): This version of Varve doesn't yet support 'SET PERSIST'
-PREPARE s FROM 'SELECT 1';
--> error 1235 (42000): This version of Varve doesn't yet support 'PREPARE'
 CREATE USER someone PASSWORD EXPIRE;
 -> error 1235 (42000): This version of Varve doesn't yet support 'PASSWORD EXPIRE'
 SHOW COLUMNS FROM t WHERE (SELECT MAX(id) FROM t);
 -> error 1235 (42000): This version of Varve doesn't yet support 'a subquery in this place'
 GRANT SELECT (a) ON t TO someone;
 -> error 1235 (42000): This version of Varve doesn't yet support 'privileges on columns'
+
+== FLUSH [messages]
+FLUSH TABLES t FOR EXPORT;
+-> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH TABLES FOR EXPORT'
+FLUSH BINARY LOGS;
+-> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH BINARY LOGS'
+FLUSH USER_RESOURCES;
+-> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH USER_RESOURCES'
+
+== GTIDs [messages]
+SET GLOBAL gtid_mode = ON;
+-> error 1235 (42000): This version of Varve doesn't yet support 'gtid_mode = ON'
+SET @@GLOBAL.GTID_PURGED = '+' '3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5';
+-> warning 1235: This version of Varve doesn't yet support 'GTIDs, so gtid_purged stays empty'
+SELECT @@gtid_mode, @@gtid_purged, @@gtid_executed, @@log_bin;
+| OFF |  |  | 0 |
 
 == A schema that applies itself without end
 SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');

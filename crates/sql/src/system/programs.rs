@@ -1,0 +1,258 @@
+//! ROUTINES, PARAMETERS and TRIGGERS.
+
+use varve_store::{ColumnDef, ProgramDef, TriggerDef, ViewSecurity};
+use varve_types::temporal::{Temporal, TemporalKind};
+use varve_types::{Collation, Result, SqlType, TextSize, Value};
+
+use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable};
+use crate::listing::{Cell, NULL, NUMBER, TEXT};
+use crate::session::State;
+use crate::show::programs::type_text;
+
+pub(crate) const BODY: SqlType =
+    SqlType::Text { size: TextSize::Long, collation: Collation::Utf8mb4NoPadBin };
+pub(crate) const MOMENT: SqlType = TemporalKind::DateTime.with_digits(0);
+pub(crate) const FINE_MOMENT: SqlType = TemporalKind::DateTime.with_digits(2);
+
+const TYPE: Columns = &[
+    ("DATA_TYPE", NAME),
+    ("CHARACTER_MAXIMUM_LENGTH", NUMBER),
+    ("CHARACTER_OCTET_LENGTH", NUMBER),
+    ("NUMERIC_PRECISION", NUMBER),
+    ("NUMERIC_SCALE", NUMBER),
+    ("DATETIME_PRECISION", NUMBER),
+    ("CHARACTER_SET_NAME", NAME),
+    ("COLLATION_NAME", NAME),
+    ("DTD_IDENTIFIER", BODY),
+];
+
+const CHARACTER_SETS: Columns =
+    &[("CHARACTER_SET_CLIENT", NAME), ("COLLATION_CONNECTION", NAME), ("DATABASE_COLLATION", NAME)];
+
+pub(super) static ROUTINES: SystemTable = SystemTable {
+    name: "ROUTINES",
+    columns: &[
+        &[
+            ("SPECIFIC_NAME", NAME),
+            ("ROUTINE_CATALOG", NAME),
+            ("ROUTINE_SCHEMA", OBJECT_NAME),
+            ("ROUTINE_NAME", NAME),
+            ("ROUTINE_TYPE", NAME),
+        ],
+        TYPE,
+        &[
+            ("ROUTINE_BODY", NAME),
+            ("ROUTINE_DEFINITION", BODY),
+            ("EXTERNAL_NAME", NAME),
+            ("EXTERNAL_LANGUAGE", NAME),
+            ("PARAMETER_STYLE", NAME),
+            ("IS_DETERMINISTIC", NAME),
+            ("SQL_DATA_ACCESS", NAME),
+            ("SQL_PATH", NAME),
+            ("SECURITY_TYPE", NAME),
+            ("CREATED", MOMENT),
+            ("LAST_ALTERED", MOMENT),
+            ("SQL_MODE", TEXT),
+            ("ROUTINE_COMMENT", BODY),
+            ("DEFINER", TEXT),
+        ],
+        CHARACTER_SETS,
+    ],
+    rows: routines,
+};
+
+pub(super) static PARAMETERS: SystemTable = SystemTable {
+    name: "PARAMETERS",
+    columns: &[
+        &[
+            ("SPECIFIC_CATALOG", NAME),
+            ("SPECIFIC_SCHEMA", OBJECT_NAME),
+            ("SPECIFIC_NAME", NAME),
+            ("ORDINAL_POSITION", NUMBER),
+            ("PARAMETER_MODE", NAME),
+            ("PARAMETER_NAME", NAME),
+        ],
+        TYPE,
+        &[("ROUTINE_TYPE", NAME)],
+    ],
+    rows: parameters,
+};
+
+pub(super) static TRIGGERS: SystemTable = SystemTable {
+    name: "TRIGGERS",
+    columns: &[
+        &[
+            ("TRIGGER_CATALOG", NAME),
+            ("TRIGGER_SCHEMA", OBJECT_NAME),
+            ("TRIGGER_NAME", NAME),
+            ("EVENT_MANIPULATION", NAME),
+            ("EVENT_OBJECT_CATALOG", NAME),
+            ("EVENT_OBJECT_SCHEMA", OBJECT_NAME),
+            ("EVENT_OBJECT_TABLE", OBJECT_NAME),
+            ("ACTION_ORDER", NUMBER),
+            ("ACTION_CONDITION", NAME),
+            ("ACTION_STATEMENT", BODY),
+            ("ACTION_ORIENTATION", NAME),
+            ("ACTION_TIMING", NAME),
+            ("ACTION_REFERENCE_OLD_TABLE", NAME),
+            ("ACTION_REFERENCE_NEW_TABLE", NAME),
+            ("ACTION_REFERENCE_OLD_ROW", NAME),
+            ("ACTION_REFERENCE_NEW_ROW", NAME),
+            ("CREATED", FINE_MOMENT),
+            ("SQL_MODE", TEXT),
+            ("DEFINER", TEXT),
+        ],
+        CHARACTER_SETS,
+    ],
+    rows: triggers,
+};
+
+/// An instant, as the session's time zone shows it.
+pub(crate) struct Moment(Option<Temporal>);
+
+impl Moment {
+    pub fn new(micros: i64, digits: u8, state: &State) -> Self {
+        Self(
+            state
+                .settings
+                .time_zone
+                .local(micros)
+                .map(|at| Temporal::new(TemporalKind::DateTime, digits, at)),
+        )
+    }
+}
+
+impl Cell for Moment {
+    fn to_value(&self) -> Value {
+        self.0.map_or(Value::Null, Value::Temporal)
+    }
+}
+
+pub(crate) fn character_sets(program: &ProgramDef) -> [&'static str; 3] {
+    [program.client_collation.charset().name(), program.collation.name(), program.database_collation.name()]
+}
+
+pub(crate) fn security(program: &ProgramDef) -> &'static str {
+    if program.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" }
+}
+
+fn end_with_character_sets(rows: &mut Rows<'_>, program: &ProgramDef) -> Result<()> {
+    let [client, connection, database] = character_sets(program);
+    rows.cells(&[&client, &connection, &database]).end_row()
+}
+
+/// The cells of [`TYPE`].
+fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
+    let (ty, spelled) = (column.ty, type_text(column));
+    let collation = ty.collation().filter(|_| ty != SqlType::Json);
+    let chars = collation.map(|_| ty.max_chars());
+    let bytes = match (ty, collation) {
+        (SqlType::Text { .. }, _) | (_, None) => chars,
+        (_, Some(collation)) => Some(ty.max_chars() * u64::from(collation.charset().max_char_bytes())),
+    };
+    let digits = match ty {
+        SqlType::Int { .. } => ty.int_range().map(|(_, greatest)| (u64::from(greatest.ilog10()) + 1, 0)),
+        SqlType::Decimal { precision, scale } => Some((precision.into(), scale)),
+        SqlType::Float | SqlType::Double => {
+            Some(column.style.digits.map_or((ty.max_chars(), 0), |(width, scale)| (width.into(), scale)))
+        }
+        SqlType::Bit { bits } => Some((bits.into(), 0)),
+        _ => None,
+    };
+    let fraction = match ty {
+        SqlType::Temporal { kind, digits } if kind != TemporalKind::Date => Some(u64::from(digits)),
+        _ => None,
+    };
+    let collation = collation.filter(|it| *it != Collation::Binary);
+    rows.cells(&[
+        &spelled.split(['(', ' ']).next(),
+        &chars,
+        &bytes,
+        &digits.map(|(precision, _)| precision),
+        &digits.map(|(_, scale)| u64::from(scale)),
+        &fraction,
+        &collation.map(|it| it.charset().name()),
+        &collation.map(|it| it.name()),
+        &spelled,
+    ]);
+}
+
+fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    let catalog = state.store().catalog();
+    for def in catalog
+        .databases()
+        .flat_map(|it| it.routines())
+        .map(|it| it.def())
+        .filter(|it| state.sees_routine(&it.program))
+    {
+        let program = &def.program;
+        rows.cells(&[&program.name, &CATALOG, &program.database, &program.name, &def.kind.name()]);
+        match &def.returns {
+            Some(returns) => describe_type(rows, returns),
+            None => _ = rows.cells(&[&""]).cells(&[&NULL as &dyn Cell; TYPE.len() - 1]),
+        }
+        rows.cells(&[
+            &"SQL",
+            &state.sees_body(program).then_some(&*program.body),
+            &NULL,
+            &"SQL",
+            &"SQL",
+            &if def.is_deterministic { "YES" } else { "NO" },
+        ]);
+        rows.cells(&[&def.data_access, &NULL, &security(program)]);
+        rows.cells(&[&Moment::new(program.created, 0, state), &Moment::new(def.altered, 0, state)]);
+        rows.cells(&[&program.sql_mode.to_string(), &def.comment, &program.definer]);
+        end_with_character_sets(rows, program)?;
+    }
+    Ok(())
+}
+
+/// A function's result is its parameter number 0.
+fn parameters(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    let catalog = state.store().catalog();
+    for def in catalog
+        .databases()
+        .flat_map(|it| it.routines())
+        .map(|it| it.def())
+        .filter(|it| state.sees_routine(&it.program))
+    {
+        let result = def.returns.iter().map(|column| (0, None, column));
+        let parameters =
+            (1_u64..).zip(&def.parameters).map(|(at, (mode, column))| (at, Some(mode.name()), column));
+        for (position, mode, column) in result.chain(parameters) {
+            rows.cells(&[
+                &CATALOG,
+                &def.program.database,
+                &def.program.name,
+                &position,
+                &mode,
+                &mode.map(|_| &*column.name),
+            ]);
+            describe_type(rows, column);
+            rows.cells(&[&def.kind.name()]).end_row()?;
+        }
+    }
+    Ok(())
+}
+
+fn triggers(state: &State, rows: &mut Rows<'_>) -> Result<()> {
+    let catalog = state.store().catalog();
+    for table in
+        catalog.tables().map(|it| it.def()).filter(|it| !it.triggers.is_empty() && state.sees_triggers(it))
+    {
+        for fired_together in table.triggers.chunk_by(|a, b| (a.event, a.timing) == (b.event, b.timing)) {
+            for (order, TriggerDef { event, timing, program }) in (1_u64..).zip(fired_together) {
+                rows.cells(&[&CATALOG, &table.database, &program.name, &event.name()]);
+                rows.cells(&[&CATALOG, &table.database, &table.name, &order, &NULL, &program.body]);
+                rows.cells(&[&"ROW", &timing.name(), &NULL, &NULL, &"OLD", &"NEW"]);
+                rows.cells(&[
+                    &Moment::new(program.created, 2, state),
+                    &program.sql_mode.to_string(),
+                    &program.definer,
+                ]);
+                end_with_character_sets(rows, program)?;
+            }
+        }
+    }
+    Ok(())
+}
