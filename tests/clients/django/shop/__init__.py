@@ -1,0 +1,1 @@
+"""An app with most kinds of field, index and constraint."""
