@@ -192,6 +192,11 @@ pub(crate) fn is_of_names(error: &Error) -> bool {
     matches!(error.code(), 1049 | 1051 | 1054 | 1146 | 1176 | 1305 | 1356)
 }
 
+/// Whether a privilege was lacking on a table or a routine.
+pub(crate) fn is_denial(error: &Error) -> bool {
+    matches!(error.code(), 1142 | 1370)
+}
+
 // Definitions.
 errors! {
     name_too_long(name) = 1059, "42000", "Identifier name '{name:.100}' is too long";

@@ -19,6 +19,9 @@ use crate::store::Store;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Account {
     pub name: AccountName,
+    /// Tells it from earlier accounts of its name, whose sessions may still be open. A restart ends those.
+    #[serde(skip)]
+    pub serial: u64,
     pub password: Password,
     pub is_locked: bool,
     pub requires_tls: bool,

@@ -51,7 +51,7 @@ impl Change<'_> {
                 users.iter().try_for_each(|user| self.create(user, options, *is_lenient))?;
                 self.conclude(if *is_role { "CREATE ROLE" } else { "CREATE USER" })
             }
-            AccountStatement::Alter { is_lenient, users, options } => {
+            AccountStatement::Alter { is_lenient, users, options, .. } => {
                 for user in users {
                     let found = self.find(&user.user, *is_lenient)?;
                     let account = self.altered(found.clone().unwrap_or_default(), user, options)?;
@@ -66,6 +66,7 @@ impl Change<'_> {
                     if !account.is_locked {
                         self.state.require_global(Privileges::CREATE_USER)?;
                     }
+                    self.state.check_defines_nothing(&account.name, "DROP USER")?;
                     self.accounts.remove_mut(&account.name);
                     self.take_role_from_all(&account.name);
                 }
@@ -193,10 +194,17 @@ impl Change<'_> {
     fn create(&mut self, user: &UserSpec, options: &AccountOptions, is_lenient: bool) -> Result<()> {
         let name = self.state.account_meant(&user.user);
         refuse_anonymous(&name)?;
-        let account = self.altered(Account { name, ..Account::default() }, user, options)?;
+        let account = self.altered(
+            Account { name, serial: self.state.instance.unique_number(), ..Account::default() },
+            user,
+            options,
+        )?;
         match self.accounts.contains_key(&account.name) {
             true => self.pass_over(&account.name, is_lenient.then_some(errors::account_exists)),
-            false => self.put(account),
+            false => {
+                self.state.check_defines_nothing(&account.name, "CREATE USER")?;
+                self.put(account);
+            }
         }
         Ok(())
     }
@@ -231,8 +239,11 @@ impl Change<'_> {
         if is_a_role || self.accounts.contains_key(to) {
             self.pass_over(&account.name, None);
         } else {
+            [&account.name, to]
+                .into_iter()
+                .try_for_each(|name| self.state.check_defines_nothing(name, "RENAME USER"))?;
             self.accounts.remove_mut(&account.name);
-            self.put(Account { name: to.clone(), ..account });
+            self.put(Account { name: to.clone(), serial: self.state.instance.unique_number(), ..account });
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use varve_store::View;
+use varve_store::{Account, View};
 use varve_syntax::ast::Who;
 use varve_types::access::{AccountName, Privileges};
 use varve_types::{Error, Level, Result};
@@ -36,14 +36,15 @@ use crate::session::State;
 #[derive(Clone, Default)]
 pub(crate) struct Identity {
     pub account: AccountName,
+    serial: u64,
     pub roles: BTreeSet<AccountName>,
     /// With the version of the accounts that they were worked out from.
     rights: RefCell<Option<(u64, Arc<Rights>)>>,
 }
 
 impl Identity {
-    pub fn new(account: AccountName, roles: BTreeSet<AccountName>) -> Self {
-        Self { account, roles, rights: RefCell::default() }
+    pub fn new(account: &Account, roles: BTreeSet<AccountName>) -> Self {
+        Self { account: account.name.clone(), serial: account.serial, roles, rights: RefCell::default() }
     }
 }
 
@@ -64,12 +65,17 @@ pub(crate) struct Need {
 impl State {
     #[inline]
     fn with_rights<T>(&self, work: impl FnOnce(&Arc<Rights>) -> T) -> T {
-        let (version, Identity { account, roles, rights }) =
+        let (version, Identity { account, serial, roles, rights }) =
             (self.store().accounts_version(), &self.identity);
         match &mut *rights.borrow_mut() {
             Some((seen, rights)) if *seen == version => work(rights),
             stale => {
-                work(&stale.insert((version, Rights::of(account, roles, &self.store().accounts()).into())).1)
+                let accounts = self.store().accounts();
+                let rights = match accounts.get(account) {
+                    Some(found) if found.serial == *serial => Rights::of(account, roles, &accounts),
+                    _ => Rights::default(),
+                };
+                work(&stale.insert((version, rights.into())).1)
             }
         }
     }
@@ -170,6 +176,11 @@ impl State {
             self.require_rank_of(&rights)?;
         }
         Ok(definer)
+    }
+
+    /// Whether the session's account is that one, and has not been dropped.
+    pub fn is_definer(&self, definer: &str) -> bool {
+        self.rights().holders.first().is_some_and(|own| own.name == AccountName::parse(definer))
     }
 
     /// Only a system user may act on one.

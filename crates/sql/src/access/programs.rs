@@ -2,8 +2,8 @@
 
 use varve_store::{ProgramDef, RoutineKind, TableDef, ViewSecurity};
 use varve_syntax::ast::TableName;
-use varve_types::Result;
 use varve_types::access::{AccountName, Privileges};
+use varve_types::{Level, Result};
 
 use super::{Identity, Need};
 use crate::errors;
@@ -33,9 +33,35 @@ impl State {
         if program.security == ViewSecurity::Invoker {
             return Ok(None);
         }
-        let (name, accounts) = (AccountName::parse(&program.definer), self.store().accounts());
-        let account = accounts.get(&name).ok_or_else(|| errors::no_such_definer(name.quoted('\'')))?;
-        Ok(Some(Identity::new(name, account.default_roles.clone())))
+        self.identity_of_definer(&AccountName::parse(&program.definer)).map(Some)
+    }
+
+    pub fn identity_of_definer(&self, name: &AccountName) -> Result<Identity> {
+        let accounts = self.store().accounts();
+        let account = accounts.get(name).ok_or_else(|| errors::no_such_definer(name.quoted('\'')))?;
+        Ok(Identity::new(account, account.default_roles.clone()))
+    }
+
+    /// What an account has defined runs as whoever has its name, so to add or remove that name is guarded.
+    pub(super) fn check_defines_nothing(&self, name: &AccountName, operation: &str) -> Result<()> {
+        let (catalog, is_its) =
+            (self.store().catalog(), |definer: &str| AccountName::parse(definer) == *name);
+        let kind = if catalog.databases().flat_map(|it| it.views.values()).any(|it| is_its(&it.def().definer))
+        {
+            "view"
+        } else if catalog.databases().flat_map(|it| it.routines()).any(|it| is_its(&it.def().program.definer))
+        {
+            "stored routine"
+        } else if catalog.tables().flat_map(|it| &it.def().triggers).any(|it| is_its(&it.program.definer)) {
+            "trigger"
+        } else {
+            return Ok(());
+        };
+        if !self.rights().global.has_any(Privileges::ALLOW_NONEXISTENT_DEFINER) {
+            return Err(errors::cannot_change_definer(operation, name.quoted('\''), kind));
+        }
+        self.diagnostics.push(Level::Warning, errors::account_is_definer(name.quoted('\''), kind));
+        Ok(())
     }
 
     /// A trigger's definer needs privileges on its table for what it does with OLD and NEW.
@@ -62,8 +88,7 @@ impl State {
     }
 
     pub fn sees_body(&self, routine: &ProgramDef) -> bool {
-        self.rights().global.has_any(Privileges::SELECT)
-            || AccountName::parse(&routine.definer) == self.identity.account
+        self.rights().global.has_any(Privileges::SELECT) || self.is_definer(&routine.definer)
     }
 
     pub fn sees_triggers(&self, table: &TableDef) -> bool {

@@ -66,12 +66,12 @@ impl Check<'_> {
                 }
                 _ => Ok(()),
             },
-            Statement::CreateView(view) => self
-                .lasting(&view.name, if view.or_replace { P::CREATE_VIEW | P::DROP } else { P::CREATE_VIEW }),
-            Statement::DropTable { tables, .. } => each(tables, P::DROP),
-            Statement::DropView { views, .. } => {
-                views.iter().try_for_each(|name| self.lasting(name, P::DROP))
+            Statement::CreateView(view) if view.or_replace || view.must_exist => {
+                self.lasting(&view.name, P::CREATE_VIEW | P::DROP)
             }
+            Statement::CreateView(view) => self.lasting(&view.name, P::CREATE_VIEW),
+            Statement::DropTable { tables, .. } => each(tables, P::DROP),
+            Statement::DropView { views, .. } => views.iter().try_for_each(|name| self.drop_view(name)),
             Statement::Truncate(name) => self.table(name, P::DROP),
             Statement::AlterTable(alter) => self.alter_table(alter),
             Statement::RenameTable(renames) => renames.iter().try_for_each(|(from, to)| {
@@ -113,23 +113,18 @@ impl Check<'_> {
             ProgramStatement::Define(
                 ProgramDefinition::AlterRoutine { kind, name, .. }
                 | ProgramDefinition::DropRoutine { kind, name, .. },
-            ) => self.state.authorize(&[self.state.need_on_routine(
-                routine_kind(*kind),
-                name,
-                P::ALTER_ROUTINE,
-            )?]),
+            ) => {
+                let need = self.state.need_on_routine(routine_kind(*kind), name, P::ALTER_ROUTINE)?;
+                self.state.authorize(std::slice::from_ref(&need))?;
+                need.owner.map_or(Ok(()), |definer| self.has_rank_of(&definer))
+            }
             ProgramStatement::Define(ProgramDefinition::CreateTrigger(create)) => self.named(
                 self.state.or_current(create.name.database.as_deref())?,
                 &create.table.name,
                 P::TRIGGER,
             ),
             ProgramStatement::Define(ProgramDefinition::DropTrigger { name, .. })
-            | ProgramStatement::Show(ProgramListing::CreateTrigger(name), _) => {
-                let (database, catalog) =
-                    (self.state.or_current(name.database.as_deref())?, self.state.store().catalog());
-                let trigger = catalog.database(database).and_then(|it| it.trigger(&name.name));
-                trigger.map_or(Ok(()), |(table, _)| self.named(database, &table.def().name, P::TRIGGER))
-            }
+            | ProgramStatement::Show(ProgramListing::CreateTrigger(name), _) => self.trigger(name),
             ProgramStatement::Show(ProgramListing::Triggers { database }, _) => {
                 self.sees_database(database.as_deref())
             }
@@ -145,6 +140,28 @@ impl Check<'_> {
             | ProgramStatement::Signal(_)
             | ProgramStatement::GetDiagnostics(_) => Ok(()),
         }
+    }
+
+    fn trigger(&self, name: &TableName<'_>) -> Result<()> {
+        let (database, catalog) =
+            (self.state.or_current(name.database.as_deref())?, self.state.store().catalog());
+        self.sees_database(Some(database))?;
+        let trigger = catalog.database(database).and_then(|it| it.trigger(&name.name));
+        trigger.map_or(Ok(()), |(table, _)| self.named(database, &table.def().name, P::TRIGGER))
+    }
+
+    fn drop_view(&self, name: &TableName<'_>) -> Result<()> {
+        self.lasting(name, P::DROP)?;
+        let (database, catalog) =
+            (self.state.or_current(name.database.as_deref())?, self.state.store().catalog());
+        catalog
+            .view(database, &name.name)
+            .map_or(Ok(()), |view| self.has_rank_of(&AccountName::parse(&view.def().definer)))
+    }
+
+    /// Only a system user may change one's routine, or drop one's routine or view.
+    fn has_rank_of(&self, definer: &AccountName) -> Result<()> {
+        self.state.require_rank_of(&Rights::with_default_roles(definer, &self.state.store().accounts()))
     }
 
     fn show(&self, kind: &ShowKind<'_>) -> Result<()> {
@@ -179,6 +196,10 @@ impl Check<'_> {
     fn account(&self, statement: &AccountStatement) -> Result<()> {
         let (state, is_own) =
             (self.state, |who: &Who| self.state.account_meant(who) == self.state.identity.account);
+        // Its name may be another account's by now.
+        if self.rights.holders.is_empty() {
+            return Err(errors::unknown_account(state.identity.account.quoted('`')));
+        }
         // MySQL asks for these on the database that holds its accounts.
         let unless_own =
             |is_own: bool, needed| match is_own || self.rights.global.has_any(P::CREATE_USER & needed) {
@@ -195,6 +216,9 @@ impl Check<'_> {
             AccountStatement::Create { options, .. } => {
                 state.require_global(P::CREATE_USER)?;
                 self.administers(options.default_roles.as_deref().unwrap_or_default())
+            }
+            AccountStatement::Alter { names_client: true, .. } if state.programs.are_running() => {
+                Err(varve_types::Error::unsupported("ALTER USER USER() in a stored program"))
             }
             AccountStatement::Alter { users, options, .. } => {
                 let is_own_password = |UserSpec { user, identification }: &UserSpec| {

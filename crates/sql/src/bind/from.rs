@@ -102,19 +102,27 @@ impl<'a> Binder<'a> {
             self.arguments.state.check_locked(database, &name.name, alias, false)?;
             self.scope().stored_names.push((alias.to_owned(), database.to_owned(), name.name.to_string()));
         }
-        self.mention(database, &name.name, |binder| {
-            match binder.arguments.state.table_named(Some(database), &name.name) {
-                Ok(table) => binder.table(table, alias, hints, is_optional),
-                Err(missing) => {
-                    let database = binder.arguments.state.database_named(Some(database))?;
-                    let view = database.views.get(&*name.name).ok_or(missing)?;
-                    if let Some(index) = hints.iter().flat_map(|hint| &hint.indexes).next() {
-                        return Err(errors::unknown_key(index, alias));
-                    }
-                    binder.view(view, alias, is_optional)
+        self.mention(database, &name.name, |binder| match binder.stored_table(database, &name.name) {
+            Ok(table) => binder.table(table, alias, hints, is_optional),
+            Err(missing) => {
+                let database = binder.arguments.state.database_named(Some(database))?;
+                let view = database.views.get(&*name.name).ok_or(missing)?;
+                if let Some(index) = hints.iter().flat_map(|hint| &hint.indexes).next() {
+                    return Err(errors::unknown_key(index, alias));
                 }
+                binder.view(view, alias, is_optional)
             }
         })
+    }
+
+    /// A view never sees temporary tables, or its reader could change what it lets through.
+    pub(super) fn stored_table(&self, database: &str, name: &str) -> Result<Arc<Table>> {
+        let state = self.arguments.state;
+        if self.shared.open_views.is_empty() {
+            state.table_named(Some(database), name)
+        } else {
+            state.lasting_table(database, name)
+        }
     }
 
     fn system_table(

@@ -34,7 +34,7 @@ impl Binder<'_> {
         bind: impl FnOnce(&mut Self) -> Result<Joined>,
     ) -> Result<Joined> {
         let state = self.arguments.state;
-        if state.is_temporary(database, name) {
+        if self.shared.open_views.is_empty() && state.is_temporary(database, name) {
             return bind(self);
         }
         let need = Need {
@@ -52,7 +52,7 @@ impl Binder<'_> {
                 self.shared.change_needs.each().next().filter(|_| is_target).unwrap_or(Privileges::SELECT);
             state.authorize(&[Need { any_of, ..need.clone() }])?;
         }
-        let (at, table) = (self.shared.mentions.len(), state.table_named(Some(database), name).ok());
+        let (at, table) = (self.shared.mentions.len(), self.stored_table(database, name).ok());
         let is_read = need.view.is_some();
         self.shared.mentions.push(Mention { need, is_read, writes: Privileges::NONE, table, end: at + 1 });
         let joined = bind(self)?;
@@ -94,9 +94,19 @@ impl Binder<'_> {
 }
 
 impl Shared {
-    fn definer(&self) -> Option<AccountName> {
+    pub(super) fn definer(&self) -> Option<AccountName> {
         let mut views = self.open_views.iter().rev().map(|view| view.def());
         views.find(|def| def.security == ViewSecurity::Definer).map(|def| AccountName::parse(&def.definer))
+    }
+
+    /// What LOCK TABLES of a view needs on all that is under it.
+    pub fn needs_for_locking(&self) -> Vec<Need> {
+        let under = self.mentions.iter().map(|it| &it.need).filter(|need| need.view.is_some());
+        under
+            .flat_map(|need| {
+                [Privileges::SELECT, Privileges::LOCK_TABLES].map(|any_of| Need { any_of, ..need.clone() })
+            })
+            .collect()
     }
 
     pub fn needs(&self) -> Vec<Need> {

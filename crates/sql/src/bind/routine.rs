@@ -45,12 +45,17 @@ impl<'a> Binder<'a> {
         let argument_types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
 
         // Equal calls get one number, so that GROUP BY can see that they are equal.
-        let functions = &mut self.shared.functions;
-        let is_same =
-            |it: &FunctionCall| Arc::ptr_eq(&it.routine, &routine) && it.argument_types == argument_types;
+        let view = self.shared.open_views.first().cloned();
+        let (caller, functions) = (self.shared.definer(), &mut self.shared.functions);
+        let is_same = |it: &FunctionCall| {
+            Arc::ptr_eq(&it.routine, &routine)
+                && it.argument_types == argument_types
+                && it.caller == caller
+                && it.view.as_ref().map(Arc::as_ptr) == view.as_ref().map(Arc::as_ptr)
+        };
         let id = functions.iter().position(is_same).unwrap_or(functions.len());
         if id == functions.len() {
-            functions.push(FunctionCall { routine: Arc::clone(&routine), argument_types });
+            functions.push(FunctionCall { routine: Arc::clone(&routine), argument_types, caller, view });
         }
         self.shared.volatile_count += usize::from(!def.is_deterministic);
         Ok(varve_expr::routine(id as u32, name, args, returns.ty, !def.is_deterministic)

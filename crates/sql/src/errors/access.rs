@@ -24,6 +24,9 @@ errors! {
     account_operation_failed(operation, accounts) = 1396, "HY000", "Operation {operation} failed for {accounts:.256}";
     grant_to_nobody() = 1410, "42000", "You are not allowed to create a user with GRANT";
     no_such_definer(account) = 1449, "HY000", "The user specified as a definer ({account}) does not exist";
+    account_is_definer(account, kind) = 4005, "HY000", "User {account} is referenced as a definer account in a {kind}.";
+    cannot_change_definer(operation, account, kind) = 4006, "HY000",
+        "Operation {operation} failed for {account} as it is referenced as a definer account in a {kind}.";
     unknown_plugin(name) = 1524, "HY000", "Plugin '{name:.192}' is not loaded";
     password_too_long(most) = 1819, "HY000", "A password can have at most {most} bytes";
     malformed_hash() = 1827, "HY000", "The password hash doesn't have the expected format.";

@@ -105,6 +105,8 @@ errors! {
     cannot_add_foreign_key() = 1215, "HY000", "Cannot add foreign key constraint";
     foreign_key_mismatch(name) = 1239, "42000",
         "Incorrect foreign key definition for '{name}': Key reference and table reference don't match";
+    hidden_parent_is_missing() = 1452, "23000", "Cannot add or update a child row: a foreign key constraint fails";
+    hidden_child_remains() = 1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails";
     parent_has_child(key) = 1451, "23000",
         "Cannot delete or update a parent row: a foreign key constraint fails ({key})";
     child_missing_parent(key) = 1452, "23000",

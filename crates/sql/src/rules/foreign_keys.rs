@@ -124,7 +124,9 @@ impl ForeignKeys {
             if (has_moved || change.alters(link.columns.iter().copied()))
                 && !has_match(link, after, &arena, transaction)?
             {
-                return Err(errors::child_missing_parent(&link.description));
+                return Err(link
+                    .description_for(state)
+                    .map_or_else(errors::hidden_parent_is_missing, errors::child_missing_parent));
             }
         }
         Ok(())
@@ -140,7 +142,9 @@ impl ForeignKeys {
         transaction: &mut Transaction,
     ) -> Result<()> {
         let (link, kept) = (&child.link, Arena::new());
-        let refusal = || errors::parent_has_child(&link.description);
+        let refusal = || {
+            link.description_for(state).map_or_else(errors::hidden_child_remains, errors::parent_has_child)
+        };
         let action = if change.after.is_some() { child.on_update } else { child.on_delete };
         let deletes = action == ReferenceAction::Cascade && change.after.is_none();
         // InnoDB cannot tell whether updates that come back to a table would end, so it forbids them.

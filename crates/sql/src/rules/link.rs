@@ -6,6 +6,7 @@ use bumpalo::Bump;
 use varve_store::{ForeignKeyDef, Index, KeyRange, Table, successor_in};
 use varve_types::{Datum, SqlType};
 
+use crate::session::State;
 use crate::show::describe_foreign_key;
 
 /// Whether values of the two types are encoded alike in keys, as a foreign key needs.
@@ -33,6 +34,12 @@ pub(crate) struct Link {
 impl Link {
     pub fn to_parent(child: &Table, key: &ForeignKeyDef, parent: Option<&Arc<Table>>) -> Self {
         Self::new(child, &key.columns, parent, &key.parent_columns, describe_foreign_key(child.def(), key))
+    }
+
+    /// Absent if the session may not know of the other table.
+    pub fn description_for(&self, state: &State) -> Option<&str> {
+        let other = self.target.as_ref().map(|(table, _)| table.def());
+        other.is_none_or(|it| state.rights().sees_table(&it.database, &it.name)).then_some(&self.description)
     }
 
     pub fn to_child(parent: &Table, key: &ForeignKeyDef, child: &Arc<Table>) -> Self {

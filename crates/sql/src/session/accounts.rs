@@ -5,7 +5,7 @@ use varve_types::access::Privileges;
 use varve_types::login::{Method, Proof};
 use varve_types::{Collation, Result};
 
-use super::Session;
+use super::{Session, State};
 use crate::access::{self, Identity};
 use crate::errors;
 use crate::outcome::{Outcome, RowSink};
@@ -27,6 +27,14 @@ pub struct Tls {
     pub cipher: String,
 }
 
+impl State {
+    fn assume(&mut self, identity: Identity) {
+        self.identity = identity;
+        let is_system_user = self.rights().global.has_any(Privileges::SYSTEM_USER);
+        self.connection.activity.lock().is_system_user = is_system_user;
+    }
+}
+
 impl Session {
     pub fn is_on_unix_socket(&self) -> bool {
         self.state.connection.peer.is_on_unix_socket()
@@ -42,12 +50,9 @@ impl Session {
         let state = &mut self.state;
         (state.identity, state.tls) = (Identity::default(), login.tls);
         let account = access::admit(login.user, login.proof, state)?;
-        state.identity = Identity::new(account.name.clone(), account.default_roles.clone());
+        state.assume(Identity::new(&account, account.default_roles.clone()));
         state.user = format!("{}@{}", login.user, state.connection.host());
-        let is_system_user = state.rights().global.has_any(Privileges::SYSTEM_USER);
-        let mut activity = state.connection.activity.lock();
-        (activity.user, activity.is_system_user) = (Some(login.user.to_owned()), is_system_user);
-        drop(activity);
+        state.connection.activity.lock().user = Some(login.user.to_owned());
         state.reports_matched_rows = login.found_rows;
         // As in MySQL, a collation that the server does not have gives way to its default.
         state.settings.set_names(Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT));
@@ -70,7 +75,7 @@ impl Session {
             AccountStatement::SetRole(choice) => {
                 let (name, accounts) = (state.identity.account.clone(), state.store().accounts());
                 let account = accounts.get(&name).ok_or_else(|| errors::unknown_account(name.quoted('`')))?;
-                self.state.identity = Identity::new(name, access::chosen_roles(choice, account)?);
+                self.state.assume(Identity::new(account, access::chosen_roles(choice, account)?));
             }
             _ => {
                 self.transactions.commit_implicitly()?;

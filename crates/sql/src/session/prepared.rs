@@ -30,6 +30,7 @@ pub struct Prepared {
     pub columns: Arc<[ColumnMeta]>,
 }
 
+#[derive(Clone)]
 pub(super) struct PreparedStatement {
     source: Arc<Source>,
     /// Absent for the kinds of statement that have none.
@@ -137,12 +138,17 @@ impl Session {
         params: &[Param<'_>],
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
-        let statement = self.prepared.get(&id).ok_or_else(|| errors::unknown_statement(id))?;
-        let (source, plan) = (Arc::clone(&statement.source), statement.plan.clone());
-        if params.len() != source.params {
-            return Err(errors::wrong_arguments("mysqld_stmt_execute"));
-        }
+        let PreparedStatement { source, plan } = self.prepared_for(id, params, "mysqld_stmt_execute")?;
         self.as_statement(&source.sql, |session| session.run_prepared(id, &source, plan, params, sink))
+    }
+
+    #[inline]
+    fn prepared_for(&self, id: u32, params: &[Param<'_>], command: &str) -> Result<PreparedStatement> {
+        let statement = self.prepared.get(&id).ok_or_else(|| errors::unknown_statement(id))?;
+        if params.len() != statement.source.params {
+            return Err(errors::wrong_arguments(command));
+        }
+        Ok(statement.clone())
     }
 
     /// For EXECUTE, which is a statement already.
@@ -152,11 +158,7 @@ impl Session {
         params: &[Param<'_>],
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
-        let statement = self.prepared.get(&id).ok_or_else(|| errors::unknown_statement(id))?;
-        let (source, plan) = (Arc::clone(&statement.source), statement.plan.clone());
-        if params.len() != source.params {
-            return Err(errors::wrong_arguments("EXECUTE"));
-        }
+        let PreparedStatement { source, plan } = self.prepared_for(id, params, "EXECUTE")?;
         self.run_prepared(id, &source, plan, params, sink)
     }
 

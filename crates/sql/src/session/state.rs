@@ -175,7 +175,12 @@ impl State {
     }
 
     pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {
-        let database = self.database_named(Some(self.holder_of(self.or_current(database)?, name)))?;
+        self.lasting_table(self.holder_of(self.or_current(database)?, name), name)
+    }
+
+    /// Looks past any temporary table of that name.
+    pub fn lasting_table(&self, database: &str, name: &str) -> Result<Arc<Table>> {
+        let database = self.database_named(Some(database))?;
         database.tables.get(name).cloned().ok_or_else(|| unknown_table(&database.def.name, name))
     }
 

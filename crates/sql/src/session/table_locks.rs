@@ -115,7 +115,9 @@ impl Session {
             return Ok(Vec::new());
         };
         let mut binder = Binder::new(Arguments::new(sql.as_bytes(), &[], self.dialect(), &self.state));
-        binder.top_query(&query).map(|_| binder.shared.tables)
+        binder.top_query(&query)?;
+        self.state.authorize(&binder.shared.needs_for_locking())?;
+        Ok(binder.shared.tables)
     }
 
     pub(super) fn unlock_tables(&mut self) -> Result<()> {

@@ -33,7 +33,7 @@ fn describe(object: &Object, rows: &mut Rows<'_>) -> Result<()> {
     let qualified = rows.needs(&["VIEW_DEFINITION"]).then(|| with_databases(def, state)).flatten();
     let may_show =
         state.rights().on_table(&def.database, &def.name).has_all(Privileges::SELECT | Privileges::SHOW_VIEW)
-            || def.definer == state.identity.account.to_string();
+            || state.is_definer(&def.definer);
     let shape =
         view_shape(view, state).inspect_err(|fault| state.diagnostics.push(Level::Warning, fault.clone()));
     rows.object(object).cells(&[

@@ -13,15 +13,17 @@ const SCHEMA: &[&str] = &[
     "DROP DATABASE IF EXISTS e",
     "DROP USER IF EXISTS u, other, new, r",
     "CREATE USER u, other, r",
+    "CREATE USER IF NOT EXISTS author",
+    "GRANT ALL ON d.* TO author",
     "CREATE DATABASE d",
     "CREATE TABLE d.t (id INT PRIMARY KEY, v INT, KEY k (v))",
     "CREATE TABLE d.s (id INT PRIMARY KEY, v INT)",
-    "CREATE VIEW d.w AS SELECT * FROM d.t",
-    "CREATE SQL SECURITY INVOKER VIEW d.i AS SELECT * FROM d.t",
-    "CREATE PROCEDURE d.p() DELETE FROM t",
-    "CREATE PROCEDURE d.q() SQL SECURITY INVOKER DELETE FROM t",
-    "CREATE FUNCTION d.f() RETURNS INT RETURN (SELECT COUNT(*) FROM t)",
-    "CREATE TRIGGER d.g AFTER INSERT ON d.s FOR EACH ROW DELETE FROM t",
+    "CREATE DEFINER = author VIEW d.w AS SELECT * FROM d.t",
+    "CREATE DEFINER = author SQL SECURITY INVOKER VIEW d.i AS SELECT * FROM d.t",
+    "CREATE DEFINER = author PROCEDURE d.p() DELETE FROM t",
+    "CREATE DEFINER = author PROCEDURE d.q() SQL SECURITY INVOKER DELETE FROM t",
+    "CREATE DEFINER = author FUNCTION d.f() RETURNS INT RETURN (SELECT COUNT(*) FROM t)",
+    "CREATE DEFINER = author TRIGGER d.g AFTER INSERT ON d.s FOR EACH ROW DELETE FROM t",
 ];
 
 /// Each statement, and what it needs: `privilege @ where`, with `;` between.
@@ -190,6 +192,19 @@ fn a_program_can_do_no_more_than_its_definer() {
     assert_eq!(root.error("INSERT INTO d.t VALUES (1, 1)"), 1142);
     let bodies = "SELECT routine_name FROM information_schema.routines WHERE routine_definition IS NOT NULL";
     assert_eq!((user.rows(bodies), user.rows("SHOW TRIGGERS FROM d").len()), (vec!["n".into()], 1));
+}
+
+#[test]
+fn a_session_of_a_dropped_account_is_not_that_of_its_successor() {
+    let instance = open();
+    let mut old = user_with(&instance, &[]);
+    let mut root = Client::new(&instance);
+    for sql in ["DROP USER u", "CREATE USER u", "GRANT SELECT ON d.* TO u"] {
+        root.run(sql);
+    }
+    assert_eq!(old.error("SELECT * FROM d.t"), 1142);
+    assert_eq!(old.error("SET PASSWORD = 'mine'"), 3523);
+    assert_eq!(old.error("SET ROLE ALL"), 3523);
 }
 
 #[test]

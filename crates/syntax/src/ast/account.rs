@@ -17,6 +17,8 @@ pub enum AccountStatement {
         options: AccountOptions,
     },
     Alter {
+        /// The user is written `USER()`, which in a definer's program is not the current user.
+        names_client: bool,
         is_lenient: bool,
         users: Vec<UserSpec>,
         options: AccountOptions,

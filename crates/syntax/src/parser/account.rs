@@ -82,13 +82,15 @@ impl<'a> Parser<'a> {
     }
 
     fn alter_user(&mut self) -> Result<AccountStatement> {
-        let (is_lenient, users) = (self.eat_phrase(&["IF", "EXISTS"])?, self.list(Self::user_spec)?);
+        let is_lenient = self.eat_phrase(&["IF", "EXISTS"])?;
+        let names_client = self.at_word("USER") && self.peek().kind == Kind::Open;
+        let users = self.list(Self::user_spec)?;
         if let [UserSpec { user, identification: None }] = &users[..]
             && self.eat_phrase(&["DEFAULT", "ROLE"])?
         {
             return Ok(AccountStatement::SetDefaultRoles(vec![user.clone()], self.role_choice()?));
         }
-        Ok(AccountStatement::Alter { is_lenient, users, options: self.account_options()? })
+        Ok(AccountStatement::Alter { names_client, is_lenient, users, options: self.account_options()? })
     }
 
     fn user_spec(&mut self) -> Result<UserSpec> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use varve_store::{Reads, Routine, Transaction};
+use varve_store::{Reads, Routine, Transaction, View};
+use varve_types::access::AccountName;
 use varve_types::temporal::Clock;
 use varve_types::{Datum, Error, Level, Result, SqlType, Value};
 
@@ -26,6 +27,10 @@ pub(crate) struct Invoker {
 pub(crate) struct FunctionCall {
     pub routine: Arc<Routine>,
     pub argument_types: Vec<SqlType>,
+    /// Who calls it, if not the session: the definer of the view that names it.
+    pub caller: Option<AccountName>,
+    /// The view in the statement's own text through which it is reached.
+    pub view: Option<Arc<View>>,
 }
 
 /// What a statement lends them of its transaction.
@@ -97,7 +102,7 @@ impl State {
     /// Calls one of the running statement's functions.
     pub fn call_function(&self, id: u32, args: &[Datum<'_>], loan: Loan<'_, '_>) -> Result<Value> {
         let invoker = self.programs.invoker.borrow().clone().expect("a plan with a function has an invoker");
-        let FunctionCall { routine, argument_types } = &invoker.functions[id as usize];
+        let FunctionCall { routine, argument_types, caller, view } = &invoker.functions[id as usize];
         if self.programs.running.routines.iter().any(|running| Arc::ptr_eq(running, routine)) {
             return Err(errors::recursive_function());
         }
@@ -106,6 +111,9 @@ impl State {
             frame.assign(parameter, *arg, ty, self)?;
         }
         self.inside("function", loan, |host| {
+            if let Some(caller) = caller {
+                host.state_mut().identity = self.identity_of_definer(caller)?;
+            }
             host.state_mut().programs.running.routines.push(Arc::clone(routine));
             interpreter::run(def, &mut frame, host, &mut Discard)?;
             host.state()
@@ -114,6 +122,12 @@ impl State {
                 .into_iter()
                 .for_each(|it| self.diagnostics.push(it.level, it.error));
             Ok(())
+        })
+        .map_err(|error| match view {
+            Some(view) if errors::is_denial(&error) => {
+                errors::invalid_view(&view.def().database, &view.def().name)
+            }
+            _ => error,
         })?;
         let result = frame.program.variables.len() - 1;
         if frame.is_assigned(result) {
