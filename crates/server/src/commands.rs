@@ -10,7 +10,7 @@ use varve_sql::{Info, Outcome, Param, Session};
 use varve_types::{Collation, Result, like};
 use varve_wire::reply::{self, Summary};
 use varve_wire::{
-    Bindings, Capabilities, Command, Handshake, Progress, ResultText, RowFormat, ServerStatus, errors,
+    Bindings, Capabilities, Command, Handshake, Outbox, Progress, ResultText, RowFormat, ServerStatus, errors,
 };
 
 use crate::cursor::Cursor;
@@ -132,6 +132,7 @@ impl Conversation {
     pub fn resume(&mut self, output: &mut Output<'_>) -> Flow {
         let Some(result) = self.commit_result.lock().take() else { return Flow::Committing };
         let Parked { ending, sequence, remainder } = self.parked.take().expect("a command is parked");
+        self.session.commit_finished();
         output.outbox.sequence = sequence;
         output.outbox.text = ResultText(self.session.results_collation());
         let flow = result.and_then(|()| {
@@ -156,7 +157,7 @@ impl Conversation {
             Command::Ping => reply::ok(out, &summary(&self.session)),
             Command::UseDatabase(name) => {
                 self.session.use_database(name)?;
-                reply::ok(out, &summary(&self.session));
+                write_ok(out, &summary(&self.session), &mut self.session, self.capabilities);
             }
             Command::FieldList { table, pattern } => {
                 let mut columns = self.session.field_list(table)?;
@@ -301,6 +302,7 @@ impl Conversation {
                 let parked = Parked { ending, sequence: output.outbox.sequence, remainder: None };
                 return Ok(Some(self.parked.insert(parked)));
             };
+            self.session.commit_finished();
             result?;
         }
         self.write_ending(&ending, output);
@@ -308,13 +310,13 @@ impl Conversation {
     }
 
     #[inline]
-    fn write_ending(&self, ending: &Ending, output: &mut Output<'_>) {
+    fn write_ending(&mut self, ending: &Ending, output: &mut Output<'_>) {
         if ending.has_rows {
             reply::end_of_rows(output.outbox, self.capabilities, &ending.summary);
         } else if let Some(info) = &ending.info {
             reply::ok_with_info(output.outbox, &ending.summary, info);
         } else {
-            reply::ok(output.outbox, &ending.summary);
+            write_ok(output.outbox, &ending.summary, &mut self.session, self.capabilities);
         }
     }
 }
@@ -343,6 +345,21 @@ fn result_writer<'a, 'b>(
         columns: None,
         converts: false,
         cursor: None,
+    }
+}
+
+#[inline]
+pub(crate) fn write_ok(
+    out: &mut Outbox,
+    summary: &Summary,
+    session: &mut Session,
+    capabilities: Capabilities,
+) {
+    match session.take_changes().filter(|_| capabilities.has(Capabilities::SESSION_TRACK)) {
+        Some(changes) => {
+            reply::ok_with_changes(out, summary, &changes.variables, changes.database.as_deref())
+        }
+        None => reply::ok(out, summary),
     }
 }
 

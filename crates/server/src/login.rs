@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use varve_sql::{Instance, Login, Session, Tls};
 use varve_types::Result;
-use varve_wire::{Capabilities, Handshake, Host, Keys, Outbox, Progress, Socket, reply};
+use varve_wire::{Capabilities, Handshake, Host, Keys, Outbox, Progress, Socket};
 
-use crate::commands::summary;
+use crate::commands::{summary, write_ok};
 
 /// Room for the 64 KB of connection attributes that MySQL allows, and the rest.
 pub(crate) const MAX_LOGIN_BYTES: usize = 68 << 10;
@@ -44,9 +44,11 @@ impl Site {
                 database: credentials.database.as_deref(),
                 collation_id: credentials.collation_id,
                 found_rows: credentials.capabilities.has(Capabilities::FOUND_ROWS),
+                ignores_space: credentials.capabilities.has(Capabilities::IGNORE_SPACE),
+                is_interactive: credentials.capabilities.has(Capabilities::INTERACTIVE),
             })?;
             Handshake::confirm(proof, out);
-            reply::ok(out, &summary(session));
+            write_ok(out, &summary(session), session, credentials.capabilities);
         }
         Ok(progress)
     }

@@ -73,12 +73,13 @@ impl Connection {
     }
 
     #[inline]
-    pub fn begin_statement(&self, sql: &[u8]) {
+    pub fn begin_statement(&self, sql: &[u8]) -> Instant {
         self.signal.begin_statement();
         self.counters.add(Counter::Questions);
         let mut activity = self.activity.lock();
         activity.statement.extend_from_slice(&sql[..sql.len().min(SHOWN_STATEMENT_BYTES)]);
         activity.since = Instant::now();
+        activity.since
     }
 
     #[inline]
@@ -118,10 +119,13 @@ pub(crate) enum Counter {
     Update,
     Questions,
     PlansBuilt,
+    RowsRead,
+    RowsSent,
+    SlowQueries,
 }
 
 /// Each [`Counter`]'s name in SHOW STATUS.
-pub(crate) const COUNTER_NAMES: [&str; 9] = [
+pub(crate) const COUNTER_NAMES: [&str; 12] = [
     "Com_begin",
     "Com_commit",
     "Com_delete",
@@ -131,6 +135,9 @@ pub(crate) const COUNTER_NAMES: [&str; 9] = [
     "Com_update",
     "Questions",
     "Varve_plans_built",
+    "Innodb_rows_read",
+    "Varve_rows_sent",
+    "Slow_queries",
 ];
 
 pub(crate) type Counts = [u64; COUNTER_NAMES.len()];
@@ -142,8 +149,17 @@ pub(crate) struct Counters([AtomicU64; COUNTER_NAMES.len()]);
 impl Counters {
     #[inline]
     pub fn add(&self, counter: Counter) {
-        let count = &self.0[counter as usize];
-        count.store(count.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+        self.add_many(counter, 1);
+    }
+
+    #[inline]
+    pub fn add_many(&self, counter: Counter, count: usize) {
+        self.0[counter as usize].store(self.get(counter) + count as u64, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.0[counter as usize].load(Ordering::Relaxed)
     }
 
     pub fn add_to(&self, totals: &mut Counts) {

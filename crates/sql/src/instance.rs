@@ -14,6 +14,7 @@ use crate::connection::{Connection, Counter, Counts, Peer};
 use crate::errors;
 use crate::plan_cache::PlanCache;
 use crate::session::Session;
+use crate::slow_log::SlowLog;
 use crate::variables::Settings;
 
 /// The plan cache gets this fraction of the memory budget.
@@ -30,6 +31,8 @@ pub struct Config {
     pub socket: Option<PathBuf>,
     pub server_id: u32,
     pub require_secure_transport: bool,
+    /// If given, the log is on from the start.
+    pub slow_query_log: Option<PathBuf>,
 }
 
 pub struct Instance {
@@ -38,6 +41,7 @@ pub struct Instance {
     pub(crate) plans: PlanCache,
     /// The global values of the system variables, which each session starts from.
     pub(crate) settings: RwLock<Settings>,
+    pub(crate) slow_log: SlowLog,
     pub(crate) prepared_statements: AtomicUsize,
     connections: Mutex<Connections>,
     started: Instant,
@@ -56,11 +60,16 @@ impl Instance {
     pub fn open(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
         let store = Store::open(&config.data, options)?;
         crate::session::drop_leftovers(&store)?;
+        let slow_log =
+            SlowLog::new(config.slow_query_log.clone().unwrap_or_else(|| config.data.join("slow.log")));
+        slow_log.switch(config.slow_query_log.is_some())?;
         let instance = Arc::new(Self {
             store,
+            slow_log,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
             settings: Settings {
                 require_secure_transport: config.require_secure_transport,
+                slow_query_log: config.slow_query_log.is_some(),
                 ..Settings::default()
             }
             .into(),
@@ -143,11 +152,13 @@ impl Instance {
 
     /// The answer to COM_STATISTICS.
     pub fn statistics(&self) -> String {
-        let (seconds, questions) = (self.uptime().as_secs(), self.counts()[Counter::Questions as usize]);
+        let (seconds, counts) = (self.uptime().as_secs(), self.counts());
+        let (questions, slow) = (counts[Counter::Questions as usize], counts[Counter::SlowQueries as usize]);
         let threads = self.connections.lock().open.len();
         let rate = questions as f64 / seconds.max(1) as f64;
         format!(
-            "Uptime: {seconds}  Threads: {threads}  Questions: {questions}  Queries per second avg: {rate:.3}"
+            "Uptime: {seconds}  Threads: {threads}  Questions: {questions}  Slow queries: {slow}  \
+             Queries per second avg: {rate:.3}"
         )
     }
 

@@ -26,6 +26,7 @@ mod plan_cache;
 mod rules;
 mod session;
 mod show;
+mod slow_log;
 mod system;
 mod variables;
 
@@ -34,7 +35,7 @@ pub use connection::Peer;
 pub use instance::{Config, Instance};
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
-pub use session::{Login, Prepared, Session, Status, Tls};
+pub use session::{Login, Prepared, Session, SessionChanges, Status, Tls};
 pub use varve_store::engine::ReadMode;
 pub use varve_store::{Durability, PendingCommit, StoreOptions, WaitObserver};
 

@@ -19,7 +19,7 @@ const KEPT_BATCH_BYTES: usize = 32 << 10;
 pub(crate) type Write<'a> = Option<&'a [u8]>;
 
 /// An index is in one keyspace, and a key starts with its index's number. So keys alone tell writes apart.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PendingWrites {
     batch: Batch,
     /// The newest write of each key, among those before `indexed_to`.
@@ -113,6 +113,10 @@ pub(crate) struct IndexedWrites<'a>(&'a PendingWrites);
 impl<'a> IndexedWrites<'a> {
     pub fn batch(self) -> &'a Batch {
         &self.0.batch
+    }
+
+    pub fn to_owned(self) -> PendingWrites {
+        self.0.clone()
     }
 
     #[inline]

@@ -1,9 +1,10 @@
 //! The reading phase of one statement.
 //!
 //! Any number of scans can be open at once, and all see the same moment. The transaction cannot
-//! write meanwhile, so a statement never meets a row that it has itself moved.
+//! write meanwhile, so a statement never meets a row that it has itself moved. A stored function
+//! may have to, so its statement reads through [`Transaction::lending_reads`].
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,8 +34,15 @@ pub struct Reads<'t> {
     writes: IndexedWrites<'t>,
     /// Under READ UNCOMMITTED, the transaction's tables, and what the first plain read finds in them.
     uncommitted: Option<(&'t [Arc<Table>], Gathered)>,
-    locking: RefCell<Locking<'t>>,
+    locks: RefCell<Locks<'t>>,
     metadata_timeout: Duration,
+    has_lent: Cell<bool>,
+}
+
+enum Locks<'t> {
+    Only(Locking<'t>),
+    /// The transaction, whose pending writes have been taken from it until it is first lent.
+    Whole(&'t mut Transaction),
 }
 
 impl Transaction {
@@ -57,27 +65,96 @@ impl Transaction {
             writes: self.pending.index(),
             uncommitted: (self.isolation == Isolation::ReadUncommitted)
                 .then(|| (&self.tables[..], OnceCell::new())),
-            locking: RefCell::new(locking),
+            locks: Locks::Only(locking).into(),
             metadata_timeout: self.timeouts.metadata,
+            has_lent: false.into(),
         }
+    }
+
+    /// Reads that can [lend](Reads::lend) the transaction. They go on seeing its writes as they are now.
+    pub fn lending_reads<T>(&mut self, work: impl FnOnce(&Reads<'_>) -> T) -> T {
+        let (store, tables, snapshot) = (Arc::clone(&self.store), self.tables.clone(), self.snapshot.clone());
+        let mut writes = std::mem::take(&mut self.pending);
+        let reads = Reads {
+            store: &store,
+            kept_snapshot: self.needs_snapshot().then_some(&snapshot),
+            own_snapshot: Some(OnceCell::new()),
+            views: Views::default(),
+            writes: writes.index(),
+            uncommitted: (self.isolation == Isolation::ReadUncommitted)
+                .then(|| (&tables[..], OnceCell::new())),
+            metadata_timeout: self.timeouts.metadata,
+            locks: Locks::Whole(self).into(),
+            has_lent: false.into(),
+        };
+        let result = work(&reads);
+        let has_lent = reads.has_lent();
+        drop(reads);
+        if !has_lent {
+            self.pending = writes;
+        }
+        share(&snapshot, &self.snapshot);
+        result
+    }
+}
+
+fn share(from: &OnceCell<Snapshot>, to: &OnceCell<Snapshot>) {
+    if let Some(snapshot) = from.get() {
+        to.get_or_init(|| snapshot.clone());
     }
 }
 
 impl Reads<'_> {
+    /// Lets `work` write, to tables that no open scan reads. `None` unless these are lending reads.
+    pub fn lend<T>(&self, work: impl FnOnce(&mut Transaction) -> T) -> Option<T> {
+        let Locks::Whole(transaction) = &mut *self.locks.borrow_mut() else { return None };
+        if !self.has_lent.replace(true) {
+            transaction.pending = self.writes.to_owned();
+        }
+        self.kept_snapshot.iter().for_each(|kept| share(kept, &transaction.snapshot));
+        let result = work(transaction);
+        self.kept_snapshot.iter().for_each(|kept| share(&transaction.snapshot, kept));
+        Some(result)
+    }
+
+    /// If so, the transaction may have writes that these reads do not see.
+    pub fn has_lent(&self) -> bool {
+        self.has_lent.get()
+    }
+
+    #[inline]
+    fn locking<T>(&self, work: impl FnOnce(&mut Locking<'_>) -> T) -> T {
+        match &mut *self.locks.borrow_mut() {
+            Locks::Only(locking) => work(locking),
+            Locks::Whole(transaction) => work(&mut Locking {
+                locks_gaps: transaction.isolation.is_repeatable(),
+                timeout: transaction.timeouts.row,
+                other_bytes: self.writes.batch().size_bytes()
+                    + transaction.pending.size_bytes()
+                    + transaction.changes.size_bytes(),
+                locker: &mut transaction.locker,
+                latest: &mut transaction.latest,
+                memory: &mut transaction.memory,
+            }),
+        }
+    }
+
     /// As [`Transaction::use_table`], after [`Transaction::expect_inner_statements`]. No [`RowVisitor`] may call it.
     pub fn use_table(&self, table: &Table) -> Result<bool> {
-        let (locker, lock) = (&mut self.locking.borrow_mut().locker, &table.shared.metadata_lock);
-        if !locker.signal.has_locked(table) {
-            let previous = locker.lock(lock, &[], LockMode::Shared, self.metadata_timeout)?;
-            if table.is_retired() {
-                locker.lower(lock, &[], previous);
+        self.locking(|Locking { locker, .. }| {
+            if !locker.signal.has_locked(table) {
+                let lock = &table.shared.metadata_lock;
+                let previous = locker.lock(lock, &[], LockMode::Shared, self.metadata_timeout)?;
+                if table.is_retired() {
+                    locker.lower(lock, &[], previous);
+                }
             }
-        }
-        Ok(!table.is_retired())
+            Ok(!table.is_retired())
+        })
     }
 
     pub fn locks_gaps(&self) -> bool {
-        self.locking.borrow().locks_gaps
+        self.locking(|locking| locking.locks_gaps)
     }
 
     /// A plain read. It yields the entries of `spec`'s index, or with `fetch_rows` their rows.
@@ -117,7 +194,7 @@ impl Reads<'_> {
         request: LockingRead,
         visitor: &mut dyn RowVisitor,
     ) -> Result<()> {
-        self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor).map(drop)
+        self.locking(|locking| locking.lock_rows(self.writes, spec, request, visitor)).map(drop)
     }
 
     /// As [`Self::lock_rows`], for a visitor that stops at each row. `use_row` follows each stop, may
@@ -134,7 +211,7 @@ impl Reads<'_> {
             loop {
                 let ranges = [rest.as_ref().map_or(whole, Rest::range)];
                 let spec = ScanSpec { ranges: &ranges, ..spec };
-                let left = self.locking.borrow_mut().lock_rows(self.writes, spec, request, visitor)?;
+                let left = self.locking(|locking| locking.lock_rows(self.writes, spec, request, visitor))?;
                 if !use_row(visitor)? {
                     return Ok(());
                 }

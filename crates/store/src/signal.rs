@@ -1,6 +1,6 @@
 //! How a connection's thread is put to sleep, woken and told to stop.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -39,6 +39,7 @@ pub struct Signal {
     deadline: Mutex<Option<Instant>>,
     verdict: AtomicU8,
     is_queued: AtomicBool,
+    queued_micros: AtomicU64,
     /// The metadata locks that the session holds through LOCK TABLES.
     pub(crate) locked_tables: Mutex<Vec<std::sync::Arc<crate::locks::LockSpace>>>,
     pub(crate) has_locked_tables: AtomicBool,
@@ -113,8 +114,16 @@ impl Signal {
     /// Sleeps until a wait for a lock is decided or interrupted, or `timeout` passes.
     pub(crate) fn await_verdict(&self, timeout: Duration) {
         self.is_queued.store(true, Ordering::Release);
+        let started = Instant::now();
         self.sleep_until(timeout, || self.verdict().is_some());
+        self.queued_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
         self.is_queued.store(false, Ordering::Release);
+    }
+
+    /// How long the connection has slept for locks, in all.
+    #[inline]
+    pub fn lock_wait_micros(&self) -> u64 {
+        self.queued_micros.load(Ordering::Relaxed)
     }
 
     pub(crate) fn clear_verdict(&self) {

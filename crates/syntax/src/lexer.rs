@@ -12,8 +12,8 @@ use crate::ast::Span;
 /// A version comment is run if its number is at most this.
 const MYSQL_VERSION: u32 = 80402;
 
-/// Optimizer hints that change a result or a guarantee. All others are only advice.
-const BINDING_HINTS: [&str; 2] = ["SET_VAR", "MAX_EXECUTION_TIME"];
+/// Optimizer hints that change a result, and that Varve lacks. Any other that it lacks is only advice.
+const BINDING_HINTS: [&str; 1] = ["SET_VAR"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {

@@ -8,6 +8,7 @@
 pub mod ast;
 mod error;
 mod fingerprint;
+mod hints;
 mod keywords;
 mod lexer;
 mod literal;
@@ -17,6 +18,7 @@ mod secrets;
 
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
+pub use hints::time_limit_hint;
 pub use keywords::keywords;
 pub use literal::{LiteralClass, LiteralToken, string_value};
 pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse, parse_body, parse_expression};

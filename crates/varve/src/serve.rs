@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Admit clients only over TLS or the Unix socket
     #[arg(long)]
     require_secure_transport: bool,
+    /// Log the statements that take longer than long_query_time to this file
+    #[arg(long, value_name = "FILE")]
+    slow_query_log: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -101,6 +104,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         ssl_cert,
         ssl_key,
         require_secure_transport,
+        slow_query_log,
     } = arguments;
     let listeners = Listeners::bind(&bind, port, socket.as_deref())?;
     let address = listeners.address();
@@ -125,6 +129,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         socket,
         server_id,
         require_secure_transport,
+        slow_query_log,
     };
     let instance = Instance::open(config, options).map_err(|error| error.message().to_owned())?;
     let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });

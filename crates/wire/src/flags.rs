@@ -10,8 +10,9 @@ impl Capabilities {
     const LONG_FLAG: Self = Self(1 << 2);
     pub(crate) const CONNECT_WITH_DB: Self = Self(1 << 3);
     pub(crate) const ZLIB: Self = Self(1 << 5);
+    pub const IGNORE_SPACE: Self = Self(1 << 8);
     pub(crate) const PROTOCOL_41: Self = Self(1 << 9);
-    const INTERACTIVE: Self = Self(1 << 10);
+    pub const INTERACTIVE: Self = Self(1 << 10);
     pub(crate) const TLS: Self = Self(1 << 11);
     const TRANSACTIONS: Self = Self(1 << 13);
     pub(crate) const SECURE_CONNECTION: Self = Self(1 << 15);
@@ -21,19 +22,27 @@ impl Capabilities {
     pub(crate) const PLUGIN_AUTH: Self = Self(1 << 19);
     pub(crate) const CONNECT_ATTRS: Self = Self(1 << 20);
     pub(crate) const LONG_AUTH_RESPONSE: Self = Self(1 << 21);
+    pub const SESSION_TRACK: Self = Self(1 << 23);
     /// A result ends in an OK packet, and nothing separates its columns from its rows.
     pub const DEPRECATE_EOF: Self = Self(1 << 24);
     pub(crate) const ZSTD: Self = Self(1 << 26);
 
-    pub(crate) const SUPPORTED: Self = Self(Self::PLAIN.0 | Self::TLS.0 | Self::ZLIB.0 | Self::ZSTD.0);
-    /// Those that leave the stream of packets as it is.
+    pub(crate) const SUPPORTED: Self = Self(
+        Self::PLAIN.0
+            | Self::TLS.0
+            | Self::ZLIB.0
+            | Self::ZSTD.0
+            | Self::IGNORE_SPACE.0
+            | Self::INTERACTIVE.0
+            | Self::SESSION_TRACK.0,
+    );
+    /// Those that leave the stream of packets, and the session, as they are.
     pub(crate) const PLAIN: Self = Self(
         Self::LONG_PASSWORD.0
             | Self::FOUND_ROWS.0
             | Self::LONG_FLAG.0
             | Self::CONNECT_WITH_DB.0
             | Self::PROTOCOL_41.0
-            | Self::INTERACTIVE.0
             | Self::TRANSACTIONS.0
             | Self::SECURE_CONNECTION.0
             | Self::MULTI_STATEMENTS.0
@@ -70,6 +79,7 @@ impl ServerStatus {
     /// The result holds the OUT parameters of a prepared CALL.
     pub const OUT_PARAMETERS: Self = Self(1 << 12);
     pub const READ_ONLY_TRANSACTION: Self = Self(1 << 13);
+    pub(crate) const SESSION_CHANGED: Self = Self(1 << 14);
 
     #[inline]
     pub fn has(self, flag: Self) -> bool {

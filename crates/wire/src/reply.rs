@@ -58,6 +58,32 @@ pub fn ok_with_info(out: &mut Outbox, summary: &Summary, info: &impl Display) {
     });
 }
 
+/// For a client that tracks its session: the variables that have been set, and any new database.
+pub fn ok_with_changes(
+    out: &mut Outbox,
+    summary: &Summary,
+    variables: &[(&str, String)],
+    database: Option<&str>,
+) {
+    const VARIABLE: u8 = 0;
+    const DATABASE: u8 = 1;
+    let (text, mut changes) = (out.text, Vec::new());
+    let mut add = |kind, fields: &[&str]| {
+        let mut change = Vec::new();
+        fields.iter().for_each(|field| put_counted(&mut change, &text.encode(field)));
+        changes.push(kind);
+        put_counted(&mut changes, &change);
+    };
+    variables.iter().for_each(|(name, value)| add(VARIABLE, &[name, value]));
+    database.into_iter().for_each(|name| add(DATABASE, &[name]));
+    out.message(|out| {
+        Summary { status: summary.status.with(ServerStatus::SESSION_CHANGED, true), ..*summary }
+            .write(out, OK);
+        put_counted(out, b"");
+        put_counted(out, &changes);
+    });
+}
+
 pub fn error(out: &mut Outbox, error: &Error) {
     write_error(out, error, true);
 }

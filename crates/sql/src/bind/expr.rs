@@ -236,7 +236,7 @@ impl<'a> Binder<'a> {
         let ty = match variable.value(global, self.arguments.state) {
             Setting::Switch(_) => SqlType::BIGINT,
             Setting::Number(_) => SqlType::UBIGINT,
-            Setting::Instant(_) => SqlType::Decimal { precision: 16, scale: 6 },
+            Setting::Seconds(_) => SqlType::Decimal { precision: 16, scale: 6 },
             Setting::Null | Setting::Text(_) => crate::parameters::string_type(Collation::SYSTEM),
         };
         Ok(build::variable(build::Variable::System { name: variable.name.to_owned(), global }, ty))

@@ -28,7 +28,7 @@ pub(super) fn run(
     let mut selected = None;
     if let Some((query, width)) = &insert.query {
         let rows = selected.insert(Rows::new(*width, env));
-        produce(query, ALL, env.reading(&transaction.reads()), &mut |batch| rows.push(batch).map(|()| true))?;
+        env.read(transaction, |env| produce(query, ALL, env, &mut |batch| rows.push(batch).map(|()| true)))?;
     }
     let records = selected.as_ref().map_or(insert.rows, Rows::len);
     let counted = table.def().auto_increment_position();
@@ -45,8 +45,7 @@ pub(super) fn run(
         transaction,
         generator,
         refuses_null,
-        reads_tables: !env.nesteds.is_empty()
-            || plan.invoker.as_ref().is_some_and(|it| !it.functions.is_empty()),
+        reads_tables: !env.nesteds.is_empty() || env.calls_functions,
         warned_of_null: Vec::new(),
         affected: 0,
         duplicates: 0,
@@ -220,8 +219,8 @@ impl<'r> Run<'r> {
             let idle = RefCell::new(&mut *self.transaction);
             return Ok(value.eval(row, &env.lending(&idle).context(cx.arena))?.copy_into(cx.arena));
         }
-        let reads = self.transaction.reads();
-        Ok(value.eval(row, &env.reading(&reads).context(cx.arena))?.copy_into(cx.arena))
+        let env = Env { calls_functions: env.calls_functions && may_write, ..env };
+        env.read(self.transaction, |env| Ok(value.eval(row, &env.context(cx.arena))?.copy_into(cx.arena)))
     }
 
     /// The view's condition may have a subquery, which reads tables.

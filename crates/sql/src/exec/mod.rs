@@ -60,6 +60,7 @@ pub(crate) struct Env<'a, 't> {
     /// Present while no table is being read, if a stored function may want to write.
     idle: Option<&'a RefCell<&'t mut Transaction>>,
     locks_gaps: bool,
+    calls_functions: bool,
     /// On the right side of a join, the row of the left. Otherwise empty.
     row: &'a [Datum<'a>],
     /// In a nested query, its arguments.
@@ -68,7 +69,17 @@ pub(crate) struct Env<'a, 't> {
 
 impl<'a> Env<'a, '_> {
     pub fn new(state: &'a State, params: &'a [Datum<'a>], nesteds: &'a Nesteds<'a>) -> Self {
-        Self { state, params, nesteds, reads: None, idle: None, locks_gaps: false, row: &[], outer: &[] }
+        Self {
+            state,
+            params,
+            nesteds,
+            reads: None,
+            idle: None,
+            locks_gaps: false,
+            calls_functions: false,
+            row: &[],
+            outer: &[],
+        }
     }
 
     #[inline]
@@ -81,8 +92,18 @@ impl<'a> Env<'a, '_> {
     where
         'a: 'b,
     {
-        let Self { state, params, nesteds, locks_gaps, row, outer, .. } = self;
-        Env { state, params, nesteds, reads: Some(reads), idle: None, locks_gaps, row, outer }
+        let Self { state, params, nesteds, locks_gaps, calls_functions, row, outer, .. } = self;
+        Env {
+            state,
+            params,
+            nesteds,
+            reads: Some(reads),
+            idle: None,
+            locks_gaps,
+            calls_functions,
+            row,
+            outer,
+        }
     }
 
     /// For a stored function's query, which reads as the statement around it does.
@@ -97,8 +118,27 @@ impl<'a> Env<'a, '_> {
     where
         'a: 'b,
     {
-        let Self { state, params, nesteds, locks_gaps, row, outer, .. } = self;
-        Env { state, params, nesteds, reads: None, idle: Some(transaction), locks_gaps, row, outer }
+        let Self { state, params, nesteds, locks_gaps, calls_functions, row, outer, .. } = self;
+        Env {
+            state,
+            params,
+            nesteds,
+            reads: None,
+            idle: Some(transaction),
+            locks_gaps,
+            calls_functions,
+            row,
+            outer,
+        }
+    }
+
+    /// Runs a statement's reading phase, in which its stored functions can write.
+    #[inline]
+    fn read<T>(self, transaction: &mut Transaction, work: impl FnOnce(Env<'_, '_>) -> T) -> T {
+        match self.calls_functions {
+            true => transaction.lending_reads(|reads| work(self.reading(reads))),
+            false => work(self.reading(&transaction.reads())),
+        }
     }
 
     #[inline]
@@ -122,6 +162,7 @@ pub(crate) fn run(
     env.locks_gaps = transaction.as_ref().map_or(env.locks_gaps, |it| it.isolation().is_repeatable());
     if let Some(invoker) = &plan.invoker {
         state.begin_invoking(invoker);
+        env.calls_functions = !invoker.functions.is_empty();
         transaction.iter_mut().for_each(|it| it.expect_inner_statements());
     }
     match (&plan.action, transaction) {
@@ -131,7 +172,7 @@ pub(crate) fn run(
                 Some(transaction) if plan.tables.is_empty() => {
                     select::run(select, env.lending(&transaction.into()), sink)
                 }
-                Some(transaction) => select::run(select, env.reading(&transaction.reads()), sink),
+                Some(transaction) => env.read(transaction, |env| select::run(select, env, sink)),
                 None => select::run(select, env, sink),
             }
         }

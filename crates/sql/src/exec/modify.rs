@@ -90,9 +90,7 @@ fn for_each_locked(
 ) -> Result<u64> {
     let (kept, mut arena, mut memory) = (Arena::new(), Arena::new(), env.state.reservation());
     let (mut locked, mut seen, mut matched) = (ArenaVec::new_in(&kept), HashSet::new(), 0);
-    let reads = transaction.reads();
-    let reading = env.reading(&reads);
-    produce(&change.rows, ALL, reading, &mut |batch| {
+    let mut gather = |batch: &[Datum<'_>], reading: Env<'_, '_>| {
         for row in batch.chunks_exact(change.width) {
             for (at, target) in change.targets.iter().enumerate() {
                 // An outer join may have found no row here.
@@ -117,10 +115,11 @@ fn for_each_locked(
             }
         }
         Ok(true)
-    })?;
-    drop(reads);
+    };
+    env.read(transaction, |env| produce(&change.rows, ALL, env, &mut |batch| gather(batch, env)))?;
 
-    let may_be_stale = change.targets.len() > 1 || change.targets[0].writer.has_side_effects();
+    let may_be_stale =
+        env.calls_functions || change.targets.len() > 1 || change.targets[0].writer.has_side_effects();
     for row in locked {
         env.check_interrupt()?;
         arena.reset();

@@ -10,6 +10,7 @@ use varve_types::{Datum, Result};
 
 use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, ranges};
 use crate::arena::Arena;
+use crate::connection::Counter;
 use crate::plan::{Reading, TableScan};
 
 /// However few rows pass, the scan looks up from its work after this many entries.
@@ -74,6 +75,7 @@ fn read_plainly(
         let mut rows = ArenaVec::with_capacity_in(batch_rows * width, &arena);
         let (batch_values, byte_limit) = (batch_rows * width, arena.used_bytes() + BATCH_BYTES);
         let expected = if decoder.filter.is_some() { batch_rows.max(16) } else { batch_rows };
+        let allowed = stretch;
         let more = entries.advance(expected, |key, value| {
             if decoder.passes(key, value, &arena)? {
                 decoder.append(key, value, &mut rows, &arena)?;
@@ -81,6 +83,7 @@ fn read_plainly(
             stretch -= 1;
             Ok(stretch > 0 && rows.len() < batch_values && arena.used_bytes() < byte_limit)
         })?;
+        decoder.env.state.connection.counters.add_many(Counter::RowsRead, allowed - stretch);
         if (!rows.is_empty() && !out(&rows)?) || !more {
             return Ok(());
         }
@@ -149,6 +152,7 @@ struct Locked<'a, 't> {
 impl RowVisitor for Locked<'_, '_> {
     fn matches(&mut self, row: StoredRow<'_>) -> Result<bool> {
         self.scratch.reset();
+        self.decoder.env.state.connection.counters.add(Counter::RowsRead);
         self.decoder.passes(row.key, row.value, &self.scratch)
     }
 

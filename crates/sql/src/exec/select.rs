@@ -3,6 +3,7 @@
 use varve_types::{Datum, Level, Result};
 
 use super::{ALL, Env, limit_of, operators, produce};
+use crate::connection::Counter;
 use crate::errors;
 use crate::outcome::{Outcome, RowSink};
 use crate::plan::Select;
@@ -19,6 +20,7 @@ pub(super) fn run(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSink) -> 
         if !std::mem::replace(&mut has_columns, true) {
             sink.columns(columns)?;
         }
+        env.state.connection.counters.add_many(Counter::RowsSent, rows.len() / width);
         if rows.is_empty() { Ok(()) } else { sink.rows(width, rows) }
     };
     let mut found = 0;

@@ -63,6 +63,8 @@ pub(crate) struct Plan {
     pub param_types: Vec<SqlType>,
     pub uses_param: Vec<bool>,
     pub is_reusable: bool,
+    /// In milliseconds, from a hint.
+    pub time_limit: Option<u64>,
     dialect: Dialect,
 }
 
@@ -157,7 +159,7 @@ impl Plan {
             }
             _ => return Err(Error::unsupported("EXPLAIN of this kind of statement")),
         };
-        let Binder { arguments: Arguments { param_types, dialect, .. }, shared, .. } = binder;
+        let Binder { arguments: Arguments { param_types, dialect, sql, .. }, shared, .. } = binder;
         let needs = shared.needs();
         state.authorize(&needs)?;
         Ok(Self {
@@ -181,6 +183,7 @@ impl Plan {
                 .map(|(is_read, is_built_in)| is_read && !is_built_in)
                 .collect(),
             is_reusable: !shared.is_single_use,
+            time_limit: varve_syntax::time_limit_hint(sql, dialect.sql_mode),
             dialect,
         })
     }

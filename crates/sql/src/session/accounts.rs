@@ -3,7 +3,7 @@
 use varve_syntax::ast::AccountStatement;
 use varve_types::access::Privileges;
 use varve_types::login::{Method, Proof};
-use varve_types::{Collation, Result};
+use varve_types::{Collation, Result, SqlMode};
 
 use super::{Session, State};
 use crate::access::{self, Identity};
@@ -19,6 +19,10 @@ pub struct Login<'a> {
     pub collation_id: u16,
     /// UPDATE is to report the rows that it matched, not those that it changed.
     pub found_rows: bool,
+    /// `sql_mode` is to have IGNORE_SPACE.
+    pub ignores_space: bool,
+    /// A person is typing, so `interactive_timeout` applies.
+    pub is_interactive: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +58,12 @@ impl Session {
         state.user = format!("{}@{}", login.user, state.connection.host());
         state.connection.activity.lock().user = Some(login.user.to_owned());
         state.reports_matched_rows = login.found_rows;
+        if login.ignores_space {
+            state.settings.sql_mode = state.settings.sql_mode | SqlMode::IGNORE_SPACE;
+        }
+        if login.is_interactive {
+            state.settings.wait_timeout = state.settings.interactive_timeout;
+        }
         // As in MySQL, a collation that the server does not have gives way to its default.
         state.settings.set_names(Collation::from_id(login.collation_id).unwrap_or(Collation::DEFAULT));
         state.set_database(None);

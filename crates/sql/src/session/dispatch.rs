@@ -154,7 +154,7 @@ impl Session {
     ) -> Result<Option<Outcome>> {
         let (state, access) = (&self.state, Access::Own(&mut self.transactions));
         let run = || Self::run_with(state, access, plan, params, &Nesteds::new(&plan.nested), arena, sink);
-        match state.settings.max_execution_time {
+        match plan.time_limit.unwrap_or(state.settings.max_execution_time) {
             limit @ 1.. if !plan.writes() && !state.programs.are_running() => {
                 state.connection.signal.within(Duration::from_millis(limit), run)
             }

@@ -74,10 +74,16 @@ impl Session {
 impl State {
     fn flush(&self, flushed: Flushed) -> Result<()> {
         match flushed {
-            Flushed::Logs | Flushed::EngineLogs => self.store().sync()?,
+            Flushed::Logs => {
+                [Flushed::EngineLogs, Flushed::TextLogs].into_iter().try_for_each(|it| self.flush(it))?
+            }
+            Flushed::EngineLogs => self.store().sync()?,
+            Flushed::TextLogs => {
+                self.instance.slow_log.switch(self.instance.settings.read().slow_query_log)?
+            }
             Flushed::Status => self.instance.connections().iter().for_each(|it| it.flush_counts()),
-            // There is no file to reopen, and no copy of the accounts to renew.
-            Flushed::TextLogs | Flushed::Privileges => {}
+            // There is no copy of the accounts to renew.
+            Flushed::Privileges => {}
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ mod state;
 mod table_locks;
 mod temporary;
 mod text;
+mod timing;
+mod tracking;
 mod transaction;
 mod user_variables;
 
@@ -26,6 +28,7 @@ pub use prepared::Prepared;
 pub(crate) use program::{FunctionCall, Invoker, Loan, Program, Triggers};
 pub(crate) use state::State;
 pub(crate) use temporary::{drop_leftovers, is_hidden_database, visible_database};
+pub use tracking::SessionChanges;
 
 use crate::access;
 use crate::bind::{self, Dialect};
@@ -35,6 +38,7 @@ use crate::instance::Instance;
 use crate::outcome::Outcome;
 use crate::variables::Settings;
 use prepared::PreparedStatement;
+use timing::Start;
 use transaction::{Next, TransactionControl};
 
 /// Dropping a session rolls back its transaction.
@@ -43,6 +47,8 @@ pub struct Session {
     transactions: TransactionControl,
     prepared: HashMap<u32, PreparedStatement, foldhash::fast::RandomState>,
     last_prepared_id: u32,
+    /// The statement whose commit is under way, with its text if that may be logged.
+    committing: Option<(Start, Vec<u8>)>,
 }
 
 /// What each reply tells the client of its session.
@@ -62,6 +68,7 @@ impl Session {
             state: State::new(instance, connection, settings),
             prepared: HashMap::default(),
             last_prepared_id: 0,
+            committing: None,
         }
     }
 
@@ -150,9 +157,10 @@ impl Session {
         sql: &[u8],
         run: impl FnOnce(&mut Self) -> Result<Outcome>,
     ) -> Result<Outcome> {
-        self.state.connection.begin_statement(sql);
+        let start = Start::of(sql, &self.state.connection, self.state.settings.long_query_time);
         let result = self.state.connection.signal.check().and_then(|()| run(self));
         self.state.connection.end_statement();
+        self.time_statement(start, sql, result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()));
         self.state.computed.get_mut().release();
         self.state.random_sequences.clear();
         self.state.row_count = match &result {

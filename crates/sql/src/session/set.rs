@@ -16,6 +16,7 @@ struct Draft {
     session: Settings,
     next: Next,
     global: Vec<(&'static Variable, Value)>,
+    assigned: Vec<&'static Variable>,
 }
 
 impl Session {
@@ -28,9 +29,18 @@ impl Session {
                 user_values.push((name, value, ty));
             }
         }
-        let mut draft =
-            Draft { session: self.state.settings.clone(), next: self.transactions.next, global: Vec::new() };
+        let mut draft = Draft {
+            session: self.state.settings.clone(),
+            next: self.transactions.next,
+            global: Vec::new(),
+            assigned: Vec::new(),
+        };
         for item in items {
+            if matches!(item, SetItem::Names { .. } | SetItem::CharacterSet(_)) {
+                for name in ["character_set_client", "character_set_connection", "character_set_results"] {
+                    draft.assigned.push(Variable::named(name)?);
+                }
+            }
             match item {
                 SetItem::System { variable, value } => {
                     self.set_system(
@@ -62,6 +72,9 @@ impl Session {
             for (variable, value) in &draft.global {
                 variable.set(value.as_datum(), true, &mut changed, state)?;
             }
+            if changed.slow_query_log != global.slow_query_log {
+                state.instance.slow_log.switch(changed.slow_query_log)?;
+            }
             *global = changed;
         }
         drop(held);
@@ -73,6 +86,7 @@ impl Session {
         }
         self.transactions.next = draft.next;
         self.state.settings = draft.session;
+        draft.assigned.into_iter().for_each(|variable| self.state.track_variable(variable));
         Ok(())
     }
 
@@ -102,6 +116,7 @@ impl Session {
             return Err(errors::log_bin_in_transaction());
         }
         if scope.is_some() || !variable.name.starts_with("transaction_") {
+            draft.assigned.push(variable);
             return variable.set(value.as_datum(), false, &mut draft.session, state);
         }
         // `@@transaction_isolation` with no scope is SET TRANSACTION by another name.

@@ -18,6 +18,7 @@ use super::Tls;
 use super::program::Programs;
 use super::table_locks::LockedTables;
 use super::temporary::{Temporaries, visible_database};
+use super::tracking::Untold;
 use super::user_variables::UserVariables;
 use crate::access::{Identity, role_list};
 use crate::arena::Arena;
@@ -51,6 +52,7 @@ pub(crate) struct State {
     pub row_count: i64,
     /// A trigger or a function has a state of its own, which takes from this one what `State::inherit` gives it.
     pub programs: Programs,
+    pub(super) untold: Untold,
     pub(super) temporaries: Temporaries,
     pub(super) locked_tables: Option<LockedTables>,
     /// FLUSH TABLES WITH READ LOCK
@@ -70,6 +72,7 @@ impl State {
         Self {
             user_variables: UserVariables::new(Reservation::new(instance.store.memory())).into(),
             computed: Reservation::new(instance.store.memory()).into(),
+            untold: Untold::default(),
             temporaries: Temporaries::default(),
             locked_tables: None,
             read_lock: None,
@@ -128,6 +131,9 @@ impl State {
 
     pub(super) fn set_database(&mut self, database: Option<String>) {
         self.connection.activity.lock().database.clone_from(&database);
+        if database.is_some() || self.database.is_some() {
+            self.track_database();
+        }
         self.database = database;
     }
 

@@ -5,6 +5,7 @@
 
 mod table;
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use varve_expr::{CipherMode, Locale};
@@ -19,7 +20,7 @@ pub(crate) use table::VARIABLES;
 
 use crate::charsets::{charset_named, collation_named};
 use crate::errors;
-use crate::instance::Config;
+use crate::instance::{Config, Instance};
 use crate::session::State;
 
 /// The variables that can be set. The instance has one copy, and each session another.
@@ -48,6 +49,7 @@ pub(crate) struct Settings {
     /// `lc_time_names`
     pub locale: Locale,
     pub lock_wait_timeout: u64,
+    pub long_query_time: Duration,
     pub max_allowed_packet: u64,
     pub max_connections: u64,
     pub max_error_count: u64,
@@ -55,6 +57,7 @@ pub(crate) struct Settings {
     pub max_execution_time: u64,
     pub max_prepared_stmt_count: u64,
     pub max_sp_recursion_depth: u64,
+    pub min_examined_row_limit: u64,
     pub net_read_timeout: u64,
     pub net_write_timeout: u64,
     pub read_only_transactions: bool,
@@ -62,6 +65,10 @@ pub(crate) struct Settings {
     /// A new foreign key must refer to a whole unique key.
     pub restricts_foreign_keys: bool,
     pub server_collation: Collation,
+    pub session_track_schema: bool,
+    /// The names, with commas between, of those whose changes the client is told of.
+    pub tracked_variables: Cow<'static, str>,
+    pub slow_query_log: bool,
     pub sql_log_bin: bool,
     pub sql_mode: SqlMode,
     pub sql_notes: bool,
@@ -97,18 +104,25 @@ impl Default for Settings {
             isolation: Isolation::RepeatableRead,
             locale: expressions.locale,
             lock_wait_timeout: timeouts.metadata.as_secs(),
+            long_query_time: Duration::from_secs(10),
             max_allowed_packet: 64 << 20,
             max_connections: 4000,
             max_error_count: Diagnostics::DEFAULT_MOST_KEPT.into(),
             max_execution_time: 0,
             max_prepared_stmt_count: 16_382,
             max_sp_recursion_depth: 0,
+            min_examined_row_limit: 0,
             net_read_timeout: 30,
             net_write_timeout: 60,
             read_only_transactions: false,
             require_secure_transport: false,
             restricts_foreign_keys: true,
             server_collation: Collation::DEFAULT,
+            session_track_schema: true,
+            tracked_variables:
+                "time_zone,autocommit,character_set_client,character_set_results,character_set_connection"
+                    .into(),
+            slow_query_log: false,
             sql_log_bin: true,
             sql_mode: SqlMode::DEFAULT,
             sql_notes: true,
@@ -139,6 +153,7 @@ impl Settings {
 /// Everything that a variable's value can come from.
 struct Source<'a> {
     settings: &'a Settings,
+    instance: &'a Instance,
     config: &'a Config,
     database_collation: Collation,
     last_insert_id: u64,
@@ -154,7 +169,7 @@ pub(crate) enum Setting {
     Switch(bool),
     Number(u64),
     /// Seconds, given in microseconds.
-    Instant(i64),
+    Seconds(i64),
     Text(String),
 }
 
@@ -165,7 +180,7 @@ impl Setting {
             Self::Null => Value::Null,
             Self::Switch(on) => Value::Int(on.into()),
             Self::Number(number) => Value::UInt(number),
-            Self::Instant(micros) => Value::Decimal(Decimal::new(micros.into(), 6)),
+            Self::Seconds(micros) => Value::Decimal(Decimal::new(micros.into(), 6)),
             Self::Text(text) => Value::Bytes(text.into_bytes()),
         }
     }
@@ -176,7 +191,7 @@ impl Setting {
             Self::Null => String::new(),
             Self::Switch(on) => if on { "ON" } else { "OFF" }.to_owned(),
             Self::Number(number) => number.to_string(),
-            Self::Instant(_) => self.into_value().as_datum().to_text(),
+            Self::Seconds(_) => self.into_value().as_datum().to_text(),
             Self::Text(text) => text,
         }
     }
@@ -227,6 +242,7 @@ impl Variable {
     pub fn value_in(&self, settings: &Settings, state: &State) -> Setting {
         (self.get)(&Source {
             settings,
+            instance: &state.instance,
             config: &state.instance.config,
             database_collation: state.database_collation(settings),
             last_insert_id: state.last_insert_id.get(),
@@ -337,7 +353,7 @@ impl Input<'_> {
             Setting::Null => self.value.is_null(),
             Setting::Switch(on) => self.switch()? == *on,
             Setting::Number(number) => self.number(0, u64::MAX)? == *number,
-            Setting::Instant(_) => false,
+            Setting::Seconds(_) => false,
             Setting::Text(text) => self.value.to_text().eq_ignore_ascii_case(text),
         })
     }

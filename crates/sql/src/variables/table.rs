@@ -1,5 +1,7 @@
 //! Every system variable, in order of name.
 
+use std::time::Duration;
+
 use varve_expr::{CipherMode, Locale};
 use varve_store::{Durability, Isolation};
 use varve_types::temporal::{SECOND, TimeZone};
@@ -11,6 +13,7 @@ use super::{Change, Input, Reach, Setting, Settings, Source, Variable};
 use crate::SERVER_VERSION;
 
 const YEAR_SECONDS: u64 = 365 * 24 * 3600;
+const MAX_LIST_BYTES: usize = 4096;
 const ISOLATION_NAMES: [&str; 4] = ["READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE"];
 const ISOLATIONS: [Isolation; 4] = [
     Isolation::ReadUncommitted,
@@ -115,6 +118,18 @@ fn set_locale(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
+fn set_long_query_time(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let seconds = input.value.as_f64().ok_or_else(|| crate::errors::wrong_variable_type(input.name))?;
+    settings.long_query_time = Duration::from_secs_f64(seconds.clamp(0.0, YEAR_SECONDS as f64));
+    Ok(())
+}
+
+fn set_tracked_variables(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    let names = Some(input.text()?).filter(|names| names.len() <= MAX_LIST_BYTES);
+    settings.tracked_variables = names.ok_or_else(|| input.wrong_value())?.into();
+    Ok(())
+}
+
 fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     settings.sql_mode = match input.value {
         Datum::Int(0) => SqlMode::EMPTY,
@@ -213,6 +228,15 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
     read_only("log_bin", Global, |_| Switch(false)),
     fixed("log_bin_trust_function_creators", Global, |_| Switch(true)),
+    fixed("log_output", Global, |_| text("FILE")),
+    fixed("log_queries_not_using_indexes", Global, |_| Switch(false)),
+    fixed("log_slow_admin_statements", Global, |_| Switch(true)),
+    settable(
+        "long_query_time",
+        Both,
+        |now| Setting::Seconds(now.settings.long_query_time.as_micros() as i64),
+        set_long_query_time,
+    ),
     read_only("lower_case_table_names", Global, |_| Number(0)),
     number!(max_allowed_packet, Inherited, 1024, 1 << 30),
     number!(max_connections, Global, 1, 100_000),
@@ -220,6 +244,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     number!(max_execution_time, Both, 0, u64::MAX),
     number!(max_prepared_stmt_count, Global, 0, 4 << 20),
     number!(max_sp_recursion_depth, Both, 0, 255),
+    number!(min_examined_row_limit, Both, 0, u64::MAX),
     number!(net_read_timeout, Both, 1, YEAR_SECONDS),
     number!(net_write_timeout, Both, 1, YEAR_SECONDS),
     read_only("performance_schema", Global, |_| Switch(false)),
@@ -235,6 +260,18 @@ pub(crate) static VARIABLES: &[Variable] = &[
     switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
     read_only("secure_file_priv", Global, |_| text("NULL")),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
+    fixed("session_track_gtids", Both, |_| text("OFF")),
+    switch!("session_track_schema", session_track_schema),
+    fixed("session_track_state_change", Both, |_| Switch(false)),
+    settable(
+        "session_track_system_variables",
+        Both,
+        |now| text(&now.settings.tracked_variables),
+        set_tracked_variables,
+    ),
+    fixed("session_track_transaction_info", Both, |_| text("OFF")),
+    switch!("slow_query_log", slow_query_log, Global),
+    fixed("slow_query_log_file", Global, |now| text(now.instance.slow_log.path.display())),
     read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
     fixed("sql_auto_is_null", Both, |_| Switch(false)),
     switch!("sql_log_bin", sql_log_bin, Session),
@@ -246,7 +283,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),
     fixed("terminology_use_previous", Both, |_| text("NONE")),
     settable("time_zone", Both, |now| text(now.settings.time_zone.name()), set_time_zone),
-    settable("timestamp", Session, |now| Setting::Instant(now.now), set_timestamp),
+    settable("timestamp", Session, |now| Setting::Seconds(now.now), set_timestamp),
     settable("transaction_isolation", Both, isolation, set_isolation),
     switch!("transaction_read_only", read_only_transactions),
     switch!("unique_checks", unique_checks),

@@ -21,6 +21,7 @@ pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
         socket: None,
         server_id: 1,
         require_secure_transport: false,
+        slow_query_log: None,
     };
     let mut options = StoreOptions::new(config.memory_bytes, config.durability);
     options.engine.fs = Arc::new(fs.clone());
@@ -80,6 +81,8 @@ impl Client {
             database: None,
             collation_id: 255,
             found_rows: false,
+            ignores_space: false,
+            is_interactive: false,
         };
         session.login(login).map(|()| Self(session))
     }

@@ -228,6 +228,12 @@ fn sessions_see_and_end_only_their_own_kind() {
     root.run("GRANT PROCESS, CONNECTION_ADMIN ON *.* TO other");
     other.run(&kill(&user));
     assert_eq!((other.rows("SHOW PROCESSLIST").len(), other.error(&kill(&root))), (3, 1095));
+
+    root.run("CREATE ROLE guarded");
+    root.run("GRANT SYSTEM_USER ON *.* TO guarded");
+    root.run("GRANT guarded TO u");
+    user.run("SET ROLE guarded");
+    assert_eq!(other.error(&kill(&user)), 1095);
 }
 
 #[test]

@@ -69,8 +69,12 @@ impl Server {
 
     /// A connection that has logged in with as few capabilities as a client can have.
     pub fn raw(&self) -> Raw {
-        let mut raw = self.greeted();
-        raw.send(1, &[&[0, 0x82, 0, 0, 0, 0, 0, 1, 255][..], &[0; 23], b"root\0\0"].concat());
+        self.raw_with(0)
+    }
+
+    pub fn raw_with(&self, capabilities: u32) -> Raw {
+        let (mut raw, capabilities) = (self.greeted(), (capabilities | 0x8200).to_le_bytes());
+        raw.send(1, &[&capabilities[..], &[0, 0, 0, 1, 255], &[0; 23], b"root\0\0"].concat());
         assert_eq!(raw.receive().unwrap()[0], 0, "the login succeeds");
         raw
     }
@@ -92,6 +96,13 @@ impl Server {
         let inherited = getrlimit(Resource::Fsize);
         let limit = Rlimit { current: bytes.or(inherited.current), ..inherited };
         prlimit(Some(Pid::from_child(&self.process)), Resource::Fsize, limit).unwrap();
+    }
+
+    /// The most memory that it has had resident.
+    pub fn peak_bytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
     }
 
     pub fn start_again(&mut self) {

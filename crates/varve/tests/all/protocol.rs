@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::net::Shutdown;
+use std::time::Duration;
 
 use varve_types::{Datum, Value};
 use varve_wire::{Client, ServerStatus};
@@ -185,4 +186,45 @@ fn changing_the_user_starts_a_new_session_or_ends_the_connection() {
     assert_eq!(client.run("SELECT CURRENT_USER(), @kept IS NULL, DATABASE() IS NULL"), "ann@%,1,1");
     assert_eq!(change_to(&mut client, "bob"), Err(Some(1045)));
     assert_eq!(client.query("SELECT 1").unwrap_err().code(), None, "the connection has ended");
+}
+
+#[test]
+fn a_client_that_tracks_its_session_hears_of_changes() {
+    const IGNORE_SPACE: u32 = 1 << 8;
+    const SESSION_TRACK: u32 = 1 << 23;
+    let server = Server::start();
+    let mut raw = server.raw_with(IGNORE_SPACE | SESSION_TRACK);
+    let mut reply_to = |sql: &str| {
+        raw.send(0, &[b"\x03", sql.as_bytes()].concat());
+        raw.receive().unwrap()
+    };
+    assert_eq!(reply_to("USE test"), b"\0\0\0\x02\x40\0\0\0\x07\x01\x05\x04test");
+    assert_eq!(reply_to("SET autocommit = 1"), b"\0\0\0\x02\x40\0\0\0\x10\0\x0E\x0Aautocommit\x02ON");
+    assert_eq!(reply_to("SET sql_notes = 1"), b"\0\0\0\x02\0\0\0");
+    reply_to("SET session_track_system_variables = '*'");
+    assert!(
+        String::from_utf8_lossy(&reply_to("SET sql_mode = @@sql_mode")).contains("IGNORE_SPACE,ONLY_FULL")
+    );
+}
+
+#[test]
+fn ten_gigabytes_reach_a_client_that_pauses_in_constant_memory() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("CREATE TABLE t (id INT PRIMARY KEY, v MEDIUMBLOB)");
+    client.run("INSERT INTO t WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 320) SELECT n, IF(n = 1, REPEAT('x', 105000), '') FROM r");
+    let (mut raw, before) = (server.raw(), server.peak_bytes());
+    raw.send(0, b"\x03SELECT a.v FROM test.t a, test.t b, test.t c WHERE a.id = 1");
+    let (mut bytes, mut ends) = (0, 0);
+    while ends < 2 {
+        let packet = raw.receive().unwrap();
+        assert_ne!(packet[0], 0xFF, "{}", String::from_utf8_lossy(&packet));
+        ends += usize::from(packet[0] == 0xFE);
+        if bytes >> 30 != (bytes + packet.len() as u64) >> 30 {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        bytes += packet.len() as u64;
+    }
+    let grown = server.peak_bytes() - before;
+    assert!(bytes > 10 << 30 && grown < 32 << 20, "{bytes} bytes took {grown} of memory");
 }

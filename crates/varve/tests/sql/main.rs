@@ -43,7 +43,7 @@ scripts! {
         members_and_bits metadata_locks ordering planning ranges row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns
         temporal_functions temporal_queries transactions upserts variables table_order view_definitions views windows
-        dynamic_sql handlers procedures stored_functions time_limit triggers;
+        dynamic_sql handlers procedures stored_functions time_limit triggers writing_functions;
     varve: differences explain programs refusals time_zones;
 }
 

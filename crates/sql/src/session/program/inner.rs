@@ -36,7 +36,7 @@ pub(crate) struct FunctionCall {
 /// What a statement lends them of its transaction.
 pub(crate) enum Loan<'a, 't> {
     Whole(&'a mut Transaction),
-    /// It has scans open, so nothing can be written.
+    /// It has scans open.
     Reads(&'a Reads<'t>),
 }
 
@@ -60,9 +60,11 @@ impl<'t> Loan<'_, 't> {
             return Err(errors::table_in_use(&busy.def().name));
         }
         match self {
-            Self::Reads(_) if plan.writes() => Err(Error::unsupported(
-                "a stored function that changes rows while its statement reads a table",
-            )),
+            Self::Reads(reads) if plan.writes() || reads.has_lent() => {
+                reads.lend(|transaction| Loan::Whole(transaction).run(plan, env, sink)).unwrap_or_else(|| {
+                    Err(Error::unsupported("a stored function that changes rows in this place"))
+                })
+            }
             Self::Reads(reads) => {
                 for table in &plan.tables {
                     if !reads.use_table(table)? {

@@ -36,3 +36,13 @@ CALL p();
 SET max_execution_time = 0;
 SELECT v, @slept FROM t;
 | 0 | 0 |
+
+== A hint overrides the variable [patient]
+SET cte_max_recursion_depth = 4000000000, max_execution_time = 1000000;
+SELECT /*+ MAX_EXECUTION_TIME(50) */ SLEEP(1000);
+| 1 |
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2000) SELECT /*+ MAX_EXECUTION_TIME(50) */ SUM(a.n ^ b.n ^ c.n) FROM r a, r b, r c;
+-> error 3024
+SET max_execution_time = 1;
+SELECT /*+ MAX_EXECUTION_TIME(100000) */ SLEEP(0.05);
+| 0 |

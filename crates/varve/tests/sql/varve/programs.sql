@@ -4,14 +4,10 @@ CREATE TABLE log (id INT);
 INSERT INTO t VALUES (1, 10), (2, 20);
 -> 2 affected
 
-== A function cannot change rows while its statement reads a table [messages]
+== Where a function cannot change rows, or be called [messages]
 CREATE FUNCTION noted(x INT) RETURNS INT BEGIN INSERT INTO log VALUES (x); RETURN x; END;
-SELECT noted(id) FROM t;
--> error 1235 (42000): This version of Varve doesn't yet support 'a stored function that changes rows while its statement reads a table'
-UPDATE t SET v = noted(id);
--> error 1235 (42000): This version of Varve doesn't yet support 'a stored function that changes rows while its statement reads a table'
-INSERT INTO t SELECT noted(3), 0;
--> error 1235 (42000): This version of Varve doesn't yet support 'a stored function that changes rows while its statement reads a table'
+INSERT INTO t VALUES (1, 0) ON DUPLICATE KEY UPDATE v = noted(v);
+-> error 1235 (42000): This version of Varve doesn't yet support 'a stored function that changes rows in this place'
 SELECT COUNT(*) FROM log;
 | 0 |
 SHOW TABLES WHERE noted(5);

@@ -1,0 +1,77 @@
+//! Notices slow statements. One that commits is timed until its commit is done.
+
+use std::time::{Duration, Instant};
+
+use super::Session;
+use crate::connection::{Connection, Counter};
+use crate::slow_log::{Entry, MAX_STATEMENT_BYTES};
+
+/// Where a connection's meters stood as a statement began.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    at: Instant,
+    lock_wait_micros: u64,
+    rows_sent: u64,
+    rows_read: u64,
+    /// `long_query_time`, which the statement may change.
+    limit: Duration,
+}
+
+impl Start {
+    #[inline]
+    pub fn of(sql: &[u8], connection: &Connection, limit: Duration) -> Self {
+        Self {
+            at: connection.begin_statement(sql),
+            lock_wait_micros: connection.signal.lock_wait_micros(),
+            rows_sent: connection.counters.get(Counter::RowsSent),
+            rows_read: connection.counters.get(Counter::RowsRead),
+            limit,
+        }
+    }
+}
+
+impl Session {
+    #[inline]
+    pub(super) fn time_statement(&mut self, start: Start, sql: &[u8], is_committing: bool) {
+        let sql = &sql[..sql.len().min(MAX_STATEMENT_BYTES)];
+        if is_committing {
+            let text = if self.state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
+            self.committing = Some((start, text));
+        } else if start.at.elapsed() > start.limit {
+            self.report_slow(start, sql);
+        }
+    }
+
+    /// Follows the end of the commit that a statement's outcome held.
+    #[inline]
+    pub fn commit_finished(&mut self) {
+        if let Some((start, sql)) = self.committing.take() {
+            self.time_statement(start, &sql, false);
+        }
+    }
+
+    #[cold]
+    fn report_slow(&self, start: Start, statement: &[u8]) {
+        let (state, connection) = (&self.state, &self.state.connection);
+        let rows_examined = connection.counters.get(Counter::RowsRead) - start.rows_read;
+        if rows_examined < state.settings.min_examined_row_limit {
+            return;
+        }
+        connection.counters.add(Counter::SlowQueries);
+        if state.instance.slow_log.is_on() && !statement.is_empty() {
+            state.instance.slow_log.write(&Entry {
+                user: &state.identity.account.user,
+                host: connection.host(),
+                connection_id: connection.id,
+                database: state.database.as_deref(),
+                time: start.at.elapsed(),
+                lock_time: Duration::from_micros(
+                    connection.signal.lock_wait_micros() - start.lock_wait_micros,
+                ),
+                rows_sent: connection.counters.get(Counter::RowsSent) - start.rows_sent,
+                rows_examined,
+                statement,
+            });
+        }
+    }
+}
