@@ -129,6 +129,10 @@ pub trait SessionInfo: Clock {
     /// Fails unless the memory budget can spare this much for the statement's computed values.
     fn reserve(&self, bytes: usize) -> Result<()>;
     fn named_lock(&self, request: crate::LockRequest) -> Result<Option<u64>>;
+    /// A file's contents, unless it is out of the session's reach.
+    fn load_file(&self, _name: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
     /// Fails if the statement was killed or has run out of time.
     fn check_interrupt(&self) -> Result<()>;
     /// Waits, and returns false if interrupted before the time was up.

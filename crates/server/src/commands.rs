@@ -238,8 +238,9 @@ impl Conversation {
         let multi_statements = self.capabilities.has(Capabilities::MULTI_STATEMENTS);
         loop {
             let mut writer = result_writer(&self.session, self.capabilities, RowFormat::Text, output);
-            let outcome = self.session.query(&sql[offset..], multi_statements, &mut writer)?;
+            let outcome = self.session.query(&sql[offset..], multi_statements, &mut writer);
             drop(writer);
+            let outcome = output.finish_upload().and(outcome)?;
             let next = outcome.next_statement.map(|length| offset + length);
             if let Some(parked) = self.conclude(outcome, false, output)? {
                 parked.remainder = next.map(|next| (sql.into_owned(), next));

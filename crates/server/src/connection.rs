@@ -13,6 +13,7 @@ use varve_wire::{Inbox, Outbox, Received, Socket, errors, reply};
 use crate::commands::{Conversation, Flow};
 use crate::output::Output;
 use crate::pool::{Context, Events, Next, Task};
+use crate::upload::UploadStage;
 
 /// Reads and commands in one turn, so that a client that never pauses cannot keep a worker.
 const STEPS_PER_TURN: usize = 32;
@@ -103,8 +104,8 @@ impl Connection {
         };
         let session = conversation.session();
         let (outbox, timeout) = (&mut scratch.outbox, session.net_write_timeout());
-        let output = &mut Output { outbox, context, socket: &self.input.socket, timeout };
-        let flow = if conversation.is_committing() {
+        let output = &mut Output { outbox, context, socket: &self.input.socket, timeout, upload: None };
+        let mut flow = if conversation.is_committing() {
             conversation.resume(output)
         } else if context.is_stopping() {
             Flow::Quit
@@ -125,6 +126,11 @@ impl Connection {
                 session.net_read_timeout()
             })));
         };
+        if let Some(upload) = output.upload.take() {
+            flow = if upload.stage == UploadStage::Broken { Flow::Refused } else { flow };
+            inbox.append(upload.inbox);
+            self.input.readable = true;
+        }
         match (flow, output.flush()) {
             (Flow::Quit, _) | (_, Err(_)) => Some(Next::End),
             (Flow::Ready, _) => None,

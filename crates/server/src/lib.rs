@@ -11,6 +11,7 @@ mod listeners;
 mod login;
 mod output;
 mod pool;
+mod upload;
 
 use std::io;
 use std::num::NonZero;

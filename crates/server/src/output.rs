@@ -4,19 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_sql::RowSink;
+use varve_sql::{FileRequest, FileSource, RowSink};
 use varve_types::{Charset, ColumnMeta, Datum, Result};
 use varve_wire::{Capabilities, Outbox, ResultText, RowFormat, ServerStatus, Socket, errors, reply};
 
 use crate::connection::Connection;
 use crate::cursor::Cursor;
 use crate::pool::Context;
+use crate::upload::{ClientFile, Upload};
 
 /// A result is sent whenever this much of it has gathered.
 const SEND_BYTES: usize = 64 << 10;
 
 /// How often a worker that waits for a client looks whether the server is stopping.
-const WAIT_SLICE: Duration = Duration::from_millis(250);
+pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(250);
 
 /// One connection's way out, for one turn.
 pub(crate) struct Output<'a> {
@@ -25,6 +26,8 @@ pub(crate) struct Output<'a> {
     pub socket: &'a Socket,
     /// How long the client may take none of what is sent.
     pub timeout: Duration,
+    /// Present once the client has been asked for a file.
+    pub upload: Option<Box<Upload>>,
 }
 
 impl Output<'_> {
@@ -143,6 +146,14 @@ impl RowSink for ResultWriter<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn client_file(&mut self, request: FileRequest<'_>) -> Result<Option<Box<dyn FileSource + '_>>> {
+        if !self.capabilities.has(Capabilities::LOCAL_FILES) {
+            return Ok(None);
+        }
+        self.output.request_file(request)?;
+        Ok(Some(Box::new(ClientFile(self.output))))
     }
 
     fn takes_several_results(&self) -> bool {

@@ -30,6 +30,7 @@ pub fn check_folder(folder: &Path) -> Result<CheckReport> {
         socket: None,
         server_id: 0,
         require_secure_transport: false,
+        secure_file_priv: None,
         slow_query_log: None,
     };
     let options = StoreOptions { is_inspection: true, ..StoreOptions::new(MEMORY_BYTES, config.durability) };

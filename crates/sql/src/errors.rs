@@ -14,10 +14,12 @@ macro_rules! errors {
 }
 
 mod access;
+mod files;
 mod program;
 mod schema;
 
 pub(crate) use access::*;
+pub(crate) use files::*;
 pub(crate) use program::*;
 pub(crate) use schema::*;
 

@@ -12,6 +12,7 @@ use varve_types::Result;
 
 use crate::connection::{Connection, Counter, Counts, Peer};
 use crate::errors;
+use crate::files::FileFolder;
 use crate::plan_cache::PlanCache;
 use crate::session::Session;
 use crate::slow_log::SlowLog;
@@ -31,6 +32,8 @@ pub struct Config {
     pub socket: Option<PathBuf>,
     pub server_id: u32,
     pub require_secure_transport: bool,
+    /// The folder in which statements may read and make files.
+    pub secure_file_priv: Option<PathBuf>,
     /// If given, the log is on from the start.
     pub slow_query_log: Option<PathBuf>,
 }
@@ -39,6 +42,7 @@ pub struct Instance {
     pub(crate) config: Config,
     pub(crate) store: Arc<Store>,
     pub(crate) plans: PlanCache,
+    pub(crate) files: Option<FileFolder>,
     /// The global values of the system variables, which each session starts from.
     pub(crate) settings: RwLock<Settings>,
     pub(crate) slow_log: SlowLog,
@@ -57,14 +61,17 @@ struct Connections {
 }
 
 impl Instance {
-    pub fn open(config: Config, options: StoreOptions) -> Result<Arc<Self>> {
+    pub fn open(mut config: Config, options: StoreOptions) -> Result<Arc<Self>> {
         let store = Store::open(&config.data, options)?;
         crate::session::drop_leftovers(&store)?;
         let slow_log =
             SlowLog::new(config.slow_query_log.clone().unwrap_or_else(|| config.data.join("slow.log")));
         slow_log.switch(config.slow_query_log.is_some())?;
+        let files = config.secure_file_priv.map(|path| FileFolder::open(&path, &config.data)).transpose()?;
+        config.secure_file_priv = files.as_ref().map(|folder| folder.path.clone());
         let instance = Arc::new(Self {
             store,
+            files,
             slow_log,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
             settings: Settings {

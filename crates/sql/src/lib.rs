@@ -16,6 +16,7 @@ mod directory;
 mod errors;
 mod exec;
 mod explain;
+mod files;
 mod instance;
 mod listing;
 mod maintenance;
@@ -32,6 +33,7 @@ mod variables;
 
 pub use check::{CheckReport, check_folder};
 pub use connection::Peer;
+pub use files::{FileRequest, FileSource};
 pub use instance::{Config, Instance};
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;

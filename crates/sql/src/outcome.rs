@@ -6,12 +6,19 @@ use std::sync::Arc;
 use varve_store::PendingCommit;
 use varve_types::{ColumnMeta, Datum, Result};
 
+use crate::files::{FileRequest, FileSource};
+
 /// Receives a result as it is produced. An error from either method ends the statement.
 pub trait RowSink {
     /// Comes once for each result, before any row. Every execution of one plan passes the same `Arc`.
     fn columns(&mut self, columns: &Arc<[ColumnMeta]>) -> Result<()>;
     /// Some rows of `width` values each, end to end.
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()>;
+
+    /// Asks the client for a file of its own. Gives `None` if it sends none.
+    fn client_file(&mut self, _: FileRequest<'_>) -> Result<Option<Box<dyn FileSource + '_>>> {
+        Ok(None)
+    }
 
     /// Whether a CALL may send results ahead of its own reply.
     fn takes_several_results(&self) -> bool {
@@ -69,6 +76,7 @@ impl Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Info {
     Records { records: u64, duplicates: u64, warnings: u64 },
+    Loaded { records: u64, deleted: u64, skipped: u64, warnings: u64 },
     Updated { matched: u64, changed: u64, warnings: u64 },
 }
 
@@ -77,6 +85,9 @@ impl fmt::Display for Info {
         match self {
             Self::Records { records, duplicates, warnings } => {
                 write!(f, "Records: {records}  Duplicates: {duplicates}  Warnings: {warnings}")
+            }
+            Self::Loaded { records, deleted, skipped, warnings } => {
+                write!(f, "Records: {records}  Deleted: {deleted}  Skipped: {skipped}  Warnings: {warnings}")
             }
             Self::Updated { matched, changed, warnings } => {
                 write!(f, "Rows matched: {matched}  Changed: {changed}  Warnings: {warnings}")

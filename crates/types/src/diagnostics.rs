@@ -104,6 +104,12 @@ impl Diagnostics {
         kept.iter().rev().take(LATEST).any(|it| it.error == *error)
     }
 
+    /// Changes the conditions that were raised after there were `count`, if they were kept.
+    #[cold]
+    pub fn amend_from(&self, count: u64, amend: impl Fn(&mut Error)) {
+        self.kept.borrow_mut().iter_mut().skip(count as usize).for_each(|it| amend(&mut it.error));
+    }
+
     /// How many conditions were raised, kept or not.
     #[inline]
     pub fn count(&self) -> u64 {

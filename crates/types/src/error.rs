@@ -41,6 +41,12 @@ impl Error {
         self
     }
 
+    /// Adds to the end of the message.
+    #[cold]
+    pub fn append(&mut self, more: fmt::Arguments<'_>) {
+        self.0.message += &more.to_string();
+    }
+
     pub fn is_ignorable(&self) -> bool {
         self.0.is_ignorable
     }

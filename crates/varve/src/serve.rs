@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Admit clients only over TLS or the Unix socket
     #[arg(long)]
     require_secure_transport: bool,
+    /// The one folder in which statements may read and make files [default: none]
+    #[arg(long, value_name = "DIR")]
+    secure_file_priv: Option<PathBuf>,
     /// Log the statements that take longer than long_query_time to this file
     #[arg(long, value_name = "FILE")]
     slow_query_log: Option<PathBuf>,
@@ -104,6 +107,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         ssl_cert,
         ssl_key,
         require_secure_transport,
+        secure_file_priv,
         slow_query_log,
     } = arguments;
     let listeners = Listeners::bind(&bind, port, socket.as_deref())?;
@@ -129,6 +133,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         socket,
         server_id,
         require_secure_transport,
+        secure_file_priv,
         slow_query_log,
     };
     let instance = Instance::open(config, options).map_err(|error| error.message().to_owned())?;

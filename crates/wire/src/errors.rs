@@ -18,6 +18,10 @@ pub(crate) fn out_of_order() -> Error {
     Error::new(1156, "08S01", "Got packets out of order")
 }
 
+pub fn read_failed() -> Error {
+    Error::new(1158, "08S01", "Got an error reading communication packets")
+}
+
 pub fn read_timeout() -> Error {
     Error::new(1159, "08S01", "Got timeout reading communication packets")
 }

@@ -11,6 +11,7 @@ impl Capabilities {
     pub(crate) const CONNECT_WITH_DB: Self = Self(1 << 3);
     pub(crate) const ZLIB: Self = Self(1 << 5);
     pub const IGNORE_SPACE: Self = Self(1 << 8);
+    pub const LOCAL_FILES: Self = Self(1 << 7);
     pub(crate) const PROTOCOL_41: Self = Self(1 << 9);
     pub const INTERACTIVE: Self = Self(1 << 10);
     pub(crate) const TLS: Self = Self(1 << 11);
@@ -42,6 +43,7 @@ impl Capabilities {
             | Self::FOUND_ROWS.0
             | Self::LONG_FLAG.0
             | Self::CONNECT_WITH_DB.0
+            | Self::LOCAL_FILES.0
             | Self::PROTOCOL_41.0
             | Self::TRANSACTIONS.0
             | Self::SECURE_CONNECTION.0

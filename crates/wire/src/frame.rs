@@ -53,6 +53,20 @@ impl Inbox {
         std::mem::take(&mut self.buffer)
     }
 
+    /// Puts what `later` has yet to hand out after this one's bytes.
+    pub fn append(&mut self, mut later: Inbox) {
+        self.buffer.append(&mut later.take_unread());
+    }
+
+    pub fn unread_bytes(&self) -> usize {
+        self.buffer.len() - self.start
+    }
+
+    /// The number that the next packet bears, once its header is here.
+    pub fn waiting_sequence(&self) -> Option<u8> {
+        self.header_at(self.start).map(|(_, number)| number)
+    }
+
     /// Whether no part of a message is waiting.
     #[inline]
     pub fn is_empty(&self) -> bool {
@@ -127,7 +141,7 @@ impl Inbox {
     #[cold]
     fn skip(&mut self) -> Option<Message<'static>> {
         loop {
-            let unread = self.buffer.len() - self.start;
+            let unread = self.unread_bytes();
             let left = self.skipping.as_mut()?;
             let dropped = unread.min(*left);
             *left -= dropped;

@@ -12,6 +12,7 @@ use crate::encoding::{NULL_MARK, put_counted, put_varint};
 use crate::{Capabilities, Outbox, ServerStatus};
 
 pub(crate) const OK: u8 = 0x00;
+const FILE_REQUEST: u8 = 0xFB;
 pub(crate) const END: u8 = 0xFE;
 pub(crate) const ERROR: u8 = 0xFF;
 
@@ -43,6 +44,11 @@ impl Summary {
 #[inline]
 pub fn ok(out: &mut Outbox, summary: &Summary) {
     out.message(|out| summary.write(out, OK));
+}
+
+/// Asks the client for one of its files.
+pub fn file_request(out: &mut Outbox, name: &[u8]) {
+    out.message(|out| out.extend([FILE_REQUEST].iter().chain(name)));
 }
 
 /// `info` is a short line, such as "Rows matched: 1".

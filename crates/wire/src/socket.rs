@@ -80,6 +80,10 @@ impl Socket {
             Some(Frames::new(compression, inbox.take_unread()));
     }
 
+    pub fn is_compressed(&self) -> bool {
+        self.layers.get().is_some_and(|layers| layers.lock().frames.is_some())
+    }
+
     pub fn cipher(&self) -> Option<Cipher> {
         let suite = self.layers.get()?.lock().tls.as_ref()?.negotiated_cipher_suite()?;
         let name = suite.suite().as_str()?;
@@ -112,7 +116,7 @@ impl Socket {
     }
 
     /// Blocks until there is something to read; false if the time ran out.
-    pub(crate) fn wait_readable(&self, timeout: Option<Duration>) -> io::Result<bool> {
+    pub fn wait_readable(&self, timeout: Option<Duration>) -> io::Result<bool> {
         self.wait(PollFlags::IN, timeout)
     }
 

@@ -46,12 +46,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a| Ok(Datum::Int(a.cx.session.found_rows() as i64)),
     ),
     function("last_insert_id", 0..=1, |_| Ok(SqlType::UBIGINT), last_insert_id).volatile_from(1),
-    // `secure_file_priv` is NULL, which forbids every file.
     function(
         "load_file",
         1..=1,
         |b| b.binary(TextSize::Medium.max_bytes()),
-        |a| a.text(0).and(Err(Stop::Null)),
+        |a| {
+            let contents = a.cx.session.load_file(a.text(0)?)?.ok_or(Stop::Null)?;
+            a.cx.admit(contents.len())?;
+            Ok(Datum::Bytes(a.cx.arena.alloc_slice_copy(&contents)))
+        },
     )
     .volatile_from(0),
     function("name_const", 2..=2, name_const_type, |a| Ok(a.value(1)?)),

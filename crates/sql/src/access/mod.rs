@@ -48,7 +48,7 @@ impl Identity {
     }
 }
 
-/// At least one of some privileges, on a table, a view or a routine.
+/// At least one of some privileges, on a table, a view or a routine. FILE is on nothing.
 #[derive(Clone)]
 pub(crate) struct Need {
     pub any_of: Privileges,
@@ -103,6 +103,7 @@ impl State {
                 Err(errors::no_such_definer(definer.quoted('\'')))
             }
             (Some(view), _) => Err(errors::invalid_view(&view.def().database, &view.def().name)),
+            (None, _) if need.any_of == Privileges::FILE => Err(errors::privilege_needed("FILE")),
             (None, _) if need.owner.is_some() => {
                 let verb = need.any_of.names().collect::<String>().to_lowercase();
                 Err(errors::routine_denied(

@@ -6,8 +6,8 @@ use varve_syntax::ast::{
     AccountOptions, AccountStatement, AlterTable, Constraints, Flush, Maintenance, ProgramDefinition,
     ProgramListing, ProgramStatement, Scope, SetItem, ShowKind, Statement, TableName, UserSpec, Who,
 };
-use varve_types::Result;
 use varve_types::access::{AccountName, Privileges as P};
+use varve_types::{Error, Result};
 
 use super::Rights;
 use super::grant::{self, Target};
@@ -31,11 +31,14 @@ impl Check<'_> {
         match statement {
             // Their plans say what they need.
             Statement::Select(..)
+            | Statement::Export(_)
             | Statement::Insert(_)
             | Statement::Update(_)
             | Statement::Delete(_)
             | Statement::Explain(..)
             | Statement::Do(_) => Ok(()),
+            Statement::Load(load) if load.is_local || self.rights.global.has_any(P::FILE) => Ok(()),
+            Statement::Load(_) => Err(self.access_denied()),
             // These need nothing, or it depends on what they find.
             Statement::Empty
             | Statement::Begin { .. }
@@ -218,7 +221,7 @@ impl Check<'_> {
                 self.administers(options.default_roles.as_deref().unwrap_or_default())
             }
             AccountStatement::Alter { names_client: true, .. } if state.programs.are_running() => {
-                Err(varve_types::Error::unsupported("ALTER USER USER() in a stored program"))
+                Err(Error::unsupported("ALTER USER USER() in a stored program"))
             }
             AccountStatement::Alter { users, options, .. } => {
                 let is_own_password = |UserSpec { user, identification }: &UserSpec| {
@@ -254,17 +257,19 @@ impl Check<'_> {
     fn may_grant(&self, target: &Target, needed: P) -> Result<()> {
         match target {
             Target::Global if self.rights.global.has_all(needed) => Ok(()),
-            Target::Global => {
-                let has_password = self.rights.holders.first().is_some_and(|it| !it.password.hash.is_empty());
-                Err(errors::access_denied(
-                    self.state.identity.account.quoted('\''),
-                    if has_password { "YES" } else { "NO" },
-                ))
-            }
+            Target::Global => Err(self.access_denied()),
             Target::Database(pattern) if self.rights.on_pattern(pattern).has_all(needed) => Ok(()),
             Target::Database(pattern) => Err(self.state.database_denied(pattern)),
             Target::Table(database, table) => self.named(database, table, needed),
         }
+    }
+
+    fn access_denied(&self) -> Error {
+        let has_password = self.rights.holders.first().is_some_and(|it| !it.password.hash.is_empty());
+        errors::access_denied(
+            self.state.identity.account.quoted('\''),
+            if has_password { "YES" } else { "NO" },
+        )
     }
 
     fn administers(&self, roles: &[AccountName]) -> Result<()> {

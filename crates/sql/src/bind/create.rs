@@ -27,6 +27,7 @@ impl<'a> Binder<'a> {
             assignments: given.iter().map(|&column| Assignment { column, value: None }).collect(),
             rows: 0,
             query: None,
+            load: None,
             omitted: (0..table.def().columns.len()).filter(|at| !given.contains(at)).collect(),
             on_duplicate: if select.replace { OnDuplicate::Replace } else { OnDuplicate::Fail },
             check: None,

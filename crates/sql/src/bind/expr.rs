@@ -246,6 +246,7 @@ impl<'a> Binder<'a> {
     fn user_variable(&mut self, name: &str) -> Expr {
         (self.shared.is_single_use, self.shared.reads_variables) = (true, true);
         let ty = self.arguments.state.user_variables.borrow().get(name).map(|(_, ty)| *ty);
+        let ty = self.shared.loaded_variables.get(&name.to_lowercase()).copied().or(ty);
         let ty = ty.filter(|ty| *ty != SqlType::Null).map(|ty| match ty {
             SqlType::Decimal { .. } => {
                 SqlType::Decimal { precision: Decimal::MAX_PRECISION, scale: Decimal::MAX_SCALE }

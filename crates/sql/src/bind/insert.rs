@@ -14,7 +14,7 @@ use varve_types::{ColumnMeta, Error, Result, Value};
 
 use super::change::{ViewCheck, refuse_generated};
 use super::names::{Block, Clause, Named, ScopeTable, TableKind};
-use super::{Assignment, Binder, Column, Relation};
+use super::{Assignment, Binder, Column, Load, Relation};
 use crate::errors;
 use crate::exec::RowWriter;
 
@@ -28,6 +28,8 @@ pub(crate) struct Insert<R> {
     pub rows: usize,
     /// With the width of its rows.
     pub query: Option<(R, usize)>,
+    /// For LOAD DATA, whose `assignments` follow the fields of each row.
+    pub load: Option<Box<Load>>,
     /// The columns that get their defaults.
     pub omitted: Vec<usize>,
     pub on_duplicate: OnDuplicate,
@@ -46,9 +48,9 @@ impl Insert<Relation> {
     }
 
     pub fn planned<N>(self, plan: impl FnOnce(Relation) -> Result<N>) -> Result<Insert<N>> {
-        let Self { writer, assignments, rows, query, omitted, on_duplicate, check } = self;
+        let Self { writer, assignments, rows, query, load, omitted, on_duplicate, check } = self;
         let query = query.map(|(relation, width)| plan(relation).map(|node| (node, width))).transpose()?;
-        Ok(Insert { writer, assignments, rows, query, omitted, on_duplicate, check })
+        Ok(Insert { writer, assignments, rows, query, load, omitted, on_duplicate, check })
     }
 }
 
@@ -74,6 +76,7 @@ impl<'a> Binder<'a> {
                 assignments: columns.iter().map(|&column| Assignment { column, value: None }).collect(),
                 rows: 0,
                 query: None,
+                load: None,
                 omitted: (0..table.def().columns.len()).filter(|at| !columns.contains(at)).collect(),
                 on_duplicate: if insert.replace { OnDuplicate::Replace } else { OnDuplicate::Fail },
                 check: binder.view_check(0),
@@ -128,17 +131,21 @@ impl<'a> Binder<'a> {
         bound.take_from(relation, &shape.columns)
     }
 
-    fn inserted_table(&mut self) -> Arc<Table> {
+    pub(super) fn inserted_table(&mut self) -> Arc<Table> {
         let input = self.block().whole_row_input.unwrap_or(0);
         Arc::clone(&self.source(input).table)
     }
 
     /// Opens a scope with the table or view in it, and gives its columns.
-    fn open_target(&mut self, insert: &'a ast::Insert<'a>, parent: Option<usize>) -> Result<Vec<Named>> {
+    pub(super) fn open_target(
+        &mut self,
+        table: &'a ast::TableName<'a>,
+        parent: Option<usize>,
+    ) -> Result<Vec<Named>> {
         self.open_scope(parent)?.is_in_subquery = false;
         self.block().has_targets = true;
         let visible_cte = self.visible_cte.take();
-        let (_, names) = self.table_by_name(&insert.table, &insert.table.name, &[], false)?;
+        let (_, names) = self.table_by_name(table, &table.name, &[], false)?;
         self.visible_cte = visible_cte;
         (self.scope().names, self.scope().clause) = (names.clone(), Clause::Values);
         Ok(names)
@@ -174,7 +181,7 @@ impl<'a> Binder<'a> {
         self.in_block(|binder| {
             binder.block().whole_row_input = Some(0);
             let mentions = binder.shared.mentions.len();
-            let mut names = binder.open_target(insert, parent)?;
+            let mut names = binder.open_target(&insert.table, parent)?;
             let not_insertable = || errors::not_insertable(&insert.table.name);
             if let Some((alias, database, name)) = binder.shared.scopes[binder.here()].stored_names.first() {
                 binder.arguments.state.check_locked(database, name, alias, true)?;
@@ -185,7 +192,7 @@ impl<'a> Binder<'a> {
                 binder.shared.scopes.pop();
                 binder.shared.mentions.truncate(mentions);
                 *binder.block() = Block { width, whole_row_input: Some(input), ..Block::default() };
-                names = binder.open_target(insert, parent)?;
+                names = binder.open_target(&insert.table, parent)?;
             }
             let mut under = HashSet::new();
             let is_insertable = matches!(binder.scope().tables[0].kind, TableKind::Input(_))

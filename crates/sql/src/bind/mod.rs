@@ -20,6 +20,7 @@ mod grouping;
 mod hints;
 mod insert;
 mod json_table;
+mod load;
 mod names;
 mod needs;
 mod query;
@@ -44,6 +45,7 @@ pub(crate) use bound::*;
 pub(crate) use change::{Assignment, Target, ViewCheck};
 pub(crate) use from::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
+pub(crate) use load::{Load, LoadField};
 pub(crate) use query::Bound;
 pub(crate) use select::select_all;
 pub(crate) use view::{ViewShape, view_shape};
@@ -161,7 +163,10 @@ pub(crate) struct Shared {
     /// The privileges that it takes to make those changes.
     change_needs: Privileges,
     mentions: Vec<needs::Mention>,
-    function_needs: Vec<crate::access::Need>,
+    /// Those on functions and files.
+    other_needs: Vec<crate::access::Need>,
+    /// The user variables that LOAD DATA sets, in lower case, with the type that it gives them.
+    loaded_variables: std::collections::HashMap<String, SqlType>,
     blocks: Vec<Block>,
     scopes: Vec<Scope>,
     open_views: Vec<Arc<View>>,

@@ -69,8 +69,14 @@ impl Binder<'_> {
         if need.view.is_none() {
             state.authorize(std::slice::from_ref(&need))?;
         }
-        shared.function_needs.push(need);
+        shared.other_needs.push(need);
         Ok(())
+    }
+
+    pub fn mention_file(&mut self) {
+        let (database, name) = Default::default();
+        let need = Need { any_of: Privileges::FILE, database, name, owner: None, definer: None, view: None };
+        self.shared.other_needs.push(need);
     }
 
     /// That of a table of a scope, if it is a stored one.
@@ -110,7 +116,7 @@ impl Shared {
     }
 
     pub fn needs(&self) -> Vec<Need> {
-        let mut needs = self.function_needs.clone();
+        let mut needs = self.other_needs.clone();
         for Mention { need, is_read, writes, .. } in &self.mentions {
             let read = (*is_read || writes.is_empty()).then_some(Privileges::SELECT);
             let lock = (self.locks_for_update && need.view.is_none())

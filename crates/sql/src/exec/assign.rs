@@ -35,7 +35,7 @@ pub(super) fn stored<'a>(
 pub(crate) fn not_null<'a>(value: Datum<'a>, column: &ColumnDef, cx: &Context<'a>) -> Result<Datum<'a>> {
     if value.is_null() && !column.nullable {
         cx.diagnostics.warn(errors::cannot_be_null(&column.name))?;
-        return Ok(zero(column, cx));
+        return Ok(blank(column, cx));
     }
     Ok(value)
 }
@@ -54,6 +54,11 @@ pub(crate) fn default<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Result<Dat
 #[inline]
 pub(crate) fn initial<'a>(column: &'a ColumnDef, cx: &Context<'a>) -> Datum<'a> {
     column.default.as_ref().map_or_else(|| zero(column, cx), |value| value.as_datum())
+}
+
+/// What stands in for NULL: the type's zero, which for an ENUM is here the empty string and not its first member.
+pub(super) fn blank<'a>(column: &ColumnDef, cx: &Context<'a>) -> Datum<'a> {
+    if let SqlType::Enum(members) = column.ty { Datum::Member(members, 0) } else { zero(column, cx) }
 }
 
 pub(super) fn zero<'a>(column: &ColumnDef, cx: &Context<'a>) -> Datum<'a> {

@@ -24,34 +24,14 @@ pub(super) fn run(
     env: Env<'_, '_>,
     transaction: &mut Transaction,
 ) -> Result<Outcome> {
-    let (table, state, ignores) = (&insert.writer.table, env.state, plan.ignores);
+    let (state, ignores) = (env.state, plan.ignores);
     let mut selected = None;
     if let Some((query, width)) = &insert.query {
         let rows = selected.insert(Rows::new(*width, env));
         env.read(transaction, |env| produce(query, ALL, env, &mut |batch| rows.push(batch).map(|()| true)))?;
     }
     let records = selected.as_ref().map_or(insert.rows, Rows::len);
-    let counted = table.def().auto_increment_position();
-    if counted.is_some() {
-        transaction.use_counter(table)?;
-    }
-    let generator = counted.map(|position| {
-        let rows = selected.is_none().then_some(records as u64);
-        (position, Generator::new(table.auto_increment(), &table.def().columns[position], rows, state))
-    });
-    let refuses_null = insert.rows == 1 && !ignores;
-    let mut run = Run {
-        insert,
-        transaction,
-        generator,
-        refuses_null,
-        reads_tables: !env.nesteds.is_empty() || env.calls_functions,
-        warned_of_null: Vec::new(),
-        affected: 0,
-        duplicates: 0,
-        first_generated: None,
-        last_id: 0,
-    };
+    let mut run = Run::new(insert, plan, selected.is_none().then_some(records as u64), env, transaction)?;
     let per_row = insert.assignments.len() / insert.rows.max(1);
     let mut arena = Arena::new();
     for at in 0..records {
@@ -84,24 +64,55 @@ pub(super) fn run(
     })
 }
 
-struct Run<'a> {
+/// Writes one statement's new rows.
+pub(super) struct Run<'a> {
     insert: &'a Insert<Node>,
     transaction: &'a mut Transaction,
     generator: Option<(usize, Generator<'a>)>,
     /// NULL in a NOT NULL column is an error in every mode, as it is for a lone row.
     refuses_null: bool,
     /// Otherwise each column gets one warning, however many NULLs it is given.
-    warned_of_null: Vec<usize>,
+    pub warned_of_null: Vec<usize>,
     /// Some value has a subquery or a stored function.
     reads_tables: bool,
-    affected: u64,
-    duplicates: u64,
-    first_generated: Option<u64>,
+    pub affected: u64,
+    pub duplicates: u64,
+    pub first_generated: Option<u64>,
     /// The AUTO_INCREMENT value of the last row written.
     last_id: u64,
 }
 
 impl<'r> Run<'r> {
+    /// `rows` is present if they are counted beforehand.
+    #[inline]
+    pub fn new(
+        insert: &'r Insert<Node>,
+        plan: &Plan,
+        rows: Option<u64>,
+        env: Env<'_, '_>,
+        transaction: &'r mut Transaction,
+    ) -> Result<Self> {
+        let table = &insert.writer.table;
+        let counted = table.def().auto_increment_position();
+        if counted.is_some() {
+            transaction.use_counter(table)?;
+        }
+        let generator =
+            |at| (at, Generator::new(table.auto_increment(), &table.def().columns[at], rows, env.state));
+        Ok(Self {
+            insert,
+            transaction,
+            generator: counted.map(generator),
+            refuses_null: insert.rows == 1 && !plan.ignores,
+            reads_tables: !env.nesteds.is_empty() || env.calls_functions,
+            warned_of_null: Vec::new(),
+            affected: 0,
+            duplicates: 0,
+            first_generated: None,
+            last_id: 0,
+        })
+    }
+
     fn row(
         &mut self,
         assignments: &[Assignment],
@@ -109,37 +120,67 @@ impl<'r> Run<'r> {
         env: Env<'_, '_>,
         arena: &Arena,
     ) -> Result<()> {
-        let (insert, cx) = (self.insert, env.context(arena));
-        let (writer, columns) = (&insert.writer, &insert.writer.table.def().columns);
-        let row = writer.new_row(&cx);
-        let (mut gives_auto_value, is_triggered) = (false, writer.fires(Before, OnInsert));
-        for Assignment { column: position, value } in assignments {
-            let column = &columns[*position];
-            gives_auto_value |= column.auto_increment;
-            row[*position] = match value {
-                None => writer.default(*position, row, &cx)?,
-                Some(value) => {
-                    match assign::converted(
-                        self.evaluate(value, row, true, env, &cx)?,
-                        &value.ty,
-                        column,
-                        number,
-                        &cx,
-                    )? {
-                        Datum::Null if column.auto_increment || is_triggered => Datum::Null,
-                        Datum::Null if !column.nullable => self.instead_of_null(*position, &cx)?,
-                        value => value,
-                    }
-                }
-            };
+        let (writer, cx) = (&self.insert.writer, env.context(arena));
+        let (row, mut gives_auto_value) = (writer.new_row(&cx), false);
+        for assignment in assignments {
+            gives_auto_value |= writer.table.def().columns[assignment.column].auto_increment;
+            self.assign(assignment, row, number, env, &cx)?;
         }
+        self.finish(row, gives_auto_value, number, env, &cx, arena)
+    }
+
+    #[inline]
+    pub fn assign<'a>(
+        &mut self,
+        Assignment { column: position, value }: &'a Assignment,
+        row: &mut [Datum<'a>],
+        number: u64,
+        env: Env<'_, '_>,
+        cx: &Context<'a>,
+    ) -> Result<()>
+    where
+        'r: 'a,
+    {
+        let writer = &self.insert.writer;
+        let column = &writer.table.def().columns[*position];
+        row[*position] = match value {
+            None => writer.default(*position, row, cx)?,
+            Some(value) => {
+                let given = self.evaluate(value, row, true, env, cx)?;
+                match assign::converted(given, &value.ty, column, number, cx)? {
+                    Datum::Null if column.auto_increment || writer.fires(Before, OnInsert) => Datum::Null,
+                    Datum::Null if !column.nullable => self.instead_of_null(*position, cx)?,
+                    value => value,
+                }
+            }
+        };
+        Ok(())
+    }
+
+    /// Completes, checks and writes a row that has been given its values.
+    #[inline]
+    pub fn finish<'a>(
+        &mut self,
+        row: &mut [Datum<'a>],
+        mut gives_auto_value: bool,
+        number: u64,
+        env: Env<'_, '_>,
+        cx: &Context<'a>,
+        arena: &'a Arena,
+    ) -> Result<()>
+    where
+        'r: 'a,
+    {
+        let insert = self.insert;
+        let (writer, columns) = (&insert.writer, &insert.writer.table.def().columns);
+        let is_triggered = writer.fires(Before, OnInsert);
         if is_triggered {
-            gives_auto_value |= self.fire_before(row, number, env, &cx)?;
+            gives_auto_value |= self.fire_before(row, number, env, cx)?;
         } else if number == 1 {
-            insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], &cx).map(drop))?;
+            insert.omitted.iter().try_for_each(|&column| assign::default(&columns[column], cx).map(drop))?;
         }
         // A row that fails a check uses up no AUTO_INCREMENT value.
-        writer.complete(row, if is_triggered { &[] } else { &insert.omitted }, number, &cx)?;
+        writer.complete(row, if is_triggered { &[] } else { &insert.omitted }, number, cx)?;
         let generated = self
             .generator
             .as_mut()
@@ -195,7 +236,7 @@ impl<'r> Run<'r> {
             return Err(errors::cannot_be_null(&column.name));
         }
         if self.warned_of_null.contains(&position) {
-            return Ok(assign::zero(column, cx));
+            return Ok(assign::blank(column, cx));
         }
         self.warned_of_null.push(position);
         assign::not_null(Datum::Null, column, cx)

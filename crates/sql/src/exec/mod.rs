@@ -6,9 +6,11 @@
 mod aggregate;
 pub(crate) mod assign;
 mod choose;
+mod export;
 mod generator;
 mod insert;
 mod join;
+mod load;
 mod modify;
 mod nested;
 mod operators;
@@ -30,6 +32,7 @@ use varve_store::{Reads, Transaction};
 use varve_types::{Datum, Result};
 
 pub(crate) use choose::{FETCH_COST, SEEK_COST, choose, estimate};
+pub(crate) use export::Export;
 pub(crate) use nested::{Measure, Nesteds};
 pub(crate) use operators::{limit_of, row_count};
 pub(crate) use write::RowWriter;
@@ -175,6 +178,9 @@ pub(crate) fn run(
                 Some(transaction) => env.read(transaction, |env| select::run(select, env, sink)),
                 None => select::run(select, env, sink),
             }
+        }
+        (Action::Insert(insert), Some(transaction)) if let Some(load) = &insert.load => {
+            load::run((insert, load), plan, env, transaction, sink)
         }
         (Action::Insert(insert), Some(transaction)) => {
             counters.add(Counter::Insert);

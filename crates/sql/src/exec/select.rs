@@ -1,8 +1,8 @@
-//! Gives a query's rows to the client, or to variables.
+//! Gives a query's rows to the client, to variables or to a file.
 
 use varve_types::{Datum, Level, Result};
 
-use super::{ALL, Env, limit_of, operators, produce};
+use super::{ALL, Env, export, limit_of, operators, produce};
 use crate::connection::Counter;
 use crate::errors;
 use crate::outcome::{Outcome, RowSink};
@@ -10,9 +10,15 @@ use crate::plan::Select;
 
 #[inline]
 pub(super) fn run(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSink) -> Result<Outcome> {
-    if !select.into.is_empty() {
-        return into_variables(select, env);
+    match &select.export {
+        Some(export) => export::run(select, export, env),
+        None if select.into.is_empty() => send_rows(select, env, sink),
+        None => into_variables(select, env),
     }
+}
+
+#[inline]
+pub(super) fn send_rows(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSink) -> Result<Outcome> {
     let (columns, width) = (&select.columns, select.columns.len());
     let mut has_columns = false;
     // The columns wait for the first row, so that an early error is all that the client gets.

@@ -13,8 +13,9 @@ use crate::rules::{ForeignKeys, RowRules};
 use crate::session::{State, Triggers};
 
 pub(super) const CHECK_OPTION_FAILED: u16 = 1369;
+pub(super) const CHECK_FAILED: u16 = 3819;
 /// The errors of a row that breaks a unique key, a view's CHECK OPTION, a foreign key or a check.
-const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, CHECK_OPTION_FAILED, 1451, 1452, 1761, 3819];
+const BROKEN_CONSTRAINTS: [u16; 6] = [DUPLICATE_ENTRY, CHECK_OPTION_FAILED, 1451, 1452, 1761, CHECK_FAILED];
 
 /// Made once for each table that a plan changes.
 pub(crate) struct RowWriter {

@@ -33,7 +33,8 @@ use crate::access::Need;
 use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Purpose, Relation, Shared, Target};
 use crate::connection::Counter;
 use crate::errors;
-use crate::exec::{self, Env, Nesteds};
+use crate::exec::{self, Env, Export, Nesteds};
+use crate::files::Format;
 use crate::parameters::{self, Param};
 use crate::session::{Invoker, State};
 use cost::Cost;
@@ -84,6 +85,8 @@ pub(crate) struct Select {
     pub counted_limit: Option<crate::bind::Limit>,
     /// The user variables that take the row, in place of the client.
     pub into: Vec<String>,
+    /// The file that takes the rows, in place of the client.
+    pub export: Option<Box<Export>>,
 }
 
 /// UPDATE or DELETE.
@@ -115,7 +118,11 @@ impl Plan {
     pub fn exists_for(statement: &Statement<'_>) -> bool {
         matches!(
             statement,
-            Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
+            Statement::Select(..)
+                | Statement::Export(_)
+                | Statement::Insert(_)
+                | Statement::Update(_)
+                | Statement::Delete(_)
         )
     }
 
@@ -133,19 +140,31 @@ impl Plan {
                 let nested = planner.nested(Top::Relation(&relation), &mut binder.shared)?;
                 (Action::Select(planner.select(query, into, relation, bound)?), nested, false)
             }
+            Statement::Export(export) => {
+                let (ast::Export { query, into }, dialect) = (&**export, binder.arguments.dialect);
+                let format = into.format.as_ref().map(|format| Format::new(format, dialect)).transpose()?;
+                let export = Some(Export { file: dialect.as_sent(&into.file).into(), format }.into());
+                binder.mention_file();
+                let (relation, bound) = binder.top_query(query)?;
+                let nested = planner.nested(Top::Relation(&relation), &mut binder.shared)?;
+                (
+                    Action::Select(Select { export, ..planner.select(query, &[], relation, bound)? }),
+                    nested,
+                    false,
+                )
+            }
             Statement::Insert(insert) => {
-                let bound = binder.insert(insert)?;
-                let nested = planner.nested(source_of(&bound), &mut binder.shared)?;
-                let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
-                (Action::Insert(bound.into()), nested, insert.ignore)
+                planner.insert(binder.insert(insert)?, &mut binder.shared, insert.ignore)?
+            }
+            Statement::Load(load) => {
+                // A client cannot be stopped in the middle of its file, so MySQL goes on past bad rows.
+                let ignores = load.ignore || (load.is_local && !load.replace);
+                planner.insert(binder.load(load)?, &mut binder.shared, ignores)?
             }
             Statement::CreateTable(create)
                 if let Some((table, select)) = binder.arguments.new_table.zip(create.select.as_ref()) =>
             {
-                let bound = binder.fill(table, select)?;
-                let nested = planner.nested(source_of(&bound), &mut binder.shared)?;
-                let bound = bound.planned(|relation| Ok(planner.relation(relation, false)?.0))?;
-                (Action::Insert(bound.into()), nested, select.ignore)
+                planner.insert(binder.fill(table, select)?, &mut binder.shared, select.ignore)?
             }
             Statement::Update(update) => {
                 let (query, targets) = binder.update(update)?;
@@ -227,7 +246,9 @@ impl Plan {
 
     pub fn columns(&self) -> Option<&Arc<[ColumnMeta]>> {
         match &self.action {
-            Action::Select(select) if select.into.is_empty() => Some(&select.columns),
+            Action::Select(select) if select.into.is_empty() && select.export.is_none() => {
+                Some(&select.columns)
+            }
             _ => None,
         }
     }
@@ -267,7 +288,18 @@ impl Planner<'_> {
         let columns = bound.columns.into_iter().map(|column| column.meta).collect();
         let rows = query::projected(self.relation(relation, false)?.0, outputs.len(), outputs);
         let into = into.iter().map(|name| name.to_string()).collect();
-        Ok(Select { rows, columns, has_limit: query.limit.is_some(), counted_limit, into })
+        Ok(Select { rows, columns, has_limit: query.limit.is_some(), counted_limit, into, export: None })
+    }
+
+    fn insert(
+        &mut self,
+        bound: Insert<Relation>,
+        shared: &mut Shared,
+        ignores: bool,
+    ) -> Result<(Action, Vec<Nested<Node>>, bool)> {
+        let nested = self.nested(source_of(&bound), shared)?;
+        let planned = bound.planned(|relation| Ok(self.relation(relation, false)?.0))?;
+        Ok((Action::Insert(planned.into()), nested, ignores))
     }
 
     fn change(&mut self, query: crate::bind::Query, targets: Vec<Target>, is_update: bool) -> Change {

@@ -42,6 +42,7 @@ impl Session {
             Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
                 self.plan_and_run(statement, sql, params, sink)
             }
+            Statement::Load(_) | Statement::Export(_) => self.plan_and_run(statement, sql, params, sink),
             Statement::Do(values) => {
                 done(values.iter().try_for_each(|value| self.scalar(value, sql, params).map(drop)))
             }

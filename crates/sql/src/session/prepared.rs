@@ -90,7 +90,7 @@ impl Session {
         if parsed.end < sql.len() {
             return Err(syntax_error(sql, parsed.end));
         }
-        if matches!(parsed.statement, Statement::Use(_))
+        if matches!(parsed.statement, Statement::Use(_) | Statement::Load(_))
             || matches!(&parsed.statement, Statement::Program(it) if !matches!(**it, ProgramStatement::Call(_) | ProgramStatement::Show(..)))
         {
             return Err(errors::not_preparable());

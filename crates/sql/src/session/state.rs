@@ -135,6 +135,7 @@ impl State {
             self.track_database();
         }
         self.database = database;
+        self.settings.database_collation = None;
     }
 
     /// Every statement starts so, but for those that show the warnings.
@@ -175,9 +176,11 @@ impl State {
         found.ok_or_else(|| ddl::refuse_system_database(name).err().unwrap_or_else(|| unknown_database(name)))
     }
 
-    /// That of the current database, or else of the server.
+    /// `collation_database`: unless it has been set, that of the current database, or else of the server.
     pub fn database_collation(&self, settings: &Settings) -> Collation {
-        self.database_named(None).map_or(settings.server_collation, |database| database.def.collation)
+        let own =
+            || self.database_named(None).map_or(settings.server_collation, |database| database.def.collation);
+        settings.database_collation.unwrap_or_else(own)
     }
 
     pub fn table_named(&self, database: Option<&str>, name: &str) -> Result<Arc<Table>> {
@@ -325,6 +328,10 @@ impl SessionInfo for State {
             LockRequest::ReleaseAll => Some(locks.release_all()),
             LockRequest::Holder(name) => locks.holder(name.as_bytes()),
         })
+    }
+
+    fn load_file(&self, name: &[u8]) -> Result<Option<Vec<u8>>> {
+        crate::files::load_file(name, self)
     }
 
     fn check_interrupt(&self) -> Result<()> {

@@ -26,6 +26,20 @@ impl UserVariables {
         self.values.get(&name.to_lowercase())
     }
 
+    /// As [`Self::set`], for a name in lower case and a LONGTEXT. It reuses the memory of an earlier string.
+    pub fn set_text(&mut self, name: &str, text: Option<&[u8]>, ty: SqlType) -> Result<()> {
+        match (self.values.get_mut(name), text) {
+            (Some((Value::Bytes(old), old_ty)), Some(text)) if old.capacity() <= text.len() + ENTRY_BYTES => {
+                let held_bytes = self.held_bytes + text.len() - old.len();
+                self.memory.resize(held_bytes)?;
+                (self.held_bytes, *old_ty) = (held_bytes, ty);
+                text.clone_into(old);
+                Ok(())
+            }
+            _ => self.set(name, text.map_or(Value::Null, |text| Value::Bytes(text.into())), ty),
+        }
+    }
+
     /// A variable keeps only the kind of its value's type, not its width.
     pub fn set(&mut self, name: &str, value: Value, ty: SqlType) -> Result<()> {
         if name.chars().count() > MAX_NAME_CHARS {

@@ -36,6 +36,8 @@ pub(crate) struct Settings {
     /// `None` when the client wants results in whatever character set they have.
     pub results: Option<Collation>,
     pub cipher_mode: CipherMode,
+    /// What stands in for the current database's collation, until another database is chosen.
+    pub database_collation: Option<Collation>,
     pub default_week_format: u64,
     pub div_precision_increment: u64,
     pub cte_max_recursion_depth: u64,
@@ -48,6 +50,7 @@ pub(crate) struct Settings {
     pub isolation: Isolation,
     /// `lc_time_names`
     pub locale: Locale,
+    pub local_infile: bool,
     pub lock_wait_timeout: u64,
     pub long_query_time: Duration,
     pub max_allowed_packet: u64,
@@ -94,6 +97,7 @@ impl Default for Settings {
             cipher_mode: CipherMode::DEFAULT,
             div_precision_increment: expressions.division_digits.into(),
             cte_max_recursion_depth: 1000,
+            database_collation: None,
             default_week_format: expressions.week_mode.into(),
             foreign_key_checks: true,
             group_concat_max_len: expressions.group_concat_max_len.into(),
@@ -103,6 +107,7 @@ impl Default for Settings {
             interactive_timeout: 28_800,
             isolation: Isolation::RepeatableRead,
             locale: expressions.locale,
+            local_infile: false,
             lock_wait_timeout: timeouts.metadata.as_secs(),
             long_query_time: Duration::from_secs(10),
             max_allowed_packet: 64 << 20,

@@ -174,7 +174,12 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |now| text(now.settings.collation.charset().name()),
         |to, input| input.charset().map(|chosen| to.collation = chosen),
     ),
-    fixed("character_set_database", Both, |now| text(now.database_collation.charset().name())),
+    settable(
+        "character_set_database",
+        Both,
+        |now| text(now.database_collation.charset().name()),
+        |to, input| input.charset().map(|chosen| to.database_collation = Some(chosen)),
+    ),
     fixed("character_set_filesystem", Both, |_| text("binary")),
     settable(
         "character_set_results",
@@ -195,7 +200,12 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |now| text(now.settings.collation.name()),
         |to, input| input.collation().map(|collation| to.collation = collation),
     ),
-    fixed("collation_database", Both, |now| text(now.database_collation.name())),
+    settable(
+        "collation_database",
+        Both,
+        |now| text(now.database_collation.name()),
+        |to, input| input.collation().map(|chosen| to.database_collation = Some(chosen)),
+    ),
     settable(
         "collation_server",
         Both,
@@ -225,6 +235,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     settable("last_insert_id", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     settable("lc_time_names", Both, |now| text(now.settings.locale.name()), set_locale),
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
+    switch!("local_infile", local_infile, Global),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
     read_only("log_bin", Global, |_| Switch(false)),
     fixed("log_bin_trust_function_creators", Global, |_| Switch(true)),
@@ -258,7 +269,10 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |to, input| input.switch().map(|on| to.require_secure_transport = on),
     ),
     switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
-    read_only("secure_file_priv", Global, |_| text("NULL")),
+    read_only("secure_file_priv", Global, |now| match &now.config.secure_file_priv {
+        Some(folder) => text(folder.join("").display()),
+        None => text("NULL"),
+    }),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
     fixed("session_track_gtids", Both, |_| text("OFF")),
     switch!("session_track_schema", session_track_schema),

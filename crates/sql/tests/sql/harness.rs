@@ -1,7 +1,9 @@
 //! An instance on a file system in memory, and sessions that give their results as text.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use tempfile::TempDir;
 use varve_lsm::Tuning;
 use varve_lsm::fs::MemFs;
 use varve_sql::{Config, Durability, Instance, Login, Outcome, Param, Peer, RowSink, Session, StoreOptions};
@@ -12,6 +14,16 @@ pub const MEMORY_BYTES: usize = 32 << 20;
 
 /// A few dozen rows are enough to flush and compact.
 pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
+    open_with(fs, None)
+}
+
+/// With a real folder as `secure_file_priv`.
+pub fn open_with_files() -> (Arc<Instance>, TempDir) {
+    let folder = TempDir::new().unwrap();
+    (open_with(&MemFs::new(), Some(folder.path().into())).unwrap(), folder)
+}
+
+fn open_with(fs: &MemFs, secure_file_priv: Option<PathBuf>) -> Result<Arc<Instance>> {
     let config = Config {
         data: "/data".into(),
         memory_bytes: MEMORY_BYTES,
@@ -21,6 +33,7 @@ pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
         socket: None,
         server_id: 1,
         require_secure_transport: false,
+        secure_file_priv,
         slow_query_log: None,
     };
     let mut options = StoreOptions::new(config.memory_bytes, config.durability);

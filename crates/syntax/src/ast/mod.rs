@@ -11,6 +11,7 @@ mod body;
 mod ddl;
 mod dml;
 mod expr;
+mod file;
 mod flush;
 mod json;
 mod program;
@@ -26,6 +27,7 @@ pub use body::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;
+pub use file::*;
 pub use flush::*;
 pub use json::*;
 pub use program::*;
@@ -71,7 +73,10 @@ pub enum Statement<'a> {
     Empty,
     /// With the variables of its INTO, if it has one.
     Select(Box<Query<'a>>, Vec<Name<'a>>),
+    /// SELECT ... INTO a file.
+    Export(Box<Export<'a>>),
     Insert(Box<Insert<'a>>),
+    Load(Box<Load<'a>>),
     Update(Box<Update<'a>>),
     Delete(Box<Delete<'a>>),
     Do(Vec<Expr<'a>>),

@@ -287,7 +287,7 @@ impl<'a> BodyParser<'_, 'a> {
             Statement::Select(_, into) if into.is_empty() => {
                 self.fragment(Role::Planned, "", first.span.start)
             }
-            Statement::Select(..) => Err(error::cursor_with_into()),
+            Statement::Select(..) | Statement::Export(_) => Err(error::cursor_with_into()),
             _ => self.p.unexpected_at(first),
         }
     }
@@ -391,6 +391,7 @@ impl<'a> BodyParser<'_, 'a> {
         match &statement {
             Statement::Empty => return self.p.unexpected_at(first),
             Statement::Use(_) => return Err(error::not_in_program("USE")),
+            Statement::Load(_) => return Err(error::not_in_program("LOAD DATA")),
             Statement::LockTables(_) => return Err(error::not_in_program("LOCK")),
             Statement::UnlockTables => return Err(error::not_in_program("UNLOCK")),
             Statement::CreateView(view) if view.must_exist => {
@@ -407,7 +408,9 @@ impl<'a> BodyParser<'_, 'a> {
                 });
             }
             Statement::Select(..) => (role, effects.sends_rows) = (Role::Planned, true),
-            Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => role = Role::Planned,
+            Statement::Export(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
+                role = Role::Planned
+            }
             Statement::Show(_) | Statement::Explain(..) | Statement::Maintain { .. } => {
                 effects.sends_rows = true
             }
@@ -520,7 +523,7 @@ impl<'a> BodyParser<'_, 'a> {
             let mark = written.iter().position(|&byte| byte == b'?').unwrap_or(0);
             return Err(crate::syntax_error(p.sql, start as usize + mark));
         }
-        if !p.locals.into.is_empty() {
+        if !p.locals.into.is_empty() || p.into_file.is_some() {
             return Err(misplaced_into());
         }
         p.charge(size_of::<Fragment>() + 2 * written.len())?;

@@ -64,7 +64,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn assignment(&mut self) -> Result<Assignment<'a>> {
+    pub(super) fn assignment(&mut self) -> Result<Assignment<'a>> {
         let column = self.column_name()?;
         self.expect_assign()?;
         Ok(Assignment { column, value: self.expr_or_default()? })

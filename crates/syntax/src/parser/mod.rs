@@ -11,6 +11,7 @@ mod constraint;
 mod ddl;
 mod dml;
 mod expr;
+mod file;
 mod flush;
 mod from;
 mod json;
@@ -70,6 +71,9 @@ pub fn parse(sql: &[u8], mode: SqlMode) -> Result<Parsed<'_>> {
     if let Some(hint) = parser.lexer.binding_hint {
         return Err(Error::unsupported(format_args!("the optimizer hint {hint}")));
     }
+    if parser.into_file.is_some() {
+        return Err(error::misplaced_into());
+    }
     let end = match parser.token.kind {
         Kind::End => sql.len(),
         Kind::Semicolon if !parser.lexer.in_version_comment => match parser.peek().kind {
@@ -108,6 +112,9 @@ struct Parser<'a> {
     joins: usize,
     /// The variables of the statement's INTO.
     into: Vec<Name<'a>>,
+    into_file: Option<crate::ast::IntoFile<'a>>,
+    /// The deepest `query_nesting` at which INTO belongs to the statement.
+    into_nesting: usize,
     locals: locals::Locals,
 }
 
@@ -128,6 +135,8 @@ impl<'a> Parser<'a> {
             query_nesting: 0,
             joins: 0,
             into: Vec::new(),
+            into_file: None,
+            into_nesting: 1,
             locals: Default::default(),
         }
     }

@@ -114,7 +114,7 @@ impl<'a> Parser<'a> {
     }
 
     fn set_operand(&mut self, op: SetOp) -> Result<SetOperand<'a>> {
-        if !self.into.is_empty() {
+        if self.has_into() {
             return Err(error::misplaced_into());
         }
         self.advance();
@@ -126,7 +126,11 @@ impl<'a> Parser<'a> {
     fn query_primary(&mut self) -> Result<QueryBody<'a>> {
         let span = self.token.span;
         if self.at(Kind::Open) {
-            Ok(as_operand(self.bracketed(Self::query)?))
+            let is_outermost = usize::from(self.query_nesting == self.into_nesting);
+            self.into_nesting += is_outermost;
+            let query = self.bracketed(Self::query);
+            self.into_nesting -= is_outermost;
+            Ok(as_operand(query?))
         } else if self.eat_word("VALUES") {
             let row = |p: &mut Self| p.expect_word("ROW").and_then(|()| p.bracketed(|p| p.list(Self::expr)));
             Ok(QueryBody::Values(self.list(row)?))
@@ -162,19 +166,24 @@ impl<'a> Parser<'a> {
         Ok(select)
     }
 
-    /// `INTO @a, @b`, which may stand in any of three places but belongs to the statement.
+    fn has_into(&self) -> bool {
+        !self.into.is_empty() || self.into_file.is_some()
+    }
+
+    /// `INTO @a, @b` or a file, which may stand in any of three places but belongs to the statement.
     fn select_into(&mut self) -> Result<()> {
         if !self.at_word("INTO") {
             return Ok(());
         }
-        if !self.into.is_empty() || self.query_nesting > 1 {
+        if self.has_into() || self.query_nesting > self.into_nesting {
             return Err(error::misplaced_into());
         }
         self.advance();
-        if self.at_any(&["OUTFILE", "DUMPFILE"]) {
-            return self.refuse_word("SELECT ... INTO");
+        if self.at_word("OUTFILE") || (self.at_word("DUMPFILE") && self.peek().kind == Kind::String) {
+            self.into_file = Some(self.file_of_into()?);
+        } else {
+            self.into = self.list(Self::variable_of_into)?;
         }
-        self.into = self.list(Self::variable_of_into)?;
         Ok(())
     }
 

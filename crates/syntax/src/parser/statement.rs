@@ -3,7 +3,7 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{AccessMode, ExplainFormat, Statement};
+use crate::ast::{AccessMode, ExplainFormat, Export, Statement};
 use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
@@ -44,6 +44,7 @@ impl<'a> Parser<'a> {
             "RENAME" => Self::rename_table,
             "DROP" => Self::drop,
             "FLUSH" => Self::flush,
+            "LOAD" if self.is_word(self.peek(), "DATA") => Self::load,
             "TRUNCATE" => Self::truncate,
             "OPTIMIZE" | "ANALYZE" | "CHECK" => return self.maintain(),
             "ALTER" | "CACHE" | "CHANGE" | "CHECKSUM" | "IMPORT" | "INSTALL" | "LOAD" | "LOCK" | "PURGE"
@@ -69,7 +70,11 @@ impl<'a> Parser<'a> {
             "UPDATE" => Statement::Update(self.update(with)?.into()),
             "DELETE" => Statement::Delete(self.delete(with)?.into()),
             _ if with.is_some() || self.at_query() || self.at(Kind::Open) => {
-                Statement::Select(self.query_after(with)?.into(), std::mem::take(&mut self.into))
+                let query = self.query_after(with)?;
+                match self.into_file.take() {
+                    Some(into) => Statement::Export(Export { query, into }.into()),
+                    None => Statement::Select(query.into(), std::mem::take(&mut self.into)),
+                }
             }
             _ => return Ok(None),
         }))

@@ -18,8 +18,8 @@ XA START 'x';
 -> error 1235 (42000): This version of Varve doesn't yet support 'XA START'
 CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM t;
 -> error 1235 (42000): This version of Varve doesn't yet support 'CREATE EVENT'
-LOAD DATA INFILE 'rows' INTO TABLE t;
--> error 1235 (42000): This version of Varve doesn't yet support 'LOAD DATA'
+LOAD XML INFILE 'rows' INTO TABLE t;
+-> error 1235 (42000): This version of Varve doesn't yet support 'LOAD XML'
 
 == Types and functions [messages]
 CREATE TABLE u (a CHAR(1) CHARACTER SET latin2);
