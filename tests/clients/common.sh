@@ -20,6 +20,13 @@ need() {
   PATH=$prefix/bin:$PATH
 }
 
+# Sets $bin to the folder of MySQL 8.4's programs.
+use_mysql_programs() {
+  bin=$("$root/bench/peer" bin)
+  [ -x "$bin/mysqld" ] ||
+    micromamba create -y -q -p "$(dirname "$bin")" -c conda-forge mysql-server=8.4.2 mysql-client=8.4.2
+}
+
 # Runs statements from the arguments or the input, and prints rows without headings.
 sql() {
   mariadb --no-defaults -uroot -h127.0.0.1 -P"$PORT" --default-character-set=utf8mb4 --batch --skip-column-names "$@"

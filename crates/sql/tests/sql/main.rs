@@ -3,6 +3,7 @@
 
 mod concurrency;
 mod expiry;
+mod files;
 mod harness;
 mod indexes;
 mod information_schema;

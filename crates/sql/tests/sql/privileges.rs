@@ -6,7 +6,7 @@ use varve_lsm::fs::MemFs;
 use varve_sql::Instance;
 use varve_types::access::{Privileges, Reach};
 
-use crate::harness::{Client, open, open_on};
+use crate::harness::{Client, open, open_on, open_with_files};
 
 const SCHEMA: &[&str] = &[
     "DROP DATABASE IF EXISTS d",
@@ -50,6 +50,16 @@ const MATRIX: &[(&str, &str)] = &[
         "INSERT INTO d.t VALUES (1, 1) ON DUPLICATE KEY UPDATE v = (@x := v)",
         "INSERT @ d.t; UPDATE @ d.t; SELECT @ d.t",
     ),
+    ("LOAD DATA INFILE '$files/in' INTO TABLE d.t", "FILE @ *.*; INSERT @ d.t"),
+    ("LOAD DATA INFILE '$files/in' REPLACE INTO TABLE d.t", "FILE @ *.*; INSERT @ d.t; DELETE @ d.t"),
+    ("LOAD DATA INFILE '$files/in' INTO TABLE d.t SET v = id", "FILE @ *.*; INSERT @ d.t; SELECT @ d.t"),
+    (
+        "LOAD DATA INFILE '$files/in' INTO TABLE d.t SET v = (SELECT 1 FROM d.s)",
+        "FILE @ *.*; INSERT @ d.t; SELECT @ d.s",
+    ),
+    ("LOAD DATA INFILE '$files/in' INTO TABLE d.w", "FILE @ *.*; INSERT @ d.w"),
+    ("SELECT * FROM d.t INTO OUTFILE '$files/out'", "FILE @ *.*; SELECT @ d.t"),
+    ("SELECT 1 INTO DUMPFILE '$files/dump'", "FILE @ *.*"),
     ("UPDATE d.t SET v = 1", "UPDATE @ d.t"),
     ("UPDATE d.t SET v = v + 1", "UPDATE @ d.t; SELECT @ d.t"),
     ("UPDATE d.t SET v = 1 ORDER BY id LIMIT 1", "UPDATE @ d.t; SELECT @ d.t"),
@@ -147,9 +157,11 @@ fn user_with(instance: &Arc<Instance>, grants: &[(Privileges, &str)]) -> Client 
 
 #[test]
 fn each_statement_needs_exactly_its_privileges() {
-    let (instance, everything) = (open(), Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION);
+    let ((instance, files), everything) =
+        (open_with_files(), Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION);
+    std::fs::write(files.path().join("in"), "1\t1\n").unwrap();
     for (sql, needs) in MATRIX {
-        let needs = grants(needs);
+        let (sql, needs) = (&sql.replace("$files", files.path().to_str().unwrap()), grants(needs));
         user_with(&instance, &needs).run(sql);
         for (left_out, (lacking, _)) in needs.iter().enumerate() {
             let mut held = needs.clone();

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod concurrency;
 mod crash;
+mod files;
 mod harness;
 mod lifecycle;
 mod programs;

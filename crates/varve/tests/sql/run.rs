@@ -8,6 +8,7 @@ use std::net::SocketAddr;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use varve_wire::Client;
 
 use crate::harness::{PATIENCE, Queries};
@@ -41,7 +42,8 @@ pub fn script<'s>(script: &'s Script<'_>, database: &str, target: Target) -> Vec
     let (mut observer, mut outputs) = (target.connect("root", None), Vec::new());
     for steps in &script.cases {
         observer.run(&format!("DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database}"));
-        let mut case = Case { target, database, observer: &mut observer, connections: BTreeMap::new() };
+        let mut case =
+            Case { target, database, observer: &mut observer, connections: BTreeMap::new(), files: None };
         outputs.extend(script.setup.iter().chain(steps).map(|step| (step, case.step(step))));
         if case.connections.values().any(|connection| connection.running.is_some()) {
             // Its locks would keep the database from being dropped.
@@ -78,6 +80,8 @@ struct Case<'a> {
     database: &'a str,
     observer: &'a mut Client,
     connections: BTreeMap<String, Connection>,
+    /// What `$files` stands for, once a statement has used it.
+    files: Option<TempDir>,
 }
 
 impl Case<'_> {
@@ -101,7 +105,11 @@ impl Case<'_> {
         let with_id = |sql: String, (label, it): (&String, &Connection)| {
             sql.replace(&format!("$id({label})"), &it.id.to_string())
         };
-        let sql = self.connections.iter().fold(step.sql.clone(), with_id);
+        let mut sql = self.connections.iter().fold(step.sql.clone(), with_id);
+        if sql.contains("$files") {
+            let new_folder = || TempDir::new_in(self.observer.run("SELECT @@secure_file_priv")).unwrap();
+            sql = sql.replace("$files", self.files.get_or_insert_with(new_folder).path().to_str().unwrap());
+        }
         let is_alone = self.connections.keys().all(|label| *label == step.label);
         let connection = self.connections.entry(step.label.clone()).or_insert_with(|| {
             let client = match step.label.strip_prefix("as_") {
