@@ -246,8 +246,8 @@ impl<'a> Binder<'a> {
     fn user_variable(&mut self, name: &str) -> Expr {
         (self.shared.is_single_use, self.shared.reads_variables) = (true, true);
         let ty = self.arguments.state.user_variables.borrow().get(name).map(|(_, ty)| *ty);
-        let ty = self.shared.loaded_variables.get(&name.to_lowercase()).copied().or(ty);
-        let ty = ty.filter(|ty| *ty != SqlType::Null).map(|ty| match ty {
+        let loaded = self.shared.loaded_variables.get(&name.to_lowercase()).copied();
+        let ty = loaded.or(ty).filter(|ty| *ty != SqlType::Null).map(|ty| match ty {
             SqlType::Decimal { .. } => {
                 SqlType::Decimal { precision: Decimal::MAX_PRECISION, scale: Decimal::MAX_SCALE }
             }
@@ -257,7 +257,8 @@ impl<'a> Binder<'a> {
         let assigned = *self
             .assigns_variables
             .get_or_insert_with(|| self.arguments.sql.windows(2).any(|pair| pair == b":="));
-        self.shared.volatile_count += usize::from(assigned);
+        // A loaded one stays as it is while a subquery runs, and so can still narrow an index.
+        self.shared.volatile_count += usize::from(assigned || loaded.is_some());
         build::variable(build::Variable::User { name: name.to_owned(), assigned }, ty.unwrap_or(unset))
     }
 }

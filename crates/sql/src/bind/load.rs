@@ -46,8 +46,6 @@ impl<'a> Binder<'a> {
         self.shared.is_change = true;
         self.shared.change_needs =
             if load.replace { Privileges::INSERT | Privileges::DELETE } else { Privileges::INSERT };
-        // Its variables change from row to row.
-        self.assigns_variables = Some(true);
         let bind = |binder: &mut Self| {
             binder.block().whole_row_input = Some(0);
             let names = binder.open_target(&load.table, None)?;
