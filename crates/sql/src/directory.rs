@@ -10,10 +10,10 @@ use varve_types::access::Privileges;
 use varve_types::{Collation, Result};
 
 use crate::session::{State, is_hidden_database};
-use crate::system::{self, SystemTable};
+use crate::system::{self, SystemTable, mysql};
 
 /// Unless `mysql` is listed, `mysqldump --all-databases` dumps nothing and reports success.
-const SYSTEM_DATABASES: [&str; 2] = [system::DATABASE, "mysql"];
+const SYSTEM_DATABASES: [&str; 2] = [system::DATABASE, mysql::DATABASE];
 
 /// Whether the session may learn that a database exists, or with `name` a table or view in it.
 fn is_listed(state: &State, database: &str, name: Option<&str>) -> bool {
@@ -46,6 +46,9 @@ impl Object {
         if system::is_database(database) {
             return system::table_named(&name.name).map(Self::System);
         }
+        if database == mysql::DATABASE {
+            return mysql::table_named(&name.name).map(Self::System);
+        }
         match state.store().catalog().view(database, &name.name) {
             Some(view) => Ok(Self::View(Arc::clone(view))),
             None => state.table_named(Some(database), &name.name).map(Self::Table),
@@ -56,7 +59,7 @@ impl Object {
         match self {
             Self::Table(table) => &table.def().database,
             Self::View(view) => &view.def().database,
-            Self::System(_) => system::DATABASE,
+            Self::System(table) => table.database(),
         }
     }
 

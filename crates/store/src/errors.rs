@@ -70,7 +70,7 @@ pub(crate) fn memory_exhausted(capacity_bytes: usize) -> Error {
     Error::new(3170, "HY000", message)
 }
 
-pub(crate) fn database_exists(name: &str) -> Error {
+pub fn database_exists(name: &str) -> Error {
     Error::new(DATABASE_EXISTS, "HY000", format!("Can't create database '{name}'; database exists"))
 }
 

@@ -50,7 +50,7 @@ pub use ddl::Ddl;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
-    UNUSABLE_FOLDER, table_exists, unknown_database, unknown_table, wrong_object,
+    UNUSABLE_FOLDER, database_exists, table_exists, unknown_database, unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use index::{ColumnReader, Index, IndexPart};

@@ -8,6 +8,7 @@ use varve_types::Result;
 use varve_types::access::{AccountName, Privileges, Reach};
 
 use crate::session::State;
+use crate::system::mysql;
 use crate::{errors, system};
 
 const MAX_NAME_CHARS: usize = 64;
@@ -51,13 +52,19 @@ pub(super) fn resolve(
     }
 }
 
+fn exists(database: &str, table: &str, state: &State) -> bool {
+    match database {
+        mysql::DATABASE => mysql::table_named(table).is_ok(),
+        _ => state.store().catalog().database(database).is_some_and(|it| it.has(table)),
+    }
+}
+
 impl Target {
     pub fn grant(&self, privileges: Privileges, account: &mut Account, state: &State) -> Result<()> {
         match self {
             Self::Global => account.global |= privileges,
             Self::Table(database, table)
-                if !privileges.has_any(Privileges::CREATE)
-                    && !state.store().catalog().database(database).is_some_and(|it| it.has(table)) =>
+                if !privileges.has_any(Privileges::CREATE) && !exists(database, table, state) =>
             {
                 return Err(unknown_table(database, table));
             }

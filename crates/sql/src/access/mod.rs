@@ -23,6 +23,7 @@ use varve_types::{Error, Level, Result};
 
 pub(crate) use change::{change, chosen_roles};
 pub(crate) use login::{admit, login_method};
+pub(crate) use password::plugin_name;
 pub(crate) use rights::Rights;
 pub(crate) use show::{role_list, show_create_user, show_grants};
 pub(crate) use statement::check_statement;

@@ -24,7 +24,7 @@ pub(crate) fn plugin_name(plugin: Plugin) -> &'static str {
     }
 }
 
-pub(super) fn plugin_named(name: &str) -> Result<Plugin> {
+pub(crate) fn plugin_named(name: &str) -> Result<Plugin> {
     let found = [Plugin::CachingSha2, Plugin::Native].into_iter().find(|it| plugin_name(*it) == name);
     found.ok_or_else(|| errors::unknown_plugin(name))
 }

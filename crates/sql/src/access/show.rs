@@ -12,6 +12,7 @@ use super::{Rights, chosen_roles};
 use crate::errors;
 use crate::listing::Listing;
 use crate::session::State;
+use crate::system::mysql;
 
 pub(crate) fn role_list<'a>(roles: impl IntoIterator<Item = &'a AccountName>) -> String {
     roles.into_iter().map(|role| role.quoted('`')).collect::<Vec<_>>().join(",")
@@ -85,7 +86,7 @@ pub(crate) fn show_create_user(who: &Who, state: &State) -> Result<Listing> {
         .get(&name)
         .ok_or_else(|| errors::account_operation_failed("SHOW CREATE USER", name.quoted('\'')))?;
     let identified = match account.password.hash.is_empty()
-        || state.rights().on_database("mysql").has_any(Privileges::SELECT)
+        || state.rights().on_database(mysql::DATABASE).has_any(Privileges::SELECT)
     {
         true => identified_clause(&account.password),
         false => format!("IDENTIFIED WITH '{}' AS '<secret>'", plugin_name(account.password.plugin)),

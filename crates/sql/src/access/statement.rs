@@ -14,6 +14,7 @@ use super::grant::{self, Target};
 use crate::ddl::routine_kind;
 use crate::errors;
 use crate::session::{State, visible_database};
+use crate::system::{self, mysql};
 
 pub(crate) fn check_statement(statement: &Statement<'_>, state: &State) -> Result<()> {
     Check { state, rights: &state.rights() }.statement(statement)
@@ -182,6 +183,11 @@ impl Check<'_> {
                     None => Ok(()),
                 }
             }
+            ShowKind::Events { database }
+                if system::is_database(self.state.or_current(database.as_deref())?) =>
+            {
+                Ok(())
+            }
             ShowKind::Events { database } => self.database(database.as_deref(), P::EVENT),
             ShowKind::EngineStatus => self.state.require_global(P::PROCESS),
             // These list only what the session may see.
@@ -207,7 +213,7 @@ impl Check<'_> {
         let unless_own =
             |is_own: bool, needed| match is_own || self.rights.global.has_any(P::CREATE_USER & needed) {
                 true => Ok(()),
-                false => self.database(Some("mysql"), needed - P::CREATE_USER),
+                false => self.database(Some(mysql::DATABASE), needed - P::CREATE_USER),
             };
         match statement {
             AccountStatement::Create { is_role: true, .. } => {
@@ -240,7 +246,7 @@ impl Check<'_> {
                 unless_own(users.iter().all(is_own), P::CREATE_USER | P::UPDATE)
             }
             AccountStatement::ShowGrants { user, .. } if !is_own(user) => {
-                self.named("mysql", "user", P::SELECT)
+                self.named(mysql::DATABASE, "user", P::SELECT)
             }
             AccountStatement::ShowGrants { user, .. } | AccountStatement::ShowCreate(user) => {
                 unless_own(is_own(user), P::SELECT)
@@ -315,7 +321,7 @@ impl Check<'_> {
 
     fn database(&self, name: Option<&str>, needed: P) -> Result<()> {
         let name = visible_database(self.state.or_current(name)?);
-        if self.rights.on_database(name).has_all(needed) {
+        if self.rights.on_database(name).has_all(needed) && !system::is_database(name) {
             Ok(())
         } else {
             Err(self.state.database_denied(name))
@@ -334,10 +340,15 @@ impl Check<'_> {
 
     /// For a statement that looks past any temporary table of that name.
     fn lasting(&self, name: &TableName<'_>, needed: P) -> Result<()> {
-        self.named(self.state.or_current(name.database.as_deref())?, &name.name, needed)
+        let database = self.state.or_current(name.database.as_deref())?;
+        self.named(database, &name.name, needed)?;
+        if needed == P::SELECT { Ok(()) } else { system::refuse_change(database, self.state) }
     }
 
     fn named(&self, database: &str, table: &str, needed: P) -> Result<()> {
+        if system::is_database(database) && needed != P::SELECT {
+            return Err(self.state.database_denied(database));
+        }
         let missing = needed - self.rights.on_table(database, table);
         let names =
             missing.names().chain(missing.has_any(P::GRANT_OPTION).then_some("GRANT")).collect::<Vec<_>>();

@@ -195,6 +195,7 @@ impl<'a> Binder<'a> {
 
     /// The tables that a change of one of the scope's reaches.
     pub(super) fn inputs_under(&mut self, table: usize, verb: &str) -> Result<std::ops::Range<usize>> {
+        self.refuse_system_target(table)?;
         let scope = &self.shared.scopes[self.here()];
         if let Some((alias, database, name)) =
             scope.stored_names.iter().find(|it| it.0 == scope.tables[table].alias)

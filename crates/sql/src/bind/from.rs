@@ -20,7 +20,7 @@ use super::{
 };
 use crate::errors;
 use crate::session::visible_database;
-use crate::system::{self, SystemScan, SystemTable};
+use crate::system::{self, SystemScan, SystemTable, mysql};
 
 /// The planner keeps sets of inputs as bits.
 pub(super) const MAX_INPUTS: usize = 128;
@@ -102,6 +102,11 @@ impl<'a> Binder<'a> {
             self.arguments.state.check_locked(database, &name.name, alias, false)?;
             self.scope().stored_names.push((alias.to_owned(), database.to_owned(), name.name.to_string()));
         }
+        if database == mysql::DATABASE {
+            let bind =
+                |binder: &mut Self| binder.system_table(mysql::table_named(&name.name)?, alias, is_optional);
+            return self.mention(database, &name.name, bind);
+        }
         self.mention(database, &name.name, |binder| match binder.stored_table(database, &name.name) {
             Ok(table) => binder.table(table, alias, hints, is_optional),
             Err(missing) => {
@@ -134,7 +139,7 @@ impl<'a> Binder<'a> {
         let column = |meta: ColumnMeta| {
             let coercibility =
                 if meta.ty.is_string() { Coercibility::Implicit } else { Coercibility::Numeric };
-            let (database, org_table) = (system::DATABASE.to_owned(), table.name.to_owned());
+            let (database, org_table) = (table.database().to_owned(), table.name.to_owned());
             Column {
                 meta: ColumnMeta { database, org_table, org_name: meta.name.clone(), ..meta },
                 coercibility,
@@ -145,8 +150,8 @@ impl<'a> Binder<'a> {
         let (call, bound) =
             self.nested(purpose, |_| Ok((Relation::System(SystemScan::of(table).into()), bound)))?;
         let joined = self.add_rows(call, bound, alias, &[], is_optional)?;
-        if let Some(table) = self.scope().tables.last_mut() {
-            table.database = Some(system::DATABASE.to_owned());
+        if let Some(added) = self.scope().tables.last_mut() {
+            added.database = Some(table.database().to_owned());
         }
         Ok(joined)
     }

@@ -10,7 +10,7 @@ use varve_expr::{Expr, Kind};
 use varve_store::{Table, same_name};
 use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
 use varve_types::access::Privileges;
-use varve_types::{ColumnMeta, Error, Result, Value};
+use varve_types::{ColumnMeta, Error, Result, SqlMode, Value};
 
 use super::change::{ViewCheck, refuse_generated};
 use super::names::{Block, Clause, Named, ScopeTable, TableKind};
@@ -88,7 +88,7 @@ impl<'a> Binder<'a> {
                 (bound.rows, bound.assignments) =
                     (rows.len(), Vec::with_capacity(rows.len() * columns.len()));
                 for (&column, value) in rows.iter().flat_map(|row| columns.iter().zip(row)) {
-                    bound.assignments.push(binder.assignment(&table, column, value)?);
+                    bound.assignments.push(binder.inserted_value(&table, column, value)?);
                 }
                 binder.on_duplicate(insert, columns, &mut bound.on_duplicate)?;
                 binder.check_not_in_subquery(&table)?;
@@ -99,6 +99,25 @@ impl<'a> Binder<'a> {
             self.insert_query(insert, query, &mut bound)?;
         }
         Ok(bound)
+    }
+
+    /// MariaDB dumps the values of generated columns too. The `sql_mode` of a restore lets them be computed anew.
+    fn inserted_value(
+        &mut self,
+        table: &Table,
+        column: usize,
+        value: &'a ast::Expr<'a>,
+    ) -> Result<Assignment> {
+        let mode = self.arguments.dialect.sql_mode;
+        let is_restoring = mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO) && !mode.is_strict();
+        if is_restoring
+            && !matches!(value.kind, ExprKind::Default)
+            && let Err(refusal) = refuse_generated(table, column)
+        {
+            self.warn(refusal);
+            return Ok(Assignment { column, value: None });
+        }
+        self.assignment(table, column, value)
     }
 
     fn insert_query(
@@ -147,6 +166,7 @@ impl<'a> Binder<'a> {
         let visible_cte = self.visible_cte.take();
         let (_, names) = self.table_by_name(table, &table.name, &[], false)?;
         self.visible_cte = visible_cte;
+        self.refuse_system_target(0)?;
         (self.scope().names, self.scope().clause) = (names.clone(), Clause::Values);
         Ok(names)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use varve_expr::{CompareOp, Expr, Kind};
 use varve_syntax::ast::SelectItem;
-use varve_types::{ColumnMeta, SqlType};
+use varve_types::{ColumnMeta, Result, SqlType};
 
 use super::{Binder, Derived, Group, Input, Member, Nested, Query, Relation, weight};
 use crate::system::{self, SystemScan};
@@ -117,6 +117,12 @@ fn is_computable(value: &Expr) -> bool {
 }
 
 impl Binder<'_> {
+    /// Fails if one of the innermost scope's tables, which a statement is to change, is a system table.
+    pub(super) fn refuse_system_target(&self, table: usize) -> Result<()> {
+        let database = self.shared.scopes[self.here()].tables[table].database.as_deref();
+        database.map_or(Ok(()), |database| system::refuse_change(database, self.arguments.state))
+    }
+
     /// The last output has no alias. If it is a column of one of MySQL's system views, the client is told
     /// the column's own name, however the query wrote it.
     pub(super) fn respell_output(&mut self, item: &SelectItem<'_>, origin: Option<&ColumnMeta>) {

@@ -35,6 +35,7 @@ use crate::charsets::chosen_collation;
 use crate::errors;
 use crate::outcome::Outcome;
 use crate::session::State;
+use crate::system::mysql;
 
 const MAX_NAME_CHARS: usize = 64;
 const SYSTEM_DATABASES: [&str; 3] = ["information_schema", "mysql", "performance_schema"];
@@ -55,6 +56,13 @@ impl<'a> SchemaChange<'a> {
 
     pub fn create_database(mut self, create: &CreateDatabase<'_>) -> Result<Outcome> {
         check_name(&create.name, errors::wrong_database_name)?;
+        if create.name == mysql::DATABASE {
+            if !create.if_not_exists {
+                return Err(errors::system_schema_rejected(&create.name));
+            }
+            self.state.diagnostics.push(Level::Note, varve_store::database_exists(&create.name));
+            return Ok(Outcome::affecting(1));
+        }
         refuse_system_database(&create.name)?;
         let collation = chosen_collation(create.charset.as_deref(), create.collation.as_deref())?;
         let collation = collation.unwrap_or(self.state.settings.server_collation);
@@ -71,6 +79,9 @@ impl<'a> SchemaChange<'a> {
     }
 
     pub fn drop_database(mut self, name: &str, if_exists: bool) -> Result<Outcome> {
+        if name == mysql::DATABASE {
+            return Err(errors::system_schema_rejected(name));
+        }
         let dropped = self.ddl.drop_database(name, |catalog| {
             let tables = catalog.database(name).into_iter().flat_map(|database| database.tables.values());
             refuse_orphans(tables, catalog, |child| child.database != name, self.state)

@@ -15,6 +15,11 @@ errors! {
         "Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used";
     no_such_table_grant(user, host, table) = 1147, "42000",
         "There is no such grant defined for user '{user}' on host '{host}' on table '{table:.192}'";
+    mysql_is_read_only() = 1235, "42000",
+        "Varve's database 'mysql' is read-only: change accounts with CREATE USER, ALTER USER, GRANT and REVOKE";
+    restore_skipped(name) = 1235, "42000",
+        "Skipped '{name}': Varve restores nothing of the database 'mysql', so no accounts. Make them with CREATE USER \
+         and GRANT, and dump stored programs with --routines";
     privilege_needed(names) = 1227, "42000",
         "Access denied; you need (at least one of) the {names} privilege(s) for this operation";
     cannot_revoke_all() = 1269, "HY000", "Can't revoke all privileges for one or more of the requested users";
@@ -37,6 +42,7 @@ errors! {
     account_exists(account) = 3163, "HY000", "Authorization ID {account} already exists.";
     unknown_account(account) = 3523, "HY000", "Unknown authorization ID {account}";
     role_not_granted(role, account) = 3530, "HY000", "{role} is not granted to {account}";
+    system_schema_rejected(name) = 3552, "HY000", "Access to system schema '{name}' is rejected.";
     illegal_privilege_level(name) = 3619, "HY000", "Illegal privilege level specified for {name}";
     role_loop(account, role) = 4027, "HY000",
         "User account {account} is directly or indirectly granted to the role {role}. The GRANT would create a loop";

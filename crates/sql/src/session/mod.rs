@@ -5,6 +5,7 @@ mod dispatch;
 mod flush;
 mod prepared;
 mod program;
+mod restore;
 mod scalar;
 mod set;
 mod state;

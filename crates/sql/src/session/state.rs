@@ -65,6 +65,8 @@ pub(crate) struct State {
     /// For the strings that this statement's expressions compute.
     pub(super) computed: RefCell<Reservation>,
     pub(super) random_sequences: RandomSequences,
+    /// Whether the log has been told that this session is restoring the database `mysql`.
+    pub(super) has_skipped_restore: bool,
 }
 
 impl State {
@@ -98,6 +100,7 @@ impl State {
             assigned_insert_id: Cell::new(None),
             found_rows: Cell::new(0),
             random_sequences: RandomSequences::default(),
+            has_skipped_restore: false,
             row_count: 0,
             programs: Programs::default(),
             started: system_time(),

@@ -40,11 +40,13 @@ impl Session {
             let mode = session.state.settings.sql_mode;
             let unterminated = sql.trim_ascii_end().strip_suffix(b";").unwrap_or(sql);
             let cached = FINGERPRINT.with_borrow_mut(|fingerprint| {
-                fingerprint
-                    .read(unterminated, mode)
+                (!session.state.is_in_mysql_database() && fingerprint.read(unterminated, mode))
                     .then(|| session.run_cached(unterminated, fingerprint, sink))
             });
             cached.unwrap_or_else(|| {
+                if let Some(skipped) = session.state.skip_system_restore(sql, multi_statements)? {
+                    return Ok(skipped);
+                }
                 let parsed = parse_text(sql, mode, multi_statements)
                     .inspect_err(|_| session.state.clear_warnings())?;
                 let outcome = session.dispatch(&parsed.statement, &sql[..parsed.end], &[], sink)?;

@@ -72,7 +72,7 @@ pub(super) fn warning_count(errors_only: bool, state: &State) -> Listing {
     listing
 }
 
-pub(super) fn processes(full: bool, state: &State) -> Listing {
+pub(crate) fn processes(full: bool, state: &State) -> Listing {
     let mut listing = Listing::new(&[
         ("Id", NUMBER),
         ("User", TEXT),

@@ -93,6 +93,6 @@ pub(super) static FILES: SystemTable = SystemTable {
     rows: none,
 };
 
-fn none(_: &State, _: &mut Rows<'_>) -> Result<()> {
+pub(super) fn none(_: &State, _: &mut Rows<'_>) -> Result<()> {
     Ok(())
 }

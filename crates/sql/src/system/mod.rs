@@ -1,9 +1,13 @@
-//! The tables of `information_schema`. Each is a list of columns and a function that gives its rows, which is
-//! called whenever a statement reads the table. To the planner it is a derived table.
+//! The tables of `information_schema` and `mysql`. Each is a list of columns and a function that gives its rows,
+//! which is called whenever a statement reads the table. To the planner it is a derived table.
 
 mod absent;
 pub(crate) mod columns;
 mod constraints;
+mod grant_tables;
+pub(crate) mod mysql;
+mod privileges;
+mod processes;
 pub(crate) mod programs;
 mod scan;
 pub(crate) mod server;
@@ -13,12 +17,14 @@ mod types;
 mod varve;
 mod views;
 
+use varve_types::temporal::{Temporal, TemporalKind, TimeZone};
 use varve_types::{ColumnMeta, Datum, Error, Result, SqlType, Value};
 
 pub(crate) use absent::EVENTS;
 pub(crate) use scan::{Shown, SystemScan};
 
 use crate::directory::Object;
+use crate::errors;
 use crate::listing::Cell;
 use crate::session::State;
 
@@ -31,6 +37,7 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &server::COLLATIONS,
     &server::COLLATION_CHARACTER_SET_APPLICABILITY,
     &columns::COLUMNS,
+    &privileges::COLUMN_PRIVILEGES,
     &absent::COLUMN_STATISTICS,
     &server::ENGINES,
     &absent::EVENTS,
@@ -39,13 +46,17 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &constraints::KEY_COLUMN_USAGE,
     &programs::PARAMETERS,
     &tables::PARTITIONS,
+    &processes::PROCESSLIST,
     &constraints::REFERENTIAL_CONSTRAINTS,
     &programs::ROUTINES,
     &tables::SCHEMATA,
+    &privileges::SCHEMA_PRIVILEGES,
     &statistics::STATISTICS,
     &tables::TABLES,
     &constraints::TABLE_CONSTRAINTS,
+    &privileges::TABLE_PRIVILEGES,
     &programs::TRIGGERS,
+    &privileges::USER_PRIVILEGES,
     &varve::KEYSPACES,
     &varve::LEVELS,
     &varve::STALLS,
@@ -87,7 +98,20 @@ pub(crate) fn table_named(name: &str) -> Result<&'static SystemTable> {
     found.copied().ok_or_else(|| Error::unsupported(format_args!("the table {DATABASE}.{name}")))
 }
 
+/// Fails if the database is one whose tables no statement can change, whatever its privileges.
+pub(crate) fn refuse_change(database: &str, state: &State) -> Result<()> {
+    match database {
+        mysql::DATABASE => Err(errors::mysql_is_read_only()),
+        _ if is_database(database) => Err(state.database_denied(database)),
+        _ => Ok(()),
+    }
+}
+
 impl SystemTable {
+    pub fn database(&self) -> &'static str {
+        if mysql::TABLES.iter().any(|&table| std::ptr::eq(table, self)) { mysql::DATABASE } else { DATABASE }
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = ColumnMeta> {
         let declared = self.columns.iter().copied().flatten();
         declared.map(|&(name, ty)| ColumnMeta::computed(name, types::resolved(name, ty), true))
@@ -96,6 +120,11 @@ impl SystemTable {
     pub fn width(&self) -> usize {
         self.columns.iter().map(|stretch| stretch.len()).sum()
     }
+}
+
+/// The value of a TIMESTAMP column.
+fn instant(micros: i64, digits: u8) -> Option<Temporal> {
+    TimeZone::utc().local(micros).map(|at| Temporal::new(TemporalKind::Timestamp, digits, at))
 }
 
 fn yes_or_no(holds: bool) -> &'static str {

@@ -4,8 +4,11 @@ use varve_store::{ColumnDef, ProgramDef, TriggerDef, ViewSecurity};
 use varve_types::temporal::{Temporal, TemporalKind};
 use varve_types::{Collation, Result, SqlType, TextSize, Value};
 
-use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable};
-use crate::listing::{Cell, NULL, NUMBER, TEXT};
+use super::types::{
+    BIGINT, ENUM, LONGTEXT, MEDIUMTEXT, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
+};
+use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant};
+use crate::listing::{Cell, NULL};
 use crate::session::State;
 use crate::show::programs::type_text;
 
@@ -14,17 +17,14 @@ pub(crate) const BODY: SqlType =
 pub(crate) const MOMENT: SqlType = TemporalKind::DateTime.with_digits(0);
 pub(crate) const FINE_MOMENT: SqlType = TemporalKind::DateTime.with_digits(2);
 
-const TYPE: Columns = &[
-    ("DATA_TYPE", NAME),
-    ("CHARACTER_MAXIMUM_LENGTH", NUMBER),
-    ("CHARACTER_OCTET_LENGTH", NUMBER),
-    ("NUMERIC_PRECISION", NUMBER),
-    ("NUMERIC_SCALE", NUMBER),
-    ("DATETIME_PRECISION", NUMBER),
-    ("CHARACTER_SET_NAME", NAME),
-    ("COLLATION_NAME", NAME),
-    ("DTD_IDENTIFIER", BODY),
+const SIZE: Columns = &[
+    ("DATA_TYPE", LONGTEXT),
+    ("CHARACTER_MAXIMUM_LENGTH", BIGINT),
+    ("CHARACTER_OCTET_LENGTH", BIGINT),
+    ("NUMERIC_PRECISION", UINT),
 ];
+const AFTER_SCALE: Columns =
+    &[("DATETIME_PRECISION", UINT), ("CHARACTER_SET_NAME", NAME), ("COLLATION_NAME", NAME)];
 
 const CHARACTER_SETS: Columns =
     &[("CHARACTER_SET_CLIENT", NAME), ("COLLATION_CONNECTION", NAME), ("DATABASE_COLLATION", NAME)];
@@ -37,24 +37,27 @@ pub(super) static ROUTINES: SystemTable = SystemTable {
             ("ROUTINE_CATALOG", NAME),
             ("ROUTINE_SCHEMA", OBJECT_NAME),
             ("ROUTINE_NAME", NAME),
-            ("ROUTINE_TYPE", NAME),
+            ("ROUTINE_TYPE", ENUM),
         ],
-        TYPE,
+        SIZE,
+        &[("NUMERIC_SCALE", UINT)],
+        AFTER_SCALE,
         &[
-            ("ROUTINE_BODY", NAME),
+            ("DTD_IDENTIFIER", LONGTEXT),
+            ("ROUTINE_BODY", varchar(8)),
             ("ROUTINE_DEFINITION", BODY),
-            ("EXTERNAL_NAME", NAME),
+            ("EXTERNAL_NAME", UNUSED),
             ("EXTERNAL_LANGUAGE", NAME),
-            ("PARAMETER_STYLE", NAME),
-            ("IS_DETERMINISTIC", NAME),
-            ("SQL_DATA_ACCESS", NAME),
-            ("SQL_PATH", NAME),
-            ("SECURITY_TYPE", NAME),
-            ("CREATED", MOMENT),
-            ("LAST_ALTERED", MOMENT),
-            ("SQL_MODE", TEXT),
-            ("ROUTINE_COMMENT", BODY),
-            ("DEFINER", TEXT),
+            ("PARAMETER_STYLE", varchar(3)),
+            ("IS_DETERMINISTIC", varchar(3)),
+            ("SQL_DATA_ACCESS", ENUM),
+            ("SQL_PATH", UNUSED),
+            ("SECURITY_TYPE", ENUM),
+            ("CREATED", TIMESTAMP),
+            ("LAST_ALTERED", TIMESTAMP),
+            ("SQL_MODE", ENUM),
+            ("ROUTINE_COMMENT", TEXT),
+            ("DEFINER", exact(288)),
         ],
         CHARACTER_SETS,
     ],
@@ -68,12 +71,14 @@ pub(super) static PARAMETERS: SystemTable = SystemTable {
             ("SPECIFIC_CATALOG", NAME),
             ("SPECIFIC_SCHEMA", OBJECT_NAME),
             ("SPECIFIC_NAME", NAME),
-            ("ORDINAL_POSITION", NUMBER),
-            ("PARAMETER_MODE", NAME),
+            ("ORDINAL_POSITION", UBIGINT),
+            ("PARAMETER_MODE", varchar(5)),
             ("PARAMETER_NAME", NAME),
         ],
-        TYPE,
-        &[("ROUTINE_TYPE", NAME)],
+        SIZE,
+        &[("NUMERIC_SCALE", BIGINT)],
+        AFTER_SCALE,
+        &[("DTD_IDENTIFIER", MEDIUMTEXT), ("ROUTINE_TYPE", ENUM)],
     ],
     rows: parameters,
 };
@@ -85,22 +90,22 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
             ("TRIGGER_CATALOG", NAME),
             ("TRIGGER_SCHEMA", OBJECT_NAME),
             ("TRIGGER_NAME", NAME),
-            ("EVENT_MANIPULATION", NAME),
+            ("EVENT_MANIPULATION", ENUM),
             ("EVENT_OBJECT_CATALOG", NAME),
             ("EVENT_OBJECT_SCHEMA", OBJECT_NAME),
             ("EVENT_OBJECT_TABLE", OBJECT_NAME),
-            ("ACTION_ORDER", NUMBER),
-            ("ACTION_CONDITION", NAME),
+            ("ACTION_ORDER", UINT),
+            ("ACTION_CONDITION", UNUSED),
             ("ACTION_STATEMENT", BODY),
-            ("ACTION_ORIENTATION", NAME),
-            ("ACTION_TIMING", NAME),
-            ("ACTION_REFERENCE_OLD_TABLE", NAME),
-            ("ACTION_REFERENCE_NEW_TABLE", NAME),
-            ("ACTION_REFERENCE_OLD_ROW", NAME),
-            ("ACTION_REFERENCE_NEW_ROW", NAME),
-            ("CREATED", FINE_MOMENT),
-            ("SQL_MODE", TEXT),
-            ("DEFINER", TEXT),
+            ("ACTION_ORIENTATION", varchar(3)),
+            ("ACTION_TIMING", ENUM),
+            ("ACTION_REFERENCE_OLD_TABLE", UNUSED),
+            ("ACTION_REFERENCE_NEW_TABLE", UNUSED),
+            ("ACTION_REFERENCE_OLD_ROW", varchar(3)),
+            ("ACTION_REFERENCE_NEW_ROW", varchar(3)),
+            ("CREATED", TemporalKind::Timestamp.with_digits(2)),
+            ("SQL_MODE", ENUM),
+            ("DEFINER", exact(288)),
         ],
         CHARACTER_SETS,
     ],
@@ -141,7 +146,7 @@ fn end_with_character_sets(rows: &mut Rows<'_>, program: &ProgramDef) -> Result<
     rows.cells(&[&client, &connection, &database]).end_row()
 }
 
-/// The cells of [`TYPE`].
+/// The cells from DATA_TYPE to DTD_IDENTIFIER.
 fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
     let (ty, spelled) = (column.ty, type_text(column));
     let collation = ty.collation().filter(|_| ty != SqlType::Json);
@@ -189,7 +194,7 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
         rows.cells(&[&program.name, &CATALOG, &program.database, &program.name, &def.kind.name()]);
         match &def.returns {
             Some(returns) => describe_type(rows, returns),
-            None => _ = rows.cells(&[&""]).cells(&[&NULL as &dyn Cell; TYPE.len() - 1]),
+            None => _ = rows.cells(&[&""]).cells(&[&NULL as &dyn Cell; SIZE.len() + AFTER_SCALE.len() + 1]),
         }
         rows.cells(&[
             &"SQL",
@@ -200,7 +205,7 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
             &if def.is_deterministic { "YES" } else { "NO" },
         ]);
         rows.cells(&[&def.data_access, &NULL, &security(program)]);
-        rows.cells(&[&Moment::new(program.created, 0, state), &Moment::new(def.altered, 0, state)]);
+        rows.cells(&[&instant(program.created, 0), &instant(def.altered, 0)]);
         rows.cells(&[&program.sql_mode.to_string(), &def.comment, &program.definer]);
         end_with_character_sets(rows, program)?;
     }
@@ -245,11 +250,7 @@ fn triggers(state: &State, rows: &mut Rows<'_>) -> Result<()> {
                 rows.cells(&[&CATALOG, &table.database, &program.name, &event.name()]);
                 rows.cells(&[&CATALOG, &table.database, &table.name, &order, &NULL, &program.body]);
                 rows.cells(&[&"ROW", &timing.name(), &NULL, &NULL, &"OLD", &"NEW"]);
-                rows.cells(&[
-                    &Moment::new(program.created, 2, state),
-                    &program.sql_mode.to_string(),
-                    &program.definer,
-                ]);
+                rows.cells(&[&instant(program.created, 2), &program.sql_mode.to_string(), &program.definer]);
                 end_with_character_sets(rows, program)?;
             }
         }

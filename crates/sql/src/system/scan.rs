@@ -3,6 +3,7 @@
 use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Charset, ColumnMeta, Datum, Result, SqlType, Value};
 
+use super::types::{DATETIME, UNUSED};
 use super::{Consumer, Rows, SystemTable};
 use crate::directory::{self, Names, Object, Selection};
 use crate::listing::Listing;
@@ -68,8 +69,12 @@ impl SystemTable {
             shown.iter().map(|(_, column)| self.position(column).expect("a column of this table")).collect();
         let all: Vec<ColumnMeta> = self.columns().collect();
         let heading = |(&(heading, _), &at): (&(&str, &str), &usize)| {
-            let is_instant = all[at].ty.temporal_kind() == Some(TemporalKind::Timestamp);
-            ColumnMeta::computed(heading, if is_instant { super::types::DATETIME } else { all[at].ty }, true)
+            let ty = match all[at].ty {
+                ty if ty.temporal_kind() == Some(TemporalKind::Timestamp) => DATETIME,
+                ty if ty == UNUSED => SqlType::Null,
+                ty => ty,
+            };
+            ColumnMeta::computed(heading, ty, true)
         };
         let mut listing =
             Listing { columns: shown.iter().zip(&places).map(heading).collect(), rows: Vec::new() };
@@ -127,8 +132,9 @@ pub(super) fn fit(value: &mut Value, ty: &SqlType) {
         (Value::UInt(number), SqlType::Int { unsigned: false, .. }) => {
             *value = Value::Int(i64::try_from(*number).unwrap_or(i64::MAX));
         }
-        (Value::Bytes(label), SqlType::Enum(members)) if !members.is_set() => {
-            *value = Value::Member(members, members.find(label).unwrap_or(0));
+        (Value::Bytes(labels), SqlType::Enum(members)) => {
+            let found = labels.split(|&byte| byte == b',').filter_map(|label| members.find(label));
+            *value = Value::Member(members, found.fold(0, |all, one| all | one));
         }
         (Value::Bytes(text), _) if let Some(collation) = ty.collation().filter(|_| !text.is_ascii()) => {
             *value = Value::Bytes(collation.charset().convert(text, Charset::Utf8mb4).text.into_owned());

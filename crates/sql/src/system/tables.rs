@@ -1,13 +1,12 @@
 //! Databases and tables, with their sizes and options.
 
 use varve_store::{Estimate, Index, Table, TableDef};
-use varve_types::temporal::{Temporal, TemporalKind, TimeZone};
 use varve_types::{Collation, Level, Result, SqlMode, SqlType, TextSize};
 
 use super::types::{
     BIGINT, DATETIME, ENUM, INT, ROW_FORMATS, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
 };
-use super::{CATALOG, NAME, OBJECT, OBJECT_NAME, Rows, SystemTable};
+use super::{CATALOG, NAME, OBJECT, OBJECT_NAME, Rows, SystemTable, instant};
 use crate::bind::view_shape;
 use crate::directory::{self, Object};
 use crate::listing::{Cell, NULL};
@@ -171,7 +170,6 @@ impl Rows<'_> {
             Object::View(view) => view.def().created,
             Object::System(_) => None,
         };
-        let created = created.and_then(|instant| TimeZone::utc().local(instant));
-        self.cells(&[&created.map(|at| Temporal::new(TemporalKind::Timestamp, 0, at)), &NULL, &NULL])
+        self.cells(&[&created.and_then(|micros| instant(micros, 0)), &NULL, &NULL])
     }
 }

@@ -1,4 +1,4 @@
-//! The types that MySQL gives the columns of `information_schema`.
+//! The types that MySQL gives the columns of its system tables.
 
 use std::sync::LazyLock;
 
@@ -18,6 +18,8 @@ pub(super) const LONGTEXT: SqlType = exact_text(TextSize::Long);
 pub(super) const UNUSED: SqlType = SqlType::VarChar { chars: 0, collation: Collation::Binary };
 /// No constant can hold the type of an ENUM or a SET, so this stands for the one in [`MEMBERS`].
 pub(super) const ENUM: SqlType = SqlType::Char { chars: 255, collation: Collation::Utf8mb3Bin };
+/// The same for one in [`CHOICES`], where case does not matter.
+pub(super) const CHOICE: SqlType = SqlType::Char { chars: 255, collation: Collation::SYSTEM };
 
 /// A VARCHAR in which case does not matter.
 pub(super) const fn varchar(chars: u32) -> SqlType {
@@ -47,29 +49,57 @@ pub(super) const ROW_FORMATS: &str = "Fixed,Dynamic,Compressed,Redundant,Compact
 
 /// By the name of the column. `SQL_MODE` is the only SET.
 const MEMBERS: &[(&str, &str)] = &[
+    ("ACTION_TIMING", "BEFORE,AFTER"),
     ("CHECK_OPTION", "NONE,LOCAL,CASCADED"),
     ("COLUMN_KEY", ",PRI,UNI,MUL"),
     ("DEFAULT_ENCRYPTION", "NO,YES"),
     ("DELETE_RULE", REFERENCE_ACTIONS),
+    ("EVENT_MANIPULATION", "INSERT,UPDATE,DELETE"),
     ("INTERVAL_FIELD", INTERVAL_UNITS),
     ("IS_UPDATABLE", "NO,YES"),
     ("MATCH_OPTION", "NONE,PARTIAL,FULL"),
     ("PAD_ATTRIBUTE", "PAD SPACE,NO PAD"),
+    ("ROUTINE_TYPE", "FUNCTION,PROCEDURE"),
     ("ROW_FORMAT", ROW_FORMATS),
+    ("Routine_type", "FUNCTION,PROCEDURE"),
+    ("SECURITY_TYPE", "DEFAULT,INVOKER,DEFINER"),
+    ("SQL_DATA_ACCESS", "CONTAINS SQL,NO SQL,READS SQL DATA,MODIFIES SQL DATA"),
     ("SQL_MODE", SQL_MODES),
     ("TABLE_TYPE", "BASE TABLE,VIEW,SYSTEM VIEW"),
     ("UPDATE_RULE", REFERENCE_ACTIONS),
 ];
 
-/// The type of a column that was declared so. An ENUM stays a CHAR if definitions have used up their memory.
+/// By the name of the column. Any that is not here has the first list. Those that end in `_priv` are SETs.
+const CHOICES: &[(&str, &str)] = &[
+    ("", "N,Y"),
+    ("Column_priv", "Select,Insert,Update,References"),
+    ("Proc_priv", "Execute,Alter Routine,Grant"),
+    (
+        "Table_priv",
+        "Select,Insert,Update,Delete,Create,Drop,Grant,References,Index,Alter,Create View,Show view,Trigger",
+    ),
+    ("ssl_type", ",ANY,X509,SPECIFIED"),
+    ("type", "function,aggregate"),
+];
+
+/// An ENUM stays a CHAR if definitions have used up their memory.
+fn register(lists: &[(&str, &str)], collation: Collation) -> Vec<SqlType> {
+    let register_one = |&(column, list): &(&str, &str)| {
+        let labels = list.split(',').map(|label| label.as_bytes().to_vec()).collect();
+        let is_set = column == "SQL_MODE" || column.ends_with("_priv");
+        Members::new(labels, collation, is_set).map_or(SqlType::Char { chars: 255, collation }, SqlType::Enum)
+    };
+    lists.iter().map(register_one).collect()
+}
+
+/// The type of a column that was declared so.
 pub(super) fn resolved(column: &str, declared: SqlType) -> SqlType {
-    static TYPES: LazyLock<Vec<SqlType>> = LazyLock::new(|| {
-        let register = |&(column, list): &(&str, &str)| {
-            let labels = list.split(',').map(|label| label.as_bytes().to_vec()).collect();
-            Members::new(labels, Collation::Utf8mb3Bin, column == "SQL_MODE").map_or(ENUM, SqlType::Enum)
-        };
-        MEMBERS.iter().map(register).collect()
-    });
-    let place = || MEMBERS.iter().position(|&(name, _)| name == column);
-    (declared == ENUM).then(place).flatten().map_or(declared, |at| TYPES[at])
+    static EXACT: LazyLock<Vec<SqlType>> = LazyLock::new(|| register(MEMBERS, Collation::Utf8mb3Bin));
+    static CASELESS: LazyLock<Vec<SqlType>> = LazyLock::new(|| register(CHOICES, Collation::SYSTEM));
+    let place = |lists: &[(&str, &str)]| lists.iter().position(|&(name, _)| name == column);
+    match declared {
+        _ if declared == ENUM => place(MEMBERS).map_or(declared, |at| EXACT[at]),
+        _ if declared == CHOICE => CASELESS[place(CHOICES).unwrap_or(0)],
+        _ => declared,
+    }
 }

@@ -91,6 +91,10 @@ fn discard_gtids(_: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
+fn data_folder(now: &Source<'_>) -> Setting {
+    std::path::absolute(&now.config.data).map_or(Null, |path| text(path.join("").display()))
+}
+
 fn hostname(_: &Source<'_>) -> Setting {
     std::fs::read_to_string("/proc/sys/kernel/hostname").map_or(Null, |name| text(name.trim_end()))
 }
@@ -133,9 +137,26 @@ fn set_tracked_variables(settings: &mut Settings, input: &Input<'_>) -> Result<(
 fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     settings.sql_mode = match input.value {
         Datum::Int(0) => SqlMode::EMPTY,
-        _ => SqlMode::parse(&input.text()?)?,
+        _ => SqlMode::parse(&without_retired_mode(&input.text()?, input))?,
     };
     Ok(())
+}
+
+/// Dumps of MySQL 5.7 and MariaDB set it for each stored program. It asks for what GRANT always does.
+fn without_retired_mode(modes: &str, input: &Input<'_>) -> String {
+    const RETIRED: &str = "NO_AUTO_CREATE_USER";
+    let is_kept = |mode: &&str| !mode.eq_ignore_ascii_case(RETIRED);
+    if modes.split(',').any(|mode| !is_kept(&mode)) {
+        let message = format!("sql_mode {RETIRED} is left out, since GRANT never creates a user");
+        input.state.diagnostics.push(Level::Warning, Error::new(1287, "HY000", message));
+    }
+    modes
+        .split(',')
+        .filter(is_kept)
+        .flat_map(|mode| [mode, ","])
+        .collect::<String>()
+        .trim_end_matches(',')
+        .into()
 }
 
 fn set_time_zone(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
@@ -213,7 +234,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |to, input| input.collation().map(|collation| to.server_collation = collation),
     ),
     number!(cte_max_recursion_depth, Both, 0, u32::MAX.into()),
-    read_only("datadir", Global, |now| text(now.config.data.join("").display())),
+    read_only("datadir", Global, data_folder),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
     fixed("default_tmp_storage_engine", Both, |_| text("InnoDB")),
     number!(default_week_format, Both, 0, 7),
@@ -231,6 +252,8 @@ pub(crate) static VARIABLES: &[Variable] = &[
     fixed("init_connect", Global, |_| text("")),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
     switch!("innodb_stats_auto_recalc", innodb_stats_auto_recalc, Global),
+    fixed("innodb_stats_persistent", Global, |_| Switch(false)),
+    read_only("innodb_version", Global, |_| text(SERVER_VERSION.split('-').next().unwrap_or_default())),
     number!(interactive_timeout, Both, 1, YEAR_SECONDS),
     settable("last_insert_id", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     settable("lc_time_names", Both, |now| text(now.settings.locale.name()), set_locale),

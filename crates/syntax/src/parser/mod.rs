@@ -19,6 +19,7 @@ mod locals;
 mod operand;
 mod program;
 mod query;
+mod restoring;
 mod set;
 mod show;
 mod signal;
@@ -42,6 +43,7 @@ use crate::literal::{integer_value, string_value, unquote};
 
 pub use body::parse_body;
 pub use from::MAX_TABLES;
+pub use restoring::{RestoreStep, RestoredKind, Restoring};
 
 /// The most operators and calls on any path through an expression. A chain of AND or of OR is one.
 pub const MAX_DEPTH: usize = 256;
@@ -74,14 +76,7 @@ pub fn parse(sql: &[u8], mode: SqlMode) -> Result<Parsed<'_>> {
     if parser.into_file.is_some() {
         return Err(error::misplaced_into());
     }
-    let end = match parser.token.kind {
-        Kind::End => sql.len(),
-        Kind::Semicolon if !parser.lexer.in_version_comment => match parser.peek().kind {
-            Kind::End => sql.len(),
-            _ => sql.len() - sql[parser.token.span.end as usize..].trim_ascii_start().len(),
-        },
-        _ => return parser.unexpected(),
-    };
+    let end = parser.end_of_statement()?;
     Ok(Parsed { statement, placeholders: parser.placeholders, end })
 }
 
@@ -158,6 +153,19 @@ impl<'a> Parser<'a> {
     /// The token after the current one.
     fn peek(&self) -> Token {
         self.lexer.clone().next_token()
+    }
+
+    /// Where the next statement starts, if this one ends at the cursor.
+    fn end_of_statement(&self) -> Result<usize> {
+        let sql = self.sql;
+        match self.token.kind {
+            Kind::End => Ok(sql.len()),
+            Kind::Semicolon if !self.lexer.in_version_comment => Ok(match self.peek().kind {
+                Kind::End => sql.len(),
+                _ => sql.len() - sql[self.token.span.end as usize..].trim_ascii_start().len(),
+            }),
+            _ => self.unexpected(),
+        }
     }
 
     fn span_from(&self, start: u32) -> Span {

@@ -36,8 +36,8 @@ CREATE INDEX i ON t (s) LOCK = NONE;
 -> error 1235 (42000): This version of Varve doesn't yet support 'LOCK = NONE for a change that reads the table'
 CREATE TABLE `😀` (a INT);
 -> error 1235 (42000): This version of Varve doesn't yet support 'a name with a character that utf8mb3 lacks'
-CREATE DATABASE mysql;
--> error 1235 (42000): This version of Varve doesn't yet support 'the database mysql'
+CREATE DATABASE performance_schema;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the database performance_schema'
 SHOW TABLES;
 | t |
 
