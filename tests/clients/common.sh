@@ -20,11 +20,30 @@ need() {
   PATH=$prefix/bin:$PATH
 }
 
-# Sets $bin to the folder of MySQL 8.4's programs.
+# Puts in $bin the folder of MySQL 8.4's programs. Tests run side by side, so one installs them and the rest wait.
 use_mysql_programs() {
   bin=$("$root/bench/peer" bin)
-  [ -x "$bin/mysqld" ] ||
-    micromamba create -y -q -p "$(dirname "$bin")" -c conda-forge mysql-server=8.4.2 mysql-client=8.4.2
+  mkdir -p "$cache"
+  (
+    flock 9
+    [ -x "$bin/mysqld" ] ||
+      micromamba create -y -q -p "$(dirname "$bin")" -c conda-forge mysql-server=8.4.2 mysql-client=8.4.2
+  ) 9>"$cache/mysql.lock"
+}
+
+# Picks $peer_port, for a real server whose files are to be in `peer`, and ends that server with the test.
+expect_peer() {
+  peer_port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  trap '[ ! -f peer/pid ] || kill -KILL "$(cat peer/pid)"' EXIT
+}
+
+on_peer() {
+  PORT=$peer_port "$@"
+}
+
+# Runs one of MySQL 8.4's programs as root.
+run() {
+  "$bin/$1" --no-defaults -uroot -h127.0.0.1 -P"$PORT" --default-character-set=utf8mb4 "${@:2}"
 }
 
 # Runs statements from the arguments or the input, and prints rows without headings.
@@ -41,6 +60,40 @@ same() {
   [ -s "$2" ] || fail "$1: $2 is empty"
   diff -a -u "$2" "$3" || fail "$1"
   echo "ok: $1"
+}
+
+# equal NAME EXPECTED ACTUAL: the same for two strings.
+equal() {
+  [ -n "$2" ] && [ "$2" = "$3" ] || fail "$1: expected '$2', got '$3'"
+  echo "ok: $1"
+}
+
+# Restoring all of a peer's databases into a real MySQL would replace its accounts.
+refuse_other_server() {
+  [[ $(sql -e 'SELECT VERSION()') == *-Varve ]] || fail "this test is only for Varve"
+}
+
+accounts() {
+  sql -e 'SELECT * FROM mysql.user ORDER BY User, Host; SELECT * FROM mysql.db ORDER BY User, Host, Db'
+}
+
+# check_old_dump DUMP CLIENT [OPTION...]: those two programs of the peer's must move all its databases, `portable.sql` among
+# them, into Varve. There they must read and behave as they did, and Varve's accounts must not change.
+check_old_dump() {
+  local login=(--no-defaults -uroot -h127.0.0.1 --default-character-set=utf8mb4 "${@:3}")
+  refuse_other_server
+  on_peer fresh_databases portable
+  on_peer sql portable <"$clients/portable.sql"
+  on_peer sql -e "CREATE USER stranger IDENTIFIED BY 'pw'; GRANT SELECT ON portable.* TO stranger"
+  "$1" "${login[@]}" -P"$peer_port" --all-databases --routines --events --single-transaction >all.sql
+  accounts >accounts-before.txt
+  "$2" "${login[@]}" -P"$PORT" --show-warnings <all.sql >warnings.txt
+  grep -q "Skipped 'db'.*CREATE USER" warnings.txt || fail "no warning that the accounts were skipped"
+  accounts >accounts-after.txt
+  same "the accounts are untouched" accounts-before.txt accounts-after.txt
+  on_peer sql portable <"$clients/portable-use.sql" >peer.txt
+  sql portable <"$clients/portable-use.sql" >varve.txt
+  same "rows, views, triggers and routines" peer.txt varve.txt
 }
 
 # check_driver COMMAND...: over `drivers.sql`, the command must print the test's `expected.txt`, which is
