@@ -158,6 +158,7 @@ impl RecordReader {
         let (file, path) = (self.file.clone(), self.path.clone());
         if end < self.limit {
             file.truncate(end).at(&path)?;
+            self.limit = end;
         }
         for offset in (synced..end).step_by(READ_AHEAD_BYTES as usize) {
             if let Some(bytes) = self.bytes(offset, (end - offset).min(READ_AHEAD_BYTES) as usize)? {

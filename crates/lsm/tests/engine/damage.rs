@@ -58,6 +58,18 @@ fn a_tail_cut_or_zeroed_at_any_byte_leaves_whole_commits() {
     }
 }
 
+/// Recovery cut the torn record off and then read ahead into it, unless the whole log was still in its buffer.
+#[test]
+fn a_long_unsynced_log_with_a_torn_tail_opens() {
+    let fs = MemFs::new();
+    let store = Store::open(Options { durability: Durability::Write, ..manual(&fs) });
+    (0..40).for_each(|n| store.fill([n], &"v".repeat(10_000)));
+    let (image, path) = (fs.kill(), files(&fs, "log").remove(0));
+    let log = read(&image, &path);
+    overwrite(&image, &path, &log[..log.len() - 100]);
+    assert_eq!(open_and_read(&image).unwrap(), 39);
+}
+
 #[test]
 fn nothing_is_recovered_after_a_lost_commit() {
     let fs = MemFs::new();
