@@ -63,10 +63,13 @@ fn a_tail_cut_or_zeroed_at_any_byte_leaves_whole_commits() {
 fn a_long_unsynced_log_with_a_torn_tail_opens() {
     let fs = MemFs::new();
     let store = Store::open(Options { durability: Durability::Write, ..manual(&fs) });
-    (0..40).for_each(|n| store.fill([n], &"v".repeat(10_000)));
+    let noise: String =
+        (0..2000_u64).map(|n| format!("{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15))).collect();
+    (0..40).for_each(|n| store.fill([n], &noise));
     let (image, path) = (fs.kill(), files(&fs, "log").remove(0));
     let log = read(&image, &path);
-    overwrite(&image, &path, &log[..log.len() - 100]);
+    assert!(log.len() > 512 << 10, "the log must be longer than one read");
+    overwrite(&image, &path, &log[..log.len() - 1]);
     assert_eq!(open_and_read(&image).unwrap(), 39);
 }
 
