@@ -45,6 +45,8 @@ INSERT INTO user SET User = 'intruder';
 -> error 1235
 INSERT INTO user SELECT * FROM user;
 -> error 1235
+LOAD DATA INFILE 'rows' INTO TABLE user; [messages]
+-> error 1235 (42000): Varve's database 'mysql' is read-only: change accounts with CREATE USER, ALTER USER, GRANT and REVOKE
 TRUNCATE user;
 -> error 1235
 DROP TABLE user;
