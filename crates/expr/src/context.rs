@@ -133,6 +133,10 @@ pub trait SessionInfo: Clock {
     fn load_file(&self, _name: &[u8]) -> Result<Option<Vec<u8>>> {
         Ok(None)
     }
+    /// Waits until the server has executed them all, and returns false if the time ran out.
+    fn await_gtids(&self, _: &varve_binlog::GtidSet, _timeout: Duration) -> Result<bool> {
+        Err(varve_types::Error::unsupported("WAIT_FOR_EXECUTED_GTID_SET in this place"))
+    }
     /// Fails if the statement was killed or has run out of time.
     fn check_interrupt(&self) -> Result<()>;
     /// Waits, and returns false if interrupted before the time was up.

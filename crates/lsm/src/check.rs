@@ -40,14 +40,14 @@ impl Engine {
     }
 
     fn check_log(&self) -> Result<()> {
-        let (mut next, last) = (self.log.extent().0, self.timeline.published());
+        let (mut next, last) = (self.log.extent(0).0, self.timeline.published());
         let mut reader = LogReader::new(self.log.clone(), next);
         while next <= last {
             match reader.next() {
                 Ok(Some(commit)) => next = commit.seq + 1,
                 Ok(None) => break,
                 // A flush has let the segment go meanwhile.
-                Err(_) if self.log.extent().0 > next => return self.check_log(),
+                Err(_) if self.log.extent(0).0 > next => return self.check_log(),
                 Err(error) => return Err(error),
             }
         }

@@ -9,6 +9,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -26,6 +27,30 @@ pub trait Gate: Send + Sync {
     fn arrive(&self, ticket: GateTicket);
 }
 
+/// Keeps back what an earlier run had not published, until the real gate is set.
+struct Shut;
+
+impl Gate for Shut {
+    fn arrive(&self, _: GateTicket) {}
+}
+
+/// Adds to a commit's note what depends on its place in the order. Both calls are made while other commits wait.
+pub trait Stamp {
+    /// Appends what is to go before the note, or refuses the commit with [`Error::Invalid`].
+    fn write(&mut self, out: &mut Vec<u8>) -> Result<()>;
+
+    /// The commit has been logged under these numbers. Nobody has seen it yet.
+    fn logged(&mut self, first_seq: SeqNo, seq: SeqNo);
+}
+
+impl Stamp for () {
+    fn write(&mut self, _: &mut Vec<u8>) -> Result<()> {
+        Ok(())
+    }
+
+    fn logged(&mut self, _: SeqNo, _: SeqNo) {}
+}
+
 /// The right to let commits through a [`Gate`]. If it is dropped, they wait for a later ticket.
 pub struct GateTicket {
     pipeline: Arc<Pipeline>,
@@ -40,7 +65,12 @@ impl GateTicket {
 
     /// Publishes every commit up to [`Self::seq`], and runs their callbacks on this thread.
     pub fn pass(self) {
-        self.pipeline.publish(self.pipeline.stages.lock(), self.seq);
+        self.pass_through(self.seq);
+    }
+
+    /// As [`Self::pass`], but for no commit after the one whose number is `seq`.
+    pub fn pass_through(&self, seq: SeqNo) {
+        self.pipeline.publish(self.pipeline.stages.lock(), seq.min(self.seq));
     }
 }
 
@@ -122,10 +152,10 @@ struct Stages {
 }
 
 impl Pipeline {
-    pub fn new(timeline: Arc<Timeline>, last_seq: SeqNo) -> Self {
-        timeline.published.store(last_seq, Release);
-        let stages =
-            Stages { submitted: last_seq, durable: last_seq, gate: None, callbacks: VecDeque::new() };
+    pub fn new(timeline: Arc<Timeline>, last_seq: SeqNo, published: SeqNo) -> Self {
+        timeline.published.store(published, Release);
+        let gate = (published < last_seq).then(|| Arc::new(Shut) as _);
+        let stages = Stages { submitted: last_seq, durable: last_seq, gate, callbacks: VecDeque::new() };
         Self { timeline, stages: Mutex::new(stages), advanced: Condvar::new(), halted: OnceLock::new() }
     }
 
@@ -211,6 +241,12 @@ impl Pipeline {
     /// The lock must be held.
     fn outcome(&self, seq: SeqNo) -> Option<Result<SeqNo>> {
         if self.timeline.published() >= seq { Some(Ok(seq)) } else { self.halted.get().cloned().map(Err) }
+    }
+
+    pub fn wait_at_most(&self, seq: SeqNo, timeout: Duration) -> Result<bool> {
+        let mut stages = self.stages.lock();
+        self.advanced.wait_while_for(&mut stages, |_| self.outcome(seq).is_none(), timeout);
+        self.outcome(seq).transpose().map(|published| published.is_some())
     }
 
     pub fn wait_for(&self, seq: SeqNo) -> Result<SeqNo> {

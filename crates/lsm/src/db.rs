@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use crate::batch::{Batch, KeyspaceId};
-use crate::commit::{Commit, Gate};
+use crate::commit::{Commit, Gate, Stamp};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::filter::CompactionFilter;
@@ -70,7 +71,18 @@ impl Db {
     /// same error until the database is reopened.
     #[inline]
     pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
-        self.engine.submit(batch, note)
+        self.engine.submit(batch, note, &mut ())
+    }
+
+    /// As [`Self::submit`], with a note that begins with what `stamp` writes once the commit has its turn.
+    #[inline]
+    pub fn submit_stamped(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<Commit> {
+        self.engine.submit(batch, note, stamp)
+    }
+
+    /// Waits until readers see the commit `seq`, which may be in the future, or for `timeout`. Says whether they do.
+    pub fn wait_published(&self, seq: SeqNo, timeout: Duration) -> Result<bool> {
+        self.engine.pipeline.wait_at_most(seq, timeout)
     }
 
     /// The number of the last commit that readers see.
@@ -117,6 +129,11 @@ impl Db {
     /// recovery needs. The setting is not stored: see [`Options::retain_log_from`].
     pub fn retain_log(&self, from: Option<SeqNo>) {
         self.engine.log.retain_from(from);
+    }
+
+    /// The first sequence number that the log holds, and the size of the segments that hold `from` and all after it.
+    pub fn log_extent(&self, from: SeqNo) -> (SeqNo, u64) {
+        self.engine.log.extent(from)
     }
 
     /// Sizes now, and counts since the database was opened.

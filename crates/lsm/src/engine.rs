@@ -51,10 +51,16 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(folder: Arc<TableFolder>, log: Arc<Log>, manifest: Manifest, writer: Writer) -> Self {
+    pub fn new(
+        folder: Arc<TableFolder>,
+        log: Arc<Log>,
+        manifest: Manifest,
+        writer: Writer,
+        published: SeqNo,
+    ) -> Self {
         let timeline = Arc::<Timeline>::default();
         let engine = Self {
-            pipeline: Arc::new(Pipeline::new(timeline.clone(), writer.log.last_seq())),
+            pipeline: Arc::new(Pipeline::new(timeline.clone(), writer.log.last_seq(), published)),
             trees: RwLock::new(writer.active.memtables.iter().map(|(tree, _)| tree.clone()).collect()),
             alarms: Alarms::new(folder.options.tuning.compaction_threads),
             folder,

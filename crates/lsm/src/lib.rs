@@ -72,7 +72,7 @@ mod view;
 mod write;
 
 pub use batch::{Batch, KeyspaceId, Mark, Op};
-pub use commit::{Commit, Gate, GateTicket, PendingCommit};
+pub use commit::{Commit, Gate, GateTicket, PendingCommit, Stamp};
 pub use db::{Db, Keyspace};
 pub use error::{Error, Result};
 pub use filter::{CompactionFilter, Verdict};

@@ -43,6 +43,9 @@ pub struct Options {
     pub prefix_name: &'static str,
     /// The first setting of [`Db::retain_log`](crate::Db::retain_log), in force before anything is deleted.
     pub retain_log_from: Option<SeqNo>,
+    /// The last run had a [`Gate`](crate::Gate). The commits that the log does not show to have passed it stay
+    /// unpublished, with any that follow, until [`Db::set_gate`](crate::Db::set_gate) is called.
+    pub was_gated: bool,
     /// Internal thresholds.
     pub tuning: Tuning,
 }
@@ -58,6 +61,7 @@ impl Default for Options {
             prefix_len: None,
             prefix_name: "",
             retain_log_from: None,
+            was_gated: false,
             tuning: Tuning::default(),
         }
     }

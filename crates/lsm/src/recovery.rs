@@ -56,7 +56,9 @@ pub(crate) fn open(dir: &Path, options: Options) -> Result<(Engine, FolderLock)>
     }
 
     let log = Arc::new(Log::new(options.clone(), log_dir, folder.salt, folder.counters.clone()));
+    let mut passed = state.flushed_seq;
     let log_writer = log.replay(state.flushed_seq, is_new, |commit| {
+        passed = passed.max(commit.published);
         let makes_sense = |op: &Op| match op {
             Op::Ingest { files, .. } if ingest::decode_run(files, commit.seq, &folder).is_none() => false,
             _ => (op.keyspace().0 as usize) < state.keyspaces.len(),
@@ -91,8 +93,9 @@ pub(crate) fn open(dir: &Path, options: Options) -> Result<(Engine, FolderLock)>
         .filter(|number| !live.contains(number))
         .for_each(|number| fs::discard(fs, &folder.path(*number)));
 
+    let published = if options.was_gated { passed } else { log_writer.last_seq() };
     let writer = Writer::new(log_writer, active, state.flushed_seq);
-    Ok((Engine::new(folder, log, manifest, writer), lock))
+    Ok((Engine::new(folder, log, manifest, writer, published), lock))
 }
 
 /// Locks the folder, makes it a database if it is missing or empty, and lists what it held.

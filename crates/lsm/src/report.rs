@@ -15,7 +15,7 @@ impl Engine {
         let keyspaces: Vec<_> = self.trees().iter().map(|tree| self.keyspace_stats(tree)).collect();
         let mut traffic = Traffic::default();
         keyspaces.iter().for_each(|keyspace| traffic += &keyspace.traffic);
-        let (log_first_seq, log_bytes) = self.log.extent();
+        let (log_first_seq, log_bytes) = self.log.extent(0);
         let writer = self.writer.lock();
         let (flushed_seq, flush_error) =
             (writer.flushed_seq, writer.flush_failure.clone().map(|(_, error)| error));

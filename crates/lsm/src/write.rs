@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::SeqNo;
 use crate::batch::{Batch, Op};
 use crate::cache::Cache;
-use crate::commit::Commit;
+use crate::commit::{Commit, Stamp};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::ingest;
@@ -137,6 +137,7 @@ pub(crate) struct Writer {
     pub is_closed: bool,
     throttle: Throttle,
     commits: u64,
+    stamp: Vec<u8>,
 }
 
 impl Writer {
@@ -151,14 +152,15 @@ impl Writer {
             is_closed: false,
             throttle: Throttle::default(),
             commits: 0,
+            stamp: Vec::new(),
         }
     }
 }
 
 impl Engine {
     #[inline]
-    pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
-        let seq = self.order(batch, note).inspect_err(|_| self.halt_if_log_failed())?;
+    pub fn submit(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<Commit> {
+        let seq = self.order(batch, note, stamp).inspect_err(|_| self.halt_if_log_failed())?;
         let needs_sync = self.options().durability == Durability::Fsync;
         let commit = self.pipeline.submit(seq, !needs_sync);
         if needs_sync {
@@ -168,20 +170,23 @@ impl Engine {
         Ok(commit)
     }
 
-    fn order(&self, batch: &Batch, note: &[u8]) -> Result<SeqNo> {
+    fn order(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<SeqNo> {
         let mut guard = self.writer.lock();
         batch.check(note, guard.active.memtables.len() as u32)?;
         self.make_room(&mut guard, batch.size_bytes())?;
         let writer = &mut *guard;
         let (first_seq, was_full) = (writer.log.last_seq() + 1, writer.log.wants_rotation());
         batch.ingested.iter().try_for_each(|(_, files)| files.check(&self.folder))?;
-        let logged = writer.log.append(batch, note, self.timeline.published());
+        writer.stamp.clear();
+        stamp.write(&mut writer.stamp)?;
+        let logged = writer.log.append(batch, [&writer.stamp, note], self.timeline.published());
         // If the log has stopped, the record may be in it after all.
         batch
             .ingested
             .iter()
             .for_each(|(_, files)| files.set_keep(logged.is_ok() || self.log.check().is_err()));
         writer.active.log_bytes += logged?;
+        stamp.logged(first_seq, writer.log.last_seq());
         writer.active.apply(batch.iter(), first_seq, &self.folder);
         writer.commits += 1;
         if writer.commits.is_multiple_of(COMMITS_PER_LOOK) {

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use varve_replication::Dump;
 use varve_sql::{Info, Outcome, Param, Session};
 use varve_types::{Collation, Result, like};
 use varve_wire::reply::{self, Summary};
 use varve_wire::{
-    Bindings, Capabilities, Command, Handshake, Outbox, Progress, ResultText, RowFormat, ServerStatus, errors,
+    Bindings, Capabilities, Command, Handshake, Outbox, Progress, Registration, ResultText, RowFormat,
+    ServerStatus, errors,
 };
 
 use crate::cursor::Cursor;
@@ -22,6 +24,8 @@ pub(crate) enum Flow {
     Ready,
     /// Waits, off its thread, until [`Conversation::resume`] can reply.
     Committing,
+    /// Reads the binary log, and nothing else from now on.
+    Reading(Box<Dump>),
     Quit,
     /// The client has been told why its stream cannot be read any further.
     Refused,
@@ -37,6 +41,7 @@ pub(crate) struct Conversation {
     /// The parameter data sent ahead for all statements, which `max_allowed_packet` bounds.
     long_data_bytes: usize,
     parked: Option<Parked>,
+    registration: Option<Box<Registration>>,
     /// Where the thread that finishes a commit leaves the result.
     commit_result: Arc<Mutex<Option<Result<()>>>>,
 }
@@ -73,6 +78,7 @@ impl Conversation {
             statements,
             long_data_bytes: 0,
             parked: None,
+            registration: None,
             commit_result,
         }
     }
@@ -114,13 +120,17 @@ impl Conversation {
         payload: &[u8],
         output: &mut Output<'_>,
     ) -> Result<Flow> {
-        let way_out = (output.socket, &mut *output.outbox);
+        let way_out = (&**output.socket, &mut *output.outbox);
         if let Progress::Waiting =
             self.site.advance_login(&mut handshake, payload, &mut self.session, way_out)?
         {
             self.changing_user = Some((handshake, output.outbox.sequence));
         }
         Ok(Flow::Ready)
+    }
+
+    pub fn hand_to_source(self, dump: Dump) {
+        self.site.source.serve(dump, self.session);
     }
 
     fn reset(&mut self) {
@@ -224,6 +234,17 @@ impl Conversation {
             Command::AllowMultiStatements(allow) => {
                 self.capabilities = self.capabilities.with(Capabilities::MULTI_STATEMENTS, allow);
                 reply::end_of_rows(out, self.capabilities, &summary(&self.session));
+            }
+            Command::RegisterReplica(registration) => {
+                self.session.authorize_replication()?;
+                self.registration = Some(registration.into());
+                reply::ok(out, &summary(&self.session));
+            }
+            Command::Dump(request) => {
+                let asked = (&request, self.registration.as_deref());
+                return Ok(Flow::Reading(
+                    self.site.source.accept(&self.session, output.socket, asked, out.sequence)?.into(),
+                ));
             }
             Command::ResetConnection => {
                 self.reset();

@@ -135,6 +135,15 @@ impl Connection {
             (Flow::Quit, _) | (_, Err(_)) => Some(Next::End),
             (Flow::Ready, _) => None,
             (Flow::Committing, _) => Some(Next::Wait(None)),
+            (Flow::Reading(dump), _) => {
+                context.stop_watching(&*self.input.socket);
+                if let Stage::Serving(conversation) =
+                    std::mem::replace(&mut self.stage, Stage::Draining { until: Instant::now() })
+                {
+                    conversation.hand_to_source(*dump);
+                }
+                Some(Next::End)
+            }
             (Flow::Refused, _) => {
                 self.stage = Stage::Draining { until: Instant::now() + DRAIN_TIME };
                 self.input.socket.finish_sending();

@@ -1,7 +1,8 @@
 //! Serves connections and schedules their statements.
 //!
 //! One thread, the `door`, accepts clients and logs them in. It hands each `connection` to the
-//! `pool`, whose workers poll the sockets and run the `commands` that they read.
+//! `pool`, whose workers poll the sockets and run the `commands` that they read. One that asks for the
+//! binary log leaves the pool for a thread of the source's.
 
 mod commands;
 mod connection;
@@ -17,6 +18,7 @@ use std::io;
 use std::num::NonZero;
 use std::sync::Arc;
 
+use varve_replication::Source;
 use varve_sql::Instance;
 pub use varve_wire::{CertificateFiles, Keys};
 
@@ -36,12 +38,21 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(instance: Arc<Instance>, listeners: Listeners, keys: Keys) -> io::Result<Server> {
+    pub fn start(
+        instance: Arc<Instance>,
+        source: Arc<Source>,
+        listeners: Listeners,
+        keys: Keys,
+    ) -> io::Result<Server> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let pool = Pool::start(Limits { active: cores, threads: MAX_THREADS })?;
         instance.set_wait_observer(pool.wait_observer());
-        let site =
-            Site { instance: Arc::clone(&instance), keys, spill_folder: instance.config().data.clone() };
+        let site = Site {
+            instance: Arc::clone(&instance),
+            source,
+            keys,
+            spill_folder: instance.config().data.clone(),
+        };
         let door = Door::open(listeners, Arc::new(site), Arc::clone(&pool));
         Ok(Server { door: door.inspect_err(|_| pool.stop())?, instance, pool })
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use varve_replication::Source;
 use varve_sql::{Instance, Login, Session, Tls};
 use varve_types::Result;
 use varve_wire::{Capabilities, Handshake, Host, Keys, Outbox, Progress, Socket};
@@ -15,6 +16,7 @@ pub(crate) const MAX_LOGIN_BYTES: usize = 68 << 10;
 /// What all connections share.
 pub(crate) struct Site {
     pub instance: Arc<Instance>,
+    pub source: Arc<Source>,
     pub keys: Keys,
     /// Where the rows of cursors wait.
     pub spill_folder: PathBuf,

@@ -23,7 +23,7 @@ pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(250);
 pub(crate) struct Output<'a> {
     pub outbox: &'a mut Outbox,
     pub context: &'a Context<'a, Connection>,
-    pub socket: &'a Socket,
+    pub socket: &'a Arc<Socket>,
     /// How long the client may take none of what is sent.
     pub timeout: Duration,
     /// Present once the client has been asked for a file.

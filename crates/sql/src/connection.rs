@@ -40,6 +40,8 @@ pub(crate) struct Activity {
     /// Absent until login.
     pub user: Option<String>,
     pub is_system_user: bool,
+    /// The command of a connection that runs no statements of a client's.
+    pub role: Option<&'static str>,
     pub database: Option<String>,
     /// Empty while idle.
     pub statement: Vec<u8>,
@@ -52,6 +54,7 @@ impl Connection {
         let activity = Activity {
             user: None,
             is_system_user: false,
+            role: None,
             database: None,
             statement: Vec::new(),
             since: Instant::now(),

@@ -16,11 +16,13 @@ macro_rules! errors {
 mod access;
 mod files;
 mod program;
+mod replication;
 mod schema;
 
 pub(crate) use access::*;
 pub(crate) use files::*;
 pub(crate) use program::*;
+pub(crate) use replication::*;
 pub(crate) use schema::*;
 
 // Connections and sessions.

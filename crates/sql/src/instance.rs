@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, RwLock};
-use varve_store::{Durability, Interruption, Store, StoreOptions, WaitObserver};
-use varve_types::Result;
+use parking_lot::{Mutex, MutexGuard, RwLock};
+use varve_binlog::History;
+use varve_store::{Durability, Interruption, LogSettings, Store, StoreOptions, WaitObserver};
+use varve_types::{Error, Result};
 
 use crate::connection::{Connection, Counter, Counts, Peer};
 use crate::errors;
 use crate::files::FileFolder;
 use crate::plan_cache::PlanCache;
+use crate::replication::Replication;
 use crate::session::Session;
 use crate::slow_log::SlowLog;
 use crate::variables::Settings;
@@ -47,6 +49,12 @@ pub struct Instance {
     pub(crate) settings: RwLock<Settings>,
     pub(crate) slow_log: SlowLog,
     pub(crate) prepared_statements: AtomicUsize,
+    /// False until the store's tables may be used.
+    is_open: AtomicBool,
+    opening: Mutex<()>,
+    replication: OnceLock<Weak<dyn Replication>>,
+    /// Present in a log server, whose binary log is not the store's.
+    archive: OnceLock<Arc<dyn History>>,
     connections: Mutex<Connections>,
     started: Instant,
     last_number: AtomicU64,
@@ -62,36 +70,110 @@ struct Connections {
 
 impl Instance {
     pub fn open(mut config: Config, options: StoreOptions) -> Result<Arc<Self>> {
-        let store = Store::open(&config.data, options)?;
-        crate::session::drop_leftovers(&store)?;
+        let store = Store::open(&config.data, StoreOptions { server_id: config.server_id, ..options })?;
         let slow_log =
             SlowLog::new(config.slow_query_log.clone().unwrap_or_else(|| config.data.join("slow.log")));
         slow_log.switch(config.slow_query_log.is_some())?;
         let files = config.secure_file_priv.map(|path| FileFolder::open(&path, &config.data)).transpose()?;
         config.secure_file_priv = files.as_ref().map(|folder| folder.path.clone());
         let instance = Arc::new(Self {
-            store,
             files,
             slow_log,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
             settings: Settings {
                 require_secure_transport: config.require_secure_transport,
                 slow_query_log: config.slow_query_log.is_some(),
+                log: store.journal().settings(),
                 ..Settings::default()
             }
             .into(),
             prepared_statements: AtomicUsize::new(0),
+            store,
+            is_open: false.into(),
+            opening: Mutex::new(()),
+            replication: OnceLock::new(),
+            archive: OnceLock::new(),
             connections: Mutex::default(),
             started: Instant::now(),
             last_number: AtomicU64::new(0),
             config,
         });
-        for table in instance.store.catalog().tables() {
-            if let Err(error) = crate::rules::provide_derivations(table.def(), &instance) {
-                tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
-            }
+        if !instance.try_open()? {
+            tracing::warn!("{}", errors::awaiting_acknowledgement().message());
         }
         Ok(instance)
+    }
+
+    /// Says whether tables may be used: whether all that the log was found to hold is published.
+    #[inline]
+    pub(crate) fn try_open(self: &Arc<Self>) -> Result<bool> {
+        if self.is_open.load(Ordering::Acquire) { Ok(true) } else { self.open_tables() }
+    }
+
+    #[cold]
+    fn open_tables(self: &Arc<Self>) -> Result<bool> {
+        let _opening = self.opening.lock();
+        if !self.is_open.load(Ordering::Acquire) && !self.store.is_held() {
+            if self.store.was_held() {
+                self.store.load()?;
+            }
+            crate::session::drop_leftovers(&self.store)?;
+            for table in self.store.catalog().tables() {
+                if let Err(error) = crate::rules::provide_derivations(table.def(), self) {
+                    tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
+                }
+            }
+            self.is_open.store(true, Ordering::Release);
+        }
+        Ok(self.is_open.load(Ordering::Acquire))
+    }
+
+    #[inline]
+    pub fn check_open(self: &Arc<Self>) -> Result<()> {
+        if self.try_open()? { Ok(()) } else { Err(errors::awaiting_acknowledgement()) }
+    }
+
+    pub fn store(&self) -> &Arc<Store> {
+        &self.store
+    }
+
+    /// The binary log that it serves.
+    pub fn history(&self) -> Arc<dyn History> {
+        self.archive.get().cloned().unwrap_or_else(|| Arc::clone(self.store.journal()) as _)
+    }
+
+    /// Only the first counts.
+    pub fn set_replication(&self, replication: Weak<dyn Replication>) {
+        self.replication.get_or_init(|| replication);
+    }
+
+    pub(crate) fn replication(&self) -> Option<Arc<dyn Replication>> {
+        self.replication.get().and_then(Weak::upgrade)
+    }
+
+    /// From now on it serves `archive` as its binary log, to one account that can make no tables.
+    pub fn become_log_server(&self, archive: Arc<dyn History>, user: &str, password: &str) -> Result<()> {
+        self.archive.get_or_init(|| archive);
+        crate::access::keep_only_reader(&self.store, user, password)
+    }
+
+    pub(crate) fn is_log_server(&self) -> bool {
+        self.archive.get().is_some()
+    }
+
+    pub(crate) fn refuse_on_log_server(&self, what: &str) -> Result<()> {
+        if self.is_log_server() {
+            Err(Error::unsupported(format_args!("{what} on a log server")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// As SET GLOBAL does, before any client has connected.
+    pub fn change_log_settings(&self, change: impl FnOnce(&mut LogSettings)) -> Result<()> {
+        let log = &mut self.settings.write().log;
+        change(log);
+        self.store.keep_settings(*log)
     }
 
     pub fn config(&self) -> &Config {
@@ -105,10 +187,26 @@ impl Instance {
     /// Admits a client, which has yet to log in. KILL calls `hang_up`, from another thread.
     pub fn connect(self: &Arc<Self>, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Result<Session> {
         let settings = self.settings.read().clone();
-        let mut connections = self.connections.lock();
+        let connections = self.connections.lock();
         if connections.open.len() as u64 >= settings.max_connections {
             return Err(errors::too_many_connections());
         }
+        Ok(self.admit(connections, peer, hang_up, settings))
+    }
+
+    /// For one of the server's own threads. It is in the process list, and no limit keeps it out.
+    pub(crate) fn connect_within(self: &Arc<Self>, settings: Settings) -> Session {
+        let peer = Peer { host: String::new(), port: 0, is_local: false };
+        self.admit(self.connections.lock(), peer, Box::new(|| {}), settings)
+    }
+
+    fn admit(
+        self: &Arc<Self>,
+        mut connections: MutexGuard<'_, Connections>,
+        peer: Peer,
+        hang_up: Box<dyn Fn() + Send + Sync>,
+        settings: Settings,
+    ) -> Session {
         let id = loop {
             connections.last_id = connections.last_id.checked_add(1).unwrap_or(1);
             if !connections.open.contains_key(&connections.last_id) {
@@ -119,7 +217,7 @@ impl Instance {
         connections.open.insert(id, Arc::clone(&connection));
         connections.accepted += 1;
         drop(connections);
-        Ok(Session::new(Arc::clone(self), connection, settings))
+        Session::new(Arc::clone(self), connection, settings)
     }
 
     pub(crate) fn disconnect(&self, connection: &Connection) {
@@ -172,6 +270,12 @@ impl Instance {
     /// Makes every running statement fail, and every later one.
     pub fn interrupt_all(&self) {
         self.connections().iter().for_each(|connection| connection.kill(Interruption::Shutdown));
+    }
+
+    /// Closes while commits wait to be acknowledged. They may yet be, after a restart, so their clients get no answer.
+    pub fn abandon_commits(&self) -> Result<()> {
+        self.connections().iter().for_each(|connection| connection.kill(Interruption::Connection));
+        self.close()
     }
 
     /// Makes all commits durable and releases the folder.

@@ -24,6 +24,8 @@ mod outcome;
 mod parameters;
 mod plan;
 mod plan_cache;
+mod replay;
+mod replication;
 mod rules;
 mod session;
 mod show;
@@ -37,9 +39,11 @@ pub use files::{FileRequest, FileSource};
 pub use instance::{Config, Instance};
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
-pub use session::{Login, Prepared, Session, SessionChanges, Status, Tls};
+pub use replay::Footprint;
+pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber};
+pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls};
 pub use varve_store::engine::ReadMode;
-pub use varve_store::{Durability, PendingCommit, StoreOptions, WaitObserver};
+pub use varve_store::{Durability, LogSettings, PendingCommit, StoreOptions, WaitObserver};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.
 pub const SERVER_VERSION: &str = "8.4.2-Varve";

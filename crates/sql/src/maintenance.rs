@@ -10,6 +10,7 @@ use crate::listing::Listing;
 use crate::session::State;
 
 pub(crate) fn run(action: Maintenance, tables: &[TableName<'_>], state: &State) -> Result<Listing> {
+    state.instance.check_open()?;
     let operation = match action {
         Maintenance::Optimize => "optimize",
         Maintenance::Analyze => "analyze",

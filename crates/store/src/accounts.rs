@@ -12,8 +12,8 @@ use varve_types::Result;
 use varve_types::access::{AccountName, Privileges, Reach};
 
 use crate::catalog::{ACCOUNT, parse};
-use crate::changes::statement_note;
 use crate::errors;
+use crate::journal::Note;
 use crate::store::Store;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +84,7 @@ impl Store {
             accounts.insert_mut(account.name.clone(), account.into());
         }
         self.account_book.accounts.store(accounts.into());
+        self.account_book.version.fetch_add(1, Ordering::Release);
         Ok(())
     }
 
@@ -97,16 +98,12 @@ impl Store {
         self.account_book.version.load(Ordering::Acquire)
     }
 
-    /// Makes all of `change` or none. It gives what the log will say was done, with `database` as the default.
-    pub fn change_accounts(
-        &self,
-        database: &str,
-        change: impl FnOnce(&mut Accounts) -> Result<Vec<u8>>,
-    ) -> Result<()> {
+    /// Makes all of `change` or none. It gives what the log will say was done.
+    pub fn change_accounts(&self, change: impl FnOnce(&mut Accounts) -> Result<Note>) -> Result<()> {
         let _changing = self.blocking(|| self.changing_catalog.lock());
         let before = self.accounts();
         let mut after = Accounts::clone(&before);
-        let statement = change(&mut after)?;
+        let note = change(&mut after)?;
 
         let mut edit = self.edit_catalog();
         let is_first = self.schema.view().get(&[ACCOUNT]).map_err(errors::engine)?.is_none();
@@ -117,7 +114,7 @@ impl Store {
                 edit.put(&key_of(name), &**account);
             }
         }
-        self.blocking(|| edit.commit(&statement_note(database, &statement)))?;
+        self.blocking(|| edit.commit(&note))?;
         self.account_book.accounts.store(after.into());
         self.account_book.version.fetch_add(1, Ordering::Release);
         Ok(())

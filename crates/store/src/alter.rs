@@ -16,6 +16,7 @@ use crate::ddl::{Ddl, numbered_afresh};
 use crate::errors;
 use crate::index::Index;
 use crate::index_build::{self, BATCH_BYTES};
+use crate::journal::Note;
 use crate::keys::{Key, KeyRange};
 use crate::keyspaces::Storage;
 use crate::layouts::fields_of;
@@ -123,7 +124,7 @@ impl Ddl<'_> {
                 self.copy_rows(&table, converter, |copy| self.for_each_row_by(sorted, index, copy))?;
                 let mut edit = self.store.edit_catalog();
                 edit.abandon_index(IndexPlace::of(index));
-                edit.commit(&[])?;
+                edit.commit(&Note::default())?;
                 self.unfinished.retain(|other| other.id != index.id());
             }
         }
@@ -160,7 +161,7 @@ impl Ddl<'_> {
     ) -> Result<()> {
         self.store.keyspaces.open(storage)?;
         let mut begun = Vec::new();
-        self.change(&[], &[], |catalog, edit| {
+        self.change(&Note::default(), &[], |catalog, edit| {
             begun.extend(number(catalog)?.into_iter().map(|id| IndexPlace { storage, id }));
             begun.iter().for_each(|&index| edit.begin_index_build(index));
             Ok(())
@@ -235,14 +236,14 @@ impl Ddl<'_> {
     }
 
     /// Commits the drafts, and gives views new definitions. `rows` holds writes to a new table, which commit
-    /// with it; the caller then rolls it back, to release its locks.
+    /// with it, under their own note; the caller then rolls it back, to release its locks.
     ///
     /// Plans know the tables that a foreign key reaches, so the drafts' parents and children are renewed.
     pub fn publish(
         &mut self,
         mut drafts: Vec<Draft>,
         views: Vec<(Arc<View>, ViewDef)>,
-        rows: Option<&mut Transaction>,
+        mut rows: Option<&mut Transaction>,
     ) -> Result<()> {
         let defs = || drafts.iter().map(|draft| draft.table.def());
         let parents = defs().flat_map(|def| &def.foreign_keys).map(|key| key.parent.clone());
@@ -262,8 +263,8 @@ impl Ddl<'_> {
             }
         }
 
-        let note = [&self.note[..], rows.as_ref().map_or(&[], |rows| rows.changes.items())].concat();
-        self.apply(&note, &self.locked, |catalog, edit| {
+        let note_of_rows = rows.as_mut().map(|rows| std::mem::take(&mut rows.note));
+        self.apply(note_of_rows.as_ref().unwrap_or(&self.note), &self.locked, |catalog, edit| {
             if let Some(rows) = rows {
                 // The note points into these writes by their places, so they come first.
                 edit.batch = rows.pending.take_batch();

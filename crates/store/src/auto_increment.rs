@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use varve_types::{Datum, Result};
 
 use crate::catalog::CatalogEdit;
+use crate::journal::Note;
 use crate::store::Store;
 
 /// Generated values are `offset + n * increment`.
@@ -73,11 +74,15 @@ impl AutoIncrement {
     }
 
     pub(crate) fn before_removing(&self, value: Datum<'_>, store: &Store) -> Result<()> {
-        self.save_through(counted(value), store, |edit| edit.commit(&[]).map(drop))
+        self.save_through(counted(value), store, |edit| edit.submit())
     }
 
+    /// It does not wait behind commits that may never be acknowledged.
     pub(crate) fn save(&self, store: &Store) -> Result<()> {
-        self.save_through(self.last(), store, |edit| edit.commit(&[]).map(drop))
+        match store.journal.settings().is_semi_sync {
+            true => self.save_before_commit(store),
+            false => self.save_through(self.last(), store, |edit| edit.commit(&Note::default()).map(drop)),
+        }
     }
 
     /// The floor lasts if the next commit does, and shares its sync.

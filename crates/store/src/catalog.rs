@@ -12,6 +12,7 @@ use varve_types::Result;
 
 use crate::errors;
 use crate::index::Index;
+use crate::journal::Note;
 use crate::keys;
 use crate::keyspaces::Storage;
 use crate::program::{Routine, RoutineDef, RoutineKey};
@@ -28,6 +29,7 @@ const AUTO_INCREMENT: u8 = b'a';
 const UNFINISHED_INDEX: u8 = b'b';
 pub(crate) const CLOCK: u8 = b'c';
 const DATABASE: u8 = b'd';
+pub(crate) const LOG_FILE: u8 = b'g';
 const LAST_ID: u8 = b'n';
 const ROUTINE: u8 = b'r';
 const TABLE: u8 = b't';
@@ -196,6 +198,14 @@ impl Catalog {
         Ok(self.last_id)
     }
 
+    pub(crate) fn retire_all(&self) {
+        for database in self.databases() {
+            database.tables.values().for_each(|table| table.retire());
+            database.views.values().for_each(|view| view.retire());
+            database.routines.values().for_each(|routine| routine.retire());
+        }
+    }
+
     /// Reads the catalog, and removes the entries of any index whose build was cut short.
     pub(crate) fn load(store: &Store) -> Result<Self> {
         let (mut catalog, mut repairs) = (Self::default(), store.edit_catalog());
@@ -215,7 +225,7 @@ impl Catalog {
                     store.keyspaces.open(storage)?;
                     repairs.abandon_index(IndexPlace { storage, id: parse_id(id)? });
                 }
-                [CLOCK] | [ACCOUNT, ..] => {}
+                [CLOCK] | [ACCOUNT | LOG_FILE, ..] => {}
                 [DATABASE, ..] => catalog.add_database(parse(value)?),
                 [LAST_ID] => catalog.last_id = parse(value)?,
                 [ROUTINE, ..] => catalog.add_routine(parse(value)?)?,
@@ -232,8 +242,8 @@ impl Catalog {
         if !has_format {
             repairs.put(&[FORMAT], &FORMAT_VERSION);
         }
-        if !repairs.batch.is_empty() {
-            repairs.commit(&[])?;
+        if !repairs.batch.is_empty() && !store.is_held() {
+            repairs.commit(&Note::default())?;
         }
         Ok(catalog)
     }
@@ -385,13 +395,8 @@ impl<'a> CatalogEdit<'a> {
         Ok(())
     }
 
-    pub fn commit(&self, note: &[u8]) -> Result<SeqNo> {
-        let seq = self
-            .store
-            .db
-            .submit(&self.batch, note)
-            .and_then(|commit| commit.wait())
-            .map_err(errors::engine)?;
+    pub fn commit(&self, note: &Note) -> Result<SeqNo> {
+        let seq = self.store.journal.submit(&self.batch, note)?.wait().map_err(errors::engine)?;
         for index in &self.dropped_indexes {
             self.store.keyspaces.get(index.storage).forget_group(&index.id.to_be_bytes());
         }

@@ -8,18 +8,18 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::JoinHandle;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use varve_lsm::fs::FileSystem;
-use varve_lsm::{Batch, Db, Keyspace, SeqNo, Snapshot};
+use varve_lsm::{Batch, Commit, Db, Keyspace, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::catalog::{self, CLOCK};
-use crate::changes::tick_note;
+use crate::chore::Chore;
 use crate::errors;
+use crate::journal::{Journal, Note};
+use crate::settings::ReadOnly;
+use crate::store::Store;
 
 const BUSY_TICK: Duration = Duration::from_millis(500);
 const IDLE_TICK: Duration = Duration::from_secs(60);
@@ -33,8 +33,9 @@ const MAX_REMEMBERED_TICKS: usize = 4096;
 pub(crate) struct Clock {
     db: Arc<Db>,
     records: Keyspace,
-    fs: Arc<dyn FileSystem>,
+    journal: Arc<Journal>,
     is_running: AtomicBool,
+    is_following: AtomicBool,
     /// A snapshot has been taken since the last tick.
     is_watched: AtomicBool,
     /// The last tick failed or is slow. Statements go on at the old time, and only the ticker tries again.
@@ -47,22 +48,27 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn load(db: &Arc<Db>, records: &Keyspace, fs: Arc<dyn FileSystem>) -> Result<Arc<Self>> {
-        let clock = Self {
+    pub fn new(db: &Arc<Db>, records: &Keyspace, journal: &Arc<Journal>) -> Arc<Self> {
+        Arc::new(Self {
             db: Arc::clone(db),
             records: records.clone(),
-            fs,
+            journal: Arc::clone(journal),
             is_running: false.into(),
+            is_following: false.into(),
             is_watched: false.into(),
             is_stuck: false.into(),
             logged: 0.into(),
             ticks: Mutex::default(),
             horizon: Arc::default(),
-        };
-        let logged = clock.time_at(&db.snapshot())?;
-        clock.logged.store(logged, Relaxed);
-        clock.ticks.lock().push_back((0, logged));
-        Ok(Arc::new(clock))
+        })
+    }
+
+    /// Comes before it runs.
+    pub fn load(&self) -> Result<()> {
+        let logged = self.time_at(&self.db.snapshot())?;
+        self.logged.store(logged, Relaxed);
+        *self.ticks.lock() = [(0, logged)].into();
+        Ok(())
     }
 
     pub fn time_at(&self, snapshot: &Snapshot) -> Result<u64> {
@@ -83,7 +89,7 @@ impl Clock {
         if !self.is_watched.load(Relaxed) {
             self.is_watched.store(true, Relaxed);
         }
-        if self.lag() < MAX_LAG || self.is_stuck.load(Relaxed) {
+        if self.lag() < MAX_LAG || self.is_stuck.load(Relaxed) || self.is_following.load(Relaxed) {
             return;
         }
         match self.ticks.try_lock_for(PATIENCE) {
@@ -93,37 +99,48 @@ impl Clock {
         }
     }
 
-    fn wall_time(&self) -> u64 {
-        self.fs.now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
+    fn lag(&self) -> Duration {
+        Duration::from_micros(self.journal.now_micros().saturating_sub(self.logged.load(Relaxed)))
     }
 
-    fn lag(&self) -> Duration {
-        Duration::from_micros(self.wall_time().saturating_sub(self.logged.load(Relaxed)))
+    /// A tick is an empty transaction, so that replicas hear of it. A server that takes no writes must make no GTID.
+    fn tick(&self, ticks: &mut VecDeque<(SeqNo, u64)>) {
+        let is_published = |&(seq, _): &(SeqNo, u64)| seq <= self.db.published();
+        if self.is_following.load(Relaxed) || !ticks.back().is_none_or(is_published) {
+            return;
+        }
+        let is_writable = self.journal.settings().read_only == ReadOnly::Nobody;
+        let note = if is_writable { Note::of_empty_transaction() } else { Note::default() };
+        let time = self.journal.now_micros();
+        if let Some(seq) = self.log(time, &note, ticks) {
+            self.is_stuck.store(!matches!(self.db.wait_published(seq, MAX_LAG), Ok(true)), Relaxed);
+            self.logged.store(time, Relaxed);
+        }
     }
 
     /// If the system's clock has been set back, ours stands still until it has caught up.
-    fn tick(&self, ticks: &mut VecDeque<(SeqNo, u64)>) {
-        let time = self.wall_time();
-        if time <= self.logged.load(Relaxed) {
-            return;
+    fn log(&self, time: u64, note: &Note, ticks: &mut VecDeque<(SeqNo, u64)>) -> Option<SeqNo> {
+        if ticks.back().is_some_and(|&(_, last)| time <= last) {
+            return None;
         }
         let mut batch = Batch::new();
         batch.put(self.records.id(), &[CLOCK], time.to_string().as_bytes());
-        match self.db.submit(&batch, &tick_note(time)).and_then(|commit| commit.wait()) {
-            Ok(seq) => {
-                // Forgetting a tick only delays the horizon.
-                if ticks.len() == MAX_REMEMBERED_TICKS {
-                    *ticks = ticks.iter().copied().step_by(2).collect();
+        let seq = match self.journal.submit(&batch, note) {
+            Ok(Commit::Published(seq)) => seq,
+            Ok(Commit::Pending(commit)) => commit.seq(),
+            Err(error) => {
+                if !self.is_stuck.swap(true, Relaxed) {
+                    tracing::warn!("no more rows expire until the log can be written: {}", error.message());
                 }
-                ticks.push_back((seq, time));
-                self.logged.store(time, Relaxed);
-                self.is_stuck.store(false, Relaxed);
+                return None;
             }
-            Err(error) if !self.is_stuck.swap(true, Relaxed) => {
-                tracing::warn!("no more rows expire until the log can be written: {error}");
-            }
-            Err(_) => {}
+        };
+        // Forgetting a tick only delays the horizon.
+        if ticks.len() == MAX_REMEMBERED_TICKS {
+            *ticks = ticks.iter().copied().step_by(2).collect();
         }
+        ticks.push_back((seq, time));
+        Some(seq)
     }
 
     /// Lets compaction drop what has expired for every snapshot. A view needs no regard: it pins its files.
@@ -143,54 +160,40 @@ impl Clock {
         Ok(())
     }
 
-    fn keep_time(&self) {
+    fn keep_time(&self) -> Result<()> {
         if !self.is_running.load(Relaxed) {
-            return;
+            return Ok(());
         }
         if self.is_watched.swap(false, Relaxed) || self.lag() >= IDLE_TICK {
             self.tick(&mut self.ticks.lock());
         }
-        if let Err(error) = self.move_horizon() {
-            tracing::warn!("expired rows keep their space: {error}");
+        self.move_horizon()
+    }
+
+    /// `ticker` is started with the first table that has a TTL.
+    pub fn set_running(self: &Arc<Self>, is_running: bool, ticker: &Chore) {
+        self.is_running.store(is_running, Relaxed);
+        let clock = Arc::clone(self);
+        if is_running && let Err(error) = ticker.start("expiry", BUSY_TICK, move || clock.keep_time()) {
+            tracing::error!("only OPTIMIZE TABLE will free expired rows: {}", error.message());
         }
     }
 }
 
-/// The thread that moves a clock. It is started with the first table that has a TTL.
-#[derive(Default)]
-pub(crate) struct Ticker(Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>);
-
-impl Ticker {
-    pub fn set_running(&self, clock: &Arc<Clock>, is_running: bool) {
-        clock.is_running.store(is_running, Relaxed);
-        let mut thread = self.0.lock();
-        if !is_running || thread.is_some() {
-            return;
-        }
-        let (clock, (stop, stopped)) = (Arc::clone(clock), mpsc::channel());
-        let spawned = std::thread::Builder::new().name("varve-clock".to_owned()).spawn(move || {
-            while stopped.recv_timeout(BUSY_TICK) == Err(RecvTimeoutError::Timeout) {
-                clock.keep_time();
-            }
-        });
-        match spawned {
-            Ok(handle) => *thread = Some((stop, handle)),
-            Err(error) => tracing::error!("only OPTIMIZE TABLE will free expired rows: {error}"),
-        }
+impl Store {
+    /// While it follows a source, a store takes the time from that source's commits and never ticks by itself.
+    pub fn set_following(&self, is_following: bool) {
+        self.clock.is_following.store(is_following, Relaxed);
     }
 
-    pub fn stop(&self) {
-        if let Some((stop, thread)) = self.0.lock().take() {
-            drop(stop);
-            if thread.join().is_err() {
-                tracing::error!("the clock's thread panicked");
-            }
+    /// Follows the commit of a source's transaction that was made at `time`. An empty one is a tick.
+    pub fn follow_clock(&self, time: u64, is_tick: bool) {
+        let clock = &self.clock;
+        if clock.is_running.load(Relaxed)
+            && (is_tick || time > clock.logged.load(Relaxed) + MAX_LAG.as_micros() as u64)
+        {
+            clock.log(time, &Note::default(), &mut clock.ticks.lock());
+            clock.logged.fetch_max(time, Relaxed);
         }
-    }
-}
-
-impl Drop for Ticker {
-    fn drop(&mut self) {
-        self.stop();
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use varve_types::Result;
 
 use crate::catalog::{Catalog, CatalogEdit, Database, IndexPlace};
-use crate::changes::statement_note;
 use crate::errors;
+use crate::journal::Note;
 use crate::locks::{LockMode, Locker};
 use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::signal::Signal;
@@ -24,31 +24,18 @@ pub struct Ddl<'a> {
     pub(crate) store: &'a Store,
     pub(crate) locker: Locker,
     lock_timeout: Duration,
-    pub(crate) note: Vec<u8>,
+    /// What the log will say was done.
+    pub note: Note,
     pub(crate) locked: Vec<Arc<Table>>,
     /// The indexes that are being filled, and are not in the catalog.
     pub(crate) unfinished: Vec<IndexPlace>,
 }
 
 impl<'a> Ddl<'a> {
-    /// `statement`, run with `database` as the default, is what the log will say was done.
-    pub fn new(
-        store: &'a Store,
-        signal: Arc<Signal>,
-        lock_timeout: Duration,
-        database: &str,
-        statement: &[u8],
-    ) -> Self {
+    pub fn new(store: &'a Store, signal: Arc<Signal>, lock_timeout: Duration, note: Note) -> Self {
         let mut locker = Locker::new(Arc::clone(&store.waits), signal);
         locker.rows_changed = DEADLOCK_WEIGHT;
-        Self {
-            store,
-            locker,
-            lock_timeout,
-            note: statement_note(database, statement),
-            locked: Vec::new(),
-            unfinished: Vec::new(),
-        }
+        Self { store, locker, lock_timeout, note, locked: Vec::new(), unfinished: Vec::new() }
     }
 
     /// Waits until no transaction uses the table, and keeps new ones out. `None` if there is no such table.
@@ -101,6 +88,15 @@ impl<'a> Ddl<'a> {
             .filter(is_unlocked)
             .map(|table| table.def().qualified_name())
             .collect()
+    }
+
+    /// Logs the statement, which has found nothing to change.
+    pub fn log_only(&self) -> Result<()> {
+        if self.note.rendered_bytes() == 0 {
+            Ok(())
+        } else {
+            self.store.edit_catalog().commit(&self.note).map(drop)
+        }
     }
 
     pub fn alter_database(&mut self, def: DatabaseDef) -> Result<()> {
@@ -207,7 +203,7 @@ impl<'a> Ddl<'a> {
 
     pub(crate) fn change(
         &self,
-        note: &[u8],
+        note: &Note,
         retiring: &[Arc<Table>],
         change: impl FnOnce(&mut Catalog, &mut CatalogEdit<'_>) -> Result<()>,
     ) -> Result<()> {
@@ -218,7 +214,7 @@ impl<'a> Ddl<'a> {
     /// Makes a change on disk and then in memory. The caller holds `changing_catalog`.
     pub(crate) fn apply(
         &self,
-        note: &[u8],
+        note: &Note,
         retiring: &[Arc<Table>],
         change: impl FnOnce(&mut Catalog, &mut CatalogEdit<'_>) -> Result<()>,
     ) -> Result<()> {
@@ -242,7 +238,7 @@ impl Drop for Ddl<'_> {
         }
         let mut edit = self.store.edit_catalog();
         self.unfinished.iter().for_each(|&index| edit.abandon_index(index));
-        if let Err(error) = edit.commit(&[]) {
+        if let Err(error) = edit.commit(&Note::default()) {
             tracing::warn!("an unfinished index keeps its space until the next start: {error}");
         }
     }

@@ -117,3 +117,32 @@ pub(crate) fn query_interrupted() -> Error {
 pub(crate) fn shutting_down() -> Error {
     Error::new(1053, "08S01", "Server shutdown in progress")
 }
+
+pub fn file(path: &std::path::Path, cause: &std::io::Error) -> Error {
+    Error::new(1030, "HY000", format!("I/O error on {}: {cause}", path.display()))
+}
+
+/// Error 1290.
+pub fn read_only(level: crate::ReadOnly) -> Error {
+    let option = if level == crate::ReadOnly::Administrators { "--super-read-only" } else { "--read-only" };
+    let message =
+        format!("The MySQL server is running with the {option} option so it cannot execute this statement");
+    Error::new(1290, "HY000", message)
+}
+
+pub(crate) fn gtid_executed(gtid: varve_binlog::Gtid) -> Error {
+    Error::new(1837, "HY000", format!("The transaction {gtid} has already been executed"))
+}
+
+pub(crate) fn gtids_exhausted() -> Error {
+    Error::new(
+        1775,
+        "HY000",
+        "Every number for a GTID or a binary log file has been used: reset the binary log",
+    )
+}
+
+pub(crate) fn purged_overlaps() -> Error {
+    let reason = "the added gtid set must not overlap with @@GLOBAL.GTID_EXECUTED";
+    Error::new(3546, "HY000", format!("@@GLOBAL.GTID_PURGED cannot be changed: {reason}"))
+}

@@ -216,12 +216,12 @@ impl Index {
     }
 
     /// Whether no other row may share the declared columns of `row`. NULL equals nothing.
-    pub(crate) fn requires_unique(&self, row: &[Datum<'_>]) -> bool {
+    pub fn requires_unique(&self, row: &[Datum<'_>]) -> bool {
         self.is_unique() && self.declared_parts().iter().all(|part| !row[part.column].is_null())
     }
 
     /// Appends the prefix and the declared columns: all of a clustered key.
-    pub(crate) fn encode_declared(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
+    pub fn encode_declared(&self, row: &[Datum<'_>], out: &mut Vec<u8>) {
         out.extend_from_slice(&self.prefix);
         for part in self.declared_parts() {
             part.encoding.encode(part.cut(row[part.column]), out);

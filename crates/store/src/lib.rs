@@ -8,16 +8,18 @@ mod accounts;
 mod alter;
 mod auto_increment;
 mod catalog;
-pub mod changes;
 mod check;
+mod chore;
 mod clock;
 mod ddl;
 mod derivation;
 mod duplicates;
 mod errors;
 mod expiry;
+mod identity;
 mod index;
 mod index_build;
+mod journal;
 mod keys;
 mod keyspaces;
 mod layouts;
@@ -33,7 +35,9 @@ mod reads;
 mod scan;
 mod schema;
 mod session_locks;
+mod settings;
 mod signal;
+mod small_file;
 mod statistics;
 mod store;
 mod table;
@@ -46,14 +50,17 @@ pub use accounts::{Account, Accounts, Password, Plugin};
 pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, ConstraintKind, Database};
+pub use chore::Chore;
 pub use ddl::Ddl;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
-    UNUSABLE_FOLDER, database_exists, table_exists, unknown_database, unknown_table, wrong_object,
+    UNUSABLE_FOLDER, database_exists, file as file_error, read_only, table_exists, unknown_database,
+    unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use index::{ColumnReader, Index, IndexPart};
+pub use journal::{Journal, Note};
 pub use keys::{KeyRange, successor_in};
 pub use keyspaces::{Compaction, Compression, Storage};
 pub use locking_read::{LockingRead, OnConflict, RowVisitor};
@@ -67,10 +74,12 @@ pub use reads::Reads;
 pub use scan::{Scan, ScanSpec};
 pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
-    ReferenceAction, TableDef, same_name,
+    ReferenceAction, TableDef, is_hidden_database, same_name,
 };
 pub use session_locks::{NamedLocks, TableLocks};
+pub use settings::{LogSettings, ReadOnly};
 pub use signal::{Interruption, Signal, WaitObserver};
+pub use small_file::SmallFile;
 pub use store::{Store, StoreOptions};
 pub use table::{StoredRow, Table};
 pub use transaction::{Isolation, LockTimeouts, PendingCommit, Savepoint, Transaction};
@@ -79,6 +88,6 @@ pub use view::{CheckOption, View, ViewAlgorithm, ViewDef, ViewSecurity};
 
 /// The engine's own types, for those who set it up or report on it.
 pub mod engine {
-    pub use varve_lsm::fs::ReadMode;
+    pub use varve_lsm::fs::{File, FileSystem, ReadMode};
     pub use varve_lsm::{Amplification, KeyspaceStats, ReadCost, Size, Stats, Traffic};
 }

@@ -52,7 +52,7 @@ impl Transaction {
         let locking = Locking {
             locks_gaps: self.isolation.is_repeatable(),
             timeout: self.timeouts.row,
-            other_bytes: self.pending.size_bytes() + self.changes.size_bytes(),
+            other_bytes: self.pending.size_bytes() + self.note.size_bytes(),
             locker: &mut self.locker,
             latest: &mut self.latest,
             memory: &mut self.memory,
@@ -131,7 +131,7 @@ impl Reads<'_> {
                 timeout: transaction.timeouts.row,
                 other_bytes: self.writes.batch().size_bytes()
                     + transaction.pending.size_bytes()
-                    + transaction.changes.size_bytes(),
+                    + transaction.note.size_bytes(),
                 locker: &mut transaction.locker,
                 latest: &mut transaction.latest,
                 memory: &mut transaction.memory,

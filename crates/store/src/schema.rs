@@ -22,6 +22,12 @@ pub fn same_name(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
+/// Whether a database is one that no client can name, and that holds a session's temporary table.
+#[inline]
+pub fn is_hidden_database(name: &str) -> bool {
+    name.contains('\0')
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DatabaseDef {
     pub name: String,
@@ -292,6 +298,30 @@ pub struct KeyColumn {
 }
 
 impl TableDef {
+    /// With no columns.
+    pub fn new(database: &str, name: &str, collation: Collation) -> Self {
+        Self {
+            id: 0,
+            database: database.to_owned(),
+            name: name.to_owned(),
+            columns: Vec::new(),
+            indexes: Vec::new(),
+            collation,
+            comment: String::new(),
+            created: None,
+            layout_version: 0,
+            old_layouts: Vec::new(),
+            checks: Vec::new(),
+            foreign_keys: Vec::new(),
+            clusters_by_unique_key: false,
+            tuning: BTreeMap::new(),
+            compaction: Compaction::default(),
+            compression: Compression::default(),
+            ttl: None,
+            triggers: Vec::new(),
+        }
+    }
+
     pub fn storage(&self) -> Storage {
         Storage { compaction: self.compaction, compression: self.compression, expires: self.ttl.is_some() }
     }

@@ -1,24 +1,32 @@
 //! Opening and closing a data folder, and what its transactions share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
-use varve_lsm::{Db, Durability, Estimate, GroupStats, Keyspace, KeyspaceOptions};
+use varve_lsm::fs::FileSystem;
+use varve_lsm::{Db, Durability, Estimate, GroupStats, Keyspace, KeyspaceOptions, SeqNo};
 use varve_types::Result;
 
 use crate::accounts::AccountBook;
 use crate::catalog::{Catalog, CatalogEdit};
-use crate::clock::{Clock, Ticker};
+use crate::chore::Chore;
+use crate::clock::Clock;
 use crate::errors;
 use crate::expiry::ExpiryFilter;
+use crate::identity::{self, Identity};
 use crate::index::Index;
+use crate::journal::Journal;
 use crate::keys::{self, KeyRange};
 use crate::keyspaces::Keyspaces;
 use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
+use crate::settings::{self, LogSettings};
 use crate::signal::{Signal, WaitObserver};
+use crate::small_file::SmallFile;
 use crate::table::Table;
 use crate::uncommitted::Shelves;
 
@@ -26,6 +34,7 @@ use crate::uncommitted::Shelves;
 const SAMPLED_RANGES: usize = 8;
 const CATALOG_KEYSPACE: &str = "catalog";
 const LOG_FOLDER: &str = "log";
+const LOG_UPKEEP_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct StoreOptions {
     pub engine: varve_lsm::Options,
@@ -33,6 +42,9 @@ pub struct StoreOptions {
     pub work_memory_bytes: usize,
     /// The folder is opened to be examined: it is not made if it is missing, and nothing is compacted or expires.
     pub is_inspection: bool,
+    pub server_id: u32,
+    /// Tells this run of the operating system from any other.
+    pub boot_id: String,
 }
 
 impl StoreOptions {
@@ -40,13 +52,26 @@ impl StoreOptions {
     pub fn new(memory_bytes: usize, durability: Durability) -> Self {
         let engine =
             varve_lsm::Options { memory_bytes: memory_bytes / 10 * 7, durability, ..Default::default() };
-        Self { engine, work_memory_bytes: memory_bytes / 4, is_inspection: false }
+        Self {
+            engine,
+            work_memory_bytes: memory_bytes / 4,
+            is_inspection: false,
+            server_id: 1,
+            boot_id: identity::boot_id(),
+        }
     }
 }
 
 pub struct Store {
-    /// Absent in an inspection.
-    ticker: Option<Ticker>,
+    ticker: Chore,
+    log_upkeep: Chore,
+    is_inspection: bool,
+    is_closed: AtomicBool,
+    fs: Arc<dyn FileSystem>,
+    folder: PathBuf,
+    /// The end of the log as it was found, if that had transactions that were not known to be acknowledged.
+    held_tail: Option<SeqNo>,
+    pub(crate) journal: Arc<Journal>,
     pub(crate) db: Arc<Db>,
     pub(crate) keyspaces: Keyspaces,
     pub(crate) clock: Arc<Clock>,
@@ -77,6 +102,12 @@ impl Store {
                 return Err(errors::no_data_folder(folder, "it has no log"));
             }
         }
+        let small_file = |name| SmallFile::new(&fs, folder, name);
+        // The engine has the first word on a folder that is not ours.
+        let settings = small_file(settings::FILE_NAME).load::<LogSettings>().map(Option::unwrap_or_default);
+        options.engine.was_gated = settings.as_ref().map_or(true, |settings| settings.is_semi_sync);
+        options.engine.retain_log_from = Some(0);
+        let leaves_unsynced = options.engine.durability == Durability::Write;
         let db = Arc::new(Db::open(folder, options.engine).map_err(errors::engine)?);
         if options.is_inspection && !db.keyspaces().iter().any(|keyspace| keyspace.name() == CATALOG_KEYSPACE)
         {
@@ -88,9 +119,21 @@ impl Store {
                 KeyspaceOptions { large_value_bytes: usize::MAX, ..KeyspaceOptions::default() },
             )
             .map_err(errors::engine)?;
-        let clock = Clock::load(&db, &schema, fs)?;
+        let identity = match options.is_inspection {
+            true => Identity::default(),
+            false => Identity::assume(&small_file(identity::FILE_NAME), &options.boot_id, leaves_unsynced)?,
+        };
+        let journal = Journal::open(&db, &schema, Arc::clone(&fs), (identity, options.server_id), settings?)?;
+        let clock = Clock::new(&db, &schema, &journal);
         let store = Self {
-            ticker: (!options.is_inspection).then(Ticker::default),
+            ticker: Chore::default(),
+            log_upkeep: Chore::default(),
+            is_inspection: options.is_inspection,
+            is_closed: false.into(),
+            fs,
+            folder: folder.into(),
+            held_tail: (journal.waiting_commits() > 0).then(|| journal.end_progress()),
+            journal,
             keyspaces: Keyspaces::new(&db, ExpiryFilter::new(&clock.horizon)),
             clock,
             schema,
@@ -104,16 +147,72 @@ impl Store {
             shelves: Shelves::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
         };
-        store.set_catalog(Catalog::load(&store)?);
-        store.load_accounts()?;
+        store.load()?;
+        if !store.is_inspection {
+            store.journal.begin()?;
+            let journal = Arc::clone(&store.journal);
+            store.log_upkeep.start("log upkeep", LOG_UPKEEP_PERIOD, move || journal.tidy())?;
+        }
         Ok(Arc::new(store))
     }
 
-    /// Saves the counters and closes the engine. Nothing can be committed afterwards.
+    /// Whether the log was found to end in transactions that still wait to be acknowledged. Until they are, the catalog
+    /// and the accounts are as they were before those, and no table may be used. Then [`Self::load`] must be called.
+    pub fn is_held(&self) -> bool {
+        self.held_tail.is_some_and(|tail| self.db.published() < tail)
+    }
+
+    pub fn was_held(&self) -> bool {
+        self.held_tail.is_some()
+    }
+
+    /// Reads the catalog and the accounts, and retires any that were read before.
+    pub fn load(&self) -> Result<()> {
+        let (_changing, earlier) = (self.changing_catalog.lock(), self.catalog());
+        self.clock.load()?;
+        self.set_catalog(Catalog::load(self)?);
+        earlier.retire_all();
+        self.load_accounts()
+    }
+
+    /// Saves the counters and closes the engine. Nothing can be committed afterwards, and commits that still wait
+    /// for an acknowledgement fail. Closing again does nothing.
     pub fn close(&self) -> Result<()> {
-        self.ticker.iter().for_each(Ticker::stop);
-        let saved = self.catalog().tables().try_for_each(|table| table.auto_increment().save(self));
-        self.db.close().map_err(errors::engine).and(saved)
+        if self.is_closed.swap(true, Ordering::Relaxed) {
+            return Ok(());
+        }
+        self.ticker.stop();
+        self.log_upkeep.stop();
+        let finish = || {
+            if !self.is_held() {
+                self.catalog().tables().try_for_each(|table| table.auto_increment().save(self))?;
+            }
+            self.journal.close()?;
+            self.db.sync().map_err(errors::engine)?;
+            Identity::note_synced(&self.small_file(identity::FILE_NAME))
+        };
+        let finished = if self.is_inspection { Ok(()) } else { finish() };
+        self.db.close().map_err(errors::engine).and(finished)
+    }
+
+    pub fn journal(&self) -> &Arc<Journal> {
+        &self.journal
+    }
+
+    /// Calls must not overlap.
+    pub fn keep_settings(&self, settings: LogSettings) -> Result<()> {
+        self.small_file(settings::FILE_NAME).save(&settings)?;
+        self.journal.set_settings(settings);
+        Ok(())
+    }
+
+    /// A file of that name in the data folder.
+    pub fn small_file(&self, name: &str) -> SmallFile {
+        SmallFile::new(&self.fs, &self.folder, name)
+    }
+
+    pub fn file_system(&self) -> &Arc<dyn FileSystem> {
+        &self.fs
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
@@ -121,9 +220,10 @@ impl Store {
     }
 
     pub(crate) fn set_catalog(&self, catalog: Catalog) {
-        if let Some(ticker) = &self.ticker {
-            ticker.set_running(&self.clock, catalog.has_expiring_tables());
-        }
+        self.clock.set_running(
+            catalog.has_expiring_tables() && !self.is_inspection && !self.is_held(),
+            &self.ticker,
+        );
         self.catalog.store(Arc::new(catalog));
     }
 

@@ -8,9 +8,9 @@ use varve_lsm::{Direction, SeqNo, View};
 use varve_types::{Datum, Result};
 
 use crate::auto_increment::AutoIncrement;
-use crate::changes::TableImage;
 use crate::errors;
 use crate::index::{ColumnReader, Index};
+use crate::journal::LoggedTable;
 use crate::keys::INDEX_PREFIX_BYTES;
 use crate::locks::LockSpace;
 use crate::schema::TableDef;
@@ -29,8 +29,7 @@ pub struct Table {
     /// The clustered index, then the secondary ones.
     indexes: Vec<Arc<Index>>,
     all_columns: ColumnReader,
-    /// The encoded [`TableImage`] that goes into the log with each change.
-    pub(crate) image: Vec<u8>,
+    pub(crate) logged: LoggedTable,
     pub(crate) shared: Arc<Shared>,
     retired: AtomicBool,
 }
@@ -79,8 +78,8 @@ impl Table {
 
     fn assemble(def: TableDef, indexes: Vec<Arc<Index>>, shared: Arc<Shared>) -> Self {
         let all_columns = indexes[0].reader((0..def.columns.len()).map(|column| (column, column)));
-        let image = TableImage::of(&def).encode();
-        Self { def, indexes, all_columns, image, shared, retired: AtomicBool::new(false) }
+        let logged = LoggedTable::new(&def);
+        Self { def, indexes, all_columns, logged, shared, retired: AtomicBool::new(false) }
     }
 
     #[cold]

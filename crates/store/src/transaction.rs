@@ -10,14 +10,15 @@ use std::time::Duration;
 use varve_lsm::{Commit, Mark, SeqNo, Snapshot};
 use varve_types::Result;
 
-use crate::changes::{ChangeLog, ChangeMark};
 use crate::errors;
+use crate::journal::{Note, NoteMark};
 use crate::keyspaces::Storage;
 use crate::live::LiveView;
 use crate::locks::{HeldLocks, LockMode, Locker};
 use crate::memory::Reservation;
 use crate::pending::PendingWrites;
 use crate::read_lock::Pass;
+use crate::settings::ReadOnly;
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
@@ -56,7 +57,7 @@ impl Default for LockTimeouts {
 #[derive(Clone, Copy)]
 pub struct Savepoint {
     writes: Mark,
-    changes: ChangeMark,
+    note: NoteMark,
     locks: usize,
 }
 
@@ -93,6 +94,12 @@ pub struct Transaction {
     pub timeouts: LockTimeouts,
     /// For callers to heed: the store itself refuses no write.
     pub is_read_only: bool,
+    /// Whether its changes go into its note.
+    pub is_logged: bool,
+    /// The note says so, and whoever applies it must not act on them either.
+    pub skips_foreign_keys: bool,
+    /// Its commit fails if the server has by then become more read-only than this. It ends with the transaction.
+    pub clearance: ReadOnly,
     pub(crate) isolation: Isolation,
     /// A lone statement reads once, and so needs no snapshot to come back to.
     is_single_statement: bool,
@@ -107,7 +114,7 @@ pub struct Transaction {
     counted_tables: Vec<Arc<Table>>,
     pub(crate) pending: PendingWrites,
     shelving: Shelving,
-    pub(crate) changes: ChangeLog,
+    pub note: Note,
     pub(crate) memory: Reservation,
     pub(crate) buffers: WriteBuffers,
     pub(crate) is_cascading: bool,
@@ -121,6 +128,9 @@ impl Transaction {
             store: Arc::clone(store),
             timeouts: LockTimeouts::default(),
             is_read_only: false,
+            is_logged: true,
+            skips_foreign_keys: false,
+            clearance: ReadOnly::Administrators,
             isolation: Isolation::RepeatableRead,
             is_single_statement: false,
             snapshot: OnceCell::new(),
@@ -131,7 +141,7 @@ impl Transaction {
             counted_tables: Vec::new(),
             pending: PendingWrites::default(),
             shelving: Shelving::default(),
-            changes: ChangeLog::default(),
+            note: Note::default(),
             memory: Reservation::new(store.memory()),
             buffers: WriteBuffers::default(),
             is_cascading: false,
@@ -214,18 +224,14 @@ impl Transaction {
 
     #[inline]
     pub fn savepoint(&self) -> Savepoint {
-        Savepoint {
-            writes: self.pending.batch().mark(),
-            changes: self.changes.mark(),
-            locks: self.locker.mark(),
-        }
+        Savepoint { writes: self.pending.batch().mark(), note: self.note.mark(), locks: self.locker.mark() }
     }
 
     pub fn rollback_to(&mut self, savepoint: Savepoint) {
         self.pending.truncate(savepoint.writes);
         self.shelving.truncate(savepoint.writes);
         self.shelve();
-        self.changes.truncate(savepoint.changes);
+        self.note.truncate(savepoint.note);
         self.locker.release_inserts_since(savepoint.locks);
         self.save_counters();
     }
@@ -240,7 +246,7 @@ impl Transaction {
     /// holds the transaction's locks until it is.
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
-        let submitted = match self.pending.batch().is_empty() {
+        let submitted = match self.pending.batch().is_empty() && self.note.rendered_bytes() == 0 {
             true => None,
             false => Some(self.pass_for_commit().and_then(|pass| Ok((self.submit()?, pass)))),
         };
@@ -264,7 +270,10 @@ impl Transaction {
         for table in self.counted_tables.iter().filter(|table| table.clustered().storage.expires) {
             table.auto_increment().save_before_commit(&self.store)?;
         }
-        self.store.db.submit(self.pending.batch(), self.changes.note()).map_err(errors::engine)
+        match self.store.journal.settings().read_only {
+            level if level > self.clearance && self.heeds_read_lock => Err(errors::read_only(level)),
+            _ => self.store.journal.submit(self.pending.batch(), &self.note),
+        }
     }
 
     fn save_counters(&mut self) {
@@ -286,11 +295,11 @@ impl Transaction {
         self.buffers.trim();
         self.snapshot.take();
         self.uses_other_keyspaces = false;
-        self.heeds_read_lock = false;
+        (self.heeds_read_lock, self.clearance) = (false, ReadOnly::Administrators);
         self.tables.clear();
         self.counted_tables.clear();
         self.pending.clear();
-        self.changes.clear();
+        self.note.clear();
         self.memory.release();
     }
 }

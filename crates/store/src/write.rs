@@ -122,7 +122,7 @@ impl Transaction {
         self.buffers = buffers;
         result?;
         self.locker.rows_changed += 1;
-        self.memory.cover(self.pending.size_bytes() + self.changes.size_bytes() + self.locker.size_bytes())
+        self.memory.cover(self.pending.size_bytes() + self.note.size_bytes() + self.locker.size_bytes())
     }
 
     fn check_and_write(
@@ -210,7 +210,7 @@ impl Transaction {
                 self.pending.put(keyspace, new.key, new.value);
             }
         }
-        if self.is_cascading {
+        if self.is_cascading || !self.is_logged || table.logged.is_temporary {
             return Ok(());
         }
         let mut replaced = before.map(|(before, _)| before.stored);
@@ -223,7 +223,8 @@ impl Transaction {
                 value: encoder.keep(|out| clustered.encode_value(before.columns, out)),
             });
         }
-        self.changes.record(table, replaced, after_at);
+        let before = replaced.zip(before.map(|(before, _)| before.columns));
+        self.note.add_row(&table.logged, before, after_at.zip(after.map(|it| it.0)), self.skips_foreign_keys);
         Ok(())
     }
 

@@ -21,7 +21,7 @@ pub use fingerprint::Fingerprint;
 pub use hints::time_limit_hint;
 pub use keywords::keywords;
 pub use literal::{LiteralClass, LiteralToken, string_value};
-pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, parse, parse_body, parse_expression};
+pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, logged_text, parse, parse_body, parse_expression};
 pub use parser::{RestoreStep, RestoredKind, Restoring};
 pub use print::{Printed, Resolution, ViewText, is_condition, print, print_query};
 pub use secrets::without_secrets;

@@ -82,7 +82,7 @@ impl Members {
     }
 
     /// The greatest value.
-    pub(crate) fn limit(self) -> u64 {
+    pub fn limit(self) -> u64 {
         let count = self.labels().len() as u64;
         if self.is_set() { !u64::MAX.unbounded_shl(count as u32) } else { count }
     }

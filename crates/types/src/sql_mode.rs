@@ -72,6 +72,11 @@ impl SqlMode {
         Ok(mode)
     }
 
+    /// `None` if a bit names no mode.
+    pub fn from_bits(bits: u64) -> Option<SqlMode> {
+        (NAMES.iter().fold(bits, |left, (_, flag)| left & !flag.0) == 0).then_some(SqlMode(bits))
+    }
+
     #[inline]
     pub const fn bits(self) -> u64 {
         self.0

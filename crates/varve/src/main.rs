@@ -1,7 +1,10 @@
 //! The `varve` command.
 
 mod check;
+mod connect;
+mod log_server;
 mod plan;
+mod running;
 mod serve;
 mod size;
 
@@ -31,6 +34,8 @@ struct Arguments {
 enum Command {
     /// Run the database server until SIGTERM or SIGINT
     Serve(serve::Arguments),
+    /// Keep a copy of a source's binary log, acknowledge it and serve it on
+    LogServer(log_server::Arguments),
     /// Predict what each compaction strategy would cost for some data
     Plan(plan::Arguments),
     /// Verify the files, tables and indexes of a data folder
@@ -40,6 +45,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
+        Command::LogServer(arguments) => log_server::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Check(arguments) => return check::run(&arguments),
     };

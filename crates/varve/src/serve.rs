@@ -2,17 +2,12 @@
 
 use std::error::Error;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::{Args, ValueEnum};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::flag;
-use signal_hook::iterator::Signals;
-use varve_server::{CertificateFiles, Keys, Listeners, Server};
-use varve_sql::{Config, Instance, StoreOptions};
+use varve_replication::Replicator;
+use varve_sql::{Config, StoreOptions};
 
+use crate::running::{self, Certificate, Durability};
 use crate::size::parse_bytes;
 
 const MIN_MEMORY_BYTES: usize = 32 << 20;
@@ -43,12 +38,8 @@ pub struct Arguments {
     /// This server's number, as @@server_id reports it
     #[arg(long, value_name = "N", default_value_t = 1)]
     server_id: u32,
-    /// A PEM file with the certificate for TLS and any that it depends on [default: one made in the data folder]
-    #[arg(long, value_name = "FILE", requires = "ssl_key")]
-    ssl_cert: Option<PathBuf>,
-    /// A PEM file with that certificate's private key
-    #[arg(long, value_name = "FILE", requires = "ssl_cert")]
-    ssl_key: Option<PathBuf>,
+    #[command(flatten)]
+    certificate: Certificate,
     /// Admit clients only over TLS or the Unix socket
     #[arg(long)]
     require_secure_transport: bool,
@@ -58,14 +49,6 @@ pub struct Arguments {
     /// Log the statements that take longer than long_query_time to this file
     #[arg(long, value_name = "FILE")]
     slow_query_log: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Durability {
-    /// Once it is synced to disk: it survives a power cut
-    Fsync,
-    /// Once it is written: it survives a crash of the server, and is synced within a second
-    Write,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,90 +69,23 @@ pub fn parse_memory(text: &str) -> Result<usize, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    // A log that cannot be written, on a full disk perhaps, must not stop the server.
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
-    let mut stop_signals = catch_signals()?;
-    raise_file_limit();
-
-    let Arguments {
-        data,
-        bind,
-        port,
-        socket,
-        memory,
-        durability,
-        read_mode,
-        server_id,
-        ssl_cert,
-        ssl_key,
-        require_secure_transport,
-        secure_file_priv,
-        slow_query_log,
-    } = arguments;
-    let listeners = Listeners::bind(&bind, port, socket.as_deref())?;
-    let address = listeners.address();
-    let durability = match durability {
-        Durability::Fsync => varve_sql::Durability::Fsync,
-        Durability::Write => varve_sql::Durability::Write,
+    let config = Config {
+        data: arguments.data,
+        memory_bytes: arguments.memory,
+        durability: arguments.durability.into(),
+        bind: arguments.bind,
+        port: arguments.port,
+        socket: arguments.socket,
+        server_id: arguments.server_id,
+        require_secure_transport: arguments.require_secure_transport,
+        secure_file_priv: arguments.secure_file_priv,
+        slow_query_log: arguments.slow_query_log,
     };
-    let mut options = StoreOptions::new(memory, durability);
-    options.engine.read_mode = match read_mode {
+    let mut options = StoreOptions::new(config.memory_bytes, config.durability);
+    options.engine.read_mode = match arguments.read_mode {
         ReadMode::Buffered => varve_sql::ReadMode::Buffered,
         ReadMode::Direct => varve_sql::ReadMode::Direct,
         ReadMode::Mmap => varve_sql::ReadMode::Mapped,
     };
-    tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), data.display());
-    let also = socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
-    let config = Config {
-        data,
-        memory_bytes: memory,
-        durability,
-        bind,
-        port: address.port(),
-        socket,
-        server_id,
-        require_secure_transport,
-        secure_file_priv,
-        slow_query_log,
-    };
-    let instance = Instance::open(config, options).map_err(|error| error.message().to_owned())?;
-    let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
-    let keys = Keys::open(&instance.config().data, certificate)?;
-    let server = Server::start(Arc::clone(&instance), listeners, keys)
-        .map_err(|error| format!("cannot start serving: {error}"))?;
-    tracing::info!("ready for connections on {address}{also}");
-
-    stop_signals.forever().next();
-    tracing::info!("shutting down");
-    server.stop();
-    instance.close().map_err(|error| format!("cannot close the data folder: {}", error.message()))?;
-    tracing::info!("shutdown complete");
-    Ok(())
-}
-
-/// The first SIGTERM or SIGINT is reported to the caller. A second ends the process at once,
-/// which is as safe as a crash.
-fn catch_signals() -> std::io::Result<Signals> {
-    let stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT] {
-        flag::register_conditional_default(signal, Arc::clone(&stopping))?;
-        flag::register(signal, Arc::clone(&stopping))?;
-    }
-    // With a handler, passing the limit on file size fails the write and not the process.
-    flag::register(SIGXFSZ, Arc::default())?;
-    Signals::new([SIGTERM, SIGINT])
-}
-
-/// Every connection and every table file takes a descriptor.
-fn raise_file_limit() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current != maximum
-        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
-    {
-        tracing::warn!("cannot raise the limit on open files: {error}");
-    }
+    running::run(config, options, arguments.certificate, Replicator::start)
 }

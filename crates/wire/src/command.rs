@@ -1,9 +1,9 @@
 //! What a client can ask once it has logged in.
 
-use varve_types::{Error, Result};
+use varve_types::Result;
 
 use crate::encoding::{Reader, name};
-use crate::errors;
+use crate::{DumpRequest, Registration, errors};
 
 /// A command's first byte.
 pub(crate) mod code {
@@ -63,6 +63,8 @@ pub enum Command<'a> {
     ChangeUser(&'a [u8]),
     AllowMultiStatements(bool),
     ResetConnection,
+    RegisterReplica(Registration),
+    Dump(DumpRequest<'a>),
 }
 
 impl<'a> Command<'a> {
@@ -97,9 +99,9 @@ impl<'a> Command<'a> {
             },
             code::RESET_CONNECTION => Command::ResetConnection,
             code::CHANGE_USER => Command::ChangeUser(body),
-            code::BINLOG_DUMP | code::BINLOG_DUMP_GTID | code::REGISTER_REPLICA => {
-                return Err(Error::unsupported("replication"));
-            }
+            code::REGISTER_REPLICA => Command::RegisterReplica(Registration::parse(body)?),
+            code::BINLOG_DUMP => Command::Dump(DumpRequest::by_position(body)?),
+            code::BINLOG_DUMP_GTID => Command::Dump(DumpRequest::by_gtids(body)?),
             _ => return Err(errors::unknown_command()),
         })
     }

@@ -58,6 +58,18 @@ pub(crate) fn malformed_packet() -> Error {
     Error::new(1835, "HY000", "Malformed communication packet.")
 }
 
+pub(crate) fn tls_failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(2026, "HY000", format!("SSL connection error: {cause}"))
+}
+
+pub(crate) fn password_needs_protection() -> Error {
+    Error::new(
+        2061,
+        "HY000",
+        "The server wants the password itself: use TLS, or allow fetching its public key",
+    )
+}
+
 pub fn idle_too_long() -> Error {
     let message = "The client was disconnected by the server because of inactivity. See wait_timeout and \
                    interactive_timeout for configuring this behavior.";

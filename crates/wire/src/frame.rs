@@ -130,6 +130,12 @@ impl Inbox {
         Some(Message { payload: Ok(&self.buffer[first..first + total]), next_sequence: sequence })
     }
 
+    /// For a stream in which both sides speak at once, so that the numbers tell nothing.
+    #[inline]
+    pub fn next_in_any_order(&mut self, max_bytes: usize) -> Option<Message<'_>> {
+        self.next(self.waiting_sequence().unwrap_or(0), max_bytes)
+    }
+
     #[inline]
     fn header_at(&self, offset: usize) -> Option<(usize, u8)> {
         let &[a, b, c, number] = self.buffer.get(offset..)?.first_chunk()?;
@@ -249,6 +255,12 @@ impl Outbox {
     #[inline]
     pub fn clear(&mut self) {
         self.buffer.clear();
+    }
+
+    /// As [`Self::clear`], and gives back the memory that one large message took.
+    pub fn clear_and_shrink(&mut self) {
+        self.buffer.clear();
+        self.buffer.shrink_to(1 << 20);
     }
 
     pub fn capacity(&self) -> usize {

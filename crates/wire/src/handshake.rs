@@ -12,13 +12,13 @@ use crate::{Capabilities, Compression, Keys, Outbox, ServerStatus, errors};
 pub(crate) const PROTOCOL_VERSION: u8 = 10;
 pub(crate) const AUTH_SWITCH: u8 = 0xFE;
 pub(crate) const CACHING_SHA2: &[u8] = b"caching_sha2_password";
-const NATIVE: &[u8] = b"mysql_native_password";
+pub(crate) const NATIVE: &[u8] = b"mysql_native_password";
 
 // The messages of `caching_sha2_password`.
-const MORE_DATA: u8 = 1;
-const SEND_PUBLIC_KEY: u8 = 2;
-const FAST_PATH_PASSED: u8 = 3;
-const SEND_PASSWORD: u8 = 4;
+pub(crate) const MORE_DATA: u8 = 1;
+pub(crate) const SEND_PUBLIC_KEY: u8 = 2;
+pub(crate) const FAST_PATH_PASSED: u8 = 3;
+pub(crate) const SEND_PASSWORD: u8 = 4;
 
 /// Who a client says it is, and what it asks for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

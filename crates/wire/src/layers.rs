@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 
-use rustls::ServerConnection;
+use rustls::Connection;
 
 use crate::Received;
 use crate::compression::Frames;
@@ -14,7 +14,7 @@ const PIECE_BYTES: usize = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Layers {
-    pub tls: Option<ServerConnection>,
+    pub tls: Option<Connection>,
     pub frames: Option<Frames>,
     /// Bytes that were read before TLS began.
     pub early: Vec<u8>,
@@ -82,7 +82,7 @@ impl Layers {
     }
 }
 
-fn decrypt(tls: &mut ServerConnection, mut records: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+fn decrypt(tls: &mut Connection, mut records: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
     // Nothing is taken once the peer has said that it is closing.
     while !records.is_empty() && tls.read_tls(&mut records)? > 0 {
         let state =

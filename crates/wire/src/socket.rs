@@ -67,11 +67,16 @@ impl Socket {
 
     /// What `inbox` has yet to hand out is the start of TLS's handshake.
     pub fn start_tls(&self, keys: &Keys, inbox: &mut Inbox) -> io::Result<()> {
-        let mut tls = ServerConnection::new(Arc::clone(&keys.tls)).map_err(io::Error::other)?;
+        let tls = ServerConnection::new(Arc::clone(&keys.tls)).map_err(io::Error::other)?;
+        self.begin_tls(tls.into(), inbox);
+        Ok(())
+    }
+
+    /// What is sent before the handshake has ended is held back until it has.
+    pub(crate) fn begin_tls(&self, mut tls: rustls::Connection, inbox: &mut Inbox) {
         tls.set_buffer_limit(None);
         let mut layers = self.layers.get_or_init(Box::default).lock();
         (layers.tls, layers.early) = (Some(tls), inbox.take_unread());
-        Ok(())
     }
 
     /// What `inbox` has yet to hand out is already compressed.

@@ -4,9 +4,9 @@
 const PREFIXES: &[&str] = &["st_", "mbr", "ps_", "group_replication_", "asynchronous_connection_"];
 
 const NAMES: &str = "
-    default extractvalue format_bytes format_pico_time geomcollection geometrycollection gtid_subset gtid_subtract
+    default extractvalue format_bytes format_pico_time geomcollection geometrycollection
     icu_version linestring master_pos_wait multilinestring multipoint multipolygon point polygon source_pos_wait
-    statement_digest statement_digest_text updatexml wait_for_executed_gtid_set";
+    statement_digest statement_digest_text updatexml";
 
 pub(super) fn mysql_has(name: &str) -> bool {
     let name = name.to_ascii_lowercase();

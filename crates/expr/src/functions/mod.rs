@@ -8,6 +8,7 @@ mod control;
 mod digest;
 mod encoding;
 mod format;
+mod gtid;
 mod information;
 pub(crate) mod json;
 mod locks;
@@ -44,6 +45,7 @@ const FAMILIES: &[&[Function]] = &[
     digest::FUNCTIONS,
     encoding::FUNCTIONS,
     format::FUNCTIONS,
+    gtid::FUNCTIONS,
     information::FUNCTIONS,
     locks::FUNCTIONS,
     json::change::FUNCTIONS,

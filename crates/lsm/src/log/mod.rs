@@ -14,8 +14,8 @@ mod writer;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
@@ -44,6 +44,9 @@ pub(crate) struct Log {
     salt: u64,
     counters: Arc<Counters>,
     state: Mutex<State>,
+    /// Readers may have commits up to this. Like `is_closed` it changes under the lock, and is read without.
+    readable_seq: AtomicU64,
+    is_closed: AtomicBool,
     became_readable: Condvar,
     /// Syncs take turns, because the kernel reports a failure to only one of them.
     syncing: Mutex<()>,
@@ -58,16 +61,30 @@ struct State {
     /// The last of them, unless it takes no more records.
     open: Option<Arc<Segment>>,
     written_seq: SeqNo,
-    /// Readers may have commits up to this.
-    readable_seq: SeqNo,
     retain_from: Option<SeqNo>,
-    is_closed: bool,
 }
 
-#[derive(Clone, Copy)]
+/// A copy sees its segment grow.
+#[derive(Clone)]
 struct Extent {
     first_seq: SeqNo,
-    bytes: u64,
+    bytes: Arc<AtomicU64>,
+}
+
+impl Extent {
+    fn new(first_seq: SeqNo, bytes: u64) -> Self {
+        Self { first_seq, bytes: Arc::new(bytes.into()) }
+    }
+
+    #[inline]
+    fn bytes(&self) -> u64 {
+        self.bytes.load(Acquire)
+    }
+
+    #[inline]
+    fn set_bytes(&self, bytes: u64) {
+        self.bytes.store(bytes, Release);
+    }
 }
 
 struct Segment {
@@ -85,6 +102,8 @@ impl Log {
             dir,
             salt,
             counters,
+            readable_seq: 0.into(),
+            is_closed: false.into(),
             became_readable: Condvar::new(),
             syncing: Mutex::new(()),
             trimming: Mutex::new(()),
@@ -96,10 +115,10 @@ impl Log {
         self.dir.join(segment_name(first_seq))
     }
 
-    fn read_segment(&self, extent: Extent) -> Result<RecordReader> {
+    fn read_segment(&self, extent: &Extent) -> Result<RecordReader> {
         let path = self.path(extent.first_seq);
         let reader =
-            RecordReader::open(self.options.fs.open(&path).at(&path)?, &path, &FORMAT, extent.bytes)?;
+            RecordReader::open(self.options.fs.open(&path).at(&path)?, &path, &FORMAT, extent.bytes())?;
         if reader.identity != (Identity { salt: self.salt, number: extent.first_seq }) {
             return Err(Error::corruption(
                 &path,
@@ -136,17 +155,19 @@ impl Log {
         let _turn = self.syncing.lock();
         self.check()?;
         let state = self.state.lock();
-        let (Some(segment), Some(&extent)) = (state.open.clone(), state.segments.back()) else {
+        let (Some(segment), Some(bytes)) = (state.open.clone(), state.segments.back().map(Extent::bytes))
+        else {
             return Ok(());
         };
         let seq = state.written_seq;
         drop(state);
-        if even_if_unchanged || segment.synced_bytes.load(Relaxed) < extent.bytes {
+        if even_if_unchanged || segment.synced_bytes.load(Relaxed) < bytes {
             segment.file.sync().at(&segment.path).map_err(|error| self.fail(error))?;
-            segment.synced_bytes.store(extent.bytes, Relaxed);
+            segment.synced_bytes.store(bytes, Relaxed);
             self.counters.log_syncs.add(1);
             if self.options.durability == Durability::Fsync {
-                self.state.lock().readable_seq = seq;
+                let _state = self.state.lock();
+                self.readable_seq.store(seq, Release);
                 self.became_readable.notify_all();
             }
         }
@@ -154,7 +175,7 @@ impl Log {
     }
 
     pub fn is_segment_full(&self) -> bool {
-        self.state.lock().segments.back().is_some_and(|last| last.bytes >= self.segment_bytes())
+        self.state.lock().segments.back().is_some_and(|last| last.bytes() >= self.segment_bytes())
     }
 
     /// Capped so that every record starts at an offset that fits 32 bits.
@@ -173,8 +194,8 @@ impl Log {
         loop {
             let mut state = self.state.lock();
             let needed = state.retain_from.unwrap_or(SeqNo::MAX).min(flushed_seq + 1);
-            let is_spent =
-                !state.is_closed && state.segments.get(1).is_some_and(|next| next.first_seq <= needed);
+            let is_spent = !self.is_closed.load(Relaxed)
+                && state.segments.get(1).is_some_and(|next| next.first_seq <= needed);
             let Some(oldest) = state.segments.pop_front_if(|_| is_spent) else { return Ok(()) };
             drop(state);
             let path = self.path(oldest.first_seq);
@@ -189,16 +210,20 @@ impl Log {
         }
     }
 
-    /// The first sequence number that is still in the log, and the size of all segments.
-    pub fn extent(&self) -> (SeqNo, u64) {
-        let state = self.state.lock();
-        let first_seq = state.segments.front().map_or(1, |oldest| oldest.first_seq);
-        (first_seq, state.segments.iter().map(|segment| segment.bytes).sum())
+    pub fn extent(&self, from: SeqNo) -> (SeqNo, u64) {
+        let segments = &self.state.lock().segments;
+        let passed = segments.partition_point(|segment| segment.first_seq <= from).saturating_sub(1);
+        (
+            segments.front().map_or(1, |oldest| oldest.first_seq),
+            segments.range(passed..).map(Extent::bytes).sum(),
+        )
     }
 
     /// Wakes the readers for the last time, and waits until no segment is being removed.
     pub fn close(&self) {
-        self.state.lock().is_closed = true;
+        let state = self.state.lock();
+        self.is_closed.store(true, Release);
+        drop(state);
         self.became_readable.notify_all();
         drop(self.trimming.lock());
     }

@@ -1,9 +1,10 @@
 //! Decodes the log's records, and follows the log from a position.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
-use super::Log;
+use super::{Extent, Log};
 use crate::SeqNo;
 use crate::batch::Op;
 use crate::coding::Decoder;
@@ -67,7 +68,7 @@ impl<'a> LogRecord<'a> {
 ///
 /// It sees a commit once that is as durable as the database promises, which is before the
 /// [`Gate`](crate::Gate). It does not keep segments from being removed:
-/// [`Db::retain_log`](crate::Db::retain_log) does.
+/// [`Db::retain_log`](crate::Db::retain_log) does. Within a segment it takes no lock.
 pub struct LogReader {
     log: Arc<Log>,
     /// The next commit to give is the one that holds this number.
@@ -77,6 +78,7 @@ pub struct LogReader {
 }
 
 struct Position {
+    extent: Extent,
     segment: RecordReader,
     offset: u64,
     /// Of the record at `offset`.
@@ -91,44 +93,60 @@ impl LogReader {
     /// The next commit, or `None` if there is none yet. Gives [`Error::Invalid`] if it has been removed.
     #[expect(clippy::should_implement_trait, reason = "the records borrow from the reader")]
     pub fn next(&mut self) -> Result<Option<LogRecord<'_>>> {
-        let state = self.log.state.lock();
-        if self.wanted > state.readable_seq {
-            return if state.is_closed { Err(Error::Closed) } else { Ok(None) };
+        if self.wanted > self.log.readable_seq.load(Acquire) {
+            return if self.log.is_closed.load(Acquire) { Err(Error::Closed) } else { Ok(None) };
         }
-        let after = state.segments.partition_point(|segment| segment.first_seq <= self.wanted);
-        let Some(&extent) = state.segments.get(after.wrapping_sub(1)) else {
-            return Err(Error::Invalid(format!("the log no longer holds sequence number {}", self.wanted)));
-        };
-        drop(state);
-
-        self.position.take_if(|position| position.segment.identity.number != extent.first_seq);
-        let position = match &mut self.position {
-            Some(position) => position,
-            none => none.insert(Position {
-                segment: self.log.read_segment(extent)?,
-                offset: FILE_HEADER_BYTES,
-                first_seq: extent.first_seq,
-            }),
-        };
-        position.segment.limit = extent.bytes;
-        loop {
+        let (record, first_seq, next_seq) = loop {
+            // The commit has been written, so a segment that has been read to its end does not hold it.
+            let position = match &mut self.position {
+                Some(position) if position.offset < position.extent.bytes() => position,
+                spent => {
+                    let next = Position::before(self.wanted, &self.log, spent.as_ref())?;
+                    spent.insert(next)
+                }
+            };
+            position.segment.limit = position.extent.bytes();
             let Position { offset, first_seq, .. } = *position;
             let record = position.segment.read(offset)?.ok_or_else(|| position.segment.damage_at(offset))?;
             let next_seq = first_seq + LogRecord::seqs(&position.segment, &record);
             if next_seq > self.wanted {
-                let commit = LogRecord::decode(&position.segment, &record, first_seq, &mut self.scratch)?;
-                (position.offset, position.first_seq, self.wanted) = (record.end, next_seq, next_seq);
-                return Ok(Some(commit));
+                break (record, first_seq, next_seq);
             }
             (position.offset, position.first_seq) = (record.end, next_seq);
-        }
+        };
+        let position = self.position.as_mut().expect("a record has been read");
+        let commit = LogRecord::decode(&position.segment, &record, first_seq, &mut self.scratch)?;
+        (position.offset, position.first_seq, self.wanted) = (record.end, next_seq, next_seq);
+        Ok(Some(commit))
+    }
+
+    /// The next commit that it gives is the one that holds this number.
+    pub fn wanted(&self) -> SeqNo {
+        self.wanted
     }
 
     /// Waits until [`Self::next`] has something to give, or for `timeout`. Says whether it has.
     pub fn wait(&self, timeout: Duration) -> bool {
-        let is_idle = |state: &mut super::State| self.wanted > state.readable_seq && !state.is_closed;
-        let mut state = self.log.state.lock();
-        self.log.became_readable.wait_while_for(&mut state, is_idle, timeout);
-        !is_idle(&mut state)
+        let log = &self.log;
+        let is_idle = || self.wanted > log.readable_seq.load(Acquire) && !log.is_closed.load(Acquire);
+        log.became_readable.wait_while_for(&mut log.state.lock(), |_| is_idle(), timeout);
+        !is_idle()
+    }
+}
+
+impl Position {
+    /// The start of the segment that holds `seq`, which should not be the `spent` one.
+    fn before(seq: SeqNo, log: &Log, spent: Option<&Position>) -> Result<Self> {
+        let state = log.state.lock();
+        let after = state.segments.partition_point(|segment| segment.first_seq <= seq);
+        let extent = state.segments.get(after.wrapping_sub(1)).cloned();
+        drop(state);
+        let extent =
+            extent.ok_or_else(|| Error::Invalid(format!("the log no longer holds sequence number {seq}")))?;
+        if let Some(spent) = spent.filter(|spent| spent.extent.first_seq == extent.first_seq) {
+            return Err(spent.segment.damage_at(spent.offset));
+        }
+        let (segment, first_seq) = (log.read_segment(&extent)?, extent.first_seq);
+        Ok(Self { extent, segment, offset: FILE_HEADER_BYTES, first_seq })
     }
 }

@@ -1,6 +1,7 @@
 //! Reads the log when a database is opened, and leaves it ready for writing.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
 
 use super::{Extent, Log, LogRecord, LogWriter, SUFFIX, Segment};
 use crate::SeqNo;
@@ -19,7 +20,7 @@ impl Log {
     ) -> Result<LogWriter> {
         let mut extents = self.list_segments()?;
         // A crash may have come before the last header was synced. That segment is made again.
-        let unborn = extents.pop_if(|last| last.bytes <= FILE_HEADER_BYTES);
+        let unborn = extents.pop_if(|last| last.bytes() <= FILE_HEADER_BYTES);
         let first_seqs = extents.iter().chain(&unborn).map(|extent| extent.first_seq);
         let Some(mut next_seq) =
             first_seqs.rev().find(|first| *first <= flushed_seq + 1).or(is_new.then_some(1))
@@ -30,7 +31,7 @@ impl Log {
 
         let (mut tail, mut scratch) = (None, Vec::new());
         let start = extents.partition_point(|extent| extent.first_seq < next_seq);
-        for (position, &extent) in extents.iter().enumerate().skip(start) {
+        for (position, extent) in extents.iter().enumerate().skip(start) {
             self.check_follows(extent, next_seq)?;
             let mut reader = self.read_segment(extent)?;
             let (mut end, mut synced) = (FILE_HEADER_BYTES, FILE_HEADER_BYTES);
@@ -49,13 +50,13 @@ impl Log {
                 (next_seq, end, synced) = (next_seq + seqs, record.end, synced.max(record.synced));
             }
             let is_sealed = position + 1 < extents.len() || unborn.is_some();
-            if is_sealed && end < extent.bytes {
+            if is_sealed && end < extent.bytes() {
                 return Err(reader.damage_at(end));
             }
             reader.check_tail(end)?;
             tail = (!is_sealed).then_some((reader, synced, end));
         }
-        unborn.map_or(Ok(()), |extent| self.check_follows(extent, next_seq))?;
+        unborn.map_or(Ok(()), |extent| self.check_follows(&extent, next_seq))?;
         // No table is ever ahead of the synced log.
         if next_seq <= flushed_seq {
             return Err(match &tail {
@@ -65,15 +66,17 @@ impl Log {
         }
 
         let (mut open, mut open_bytes) = (None, 0);
-        if let (Some((mut reader, synced, end)), Some(last)) = (tail, extents.last_mut()) {
+        if let (Some((mut reader, synced, end)), Some(last)) = (tail, extents.last()) {
             reader.make_durable(synced, end)?;
-            (last.bytes, open_bytes) = (end, end);
+            last.set_bytes(end);
+            open_bytes = end;
             let (identity, path, file) = (reader.identity, reader.path, reader.file);
             open = Some(Arc::new(Segment { identity, path, file, synced_bytes: end.into() }));
         }
         let mut state = self.state.lock();
         (state.segments, state.open) = (extents.into(), open.clone());
-        (state.written_seq, state.readable_seq) = (next_seq - 1, next_seq - 1);
+        state.written_seq = next_seq - 1;
+        self.readable_seq.store(next_seq - 1, Release);
         drop(state);
         let needs_segment = open.is_none();
         let mut writer = LogWriter::new(self.clone(), open, open_bytes, next_seq - 1);
@@ -86,15 +89,12 @@ impl Log {
     fn list_segments(&self) -> Result<Vec<Extent>> {
         let extent = |first_seq| {
             let path = self.path(first_seq);
-            Ok(Extent {
-                first_seq,
-                bytes: self.options.fs.open(&path).and_then(|file| file.size()).at(&path)?,
-            })
+            Ok(Extent::new(first_seq, self.options.fs.open(&path).and_then(|file| file.size()).at(&path)?))
         };
         list_numbered(&*self.options.fs, &self.dir, SUFFIX)?.into_iter().map(extent).collect()
     }
 
-    fn check_follows(&self, extent: Extent, next_seq: SeqNo) -> Result<()> {
+    fn check_follows(&self, extent: &Extent, next_seq: SeqNo) -> Result<()> {
         if extent.first_seq == next_seq {
             return Ok(());
         }

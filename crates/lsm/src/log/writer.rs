@@ -1,7 +1,7 @@
 //! Appends records to the log, with one write call each, and starts new segments.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::refusals::Refusals;
 use super::{Extent, FORMAT, Log, Segment};
@@ -69,7 +69,7 @@ impl LogWriter {
 
     /// Logs a commit and returns the size of its record. After an error the commit is not in the log, unless
     /// the log has stopped.
-    pub fn append(&mut self, batch: &Batch, note: &[u8], published: SeqNo) -> Result<usize> {
+    pub fn append(&mut self, batch: &Batch, note: [&[u8]; 2], published: SeqNo) -> Result<usize> {
         self.log.check()?;
         let outcome = self.write_commit(batch, note, published);
         match &outcome {
@@ -80,7 +80,7 @@ impl LogWriter {
     }
 
     #[inline]
-    fn write_commit(&mut self, batch: &Batch, note: &[u8], published: SeqNo) -> Result<usize> {
+    fn write_commit(&mut self, batch: &Batch, note: [&[u8]; 2], published: SeqNo) -> Result<usize> {
         // Rotation is the sync thread's work, unless that has fallen far behind.
         if self.segment.is_none() || self.has_filled(2) {
             self.rotate()?;
@@ -89,10 +89,10 @@ impl LogWriter {
         start_record(&mut self.record);
         put_varint(&mut self.record, seqs);
         put_varint(&mut self.record, self.last_seq - published);
-        let plain_bytes = batch.size_bytes() + note.len();
+        let plain_bytes = batch.size_bytes() + note[0].len() + note[1].len();
         let fill = |out: &mut Vec<u8>| {
             put_bytes(out, batch.encoded());
-            out.extend_from_slice(note);
+            note.iter().for_each(|part| out.extend_from_slice(part));
         };
         if plain_bytes < self.log.options.tuning.log_compress_bytes || self.packer.skips() {
             self.record.push(Codec::Plain as u8);
@@ -141,9 +141,9 @@ impl LogWriter {
 
         let mut state = log.state.lock();
         state.written_seq = last_seq;
-        state.segments.back_mut().expect("a segment is open").bytes = self.end;
+        state.segments.back().expect("a segment is open").set_bytes(self.end);
         if log.options.durability == Durability::Write {
-            state.readable_seq = last_seq;
+            log.readable_seq.store(last_seq, Release);
             log.became_readable.notify_all();
         }
         Ok(())
@@ -171,7 +171,7 @@ impl LogWriter {
 
         let segment = Arc::new(Segment { identity, path, file, synced_bytes: FILE_HEADER_BYTES.into() });
         let mut state = log.state.lock();
-        state.segments.push_back(Extent { first_seq: identity.number, bytes: FILE_HEADER_BYTES });
+        state.segments.push_back(Extent::new(identity.number, FILE_HEADER_BYTES));
         state.open = Some(segment.clone());
         self.segment = Some(segment);
         (self.end, self.commits_end, self.stated_synced) = (FILE_HEADER_BYTES, FILE_HEADER_BYTES, 0);

@@ -79,6 +79,11 @@ impl<T: Task> Context<'_, T> {
         }
     }
 
+    /// For a task that ends while its socket lives on.
+    pub fn stop_watching(&self, socket: impl AsFd) {
+        epoll::delete(&self.pool.epoll, socket).expect("a task's socket is in the epoll");
+    }
+
     pub fn about_to_block(&self) {
         self.pool.replace_current_worker();
     }

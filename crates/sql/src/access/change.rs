@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use varve_store::{Account, Accounts, Password};
+use varve_store::{Account, Accounts, Note, Password, Plugin, Store};
 use varve_syntax::ast::{AccountOptions, AccountStatement, RoleChoice, Span, UserSpec, Who};
 use varve_types::access::{AccountName, Privileges};
 use varve_types::{Error, Level, Result};
@@ -14,9 +14,27 @@ use crate::errors;
 use crate::session::State;
 
 pub(crate) fn change(statement: &AccountStatement, sql: &[u8], state: &State) -> Result<()> {
-    state.store().change_accounts(state.database.as_deref().unwrap_or_default(), |accounts| {
+    state.store().change_accounts(|accounts| {
         let mut change = Change { accounts, state, hashed: Vec::new(), failed: Vec::new() };
-        change.run(statement, sql).map(|()| change.logged(sql))
+        change.run(statement, sql).and_then(|()| state.statement_note(&change.logged(sql)))
+    })
+}
+
+/// Leaves a log server its one account.
+pub(crate) fn keep_only_reader(store: &Store, user: &str, password: &str) -> Result<()> {
+    let global = Privileges::REPLICATION_SLAVE
+        | Privileges::REPLICATION_CLIENT
+        | Privileges::REPLICATION_SLAVE_ADMIN
+        | Privileges::BINLOG_ADMIN
+        | Privileges::SYSTEM_VARIABLES_ADMIN
+        | Privileges::RELOAD
+        | Privileges::PROCESS;
+    let (name, password) =
+        (AccountName::new(user, "%"), password::from_text(Plugin::CachingSha2, password.as_bytes())?);
+    store.change_accounts(|accounts| {
+        *accounts = Accounts::default()
+            .insert(name.clone(), Account { name, password, global, ..Account::default() }.into());
+        Ok(Note::default())
     })
 }
 

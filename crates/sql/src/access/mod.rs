@@ -18,10 +18,10 @@ use std::sync::Arc;
 
 use varve_store::{Account, View};
 use varve_syntax::ast::Who;
-use varve_types::access::{AccountName, Privileges};
+use varve_types::access::{AccountName, Privileges, Reach};
 use varve_types::{Error, Level, Result};
 
-pub(crate) use change::{change, chosen_roles};
+pub(crate) use change::{change, chosen_roles, keep_only_reader};
 pub(crate) use login::{admit, login_method};
 pub(crate) use password::plugin_name;
 pub(crate) use rights::Rights;
@@ -38,6 +38,8 @@ use crate::session::State;
 pub(crate) struct Identity {
     pub account: AccountName,
     serial: u64,
+    /// The applier, which has every privilege whatever account it acts for.
+    pub is_system: bool,
     pub roles: BTreeSet<AccountName>,
     /// With the version of the accounts that they were worked out from.
     rights: RefCell<Option<(u64, Arc<Rights>)>>,
@@ -45,7 +47,11 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub fn new(account: &Account, roles: BTreeSet<AccountName>) -> Self {
-        Self { account: account.name.clone(), serial: account.serial, roles, rights: RefCell::default() }
+        Self { account: account.name.clone(), serial: account.serial, roles, ..Self::default() }
+    }
+
+    pub fn of_system(account: AccountName) -> Self {
+        Self { account, is_system: true, ..Self::default() }
     }
 }
 
@@ -66,13 +72,17 @@ pub(crate) struct Need {
 impl State {
     #[inline]
     fn with_rights<T>(&self, work: impl FnOnce(&Arc<Rights>) -> T) -> T {
-        let (version, Identity { account, serial, roles, rights }) =
+        let (version, Identity { account, serial, is_system, roles, rights }) =
             (self.store().accounts_version(), &self.identity);
         match &mut *rights.borrow_mut() {
             Some((seen, rights)) if *seen == version => work(rights),
             stale => {
                 let accounts = self.store().accounts();
                 let rights = match accounts.get(account) {
+                    _ if *is_system => Rights {
+                        global: Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION,
+                        holders: Vec::new(),
+                    },
                     Some(found) if found.serial == *serial => Rights::of(account, roles, &accounts),
                     _ => Rights::default(),
                 };
@@ -153,9 +163,14 @@ impl State {
         errors::database_denied(self.identity.account.quoted('\''), database)
     }
 
+    #[inline]
+    pub fn has_global(&self, any_of: Privileges) -> bool {
+        self.with_rights(|rights| rights.global.has_any(any_of))
+    }
+
     /// At least one of them.
     pub fn require_global(&self, any_of: Privileges) -> Result<()> {
-        match self.rights().global.has_any(any_of) {
+        match self.has_global(any_of) {
             true => Ok(()),
             false => Err(errors::privilege_needed(any_of.names().collect::<Vec<_>>().join(" or "))),
         }

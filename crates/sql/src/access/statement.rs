@@ -4,7 +4,8 @@
 
 use varve_syntax::ast::{
     AccountOptions, AccountStatement, AlterTable, Constraints, Flush, Maintenance, ProgramDefinition,
-    ProgramListing, ProgramStatement, Scope, SetItem, ShowKind, Statement, TableName, UserSpec, Who,
+    ProgramListing, ProgramStatement, ReplicaCommand, ReplicationStatement, Scope, SetItem, ShowKind,
+    Statement, TableName, UserSpec, Who,
 };
 use varve_types::access::{AccountName, Privileges as P};
 use varve_types::{Error, Result};
@@ -15,6 +16,9 @@ use crate::ddl::routine_kind;
 use crate::errors;
 use crate::session::{State, visible_database};
 use crate::system::{self, mysql};
+
+/// These change what the binary log says, so a session needs as much for its own as for the global ones.
+const RESTRICTED_VARIABLES: [&str; 3] = ["gtid_next", "original_commit_timestamp", "sql_log_bin"];
 
 pub(crate) fn check_statement(statement: &Statement<'_>, state: &State) -> Result<()> {
     Check { state, rights: &state.rights() }.statement(statement)
@@ -87,7 +91,9 @@ impl Check<'_> {
             Statement::Maintain { tables, .. } => each(tables, P::SELECT | P::INSERT),
             Statement::LockTables(locks) => locks.iter().try_for_each(|lock| self.lock(&lock.name)),
             Statement::Set(items) => items.iter().try_for_each(|item| match item {
-                SetItem::System { variable, .. } if variable.name.eq_ignore_ascii_case("sql_log_bin") => {
+                SetItem::System { variable, .. }
+                    if RESTRICTED_VARIABLES.iter().any(|it| variable.name.eq_ignore_ascii_case(it)) =>
+                {
                     self.scope(Some(Scope::Global))
                 }
                 SetItem::System { variable, .. } => self.scope(variable.scope),
@@ -106,6 +112,24 @@ impl Check<'_> {
             Statement::Show(show) => self.show(&show.kind),
             Statement::Account(statement) => self.account(statement),
             Statement::Program(statement) => self.program(statement),
+            Statement::Replication(statement) => self.state.require_global(match **statement {
+                ReplicationStatement::Replica(
+                    ReplicaCommand::Reset { .. } | ReplicaCommand::RotateRelayLog,
+                )
+                | ReplicationStatement::Reset { .. } => P::RELOAD,
+                ReplicationStatement::Replica(
+                    ReplicaCommand::ChangeSource(_) | ReplicaCommand::Start(_) | ReplicaCommand::Stop(_),
+                ) => P::SUPER | P::REPLICATION_SLAVE_ADMIN,
+                ReplicationStatement::ShowFiles
+                | ReplicationStatement::ShowPosition
+                | ReplicationStatement::ShowReplicaStatus(_) => P::SUPER | P::REPLICATION_CLIENT,
+                ReplicationStatement::ShowEvents { .. } | ReplicationStatement::ShowReplicas(_) => {
+                    P::REPLICATION_SLAVE
+                }
+                ReplicationStatement::PurgeTo(_)
+                | ReplicationStatement::PurgeBefore(_)
+                | ReplicationStatement::Replay(_) => P::SUPER | P::BINLOG_ADMIN,
+            }),
         }
     }
 

@@ -20,7 +20,7 @@ mod view;
 use std::sync::Arc;
 
 use varve_store::{
-    Catalog, ColumnDef, ConstraintKind, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP,
+    Catalog, ColumnDef, ConstraintKind, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, Note,
     QualifiedName, TABLE_EXISTS, Table, TableDef, same_name,
 };
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
@@ -47,11 +47,11 @@ pub(crate) struct SchemaChange<'a> {
 }
 
 impl<'a> SchemaChange<'a> {
-    pub fn new(state: &'a State, sql: &[u8]) -> Self {
+    /// `note` is what the binary log will say of it.
+    pub fn new(state: &'a State, note: Note) -> Self {
         let (signal, timeout) =
             (Arc::clone(&state.connection.signal), state.settings.lock_timeouts().metadata);
-        let database = state.database.as_deref().unwrap_or_default();
-        Self { state, ddl: Ddl::new(state.store(), signal, timeout, database, sql) }
+        Self { state, ddl: Ddl::new(state.store(), signal, timeout, note) }
     }
 
     pub fn create_database(mut self, create: &CreateDatabase<'_>) -> Result<Outcome> {
@@ -93,6 +93,10 @@ impl<'a> SchemaChange<'a> {
         let created = self.define_table(create, Vec::new()).and_then(|def| {
             let last_auto_value = create.options.auto_increment.unwrap_or(0).saturating_sub(1);
             let draft = self.ddl.draft_table(def, last_auto_value)?;
+            if create.like.iter().any(|model| self.state.is_temporary_name(model)) {
+                self.state.note_new_table(draft.table(), &mut self.ddl.note);
+                self.state.end_note(&mut self.ddl.note);
+            }
             self.ddl.publish(vec![draft], Vec::new(), None)
         });
         self.excuse(created, create.if_not_exists, TABLE_EXISTS)?;
@@ -165,10 +169,8 @@ impl<'a> SchemaChange<'a> {
         self.report_missing(&missing, if_exists)?;
         let is_spared = |child: &TableDef| !tables.iter().any(|table| table.def().id == child.id);
         refuse_orphans(tables.iter(), &self.state.store().catalog(), is_spared, self.state)?;
-        if !tables.is_empty() {
-            self.ddl.drop_tables(&tables)?;
-        }
-        Ok(Outcome::default())
+        if tables.is_empty() { self.ddl.log_only() } else { self.ddl.drop_tables(&tables) }
+            .map(|()| Outcome::default())
     }
 
     pub fn drop_views(mut self, names: &[TableName<'_>], if_exists: bool) -> Result<Outcome> {
@@ -235,12 +237,12 @@ impl<'a> SchemaChange<'a> {
         table.ok_or_else(|| varve_store::unknown_table(&name.database, &name.name))
     }
 
-    /// IF EXISTS or IF NOT EXISTS turns one kind of error into a note.
+    /// IF EXISTS or IF NOT EXISTS turns one kind of error into a note. The statement is logged even so, as in MySQL.
     fn excuse<T: Default>(&self, result: Result<T>, is_excused: bool, code: u16) -> Result<T> {
         match result {
             Err(error) if is_excused && error.code() == code => {
                 self.state.diagnostics.push(Level::Note, error);
-                Ok(T::default())
+                self.ddl.log_only().map(|()| T::default())
             }
             other => other,
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use varve_expr::{ArithmeticOp, Expr, Kind};
-use varve_store::{ColumnDef, Formula, TABLE_EXISTS, TableDef, Transaction};
+use varve_store::{ColumnDef, Draft, Formula, TABLE_EXISTS, TableDef, Transaction};
 use varve_syntax::ast::{CreateSelect, CreateTable, Statement};
 use varve_types::{Collation, ColumnMeta, Error, IntWidth, Result, SqlType, TextSize, Value};
 
@@ -56,27 +56,18 @@ impl SchemaChange<'_> {
         params: &[Param<'_>],
     ) -> Result<Outcome> {
         let state = self.state;
-        if create.constraints.keys.iter().any(|key| key.references.is_some()) {
-            return Err(errors::foreign_key_in_create_select());
-        }
         let arguments = || Arguments::new(sql, params, Dialect::of(&state.settings, false), state);
         let selected = selected_columns(select, arguments())?;
-        let defined = self.define_table(create, selected).map(Some);
-        let Some(def) = self.excuse(defined, create.if_not_exists, TABLE_EXISTS)? else {
+        let drafted = self.draft_with(create, selected).map(Some);
+        let Some(draft) = self.excuse(drafted, create.if_not_exists, TABLE_EXISTS)? else {
             return Ok(Outcome::default());
         };
-        // The query could not read a table that this statement has locked.
-        if !self.ddl.locked().is_empty() {
-            return Err(Error::unsupported(
-                "CREATE TABLE ... SELECT of a table that a foreign key refers to",
-            ));
-        }
-        let draft =
-            self.ddl.draft_table(def, create.options.auto_increment.unwrap_or(0).saturating_sub(1))?;
 
         let mut transaction = Transaction::new(&state.instance.store, Arc::clone(&state.connection.signal));
         transaction.timeouts = state.settings.lock_timeouts();
         transaction.begin(state.settings.isolation, true);
+        transaction.is_logged = state.settings.sql_log_bin;
+        state.note_new_table(draft.table(), &mut transaction.note);
         let plan = loop {
             let plan = Plan::build(statement, Arguments { new_table: Some(draft.table()), ..arguments() })?;
             if plan
@@ -91,7 +82,27 @@ impl SchemaChange<'_> {
             (params.iter().map(|param| param.value).collect(), Nesteds::new(&plan.nested));
         let outcome =
             exec::run(&plan, Env::new(state, &values, &nesteds), Some(&mut transaction), &mut Discard)?;
+        state.end_note(&mut transaction.note);
         self.ddl.publish(vec![draft], Vec::new(), Some(&mut transaction)).map(|()| outcome)
+    }
+
+    /// A table that is to be filled before it is published.
+    pub fn draft_unrelated(mut self, create: &CreateTable<'_>) -> Result<Draft> {
+        self.draft_with(create, Vec::new())
+    }
+
+    fn draft_with(&mut self, create: &CreateTable<'_>, selected: Vec<ColumnDef>) -> Result<Draft> {
+        if create.constraints.keys.iter().any(|key| key.references.is_some()) {
+            return Err(errors::foreign_key_in_create_select());
+        }
+        let def = self.define_table(create, selected)?;
+        // The query could not read a table that this statement has locked.
+        if !self.ddl.locked().is_empty() {
+            return Err(Error::unsupported(
+                "CREATE TABLE ... SELECT of a table that a foreign key refers to",
+            ));
+        }
+        self.ddl.draft_table(def, create.options.auto_increment.unwrap_or(0).saturating_sub(1))
     }
 }
 

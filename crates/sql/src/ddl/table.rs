@@ -20,26 +20,7 @@ const ACCEPTED_ENGINES: [&str; 8] =
 
 pub(super) fn define(create: &CreateTable<'_>, database: &DatabaseDef, state: &State) -> Result<TableDef> {
     check_name(&create.name.name, errors::wrong_table_name)?;
-    let mut table = TableDef {
-        id: 0,
-        database: database.name.clone(),
-        name: create.name.name.to_string(),
-        columns: Vec::new(),
-        indexes: Vec::new(),
-        collation: database.collation,
-        comment: String::new(),
-        created: None,
-        layout_version: 0,
-        old_layouts: Vec::new(),
-        checks: Vec::new(),
-        foreign_keys: Vec::new(),
-        clusters_by_unique_key: false,
-        tuning: Default::default(),
-        compaction: Default::default(),
-        compression: Default::default(),
-        ttl: None,
-        triggers: Vec::new(),
-    };
+    let mut table = TableDef::new(&database.name, &create.name.name, database.collation);
     apply_options(&create.options, &mut table)?;
     check_column_count(create.columns.len())?;
     for (id, column) in (0..).zip(&create.columns) {

@@ -87,6 +87,19 @@ impl ForeignKeys {
         !self.members[0].children.is_empty()
     }
 
+    /// The places of the table's columns that children refer to.
+    pub fn referenced_columns(&self) -> impl Iterator<Item = usize> {
+        self.members[0].children.iter().flat_map(|child| child.link.columns.iter().copied())
+    }
+
+    /// The tables that a change to those may read or change.
+    pub fn descendants(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.members
+            .iter()
+            .flat_map(|it| &it.children)
+            .filter_map(|child| Some(&child.link.target.as_ref()?.0))
+    }
+
     /// The tables that it may read or change, some more than once.
     pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
         let links = self

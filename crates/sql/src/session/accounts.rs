@@ -53,6 +53,7 @@ impl Session {
     pub fn login(&mut self, login: Login<'_>) -> Result<()> {
         let state = &mut self.state;
         (state.identity, state.tls) = (Identity::default(), login.tls);
+        state.instance.try_open()?;
         let account = access::admit(login.user, login.proof, state)?;
         state.assume(Identity::new(&account, account.default_roles.clone()));
         state.user = format!("{}@{}", login.user, state.connection.host());

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_store::Interruption;
+use varve_store::{Interruption, Note};
 use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ProgramStatement, ShowKind, Statement};
 use varve_types::Result;
 
+use super::logging::commits_alone;
 use super::program::Access;
 use super::{Session, State, is_hidden_database};
 use crate::arena::Arena;
@@ -36,6 +37,21 @@ impl Session {
             self.state.clear_warnings();
         }
         access::check_statement(statement, &self.state)?;
+        match self.transactions.has_origin() && commits_alone(statement) && !self.state.is_private(statement)
+        {
+            true => self.run_under_gtid(statement, sql, params, sink),
+            false => self.run_statement(statement, sql, params, sink),
+        }
+    }
+
+    /// Its privileges have been checked.
+    pub(super) fn run_statement(
+        &mut self,
+        statement: &Statement<'_>,
+        sql: &[u8],
+        params: &[Param<'_>],
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
         let done = |result: Result<()>| result.map(|()| Outcome::default());
         match statement {
             Statement::Empty => Ok(Outcome::default()),
@@ -74,6 +90,8 @@ impl Session {
             Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
 
             Statement::Account(statement) => self.account_statement(statement, sql, sink),
+            Statement::Replication(statement) => self.replication_statement(statement, params, sink),
+            Statement::CreateTable(create) if create.awaits_rows => done(self.begin_table(create)),
             Statement::Use(name) => done(self.use_database(name)),
             Statement::Set(items) => done(self.set(items, sql, params)),
             Statement::SetTransaction(set) => done(self.set_transaction(set)),
@@ -93,37 +111,38 @@ impl Session {
     }
 
     fn define(&mut self, statement: &Statement<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<Outcome> {
+        let note = self.state.definition_note(statement, sql)?;
         match statement {
-            Statement::CreateDatabase(create) => self.schema_change(sql)?.create_database(create),
+            Statement::CreateDatabase(create) => self.schema_change(note)?.create_database(create),
             Statement::DropDatabase { name, if_exists } => {
-                let outcome = self.schema_change(sql)?.drop_database(name, *if_exists)?;
+                let outcome = self.schema_change(note)?.drop_database(name, *if_exists)?;
                 if self.state.database.as_deref() == Some(name) {
                     self.state.set_database(None);
                 }
                 Ok(outcome)
             }
             Statement::CreateTable(create) if let Some(select) = &create.select => {
-                self.schema_change(sql)?.create_selected(statement, (create, select), sql, params)
+                self.schema_change(note)?.create_selected(statement, (create, select), sql, params)
             }
-            Statement::CreateTable(create) => self.schema_change(sql)?.create_table(create),
+            Statement::CreateTable(create) => self.schema_change(note)?.create_table(create),
             Statement::DropTable { tables, if_exists } => {
-                self.schema_change(sql)?.drop_tables(tables, *if_exists)
+                self.schema_change(note)?.drop_tables(tables, *if_exists)
             }
             Statement::DropView { views, if_exists } => {
-                self.schema_change(sql)?.drop_views(views, *if_exists)
+                self.schema_change(note)?.drop_views(views, *if_exists)
             }
-            Statement::CreateView(create) => self.schema_change(sql)?.create_view(create, sql),
-            Statement::Truncate(table) => self.schema_change(sql)?.truncate(table),
+            Statement::CreateView(create) => self.schema_change(note)?.create_view(create, sql),
+            Statement::Truncate(table) => self.schema_change(note)?.truncate(table),
             Statement::AlterTable(alter)
                 if let Some(to) = &alter.new_name
                     && is_hidden_database(self.state.database_of(&alter.name)?) =>
             {
-                self.rename_temporary(alter, to, sql)
+                self.rename_temporary(alter, to)
             }
-            Statement::AlterTable(alter) => self.schema_change(sql)?.alter_table(alter),
-            Statement::RenameTable(renames) => self.schema_change(sql)?.rename_tables(renames),
+            Statement::AlterTable(alter) => self.schema_change(note)?.alter_table(alter),
+            Statement::RenameTable(renames) => self.schema_change(note)?.rename_tables(renames),
             Statement::AlterDatabase { name, options } => {
-                self.schema_change(sql)?.alter_database(name.as_deref(), options)
+                self.schema_change(note)?.alter_database(name.as_deref(), options)
             }
             _ => unreachable!("every other statement is dispatched by its own arm"),
         }
@@ -180,22 +199,27 @@ impl Session {
         if plan.tables.is_empty() && plan.invoker.is_none() {
             return exec::run(plan, env, None, sink).map(Some);
         }
+        state.instance.check_open()?;
         let transactions = match access {
             Access::Own(transactions) => transactions,
             Access::Lent(loan) => return loan.run(plan, env, sink),
         };
-        transactions.statement(&state.settings, plan.needs_write_access, |transaction| {
-            if plan.needs_write_access {
-                state.admit_change(plan, transaction)?;
-            }
-            for table in &plan.tables {
-                if !transaction.use_table(table)? {
-                    return Ok(None);
+        transactions.statement(
+            &state.settings,
+            (plan.needs_write_access, plan.writes() || plan.invoker.is_some()),
+            |transaction| {
+                if plan.needs_write_access {
+                    state.admit_change(plan, transaction)?;
                 }
-            }
-            plan.targets().try_for_each(|table| transaction.use_for_writing(table))?;
-            exec::run(plan, env, Some(transaction), sink).map(Some)
-        })
+                for table in &plan.tables {
+                    if !transaction.use_table(table)? {
+                        return Ok(None);
+                    }
+                }
+                plan.targets().try_for_each(|table| transaction.use_for_writing(table))?;
+                exec::run(plan, env, Some(transaction), sink).map(Some)
+            },
+        )
     }
 
     fn explain(
@@ -236,12 +260,12 @@ impl Session {
         }
     }
 
-    pub(super) fn schema_change(&mut self, sql: &[u8]) -> Result<SchemaChange<'_>> {
+    pub(super) fn schema_change(&mut self, note: Note) -> Result<SchemaChange<'_>> {
         self.transactions.commit_implicitly()?;
         if self.transactions.characteristics(&self.state.settings).read_only {
             return Err(errors::read_only_transaction());
         }
-        Ok(SchemaChange::new(&self.state, sql))
+        Ok(SchemaChange::new(&self.state, note))
     }
 
     fn begin(&mut self, access: Option<AccessMode>, consistent_snapshot: bool) -> Result<()> {
@@ -254,6 +278,7 @@ impl Session {
             access.map_or(characteristics.read_only, |access| access == AccessMode::ReadOnly);
         self.transactions.begin(characteristics);
         if consistent_snapshot {
+            self.state.instance.check_open().inspect_err(|_| self.transactions.rollback())?;
             self.transactions.take_snapshot();
         }
         Ok(())
@@ -264,7 +289,7 @@ impl Session {
         let characteristics = self.transactions.characteristics(&self.state.settings);
         let mut outcome = Outcome::default();
         match commits {
-            true => outcome.commit = self.transactions.commit()?,
+            true => outcome.commit = self.transactions.commit_explicitly()?,
             false => {
                 self.transactions.warn_of_rollback(&self.state.diagnostics);
                 self.transactions.rollback();

@@ -1,10 +1,11 @@
-//! FLUSH, and what the global read lock means for other statements.
+//! FLUSH, and what the global read lock and `read_only` mean for other statements.
 
 use std::sync::Arc;
 
-use varve_store::{Pass, Table, Transaction};
-use varve_syntax::ast::{Flush, Flushed, Statement, TableLock, TableName};
+use varve_store::{Pass, ReadLock, ReadOnly, Table, Transaction};
+use varve_syntax::ast::{Flush, Flushed, ReplicaCommand, Statement, TableLock, TableName};
 use varve_types::Result;
+use varve_types::access::Privileges;
 
 use super::table_locks::LockedTables;
 use super::{Session, State, is_hidden_database};
@@ -35,6 +36,18 @@ impl Session {
         Ok(())
     }
 
+    /// Holds back every commit until the result is dropped.
+    pub(super) fn outwait_commits(&self) -> Result<Option<ReadLock>> {
+        let state = &self.state;
+        if self.transactions.open().is_some() || state.locked_tables.is_some() {
+            return Err(errors::tables_are_locked());
+        }
+        let take = || {
+            state.store().take_read_lock(&state.connection.signal, state.settings.lock_timeouts().metadata)
+        };
+        state.read_lock.is_none().then(take).transpose()
+    }
+
     fn lock_for_reading(&mut self, names: &[TableName<'_>]) -> Result<()> {
         let catalog = self.state.store().catalog();
         for name in names {
@@ -50,20 +63,12 @@ impl Session {
 
     /// Waits until no session holds the read lock, which none then can until the pass is dropped.
     pub(super) fn admit_definition(&mut self, statement: &Statement<'_>) -> Result<Option<Pass>> {
-        let state = &self.state;
-        let is_temporary = |name: &TableName<'_>| state.database_of(name).is_ok_and(is_hidden_database);
-        let is_private = match statement {
-            Statement::AlterTable(alter) => is_temporary(&alter.name),
-            Statement::DropTable { tables, .. } => tables.iter().all(is_temporary),
-            Statement::Truncate(name) => is_temporary(name),
-            _ => false,
-        };
-        if is_private { Ok(None) } else { self.admit_shared_definition() }
+        if self.state.is_private(statement) { Ok(None) } else { self.admit_shared_definition() }
     }
 
     pub(super) fn admit_shared_definition(&mut self) -> Result<Option<Pass>> {
         if self.state.locked_tables.as_ref().is_some_and(LockedTables::has_pass) {
-            return Ok(None);
+            return self.state.clearance().map(|_| None);
         }
         // Whoever is taking the lock may be waiting for a schema change that waits for this transaction.
         self.transactions.commit_implicitly()?;
@@ -72,11 +77,42 @@ impl Session {
 }
 
 impl State {
+    /// Whether a schema change concerns only temporary tables.
+    pub(super) fn is_private(&self, statement: &Statement<'_>) -> bool {
+        match statement {
+            Statement::AlterTable(alter) => self.is_temporary_name(&alter.name),
+            Statement::DropTable { tables, .. } => tables.iter().all(|name| self.is_temporary_name(name)),
+            Statement::Truncate(name) => self.is_temporary_name(name),
+            _ => false,
+        }
+    }
+
+    /// How read-only the server can be for the session still to write. It fails if the server is more so.
+    #[inline]
+    fn clearance(&self) -> Result<ReadOnly> {
+        let clearance = match self.identity.is_system {
+            true => ReadOnly::Administrators,
+            false if self.has_global(Privileges::SUPER | Privileges::CONNECTION_ADMIN) => ReadOnly::Users,
+            false => ReadOnly::Nobody,
+        };
+        let level = self.store().journal().settings().read_only;
+        if level > clearance { Err(varve_store::read_only(level)) } else { Ok(clearance) }
+    }
+
     fn flush(&self, flushed: Flushed) -> Result<()> {
         match flushed {
             Flushed::Logs => {
-                [Flushed::EngineLogs, Flushed::TextLogs].into_iter().try_for_each(|it| self.flush(it))?
+                [Flushed::BinaryLogs, Flushed::RelayLogs, Flushed::EngineLogs, Flushed::TextLogs]
+                    .into_iter()
+                    .try_for_each(|it| self.flush(it))?
             }
+            Flushed::BinaryLogs => self.store().blocking(|| self.instance.history().rotate())?,
+            Flushed::RelayLogs if self.instance.is_log_server() => {}
+            Flushed::RelayLogs => self
+                .instance
+                .replication()
+                .map_or(Ok(false), |it| it.command(&ReplicaCommand::RotateRelayLog))
+                .map(drop)?,
             Flushed::EngineLogs => self.store().sync()?,
             Flushed::TextLogs => {
                 self.instance.slow_log.switch(self.instance.settings.read().slow_query_log)?
@@ -99,8 +135,10 @@ impl State {
     }
 
     pub(super) fn pass_read_lock(&self) -> Result<Pass> {
-        self.check_no_read_lock()?;
-        self.store().pass_read_lock(&self.connection.signal, self.settings.lock_timeouts().metadata)
+        self.check_no_read_lock().and_then(|()| self.instance.check_open())?;
+        let pass =
+            self.store().pass_read_lock(&self.connection.signal, self.settings.lock_timeouts().metadata)?;
+        self.clearance().map(|_| pass)
     }
 
     /// Comes before a statement that changes rows or locks them for that. Temporary tables are exempt.
@@ -109,11 +147,15 @@ impl State {
         let is_shared = |table: &Arc<Table>| !is_hidden_database(&table.def().database);
         let is_held_back =
             if plan.writes() { plan.targets().any(is_shared) } else { plan.tables.iter().any(is_shared) };
-        if is_held_back {
-            self.check_no_read_lock().and_then(|()| transaction.heed_read_lock())
-        } else {
-            Ok(())
-        }
+        (transaction.is_logged, transaction.skips_foreign_keys) =
+            (self.settings.sql_log_bin, !self.settings.foreign_key_checks);
+        if is_held_back { self.admit_shared_change(transaction) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn admit_shared_change(&self, transaction: &mut Transaction) -> Result<()> {
+        self.check_no_read_lock().and_then(|()| transaction.heed_read_lock())?;
+        self.clearance().map(|clearance| transaction.clearance = clearance.min(transaction.clearance))
     }
 
     /// Its holder would wait for itself.

@@ -1,10 +1,13 @@
 //! One client's session: the commands of the protocol, with no packets in sight.
 
 mod accounts;
+mod applier;
 mod dispatch;
 mod flush;
+mod logging;
 mod prepared;
 mod program;
+mod replication;
 mod restore;
 mod scalar;
 mod set;
@@ -25,11 +28,13 @@ use varve_syntax::ast::{Show, ShowKind, Statement, TableName};
 use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
 pub use accounts::{Login, Tls};
+pub use applier::ApplierSession;
 pub use prepared::Prepared;
 pub(crate) use program::{FunctionCall, Invoker, Loan, Program, Triggers};
 pub(crate) use state::State;
-pub(crate) use temporary::{drop_leftovers, is_hidden_database, visible_database};
+pub(crate) use temporary::{drop_leftovers, visible_database};
 pub use tracking::SessionChanges;
+pub(crate) use varve_store::is_hidden_database;
 
 use crate::access;
 use crate::bind::{self, Dialect};
@@ -92,6 +97,7 @@ impl Session {
     pub fn reset(&mut self) {
         self.transactions.rollback();
         self.transactions.next = Next::default();
+        self.transactions.give_origin(None);
         self.prepared.clear();
         self.release_tables();
         self.drop_all_temporaries();
@@ -159,7 +165,13 @@ impl Session {
         run: impl FnOnce(&mut Self) -> Result<Outcome>,
     ) -> Result<Outcome> {
         let start = Start::of(sql, &self.state.connection, self.state.settings.long_query_time);
-        let result = self.state.connection.signal.check().and_then(|()| run(self));
+        let result = self
+            .state
+            .connection
+            .signal
+            .check()
+            .and_then(|()| self.state.instance.try_open())
+            .and_then(|_| run(self));
         self.state.connection.end_statement();
         self.time_statement(start, sql, result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()));
         self.state.computed.get_mut().release();

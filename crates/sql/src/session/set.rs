@@ -9,7 +9,7 @@ use super::transaction::Next;
 use crate::charsets::chosen_collation;
 use crate::errors;
 use crate::parameters::Param;
-use crate::variables::{Settings, Variable};
+use crate::variables::{Reach, Settings, Variable};
 
 /// The outcome of a SET, before it takes effect.
 struct Draft {
@@ -65,18 +65,10 @@ impl Session {
                 }
             }
         }
-        let state = &self.state;
         if !draft.global.is_empty() {
-            let mut global = state.instance.settings.write();
-            let mut changed = global.clone();
-            for (variable, value) in &draft.global {
-                variable.set(value.as_datum(), true, &mut changed, state)?;
-            }
-            if changed.slow_query_log != global.slow_query_log {
-                state.instance.slow_log.switch(changed.slow_query_log)?;
-            }
-            *global = changed;
+            self.set_global(&draft.global)?;
         }
+        let state = &self.state;
         drop(held);
         for (name, value, ty) in user_values {
             state.user_variables.borrow_mut().set(name, value, ty)?;
@@ -86,8 +78,44 @@ impl Session {
         }
         self.transactions.next = draft.next;
         self.state.settings = draft.session;
+        if draft.assigned.iter().any(|variable| variable.name == "gtid_next") {
+            self.transactions.give_origin(self.state.origin_of_next());
+        }
         draft.assigned.into_iter().for_each(|variable| self.state.track_variable(variable));
         Ok(())
+    }
+
+    fn set_global(&self, assignments: &[(&'static Variable, Value)]) -> Result<()> {
+        let (state, instance) = (&self.state, &self.state.instance);
+        let assigned = |before: &Settings| {
+            let mut after = before.clone();
+            assignments
+                .iter()
+                .try_for_each(|(variable, value)| variable.set(value.as_datum(), true, &mut after, state))
+                .map(|()| after)
+        };
+        // What may wait is done outside the lock, which every new connection needs.
+        let before = instance.settings.read().clone();
+        let _quiet = (assigned(&before)?.log.read_only > before.log.read_only)
+            .then(|| self.outwait_commits())
+            .transpose()?;
+        state.diagnostics.clear();
+        for (_, value) in assignments.iter().filter(|(variable, _)| variable.name == "gtid_purged") {
+            state.set_purged(&value.as_datum().to_text())?;
+        }
+
+        let mut global = instance.settings.write();
+        let changed = assigned(&global)?;
+        if changed.slow_query_log != global.slow_query_log {
+            instance.slow_log.switch(changed.slow_query_log)?;
+        }
+        let changes_log = changed.log != global.log;
+        if changes_log {
+            instance.store.keep_settings(changed.log)?;
+        }
+        *global = changed;
+        drop(global);
+        instance.replication().filter(|_| changes_log).map_or(Ok(()), |it| it.settings_changed())
     }
 
     fn set_system(
@@ -103,6 +131,9 @@ impl Session {
         let is_global = is_global(scope)?;
         let value = match value.kind {
             ExprKind::Default if variable.name == "timestamp" => Value::Int(0),
+            ExprKind::Default if variable.reach == Reach::Session => {
+                variable.value_in(&Settings::default(), state).into_value()
+            }
             ExprKind::Default if is_global => variable.value_in(&Settings::default(), state).into_value(),
             ExprKind::Default => variable.value(true, state).into_value(),
             _ => self.scalar(value, sql, params)?.0,
@@ -114,6 +145,9 @@ impl Session {
         }
         if variable.name == "sql_log_bin" && self.transactions.open().is_some() {
             return Err(errors::log_bin_in_transaction());
+        }
+        if variable.name == "gtid_next" && self.transactions.open().is_some() {
+            return Err(errors::gtid_next_in_transaction());
         }
         if scope.is_some() || !variable.name.starts_with("transaction_") {
             draft.assigned.push(variable);

@@ -52,6 +52,10 @@ pub(crate) struct State {
     pub row_count: i64,
     /// A trigger or a function has a state of its own, which takes from this one what `State::inherit` gives it.
     pub programs: Programs,
+    /// While a statement that commits by itself runs under a GTID that it was given.
+    pub(super) given_origin: Option<varve_binlog::Origin>,
+    /// Whether the events of BINLOG statements have checksums, once one has said so.
+    pub(super) replays_checksums: Option<bool>,
     pub(super) untold: Untold,
     pub(super) temporaries: Temporaries,
     pub(super) locked_tables: Option<LockedTables>,
@@ -74,6 +78,8 @@ impl State {
         Self {
             user_variables: UserVariables::new(Reservation::new(instance.store.memory())).into(),
             computed: Reservation::new(instance.store.memory()).into(),
+            given_origin: None,
+            replays_checksums: None,
             untold: Untold::default(),
             temporaries: Temporaries::default(),
             locked_tables: None,
@@ -335,6 +341,10 @@ impl SessionInfo for State {
 
     fn load_file(&self, name: &[u8]) -> Result<Option<Vec<u8>>> {
         crate::files::load_file(name, self)
+    }
+
+    fn await_gtids(&self, gtids: &varve_binlog::GtidSet, timeout: Duration) -> Result<bool> {
+        self.store().blocking(|| self.await_executed(gtids, timeout))
     }
 
     fn check_interrupt(&self) -> Result<()> {

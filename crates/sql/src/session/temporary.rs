@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use varve_store::{DatabaseDef, Ddl, Signal, Store};
+use varve_store::{DatabaseDef, Ddl, Note, Signal, Store, is_hidden_database};
 use varve_syntax::ast::{
     AlterTable, ColumnName, CreateTable, Expr, ExprKind, Insert, InsertSource, Limit, Literal, Span,
     Statement, TableName,
@@ -34,10 +34,6 @@ pub(crate) fn visible_database(name: &str) -> &str {
     name.split_once('\0').map_or(name, |(visible, _)| visible)
 }
 
-pub(crate) fn is_hidden_database(name: &str) -> bool {
-    name.contains('\0')
-}
-
 pub(crate) fn drop_leftovers(store: &Store) -> Result<()> {
     let catalog = store.catalog();
     let mut hidden =
@@ -47,7 +43,7 @@ pub(crate) fn drop_leftovers(store: &Store) -> Result<()> {
 
 fn drop_hidden(store: &Store, name: &str) -> Result<()> {
     // Not the session's signal, which may say to stop.
-    Ddl::new(store, Arc::new(Signal::default()), Duration::MAX, name, b"")
+    Ddl::new(store, Arc::new(Signal::default()), Duration::MAX, Note::default())
         .drop_database(name, |_| Ok(()))
         .map(drop)
 }
@@ -87,6 +83,7 @@ impl Session {
         if self.transactions.characteristics(&self.state.settings).read_only {
             return Err(errors::read_only_transaction());
         }
+        self.state.instance.check_open()?;
         let outcome = match statement {
             Statement::CreateTable(create) => self.create_temporary(create, sql, params),
             Statement::DropTable { tables, if_exists } => self.drop_temporaries(tables, *if_exists),
@@ -133,14 +130,19 @@ impl Session {
         params: &[Param<'_>],
     ) -> Result<Outcome> {
         let Some(select) = create.select.clone() else {
-            return SchemaChange::new(&self.state, sql).create_table(&create);
+            return SchemaChange::new(&self.state, Note::default()).create_table(&create);
         };
         let mut empty = select.clone();
         let zero = Expr { kind: ExprKind::Literal(Literal::Int(0)), span: Span::default() };
         empty.query.limit = Some(Limit { count: zero, offset: None });
         create.select = Some(empty.clone());
         let statement = Statement::CreateTable(create.clone().into());
-        SchemaChange::new(&self.state, sql).create_selected(&statement, (&create, &empty), sql, params)?;
+        SchemaChange::new(&self.state, Note::default()).create_selected(
+            &statement,
+            (&create, &empty),
+            sql,
+            params,
+        )?;
 
         let (_, shape) =
             Binder::new(Arguments::new(sql, params, self.dialect(), &self.state)).top_query(&select.query)?;
@@ -181,19 +183,14 @@ impl Session {
     }
 
     /// ALTER TABLE ... RENAME of a temporary table, which moves to a hidden database for its new name.
-    pub(super) fn rename_temporary(
-        &mut self,
-        alter: &AlterTable<'_>,
-        to: &TableName<'_>,
-        sql: &[u8],
-    ) -> Result<Outcome> {
+    pub(super) fn rename_temporary(&mut self, alter: &AlterTable<'_>, to: &TableName<'_>) -> Result<Outcome> {
         let database = self.state.database_named(to.database.as_deref())?;
         let mut holder = self.state.holder_of(&database.def.name, &to.name).to_owned();
         if !is_hidden_database(&holder) {
             holder = self.hide_database(&database.def, &to.name)?;
         }
         let new_name = Some(TableName { database: Some(holder.into()), name: to.name.clone() });
-        self.schema_change(sql)?.alter_table(&AlterTable { new_name, ..alter.clone() })
+        self.schema_change(Note::default())?.alter_table(&AlterTable { new_name, ..alter.clone() })
     }
 
     /// Makes a hidden database for `table`, and gives its name.
@@ -204,7 +201,7 @@ impl Session {
         }
         let hidden = format!("{}\0{}", visible.name, state.instance.unique_number());
         let signal = Arc::clone(&state.connection.signal);
-        Ddl::new(state.store(), signal, Duration::MAX, &hidden, b"")
+        Ddl::new(state.store(), signal, Duration::MAX, Note::default())
             .create_database(DatabaseDef { name: hidden.clone(), ..visible.clone() })?;
         state.temporaries.tables.push((hidden.clone(), table.to_owned()));
         Ok(hidden)

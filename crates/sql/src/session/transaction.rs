@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use varve_store::{DEADLOCK, Isolation, PendingCommit, Savepoint, Signal, Store, Transaction, same_name};
+use varve_binlog::{Gtid, Origin};
+use varve_store::{
+    DEADLOCK, Ddl, Draft, Isolation, Note, PendingCommit, Savepoint, Signal, Store, Transaction, same_name,
+};
 use varve_types::{Diagnostics, Error, Level, Result};
 
 use crate::errors;
@@ -25,9 +28,22 @@ pub(super) struct Next {
     pub read_only: Option<bool>,
 }
 
+/// Where the next transaction's GTID comes from.
+#[derive(Clone, Copy)]
+enum Naming {
+    Automatic,
+    Given(Origin),
+    /// Nothing can be written until `gtid_next` is set again.
+    Spent(Gtid),
+}
+
 pub(super) struct TransactionControl {
     store: Arc<Store>,
-    transaction: Transaction,
+    signal: Arc<Signal>,
+    pub transaction: Transaction,
+    naming: Naming,
+    /// A table that is to be committed with the transaction, and that only replayed rows can reach until then.
+    pub new_table: Option<Draft>,
     /// Present from BEGIN, or from the first use of a table with autocommit off.
     open: Option<Characteristics>,
     pub next: Next,
@@ -38,10 +54,13 @@ pub(super) struct TransactionControl {
 
 impl TransactionControl {
     pub fn new(store: &Arc<Store>, signal: Arc<Signal>) -> Self {
-        let transaction = Transaction::new(store, signal);
+        let transaction = Transaction::new(store, Arc::clone(&signal));
         Self {
             store: Arc::clone(store),
+            signal,
             transaction,
+            naming: Naming::Automatic,
+            new_table: None,
             open: None,
             next: Next::default(),
             savepoints: Vec::new(),
@@ -85,7 +104,70 @@ impl TransactionControl {
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         self.savepoints.clear();
         self.lasting.clear();
-        if self.open.take().is_some() { self.transaction.commit() } else { Ok(None) }
+        if self.open.take().is_some() { self.finish() } else { Ok(None) }
+    }
+
+    /// Under a GTID that was given, even nothing is committed.
+    #[inline]
+    pub fn commit_explicitly(&mut self) -> Result<Option<PendingCommit>> {
+        if self.open.is_none() && matches!(self.naming, Naming::Given(_)) {
+            self.finish()
+        } else {
+            self.commit()
+        }
+    }
+
+    #[inline]
+    fn finish(&mut self) -> Result<Option<PendingCommit>> {
+        if self.has_origin() || self.new_table.is_some() {
+            self.finish_replayed()
+        } else {
+            self.transaction.commit()
+        }
+    }
+
+    #[cold]
+    fn finish_replayed(&mut self) -> Result<Option<PendingCommit>> {
+        if let Naming::Given(origin) = self.naming {
+            self.naming = Naming::Spent(origin.gtid);
+            if self.store.journal().has(origin.gtid) {
+                self.rollback();
+                return Ok(None);
+            }
+            self.transaction.note.end_as(origin);
+        }
+        let Some(draft) = self.new_table.take() else { return self.transaction.commit() };
+        let timeout = self.transaction.timeouts.metadata;
+        let published = self.store.pass_read_lock(&self.signal, timeout).and_then(|_pass| {
+            let mut ddl = Ddl::new(&self.store, Arc::clone(&self.signal), timeout, Note::default());
+            self.store.blocking(|| ddl.publish(vec![draft], Vec::new(), Some(&mut self.transaction)))
+        });
+        self.transaction.rollback();
+        published.map(|()| None)
+    }
+
+    pub fn give_origin(&mut self, origin: Option<Origin>) {
+        self.naming = origin.map_or(Naming::Automatic, Naming::Given);
+    }
+
+    #[inline]
+    pub fn has_origin(&self) -> bool {
+        !matches!(self.naming, Naming::Automatic)
+    }
+
+    /// The origin that was given, if any. It fails if that has been used.
+    pub fn origin(&self) -> Result<Option<Origin>> {
+        match self.naming {
+            Naming::Automatic => Ok(None),
+            Naming::Given(origin) => Ok(Some(origin)),
+            Naming::Spent(gtid) => Err(errors::gtid_next_is_spent(gtid)),
+        }
+    }
+
+    /// Whether the transaction has a GTID that has been executed before, so that its changes are passed over.
+    #[cold]
+    pub fn is_repeated(&self) -> Result<bool> {
+        Ok(self.origin()?.is_some_and(|origin| self.store.journal().has(origin.gtid)))
     }
 
     /// Ends the open transaction for a statement that cannot be part of one.
@@ -110,7 +192,7 @@ impl TransactionControl {
     pub fn rollback(&mut self) {
         self.lasting.clear();
         self.savepoints.clear();
-        self.open = None;
+        (self.open, self.new_table) = (None, None);
         self.transaction.rollback();
     }
 
@@ -120,13 +202,17 @@ impl TransactionControl {
     pub fn statement(
         &mut self,
         settings: &Settings,
-        writes: bool,
+        (needs_write_access, may_write): (bool, bool),
         work: impl FnOnce(&mut Transaction) -> Result<Option<Outcome>>,
     ) -> Result<Option<Outcome>> {
         let characteristics = self.characteristics(settings);
-        if writes && characteristics.read_only {
+        if needs_write_access && characteristics.read_only {
             return Err(errors::read_only_transaction());
         }
+        let is_repeated = may_write && self.has_origin() && self.is_repeated()?;
+        let work = |transaction: &mut Transaction| {
+            if is_repeated { Ok(Some(Outcome::default())) } else { work(transaction) }
+        };
         self.transaction.timeouts = settings.lock_timeouts();
         self.transaction.is_read_only = characteristics.read_only;
         if self.open.is_none() && settings.autocommit {
@@ -139,7 +225,8 @@ impl TransactionControl {
                 self.transaction.rollback();
                 return result;
             };
-            return Ok(Some(Outcome { commit: self.transaction.commit()?, ..outcome }));
+            let commit = if may_write { self.finish() } else { self.transaction.commit() }?;
+            return Ok(Some(Outcome { commit, ..outcome }));
         }
         if self.open.is_none() {
             self.begin(characteristics);

@@ -23,7 +23,7 @@ impl Quote {
     }
 }
 
-pub(super) struct Identifier<'a>(pub &'a str, pub Quote);
+pub(crate) struct Identifier<'a>(pub &'a str, pub Quote);
 
 impl Display for Identifier<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -103,7 +103,7 @@ impl Display for CreateView<'_> {
     }
 }
 
-pub(super) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a Settings);
+pub(crate) struct CreateTable<'a>(pub &'a Table, pub Quote, pub &'a Settings);
 
 impl Display for CreateTable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

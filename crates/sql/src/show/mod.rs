@@ -3,6 +3,7 @@
 pub(crate) mod create;
 mod engine;
 pub(crate) mod programs;
+pub(crate) mod replication;
 mod schema;
 mod server;
 mod view;

@@ -9,14 +9,17 @@ use varve_types::access::Privileges;
 use crate::connection::COUNTER_NAMES;
 use crate::listing::{Listing, NUMBER, TEXT};
 use crate::session::State;
-use crate::variables::{Reach, VARIABLES};
+use crate::variables::{Reach, Variable};
 
 /// How much of a statement the process list shows without FULL.
 const BRIEF_STATEMENT_CHARS: usize = 100;
 
 pub(super) fn variables(global: bool, state: &State) -> Listing {
     let mut listing = Listing::of_text(&["Variable_name", "Value"]);
-    for variable in VARIABLES.iter().filter(|variable| !global || variable.reach != Reach::Session) {
+    let mut variables: Vec<_> =
+        Variable::all().filter(|variable| !global || variable.reach != Reach::Session).collect();
+    variables.sort_unstable_by_key(|variable| variable.name);
+    for variable in variables {
         let value = variable.value(global || variable.reach == Reach::Global, state);
         listing.push(&[&variable.name, &value.into_text()]);
     }
@@ -38,10 +41,17 @@ pub(super) fn status(global: bool, state: &State) -> Listing {
     ];
     values.extend(COUNTER_NAMES.into_iter().zip(counts));
     values.extend(state.store().status());
-    let mut values: Vec<_> = values.into_iter().map(|(name, value)| (name, value.to_string())).collect();
+    let mut values: Vec<_> =
+        values.into_iter().map(|(name, value)| (name.to_owned(), value.to_string())).collect();
     let (version, cipher) =
         state.tls.as_ref().map(|tls| (tls.version.into(), tls.cipher.clone())).unwrap_or_default();
-    values.extend([("Ssl_version", version), ("Ssl_cipher", cipher)]);
+    values.extend([("Ssl_version".into(), version), ("Ssl_cipher".into(), cipher)]);
+    for (name, value) in instance.replication().map(|it| it.status()).unwrap_or_default() {
+        values.extend([
+            (name.replace("source", "master").replace("replica", "slave"), value.clone()),
+            (name.into(), value),
+        ]);
+    }
     values.sort_unstable();
     let mut listing = Listing::of_text(&["Variable_name", "Value"]);
     values.iter().for_each(|(name, value)| listing.push(&[name, value]));
@@ -102,6 +112,9 @@ pub(crate) fn processes(full: bool, state: &State) -> Listing {
         });
         let (command, doing) = match (&activity.user, &statement) {
             (None, _) => ("Connect", "login"),
+            _ if let Some(role) = activity.role => {
+                (role, if connection.signal.waits_for_lock() { "waiting for a lock" } else { "" })
+            }
             (_, None) => ("Sleep", ""),
             _ if connection.signal.waits_for_lock() => ("Query", "waiting for a lock"),
             _ => ("Query", "executing"),

@@ -1,22 +1,22 @@
 //! System variables: their values, and the rules for reading and setting them.
 //!
-//! `table` declares each one. A variable that Varve cannot vary still reads as in MySQL, and can
+//! `table` and `replication` declare each one. A variable that Varve cannot vary still reads as in MySQL, and can
 //! be set only to the value that it has.
 
+mod replication;
 mod table;
 
 use std::borrow::Cow;
 use std::time::Duration;
 
+use varve_binlog::Gtid;
 use varve_expr::{CipherMode, Locale};
-use varve_store::{Isolation, LockTimeouts};
+use varve_store::{Isolation, LockTimeouts, LogSettings};
 use varve_syntax::ast::Scope;
 use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{
     Charset, Collation, Datum, Decimal, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value,
 };
-
-pub(crate) use table::VARIABLES;
 
 use crate::charsets::{charset_named, collation_named};
 use crate::errors;
@@ -43,6 +43,8 @@ pub(crate) struct Settings {
     pub cte_max_recursion_depth: u64,
     pub foreign_key_checks: bool,
     pub group_concat_max_len: u64,
+    /// `None` is AUTOMATIC.
+    pub gtid_next: Option<Gtid>,
     pub information_schema_stats_expiry: u64,
     pub innodb_lock_wait_timeout: u64,
     pub innodb_stats_auto_recalc: bool,
@@ -52,6 +54,8 @@ pub(crate) struct Settings {
     pub locale: Locale,
     pub local_infile: bool,
     pub lock_wait_timeout: u64,
+    /// Only the global copy counts.
+    pub log: LogSettings,
     pub long_query_time: Duration,
     pub max_allowed_packet: u64,
     pub max_connections: u64,
@@ -63,6 +67,7 @@ pub(crate) struct Settings {
     pub min_examined_row_limit: u64,
     pub net_read_timeout: u64,
     pub net_write_timeout: u64,
+    pub replay: replication::ReplaySettings,
     pub read_only_transactions: bool,
     pub require_secure_transport: bool,
     /// A new foreign key must refer to a whole unique key.
@@ -101,6 +106,7 @@ impl Default for Settings {
             default_week_format: expressions.week_mode.into(),
             foreign_key_checks: true,
             group_concat_max_len: expressions.group_concat_max_len.into(),
+            gtid_next: None,
             information_schema_stats_expiry: 86_400,
             innodb_lock_wait_timeout: timeouts.row.as_secs(),
             innodb_stats_auto_recalc: true,
@@ -109,6 +115,7 @@ impl Default for Settings {
             locale: expressions.locale,
             local_infile: false,
             lock_wait_timeout: timeouts.metadata.as_secs(),
+            log: LogSettings::default(),
             long_query_time: Duration::from_secs(10),
             max_allowed_packet: 64 << 20,
             max_connections: 4000,
@@ -119,6 +126,7 @@ impl Default for Settings {
             min_examined_row_limit: 0,
             net_read_timeout: 30,
             net_write_timeout: 60,
+            replay: Default::default(),
             read_only_transactions: false,
             require_secure_transport: false,
             restricts_foreign_keys: true,
@@ -228,8 +236,12 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        table::VARIABLES.iter().chain(replication::VARIABLES)
+    }
+
     pub fn named(name: &str) -> Result<&'static Self> {
-        let found = VARIABLES.iter().find(|variable| variable.name.eq_ignore_ascii_case(name));
+        let found = Self::all().find(|variable| variable.name.eq_ignore_ascii_case(name));
         found.ok_or_else(|| errors::unknown_variable(name))
     }
 
@@ -312,6 +324,11 @@ impl Input<'_> {
             }
         };
         chosen.ok_or_else(|| self.wrong_value())
+    }
+
+    /// For a choice of which Varve has only the first.
+    fn only_first(&self, names: &[&str]) -> Result<()> {
+        if self.choice(names)? == 0 { Ok(()) } else { Err(self.unsupported()) }
     }
 
     fn switch(&self) -> Result<bool> {

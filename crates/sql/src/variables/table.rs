@@ -1,11 +1,11 @@
-//! Every system variable, in order of name.
+//! The system variables, but for those of replication, in order of name.
 
 use std::time::Duration;
 
 use varve_expr::{CipherMode, Locale};
 use varve_store::{Durability, Isolation};
 use varve_types::temporal::{SECOND, TimeZone};
-use varve_types::{Collation, Datum, Error, Level, Result, SqlMode};
+use varve_types::{Collation, Error, Level, Result, SqlMode};
 
 use super::Reach::{Both, Global, Inherited, Session};
 use super::Setting::{Null, Number, Switch, Text};
@@ -24,15 +24,15 @@ const ISOLATIONS: [Isolation; 4] = [
 
 type Get = fn(&Source<'_>) -> Setting;
 
-const fn read_only(name: &'static str, reach: Reach, get: Get) -> Variable {
+pub(super) const fn read_only(name: &'static str, reach: Reach, get: Get) -> Variable {
     Variable { name, reach, get, change: Change::Never }
 }
 
-const fn fixed(name: &'static str, reach: Reach, get: Get) -> Variable {
+pub(super) const fn fixed(name: &'static str, reach: Reach, get: Get) -> Variable {
     Variable { name, reach, get, change: Change::OnlyToSame }
 }
 
-const fn settable(
+pub(super) const fn settable(
     name: &'static str,
     reach: Reach,
     get: Get,
@@ -66,7 +66,7 @@ macro_rules! number {
     };
 }
 
-fn text(text: impl ToString) -> Setting {
+pub(super) fn text(text: impl ToString) -> Setting {
     Text(text.to_string())
 }
 
@@ -80,14 +80,6 @@ fn set_cipher_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     let is_stream_mode = ["-cfb1", "-cfb8", "-cfb128", "-ofb"].iter().any(|mode| name.ends_with(mode));
     let refusal = || if is_stream_mode { input.unsupported() } else { input.wrong_value() };
     settings.cipher_mode = CipherMode::all().find(|mode| mode.name() == name).ok_or_else(refusal)?;
-    Ok(())
-}
-
-/// Every dump of a MySQL with GTIDs sets it, and only replication could tell that it was not kept.
-fn discard_gtids(_: &mut Settings, input: &Input<'_>) -> Result<()> {
-    if !matches!(&*input.text()?, "" | "+") {
-        input.state.diagnostics.push(Level::Warning, Error::unsupported("GTIDs, so gtid_purged stays empty"));
-    }
     Ok(())
 }
 
@@ -135,9 +127,11 @@ fn set_tracked_variables(settings: &mut Settings, input: &Input<'_>) -> Result<(
 }
 
 fn set_sql_mode(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
-    settings.sql_mode = match input.value {
-        Datum::Int(0) => SqlMode::EMPTY,
-        _ => SqlMode::parse(&without_retired_mode(&input.text()?, input))?,
+    settings.sql_mode = match input.value.as_integer() {
+        Some(bits) => {
+            u64::try_from(bits).ok().and_then(SqlMode::from_bits).ok_or_else(|| input.wrong_value())?
+        }
+        None => SqlMode::parse(&without_retired_mode(&input.text()?, input))?,
     };
     Ok(())
 }
@@ -177,7 +171,7 @@ fn set_timestamp(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(crate) static VARIABLES: &[Variable] = &[
+pub(super) static VARIABLES: &[Variable] = &[
     number!(auto_increment_increment, Both, 1, 65_535),
     number!(auto_increment_offset, Both, 1, 65_535),
     switch!("autocommit", autocommit),
@@ -233,9 +227,24 @@ pub(crate) static VARIABLES: &[Variable] = &[
         |now| text(now.settings.server_collation.name()),
         |to, input| input.collation().map(|collation| to.server_collation = collation),
     ),
+    settable(
+        "completion_type",
+        Both,
+        |_| text("NO_CHAIN"),
+        |_, input| input.only_first(&["NO_CHAIN", "CHAIN", "RELEASE"]),
+    ),
     number!(cte_max_recursion_depth, Both, 0, u32::MAX.into()),
     read_only("datadir", Global, data_folder),
+    settable(
+        "default_collation_for_utf8mb4",
+        Both,
+        |_| text(Collation::DEFAULT.name()),
+        |_, input| {
+            if input.collation()? == Collation::DEFAULT { Ok(()) } else { Err(input.unsupported()) }
+        },
+    ),
     fixed("default_storage_engine", Both, |_| text("InnoDB")),
+    fixed("default_table_encryption", Both, |_| Switch(false)),
     fixed("default_tmp_storage_engine", Both, |_| text("InnoDB")),
     number!(default_week_format, Both, 0, 7),
     number!(div_precision_increment, Both, 0, 30),
@@ -243,9 +252,6 @@ pub(crate) static VARIABLES: &[Variable] = &[
     fixed("explicit_defaults_for_timestamp", Both, |_| Switch(true)),
     switch!("foreign_key_checks", foreign_key_checks),
     number!(group_concat_max_len, Both, 4, u64::MAX),
-    read_only("gtid_executed", Global, |_| text("")),
-    fixed("gtid_mode", Global, |_| text("OFF")),
-    settable("gtid_purged", Global, |_| text(""), discard_gtids),
     read_only("hostname", Global, hostname),
     settable("identity", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     number!(information_schema_stats_expiry, Both, 0, YEAR_SECONDS),
@@ -260,7 +266,6 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
     switch!("local_infile", local_infile, Global),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
-    read_only("log_bin", Global, |_| Switch(false)),
     fixed("log_bin_trust_function_creators", Global, |_| Switch(true)),
     fixed("log_output", Global, |_| text("FILE")),
     fixed("log_queries_not_using_indexes", Global, |_| Switch(false)),
@@ -284,7 +289,6 @@ pub(crate) static VARIABLES: &[Variable] = &[
     read_only("performance_schema", Global, |_| Switch(false)),
     read_only("port", Global, |now| Number(now.config.port.into())),
     read_only("protocol_version", Global, |_| Number(10)),
-    fixed("read_only", Global, |_| Switch(false)),
     settable(
         "require_secure_transport",
         Global,
@@ -315,6 +319,7 @@ pub(crate) static VARIABLES: &[Variable] = &[
     settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
     switch!("sql_notes", sql_notes),
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
+    fixed("sql_require_primary_key", Both, |_| Switch(false)),
     switch!("sql_safe_updates", safe_updates),
     number!(sql_select_limit, Both, 0, u64::MAX),
     read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),

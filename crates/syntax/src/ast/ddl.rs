@@ -21,6 +21,8 @@ pub struct CreateTable<'a> {
     pub options: TableOptions<'a>,
     pub like: Option<TableName<'a>>,
     pub select: Option<CreateSelect<'a>>,
+    /// START TRANSACTION, with which a binary log commits a new table together with its rows.
+    pub awaits_rows: bool,
 }
 
 /// The query of CREATE TABLE ... SELECT, and what to do with a row that is a duplicate.

@@ -16,6 +16,8 @@ pub enum Flush<'a> {
 pub enum Flushed {
     /// Every log there is.
     Logs,
+    BinaryLogs,
+    RelayLogs,
     EngineLogs,
     /// The error, general or slow log.
     TextLogs,

@@ -16,6 +16,7 @@ mod flush;
 mod json;
 mod program;
 mod query;
+mod replication;
 mod walk;
 
 use std::borrow::Cow;
@@ -32,6 +33,7 @@ pub use flush::*;
 pub use json::*;
 pub use program::*;
 pub use query::*;
+pub use replication::*;
 
 /// An identifier, without its quotes and in the case it was written.
 pub type Name<'a> = Cow<'a, str>;
@@ -135,6 +137,7 @@ pub enum Statement<'a> {
     Flush(Flush<'a>),
 
     Account(Box<AccountStatement>),
+    Replication(Box<ReplicationStatement<'a>>),
 
     Use(Name<'a>),
     Set(Vec<SetItem<'a>>),

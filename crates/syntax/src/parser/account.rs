@@ -4,6 +4,7 @@ use varve_types::access::{AccountName, Privileges};
 use varve_types::{Error, Result};
 
 use super::Parser;
+use super::logged::Edit;
 use crate::ast::{
     AccountOptions, AccountStatement, GrantLevel, Identification, RoleChoice, Statement, UserSpec, Who,
 };
@@ -63,8 +64,10 @@ impl<'a> Parser<'a> {
         if !(self.at_word("CURRENT_USER") || self.at_word("USER") && self.peek().kind == Kind::Open) {
             return self.account_name().map(Some);
         }
-        self.advance();
-        self.eat(Kind::Open).then(|| self.expect(Kind::Close)).transpose().map(|_| None)
+        let start = self.take(self.token.span.start);
+        self.eat(Kind::Open).then(|| self.expect(Kind::Close)).transpose()?;
+        self.edit(Edit::Account(self.span_from(start)));
+        Ok(None)
     }
 
     fn create_role(&mut self) -> Result<AccountStatement> {

@@ -24,6 +24,7 @@ impl<'a> Parser<'a> {
     pub(super) fn alter_table(&mut self) -> Result<Statement<'a>> {
         self.expect_word("TABLE")?;
         let mut alter = AlterTable::new(self.table_name()?);
+        self.list_start = self.token.span.start;
         if self.at(Kind::Word) {
             self.list(|p| p.charge(size_of::<AlterAction>()).and_then(|()| p.alteration(&mut alter)))?;
         }
@@ -34,7 +35,7 @@ impl<'a> Parser<'a> {
     fn alteration(&mut self, alter: &mut AlterTable<'a>) -> Result<()> {
         if self.at_word("REMOVE") && self.is_word(self.peek(), "TTL") {
             alter.options.ttl = Some(TtlOption::Remove);
-            return self.eat_phrase(&["REMOVE", "TTL"]).map(drop);
+            return self.own_option(|p| p.eat_phrase(&["REMOVE", "TTL"]).map(drop));
         }
         self.refuse(PARTITION_VERBS, "partitions")?;
         if self.at_any(&["DISCARD", "IMPORT", "SECONDARY_LOAD", "SECONDARY_UNLOAD"]) {

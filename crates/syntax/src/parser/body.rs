@@ -411,9 +411,10 @@ impl<'a> BodyParser<'_, 'a> {
             Statement::Export(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
                 role = Role::Planned
             }
-            Statement::Show(_) | Statement::Explain(..) | Statement::Maintain { .. } => {
-                effects.sends_rows = true
-            }
+            Statement::Show(_)
+            | Statement::Explain(..)
+            | Statement::Maintain { .. }
+            | Statement::Replication(_) => effects.sends_rows = true,
             Statement::Program(statement) => match **statement {
                 ProgramStatement::Prepare { .. }
                 | ProgramStatement::Execute { .. }

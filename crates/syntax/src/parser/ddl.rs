@@ -119,6 +119,7 @@ impl<'a> Parser<'a> {
             options: TableOptions::default(),
             like: None,
             select: None,
+            awaits_rows: false,
         });
         let next = self.peek();
         let opens_query = next.kind == Kind::Open
@@ -132,6 +133,7 @@ impl<'a> Parser<'a> {
             self.expect(Kind::Close)?;
         }
         if create.like.is_none() {
+            self.list_start = self.token.span.start;
             while self.table_option(&mut create.options)? {
                 if self.eat(Kind::Comma) && !self.at(Kind::Word) {
                     return self.unexpected();
@@ -142,6 +144,8 @@ impl<'a> Parser<'a> {
             let replace = !ignore && self.eat_word("REPLACE");
             if self.eat_word("AS") || ignore || replace || self.at_query() || self.at(Kind::Open) {
                 create.select = Some(CreateSelect { query: self.query()?, ignore, replace });
+            } else {
+                create.awaits_rows = self.eat_phrase(&["START", "TRANSACTION"])?;
             }
         }
         Ok(Statement::CreateTable(create))
@@ -155,12 +159,16 @@ impl<'a> Parser<'a> {
             options.auto_increment = Some(self.option_value(Self::integer)?);
         } else if self.eat_word("COMMENT") {
             options.comment = Some(self.option_value(Self::string)?);
-        } else if self.eat_word("COMPACTION") {
-            options.compaction = Some(self.option_value(Self::name_or_string)?);
-        } else if self.eat_word("COMPRESSION") {
-            options.compression = Some(self.option_value(Self::name_or_string)?);
-        } else if self.eat_word("TTL") {
-            options.ttl = Some(self.option_value(Self::ttl)?);
+        } else if self.at_any(&["COMPACTION", "COMPRESSION", "TTL"]) {
+            self.own_option(|p| match p.take(p.keyword()).as_str() {
+                "COMPACTION" => {
+                    p.option_value(Self::name_or_string).map(|name| options.compaction = Some(name))
+                }
+                "COMPRESSION" => {
+                    p.option_value(Self::name_or_string).map(|name| options.compression = Some(name))
+                }
+                _ => p.option_value(Self::ttl).map(|ttl| options.ttl = Some(ttl)),
+            })?;
         } else if let Some(&name) = STORAGE_TUNING.iter().find(|name| self.at_word(name)) {
             self.advance();
             let value = self.option_value(|p| p.tuning_value(name))?;

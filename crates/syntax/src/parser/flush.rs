@@ -28,9 +28,9 @@ impl<'a> Parser<'a> {
             "STATUS" => Ok(Flushed::Status),
             "ENGINE" => self.expect_word("LOGS").map(|()| Flushed::EngineLogs),
             "ERROR" | "GENERAL" | "SLOW" => self.expect_word("LOGS").map(|()| Flushed::TextLogs),
-            log @ ("BINARY" | "RELAY") => {
-                self.expect_word("LOGS")?;
-                Err(Error::unsupported(format_args!("FLUSH {log} LOGS")))
+            "BINARY" => self.expect_word("LOGS").map(|()| Flushed::BinaryLogs),
+            "RELAY" => {
+                self.expect_word("LOGS").and_then(|()| self.default_channel()).map(|()| Flushed::RelayLogs)
             }
             other @ ("OPTIMIZER_COSTS" | "USER_RESOURCES") => {
                 Err(Error::unsupported(format_args!("FLUSH {other}")))

@@ -16,9 +16,11 @@ mod flush;
 mod from;
 mod json;
 mod locals;
+mod logged;
 mod operand;
 mod program;
 mod query;
+mod replication;
 mod restoring;
 mod set;
 mod show;
@@ -43,6 +45,7 @@ use crate::literal::{integer_value, string_value, unquote};
 
 pub use body::parse_body;
 pub use from::MAX_TABLES;
+pub use logged::logged_text;
 pub use restoring::{RestoreStep, RestoredKind, Restoring};
 
 /// The most operators and calls on any path through an expression. A chain of AND or of OR is one.
@@ -111,6 +114,12 @@ struct Parser<'a> {
     /// The deepest `query_nesting` at which INTO belongs to the statement.
     into_nesting: usize,
     locals: locals::Locals,
+    /// For the binary log, in the order of the text.
+    edits: Vec<logged::Edit>,
+    /// Where the present list of table options, or of alterations, begins.
+    list_start: u32,
+    /// The last run of Varve's own options with any comma after it, and any comma before it.
+    own_options: Option<(Span, Span)>,
 }
 
 impl<'a> Parser<'a> {
@@ -133,6 +142,9 @@ impl<'a> Parser<'a> {
             into_file: None,
             into_nesting: 1,
             locals: Default::default(),
+            edits: Vec::new(),
+            list_start: 0,
+            own_options: None,
         }
     }
 

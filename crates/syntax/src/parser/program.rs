@@ -6,6 +6,7 @@ use varve_types::{Error, Result};
 
 use super::Parser;
 use super::locals::Locals;
+use super::logged::Edit;
 use crate::ast::{
     BodyKind, ColumnDef, CreateRoutine, CreateTrigger, DataType, Definer, ParameterMode, ProgramDefinition,
     ProgramListing, ProgramStatement, RoutineCall, RoutineKind, RoutineTraits, ShowFilter, TableName,
@@ -100,6 +101,9 @@ impl<'a> Parser<'a> {
     }
 
     fn create_program(&mut self) -> Result<ProgramDefinition<'a>> {
+        if !self.at_word("DEFINER") {
+            self.edit(Edit::Definer(self.token.span.start));
+        }
         let definer = self.clause(&["DEFINER"], Self::program_definer)?.flatten();
         if self.locals.is_in_body {
             return Err(error::created_in_program(self.keyword().as_str()));
@@ -115,8 +119,8 @@ impl<'a> Parser<'a> {
 
     fn program_definer(&mut self) -> Result<Option<Definer<'a>>> {
         self.expect(Kind::Eq)?;
-        if self.eat_word("CURRENT_USER") {
-            return if self.eat(Kind::Open) { self.expect(Kind::Close).map(|()| None) } else { Ok(None) };
+        if self.at_word("CURRENT_USER") {
+            return self.who().map(|_| None);
         }
         let user = self.name_or_string()?;
         let host = if self.at(Kind::UserVariable) { self.user_variable()? } else { "%".into() };

@@ -75,9 +75,8 @@ impl<'a> Parser<'a> {
             "ENGINE" if self.eat_phrase(&["VARVE", "STATUS"])? => ShowKind::EngineStatus,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,
             "COLLATION" => ShowKind::Collation,
-            subject @ ("BINARY" | "BINLOG" | "ENGINE" | "EXTENDED" | "FUNCTION" | "GRANTS" | "OPEN"
-            | "PLUGINS" | "PRIVILEGES" | "PROCEDURE" | "PROFILE" | "PROFILES" | "RELAYLOG"
-            | "REPLICA" | "REPLICAS") => {
+            subject @ ("ENGINE" | "EXTENDED" | "FUNCTION" | "GRANTS" | "OPEN" | "PLUGINS" | "PRIVILEGES"
+            | "PROCEDURE" | "PROFILE" | "PROFILES" | "RELAYLOG") => {
                 return self.refuse_word(&format!("SHOW {subject}"));
             }
             _ => return self.unexpected_at(token),

@@ -20,6 +20,9 @@ impl<'a> Parser<'a> {
         if let Some(statement) = self.program_statement()? {
             return Ok(Statement::Program(statement.into()));
         }
+        if let Some(statement) = self.replication_statement()? {
+            return Ok(Statement::Replication(statement.into()));
+        }
         if self.at_view_definition() {
             return self.view_definition();
         }
@@ -52,7 +55,7 @@ impl<'a> Parser<'a> {
                 let verb = self.take(self.keyword());
                 return if self.at(Kind::Word) { self.refuse_word(verb.as_str()) } else { self.unexpected() };
             }
-            "BINLOG" | "CLONE" | "HANDLER" | "HELP" | "RESTART" | "SHUTDOWN" => return self.refuse_word(""),
+            "CLONE" | "HANDLER" | "HELP" | "RESTART" | "SHUTDOWN" => return self.refuse_word(""),
             _ if self.at(Kind::End) => return Ok(Statement::Empty),
             _ => return self.unexpected(),
         };
@@ -111,7 +114,7 @@ impl<'a> Parser<'a> {
     }
 
     fn start(&mut self) -> Result<Statement<'a>> {
-        if self.at_any(&["REPLICA", "GROUP_REPLICATION"]) {
+        if self.at_word("GROUP_REPLICATION") {
             return self.refuse_word("START");
         }
         self.expect_word("TRANSACTION")?;

@@ -3,6 +3,7 @@
 use varve_types::Result;
 
 use super::Parser;
+use super::logged::Edit;
 use crate::ast::{CheckOption, CreateView, Statement};
 use crate::lexer::Kind;
 
@@ -24,6 +25,9 @@ impl<'a> Parser<'a> {
             let known = ["UNDEFINED", "MERGE", "TEMPTABLE"].into_iter().find(|name| p.at_word(name));
             if let Some(name) = known { Ok(p.take(name)) } else { p.unexpected() }
         })?;
+        if !must_exist && !self.at_word("DEFINER") {
+            self.edit(Edit::Definer(self.token.span.start));
+        }
         let definer = self.clause(&["DEFINER"], |p| p.expect(Kind::Eq).and_then(|()| p.who()))?.flatten();
         let mut invoker_security = false;
         if self.eat_phrase(&["SQL", "SECURITY"])? {

@@ -10,6 +10,7 @@
 mod arithmetic;
 mod coefficient;
 mod encoding;
+mod packed;
 
 use std::cmp::Ordering;
 use std::fmt;

@@ -64,6 +64,18 @@ impl<'a> Json<'a> {
         if self.nests_within(MAX_DEPTH) { Ok(()) } else { Err(too_deep()) }
     }
 
+    /// Whether bytes from outside can be kept as a document. Values could share their bytes, and then walking a
+    /// short document would take for ever, so there may be no more values than bytes.
+    pub fn is_sound(document: &[u8]) -> bool {
+        fn fits(value: Json<'_>, levels: usize, room: &mut usize) -> bool {
+            value.container().is_none_or(|inner| {
+                let left = room.checked_sub(inner.count()).filter(|_| levels > 0);
+                left.map(|left| *room = left).is_some() && inner.values().all(|it| fits(it, levels - 1, room))
+            })
+        }
+        fits(Json::of(document), MAX_DEPTH, &mut document.len())
+    }
+
     fn nests_within(self, levels: usize) -> bool {
         self.container()
             .is_none_or(|inner| levels > 0 && inner.values().all(|it| it.nests_within(levels - 1)))

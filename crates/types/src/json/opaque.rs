@@ -79,16 +79,7 @@ impl<'a> Json<'a> {
 
     pub fn decimal(self) -> Option<Decimal> {
         let Json::Opaque(DECIMAL, &[precision, scale, ref packed @ ..]) = self else { return None };
-        let negative = packed.first()? & 0x80 == 0;
-        let mut bytes = packed.iter().enumerate().map(|(at, byte)| byte ^ decimal_mask(at, negative));
-        let mut digits = Vec::new();
-        for count in digit_groups(precision.checked_sub(scale)?.into(), scale.into()) {
-            let group =
-                (0..group_bytes(count)).try_fold(0, |it, _| Some(it << 8 | u32::from(bytes.next()?)))?;
-            digits.extend((0..count as u32).rev().map(|place| b'0' + (group / 10u32.pow(place) % 10) as u8));
-        }
-        let (whole, fraction) = digits.split_at((precision - scale).into());
-        Some(Decimal::from_digits(negative, whole, fraction, 0)?.0)
+        Decimal::from_packed(packed, precision, scale)
     }
 
     /// A TIMESTAMP comes back as a DATETIME: it was stored in the writer's zone.
@@ -126,28 +117,9 @@ fn pack_temporal(value: Temporal) -> i64 {
     if value.is_negative() { -magnitude } else { magnitude }
 }
 
-/// Digits go in nines, counted outwards from the point.
-fn digit_groups(whole: usize, scale: usize) -> impl Iterator<Item = usize> {
-    [whole % 9].into_iter().chain(std::iter::repeat_n(9, whole / 9 + scale / 9)).chain([scale % 9])
-}
-
-fn group_bytes(digits: usize) -> usize {
-    digits.div_ceil(2).min(4)
-}
-
-/// The first bit is set unless the number is negative, which inverts every byte.
-fn decimal_mask(at: usize, negative: bool) -> u8 {
-    (if at == 0 { 0x80 } else { 0 }) ^ if negative { 0xFF } else { 0 }
-}
-
 fn pack_decimal(exact: &Decimal) -> Vec<u8> {
-    let digits: Vec<_> = exact.text().into_iter().filter(u8::is_ascii_digit).collect();
-    let (scale, negative) = (exact.shown_scale(), exact.as_shown().sign().is_lt());
-    let (mut out, mut rest) = (vec![digits.len() as u8, scale], digits.iter());
-    for count in digit_groups(digits.len() - usize::from(scale), scale.into()) {
-        let group = rest.by_ref().take(count).fold(0u32, |group, digit| group * 10 + u32::from(digit - b'0'));
-        out.extend_from_slice(&group.to_be_bytes()[4 - group_bytes(count)..]);
-    }
-    out[2..].iter_mut().enumerate().for_each(|(at, byte)| *byte ^= decimal_mask(at, negative));
+    let precision = exact.text().into_iter().filter(u8::is_ascii_digit).count() as u8;
+    let mut out = vec![precision, exact.shown_scale()];
+    exact.write_packed(precision, exact.shown_scale(), &mut out);
     out
 }

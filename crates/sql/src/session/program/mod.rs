@@ -105,7 +105,7 @@ impl Session {
             }
             ProgramStatement::Define(definition) => {
                 let _pass = self.admit_shared_definition()?;
-                let outcome = self.schema_change(sql)?.define_program(definition);
+                let outcome = self.schema_change(self.state.statement_note(sql)?)?.define_program(definition);
                 self.relock_tables().and(outcome)
             }
         }

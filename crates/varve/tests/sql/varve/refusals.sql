@@ -56,18 +56,28 @@ GRANT SELECT (a) ON t TO someone;
 == FLUSH [messages]
 FLUSH TABLES t FOR EXPORT;
 -> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH TABLES FOR EXPORT'
-FLUSH BINARY LOGS;
--> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH BINARY LOGS'
 FLUSH USER_RESOURCES;
 -> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH USER_RESOURCES'
 
-== GTIDs [messages]
-SET GLOBAL gtid_mode = ON;
--> error 1235 (42000): This version of Varve doesn't yet support 'gtid_mode = ON'
-SET @@GLOBAL.GTID_PURGED = '+' '3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5';
--> warning 1235: This version of Varve doesn't yet support 'GTIDs, so gtid_purged stays empty'
-SELECT @@gtid_mode, @@gtid_purged, @@gtid_executed, @@log_bin;
-| OFF |  |  | 0 |
+== Replication [messages]
+SET GLOBAL gtid_mode = OFF;
+-> error 1235 (42000): This version of Varve doesn't yet support 'gtid_mode = OFF'
+SET binlog_format = STATEMENT;
+-> error 1235 (42000): This version of Varve doesn't yet support 'binlog_format = STATEMENT'
+SET GLOBAL rpl_semi_sync_source_wait_point = AFTER_COMMIT;
+-> error 1235 (42000): This version of Varve doesn't yet support 'rpl_semi_sync_source_wait_point = AFTER_COMMIT'
+CHANGE REPLICATION SOURCE TO SOURCE_LOG_FILE = 'binlog.000001';
+-> error 1235 (42000): This version of Varve doesn't yet support 'replication by file and position'
+CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 5;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the replication option SOURCE_DELAY'
+CHANGE REPLICATION FILTER REPLICATE_DO_DB = (a);
+-> error 1235 (42000): This version of Varve doesn't yet support 'replication filters'
+START REPLICA FOR CHANNEL 'second';
+-> error 1235 (42000): This version of Varve doesn't yet support 'named replication channels'
+START REPLICA UNTIL SQL_AFTER_MTS_GAPS;
+-> error 1235 (42000): This version of Varve doesn't yet support 'START REPLICA UNTIL'
+SET gtid_next = '3e11fa47-71ca-11e1-9e33-c80aa9429562:tag:1';
+-> error 1235 (42000): This version of Varve doesn't yet support 'tagged GTIDs'
 
 == A schema that applies itself without end
 SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');

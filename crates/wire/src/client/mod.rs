@@ -1,23 +1,31 @@
-//! A blocking client that holds whole results in memory. It logs in without a password.
+//! A blocking client that holds whole results in memory.
+
+mod dump;
+mod login;
+mod tls;
 
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bumpalo::Bump;
 use varve_types::temporal::{MAX_DIGITS, Temporal};
-use varve_types::{Collation, Datum, Value};
+use varve_types::{Datum, Value};
+
+pub use dump::DumpStream;
+pub use login::ClientLogin;
+pub use tls::TlsMode;
 
 use crate::column::{code_of, type_code};
 use crate::command::code;
-use crate::encoding::{NULL_MARK, Reader, put_counted, put_terminated};
-use crate::handshake::{AUTH_SWITCH, CACHING_SHA2, PROTOCOL_VERSION};
+use crate::encoding::{NULL_MARK, Reader, put_counted};
 use crate::params::{UNSIGNED, read_value};
 use crate::reply::{END, ERROR, OK, Summary};
 use crate::row::{NULL_BITS_OFFSET, put_temporal};
-use crate::{Capabilities, Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket, errors};
+use crate::{Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket};
 
 /// The most that `max_allowed_packet` can be.
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
@@ -60,7 +68,7 @@ pub struct Statement {
 }
 
 pub struct Client {
-    socket: Socket,
+    socket: Arc<Socket>,
     inbox: Inbox,
     outbox: Outbox,
     connection_id: u32,
@@ -68,46 +76,15 @@ pub struct Client {
 }
 
 impl Client {
+    /// With no password and no TLS.
     pub fn connect(address: impl ToSocketAddrs, user: &str, database: Option<&str>) -> Result<Client> {
-        Client::log_in(Socket::tcp(TcpStream::connect(address)?)?, user, database)
+        let socket = Socket::tcp(TcpStream::connect(address)?)?;
+        Client::log_in(socket.into(), &ClientLogin { user, database, ..ClientLogin::default() }, None)
     }
 
     pub fn connect_unix(path: &Path, user: &str, database: Option<&str>) -> Result<Client> {
-        Client::log_in(Socket::unix(UnixStream::connect(path)?), user, database)
-    }
-
-    fn log_in(socket: Socket, user: &str, database: Option<&str>) -> Result<Client> {
-        let (inbox, outbox) = Default::default();
-        let mut client = Client { socket, inbox, outbox, connection_id: 0, timeout: None };
-        let greeting = client.receive()?;
-        let mut reader = Reader(&greeting);
-        if reader.u8()? != PROTOCOL_VERSION {
-            return Err(errors::bad_handshake().into());
-        }
-        let _version = reader.terminated();
-        client.connection_id = reader.u32()?;
-
-        let capabilities = Capabilities::PLAIN.with(Capabilities::FOUND_ROWS, false);
-        client.outbox.message(|out| {
-            out.extend_from_slice(&capabilities.0.to_le_bytes());
-            out.extend_from_slice(&(MAX_MESSAGE_BYTES as u32).to_le_bytes());
-            out.push(Collation::DEFAULT.id() as u8);
-            out.extend_from_slice(&[0; 23]);
-            put_terminated(out, user.as_bytes());
-            put_counted(out, b"");
-            put_terminated(out, database.unwrap_or_default().as_bytes());
-            put_terminated(out, CACHING_SHA2);
-            // No connection attributes.
-            out.push(0);
-        });
-        loop {
-            client.flush()?;
-            match client.receive()?.first() {
-                Some(&OK) => return Ok(client),
-                Some(&AUTH_SWITCH) => client.outbox.message(|_no_password| ()),
-                _ => return Err(errors::bad_handshake().into()),
-            }
-        }
+        let socket = Socket::unix(UnixStream::connect(path)?);
+        Client::log_in(socket.into(), &ClientLogin { user, database, ..ClientLogin::default() }, None)
     }
 
     pub fn connection_id(&self) -> u32 {
@@ -189,12 +166,24 @@ impl Client {
                     payload => Ok(payload.to_vec()),
                 };
             }
-            if !self.socket.wait_readable(self.timeout)? {
-                return Err(io::Error::from(io::ErrorKind::TimedOut).into());
-            }
-            if self.inbox.receive(&self.socket)? == Received::End {
-                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up").into());
-            }
+            self.wait()?;
+            self.read()?;
+        }
+    }
+
+    fn wait(&self) -> Result<()> {
+        if self.socket.wait_readable(self.timeout)? {
+            Ok(())
+        } else {
+            Err(io::Error::from(io::ErrorKind::TimedOut).into())
+        }
+    }
+
+    /// Takes what has arrived, and says whether there may be more.
+    fn read(&mut self) -> Result<bool> {
+        match self.inbox.receive(&self.socket)? {
+            Received::End => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the server hung up").into()),
+            received => Ok(received == Received::Part),
         }
     }
 

@@ -1,0 +1,113 @@
+//! Follows an archive's files.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use varve_binlog::errors::{cannot_serve, damaged};
+use varve_binlog::{Cursor, Event, Header, MAGIC, Position, file_name};
+use varve_store::engine::File;
+use varve_types::Result;
+
+use super::{Archive, Folder};
+
+const READ_BYTES: u64 = 256 << 10;
+const OFFSET_BITS: u32 = 40;
+
+pub(crate) fn file_of_progress(progress: u64) -> u32 {
+    (progress >> OFFSET_BITS) as u32
+}
+
+pub(super) struct FileCursor {
+    archive: Arc<Archive>,
+    position: Position,
+    file: Option<Arc<dyn File>>,
+}
+
+impl FileCursor {
+    pub fn new(archive: Arc<Archive>, position: Position) -> Self {
+        Self { archive, position, file: None }
+    }
+}
+
+impl Cursor for FileCursor {
+    fn next(&mut self, _: bool, out: &mut Vec<u8>) -> Result<bool> {
+        let (contents, folder) = (self.archive.contents.lock(), &self.archive.folder);
+        let end = loop {
+            let place = contents.files.binary_search_by_key(&self.position.file, |file| file.number);
+            match place.map(|place| (contents.files[place].bytes, place + 1 == contents.files.len())) {
+                Ok((bytes, _)) if self.position.offset < bytes => break bytes,
+                Ok((_, true)) => return Ok(false),
+                Ok(_) => {
+                    (self.position, self.file) =
+                        (Position { file: self.position.file + 1, offset: MAGIC.len() as u64 }, None)
+                }
+                Err(_) => {
+                    return Err(cannot_serve(format_args!(
+                        "'{}' has been purged",
+                        file_name(self.position.file)
+                    )));
+                }
+            }
+        };
+        drop(contents);
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(folder.at(self.position.file, |path| folder.fs.open(path))?),
+        };
+        match read_events(folder, &**file, self.position, end, out)? {
+            0 => Err(damaged(format_args!(
+                "see offset {} of {}",
+                self.position.offset,
+                file_name(self.position.file)
+            ))),
+            bytes => {
+                self.position.offset += bytes;
+                Ok(true)
+            }
+        }
+    }
+
+    fn progress(&self) -> u64 {
+        u64::from(self.position.file) << OFFSET_BITS | self.position.offset
+    }
+
+    fn wait(&self, timeout: Duration) {
+        self.archive.grown.wait_while_for(
+            &mut self.archive.contents.lock(),
+            |it| it.end() <= self.position,
+            timeout,
+        );
+    }
+}
+
+/// Appends some of the sound events that lie from `start` to `end`, and gives their length. Zero if the first is not.
+pub(super) fn read_events(
+    folder: &Folder,
+    file: &dyn File,
+    start: Position,
+    end: u64,
+    out: &mut Vec<u8>,
+) -> Result<u64> {
+    let (before, available) = (out.len(), end - start.offset);
+    let read = |bytes: u64, out: &mut Vec<u8>| {
+        out.resize(before + bytes as usize, 0);
+        folder
+            .blame(start.file, file.read_at(&mut out[before..], start.offset))
+            .inspect_err(|_| out.truncate(before))
+    };
+    let ends_there = |header: &Header, offset: u64| header.end == (offset + u64::from(header.bytes)) as u32;
+    read(available.min(READ_BYTES), out)?;
+    if let Some(first) = Header::parse(&out[before..]).filter(|first| ends_there(first, start.offset))
+        && (READ_BYTES + 1..=available).contains(&first.bytes.into())
+    {
+        read(first.bytes.into(), out)?;
+    }
+    let mut sound = 0;
+    while let Ok(event) = Event::parse(&out[before + sound..], true).and_then(Event::verified)
+        && ends_there(&event.header, start.offset + sound as u64)
+    {
+        sound += event.whole.len();
+    }
+    out.truncate(before + sound);
+    Ok(sound as u64)
+}

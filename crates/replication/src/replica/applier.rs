@@ -1,0 +1,182 @@
+//! Applies the relay log on several threads.
+//!
+//! There is no coordinator. Each worker in turn takes a batch from the `intake` and enters it in the `schedule`, and
+//! then applies it as one transaction, whose commit carries the GTIDs. A batch that fails is tried again when its turn
+//! has come, a transaction at a time, so an error is reported only of a transaction that met all those before it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use varve_binlog::{Gtid, GtidSet, History, Position};
+use varve_sql::{ApplierSession, Footprint, Instance, PendingCommit};
+use varve_store::{DEADLOCK, Interruption, LOCK_WAIT_TIMEOUT};
+use varve_types::{Error, Result};
+
+use super::intake::{Batch, Intake, Transaction};
+use super::schedule::{Schedule, Ticket, Turn};
+use super::task::Task;
+use crate::archive::{Archive, file_of_progress};
+
+/// How often a worker with nothing to do looks whether it should stop.
+const IDLE_SLICE: Duration = Duration::from_millis(50);
+/// For a transaction that loses a fight for a lock with one of this server's clients.
+const MAX_ATTEMPTS: u32 = 10;
+
+pub(super) struct Applier {
+    instance: Arc<Instance>,
+    pub task: Arc<Task>,
+    intake: Mutex<Intake>,
+    pub schedule: Arc<Schedule>,
+    /// The file of the relay log that is being read.
+    pub reading_file: AtomicU32,
+}
+
+pub(super) fn naming(gtid: Gtid, error: &Error) -> Error {
+    Error::new(error.code(), "HY000", format!("Could not apply transaction {gtid}: {}", error.message()))
+}
+
+impl Applier {
+    pub fn start(instance: &Arc<Instance>, relay: &Archive) -> Result<Arc<Self>> {
+        let (store, journal) = (instance.store(), instance.store().journal());
+        let (executed, purged) = (journal.logged(), relay.purged());
+        let is_behind_us = |_: Position, before: &GtidSet| before.without(&purged).is_subset(&executed);
+        let reading = relay.read(&is_behind_us)?.expect("nothing comes before the oldest file");
+        let applier = Arc::new(Self {
+            instance: Arc::clone(instance),
+            task: Arc::default(),
+            intake: Intake::new(reading.cursor, executed, store.memory().capacity_bytes()).into(),
+            schedule: Arc::default(),
+            reading_file: reading.position.file.into(),
+        });
+        let schedule = Arc::clone(&applier.schedule);
+        applier.task.on_interrupt(move || schedule.end());
+        for _ in 0..journal.settings().applier_threads.max(1) {
+            let (shared, session) = (Arc::clone(&applier), ApplierSession::new(instance));
+            let signal = Arc::clone(session.signal());
+            applier.task.on_interrupt(move || signal.interrupt(Interruption::Connection));
+            applier.task.spawn("applier", move || Worker { applier: &shared, session }.run())?;
+        }
+        Ok(applier)
+    }
+}
+
+struct Worker<'a> {
+    applier: &'a Applier,
+    session: ApplierSession,
+}
+
+impl Worker<'_> {
+    fn run(mut self) -> Result<()> {
+        let (Applier { instance, task, intake, schedule, reading_file }, mut batch) =
+            (self.applier, Batch::default());
+        while !task.is_over() {
+            self.session.signal().check()?;
+            if instance.check_open().is_err() {
+                task.sleep(IDLE_SLICE);
+                continue;
+            }
+            let mut intake = intake.lock();
+            if let Err(error) = intake.take(&mut batch) {
+                schedule.await_start(schedule.enter(None, 0, self.session.signal()));
+                return Err(error);
+            }
+            reading_file.store(file_of_progress(intake.progress()), Ordering::Relaxed);
+            let Some(first) = batch.transactions.first() else {
+                if !task.is_over() {
+                    intake.wait(IDLE_SLICE);
+                }
+                continue;
+            };
+            let footprint = self.footprint(&batch);
+            let is_routine = footprint.is_some();
+            let ticket = schedule.enter(footprint, first.first.micros, self.session.signal());
+            // Otherwise the tables of the batches that follow are not known until this one is done.
+            let _intake = (!is_routine).then_some(intake);
+            if schedule.await_start(ticket) {
+                self.apply(&batch, ticket, is_routine)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// If its rows cannot be read, applying it alone will say why.
+    fn footprint(&mut self, batch: &Batch) -> Option<Footprint> {
+        let mut footprint = Footprint::default();
+        let mut add = |it: &Transaction| {
+            !it.is_statement && self.session.trace(batch.events(it), &mut footprint).is_ok()
+        };
+        batch.transactions.iter().all(&mut add).then_some(footprint)
+    }
+
+    fn apply(&mut self, batch: &Batch, ticket: Ticket, is_routine: bool) -> Result<()> {
+        let schedule = &self.applier.schedule;
+        let mut is_applied = is_routine && self.attempt(batch, &batch.transactions).is_ok();
+        let mut turn = schedule.await_turn(ticket, is_applied);
+        if turn == Turn::GiveWay {
+            self.session.rollback();
+            (is_applied, turn) = (false, schedule.await_turn(ticket, false));
+        }
+        if turn == Turn::Over {
+            return Ok(());
+        }
+        let is_applied = is_applied || (is_routine && self.attempt(batch, &batch.transactions).is_ok());
+        let pending = match is_applied.then(|| self.session.commit()) {
+            Some(Ok(pending)) => pending,
+            _ => batch.transactions.iter().try_for_each(|it| self.apply_alone(batch, it)).map(|()| None)?,
+        };
+        let clock = batch.transactions.iter().rfind(|it| !it.has_rows).or(batch.transactions.last());
+        clock
+            .into_iter()
+            .for_each(|it| self.applier.instance.store().follow_clock(it.first.origin.micros, !it.has_rows));
+        schedule.pass_turn();
+        self.await_commit(pending)?;
+        schedule.leave(ticket);
+        Ok(())
+    }
+
+    /// Leaves them ready to commit, or leaves nothing.
+    fn attempt(&mut self, batch: &Batch, transactions: &[Transaction]) -> Result<()> {
+        let applied =
+            transactions.iter().try_for_each(|it| self.session.apply(it.first.origin, batch.events(it)));
+        applied.inspect_err(|_| self.session.rollback())
+    }
+
+    fn apply_alone(&mut self, batch: &Batch, transaction: &Transaction) -> Result<()> {
+        let (gtid, mut attempts) = (transaction.first.origin.gtid, 0);
+        while !self.applier.instance.store().journal().has(gtid) {
+            attempts += 1;
+            match self.attempt(batch, std::slice::from_ref(transaction)).and_then(|()| self.session.commit())
+            {
+                Err(error)
+                    if matches!(error.code(), DEADLOCK | LOCK_WAIT_TIMEOUT) && attempts < MAX_ATTEMPTS => {}
+                outcome => {
+                    return outcome
+                        .and_then(|pending| self.await_commit(pending))
+                        .map_err(|error| naming(gtid, &error));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// It may wait for ever for an acknowledgement, and the applier must be able to stop meanwhile.
+    fn await_commit(&self, pending: Option<PendingCommit>) -> Result<()> {
+        let Some(pending) = pending else { return Ok(()) };
+        let (sender, outcome) = mpsc::sync_channel(1);
+        pending.on_done(Box::new(move |result| {
+            if let Err(mpsc::SendError(Err(error))) = sender.send(result) {
+                tracing::warn!("a commit failed after the applier had stopped: {}", error.message());
+            }
+        }));
+        loop {
+            match outcome.recv_timeout(IDLE_SLICE) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => self.session.signal().check()?,
+                Err(RecvTimeoutError::Disconnected) => return Err(crate::errors::panicked()),
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A table that a table map has named, and the changing of its rows.
+
+use std::sync::Arc;
+
+use varve_binlog::{ColumnType, Event, Image, RowsEvent, RowsLayout};
+use varve_store::{StoredRow, Table, Transaction};
+use varve_types::{Datum, Result};
+
+use super::search::Search;
+use crate::arena::Arena;
+use crate::errors;
+use crate::exec::assign;
+use crate::rules::{ForeignKeys, RowRules};
+use crate::session::State;
+
+pub(super) struct Target {
+    pub table: Arc<Table>,
+    /// The table may have more columns than the source's, at its end.
+    pub layout: RowsLayout,
+    pub foreign_keys: Option<ForeignKeys>,
+    rules: RowRules,
+    /// The table and those that its foreign keys reach, in the order in which to lock them.
+    tables: Vec<Arc<Table>>,
+    /// The table map's body, and the types in it.
+    map: Box<[u8]>,
+    types: Vec<ColumnType>,
+    is_new: bool,
+}
+
+impl Target {
+    pub fn new(event: &Event<'_>, new_table: Option<&Arc<Table>>, state: &State) -> Result<Self> {
+        let map = event.table_map()?;
+        Self::named((map.database, map.name), (event.body.into(), map.column_types()?), new_table, state)
+    }
+
+    fn named(
+        (database, name): (&str, &str),
+        (map, types): (Box<[u8]>, Vec<ColumnType>),
+        new_table: Option<&Arc<Table>>,
+        state: &State,
+    ) -> Result<Self> {
+        let new_table =
+            new_table.filter(|table| table.def().database == database && table.def().name == name);
+        let table =
+            new_table.map_or_else(|| state.lasting_table(database, name), |table| Ok(Arc::clone(table)))?;
+        let columns = table.def().columns.iter().enumerate().filter(|(_, column)| !column.is_hidden);
+        if columns.clone().count() < types.len() {
+            return Err(errors::too_few_columns(columns.count(), types.len()));
+        }
+        if let Some(((_, column), _)) =
+            columns.clone().zip(&types).find(|((_, own), ty)| ColumnType::of(&own.ty) != **ty)
+        {
+            return Err(errors::column_differs(&column.name, column.ty));
+        }
+        let layout = RowsLayout::new(columns.take(types.len()).map(|(place, column)| (place, column.ty)));
+        let (rules, foreign_keys) = (RowRules::new(table.def(), state)?, ForeignKeys::new(&table, state)?);
+        let mut tables: Vec<_> =
+            foreign_keys.iter().flat_map(ForeignKeys::tables).chain([&table]).cloned().collect();
+        tables.sort_by_cached_key(|table| table.def().qualified_name());
+        tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        Ok(Self { table, layout, foreign_keys, rules, tables, map, types, is_new: new_table.is_some() })
+    }
+
+    /// A new table is never retired if its transaction fails, so it is looked up each time.
+    #[inline]
+    pub fn is_current(&self, map: &[u8]) -> bool {
+        *self.map == *map && !self.is_new && !self.tables.iter().any(|table| table.is_retired())
+    }
+
+    /// Follows a schema change.
+    pub fn renew(&mut self, new_table: Option<&Arc<Table>>, state: &State) -> Result<()> {
+        let def = self.table.def();
+        *self = Self::named(
+            (&def.database, &def.name),
+            (self.map.clone(), self.types.clone()),
+            new_table,
+            state,
+        )?;
+        Ok(())
+    }
+
+    /// Keeps schema changes away. False if one got there first.
+    #[inline]
+    pub fn enter(&self, transaction: &mut Transaction) -> Result<bool> {
+        for table in &self.tables {
+            if !transaction.use_table(table)? {
+                return Ok(false);
+            }
+        }
+        transaction.use_for_writing(&self.table).map(|()| true)
+    }
+
+    pub fn apply(&self, event: &RowsEvent<'_>, state: &State, transaction: &mut Transaction) -> Result<()> {
+        event.fits(&self.layout)?;
+        let (table, mut arena, mut rest) = (&self.table, Arena::new(), event.rows);
+        let mut search = event.before.map(|image| Search::new(table, self.layout.places(image).collect()));
+        while !rest.is_empty() {
+            state.connection.signal.check()?;
+            arena.reset();
+            let (arena, mut rows) = (&arena, rest);
+            let cx = state.context(&[], arena);
+            let mut before = None;
+            if let Some((image, search)) = event.before.zip(search.as_mut()) {
+                let sought = arena.alloc_slice_fill_copy(table.def().columns.len(), Datum::Null);
+                self.layout.read_row(image, &mut rows, sought, arena)?;
+                match search.find(sought, transaction, arena)? {
+                    Some(stored) => before = Some((stored, &*table.decode(stored, arena)?)),
+                    // It has expired here a moment sooner than on the source.
+                    None if table.def().ttl.is_some() => {}
+                    None => return Err(errors::row_not_found()),
+                }
+            }
+            let mut after = None;
+            if let Some(image) = event.after {
+                let row = match before {
+                    Some((_, before)) => arena.alloc_slice_copy(before),
+                    None => arena.alloc_slice_fill_iter(
+                        table.def().columns.iter().map(|column| assign::initial(column, &cx)),
+                    ),
+                };
+                self.layout.read_row(image, &mut rows, row, arena)?;
+                self.rules.complete(row, |place| before.is_some() || self.has(image, place), 1, &cx)?;
+                after = Some(&*row);
+            }
+            self.write(before, after, (state, transaction), arena)?;
+            if let Some(keys) = self.foreign_keys.as_ref().filter(|_| !event.skips_foreign_keys) {
+                keys.enforce(before.map(|(_, row)| row), after, state, transaction)?;
+            }
+            rest = &rest[rest.len() - rows.len()..];
+        }
+        Ok(())
+    }
+
+    fn has(&self, image: Image<'_>, place: usize) -> bool {
+        self.layout.places(image).any(|given| given == place)
+    }
+
+    #[inline]
+    fn write(
+        &self,
+        before: Option<(StoredRow<'_>, &[Datum<'_>])>,
+        after: Option<&[Datum<'_>]>,
+        (state, transaction): (&State, &mut Transaction),
+        arena: &Arena,
+    ) -> Result<()> {
+        let (table, def) = (&self.table, self.table.def());
+        let Some(after) = after else {
+            return before.map_or(Ok(()), |(stored, before)| transaction.delete(table, stored, before));
+        };
+        if let Some((column, _)) =
+            def.columns.iter().zip(after).find(|(column, value)| value.is_null() && !column.nullable)
+        {
+            return Err(errors::cannot_be_null(&column.name));
+        }
+        if def.ttl.is_some() {
+            self.remove_expired(before.map(|(stored, _)| stored.key), after, transaction, arena)?;
+        }
+        if let Some(place) = def.auto_increment_position() {
+            state.store().recover_counters(table)?;
+            table.auto_increment().observe(after[place]);
+        }
+        match before {
+            Some((stored, before)) => transaction.update(table, stored, before, after),
+            None => transaction.insert(table, after),
+        }
+    }
+
+    /// A row that stands in the way had expired on the source, a moment sooner than here.
+    #[cold]
+    fn remove_expired(
+        &self,
+        own_key: Option<&[u8]>,
+        row: &[Datum<'_>],
+        transaction: &mut Transaction,
+        arena: &Arena,
+    ) -> Result<()> {
+        let table = &self.table;
+        for index in
+            table.indexes().iter().filter(|it| !it.declared_parts().is_empty() && it.requires_unique(row))
+        {
+            let found = Search::by(table, index).find(row, transaction, arena)?;
+            if let Some(stored) = found.filter(|stored| Some(stored.key) != own_key) {
+                transaction.cascade(table, stored, table.decode(stored, arena)?, None)?;
+            }
+        }
+        Ok(())
+    }
+}

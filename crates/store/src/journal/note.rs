@@ -1,0 +1,201 @@
+//! The note that goes into the log with a commit: what changed, in the terms of tables.
+//!
+//! Binary log events are rendered from it, so it stands without the catalog: it describes each table that it
+//! mentions. A row's new version is already in the batch, and is only pointed to.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use varve_binlog::{EVENT_OVERHEAD_BYTES, GTID_EVENT_BYTES, Origin, Query, RowsKind, XID_EVENT_BYTES};
+use varve_types::Datum;
+
+use super::image::LoggedTable;
+use crate::table::StoredRow;
+
+/// A larger note is freed, not kept for the next transaction.
+const KEPT_NOTE_BYTES: usize = 32 << 10;
+/// A rows event that has reached this size takes no more rows.
+const FULL_EVENT_BYTES: usize = 32 << 10;
+const FRAME_BYTES: usize = GTID_EVENT_BYTES + Query::BEGIN_EVENT_BYTES + XID_EVENT_BYTES;
+
+/// Bytes that are stored as one piece, and not as a list of numbers.
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct Bytes<'a>(pub &'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+/// The order of the variants is part of the format.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Item<'a> {
+    /// The body of a Query event. Unless it is alone, it is inside a transaction.
+    Statement {
+        is_alone: bool,
+        seconds: u32,
+        #[serde(borrow)]
+        query: Bytes<'a>,
+    },
+    /// Describes a table. The tables of a note are numbered from zero as they appear.
+    Table(Bytes<'a>),
+    /// Begins a rows event.
+    Rows(Run),
+    Row {
+        /// The clustered key and value that were replaced or deleted.
+        before: Option<(Bytes<'a>, Bytes<'a>)>,
+        /// Which operation of the batch, counting from zero, puts the new version.
+        after: Option<usize>,
+    },
+    /// Ends a transaction, since another may follow.
+    End,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub table: usize,
+    pub kind: RowsKind,
+    pub skips_foreign_keys: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// Of all the events that the note renders to.
+    rendered_bytes: usize,
+    is_in_transaction: bool,
+    /// The last rows event, and what `rendered_bytes` was when it began.
+    run: Option<(Run, usize)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NoteMark {
+    items: usize,
+    tables: usize,
+    origins: usize,
+    progress: Progress,
+}
+
+/// One transaction of this server's, or any number that already have GTIDs. The default stands for none.
+#[derive(Clone, Default)]
+pub struct Note {
+    pub(super) items: Vec<u8>,
+    pub(super) origins: SmallVec<[Origin; 1]>,
+    table_ids: Vec<u32>,
+    progress: Progress,
+}
+
+impl Note {
+    /// A statement that is a transaction by itself, and began so many `seconds` after 1970.
+    pub fn of_statement(query: &Query<'_>, seconds: u32, origin: Option<Origin>) -> Self {
+        let mut note = Self { origins: origin.into_iter().collect(), ..Self::default() };
+        note.progress.rendered_bytes = GTID_EVENT_BYTES;
+        note.add_query(query, seconds, true);
+        note
+    }
+
+    pub(crate) fn of_empty_transaction() -> Self {
+        let mut note = Self::default();
+        note.begin();
+        note
+    }
+
+    /// Adds a statement to the transaction.
+    pub fn add_statement(&mut self, query: &Query<'_>, seconds: u32) {
+        self.begin();
+        self.add_query(query, seconds, false);
+    }
+
+    fn add_query(&mut self, query: &Query<'_>, seconds: u32, is_alone: bool) {
+        let body = query.encode();
+        self.add(&Item::Statement { is_alone, seconds, query: Bytes(&body) });
+        self.progress.rendered_bytes += EVENT_OVERHEAD_BYTES + body.len();
+        self.progress.run = None;
+    }
+
+    /// Ends the transaction, even an empty one, as one that was first committed elsewhere.
+    pub fn end_as(&mut self, origin: Origin) {
+        self.begin();
+        self.add(&Item::End);
+        self.origins.push(origin);
+        (self.progress.is_in_transaction, self.progress.run) = (false, None);
+    }
+
+    #[inline]
+    fn begin(&mut self) {
+        if !std::mem::replace(&mut self.progress.is_in_transaction, true) {
+            self.progress.rendered_bytes += FRAME_BYTES;
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, item: &Item<'_>) {
+        postcard::to_io(item, &mut self.items).expect("writing to memory cannot fail");
+    }
+
+    /// `after` comes with its place in the batch.
+    pub(crate) fn add_row(
+        &mut self,
+        table: &LoggedTable,
+        before: Option<(StoredRow<'_>, &[Datum<'_>])>,
+        after: Option<(usize, &[Datum<'_>])>,
+        skips_foreign_keys: bool,
+    ) {
+        self.begin();
+        let number = self.table_ids.iter().position(|&known| known == table.id).unwrap_or_else(|| {
+            self.add(&Item::Table(Bytes(&table.image)));
+            self.table_ids.push(table.id);
+            self.table_ids.len() - 1
+        });
+        let kind = match (before, after) {
+            (None, _) => RowsKind::Insert,
+            (_, None) => RowsKind::Delete,
+            _ => RowsKind::Update,
+        };
+        let (run, so_far) = (Run { table: number, kind, skips_foreign_keys }, self.progress.rendered_bytes);
+        if self
+            .progress
+            .run
+            .is_none_or(|(last, start)| last != run || so_far - start >= FULL_EVENT_BYTES + table.map_bytes)
+        {
+            self.add(&Item::Rows(run));
+            self.progress.run = Some((run, so_far));
+            self.progress.rendered_bytes += table.map_bytes + table.layout.event_bytes(kind);
+        }
+        for row in [before.map(|it| it.1), after.map(|it| it.1)].into_iter().flatten() {
+            self.progress.rendered_bytes += table.layout.row_bytes(row);
+        }
+        let before = before.map(|(row, _)| (Bytes(row.key), Bytes(row.value)));
+        self.add(&Item::Row { before, after: after.map(|it| it.0) });
+    }
+
+    #[inline]
+    pub(crate) fn rendered_bytes(&self) -> usize {
+        self.progress.rendered_bytes
+    }
+
+    #[inline]
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.items.len()
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> NoteMark {
+        let (items, tables, origins) = (self.items.len(), self.table_ids.len(), self.origins.len());
+        NoteMark { items, tables, origins, progress: self.progress }
+    }
+
+    pub(crate) fn truncate(&mut self, mark: NoteMark) {
+        self.items.truncate(mark.items);
+        self.table_ids.truncate(mark.tables);
+        self.origins.truncate(mark.origins);
+        self.progress = mark.progress;
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.truncate(NoteMark { items: 0, tables: 0, origins: 0, progress: Progress::default() });
+        if self.items.capacity() > KEPT_NOTE_BYTES {
+            *self = Self::default();
+        }
+    }
+}

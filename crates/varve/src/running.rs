@@ -1,0 +1,134 @@
+//! The life of a process that serves: its log, its signals, its start and its end.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use rustix::fs::Mode;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
+use signal_hook::iterator::Signals;
+use varve_replication::Replicator;
+use varve_server::{CertificateFiles, Keys, Listeners, Server};
+use varve_sql::{Config, Instance, StoreOptions};
+
+/// How long a shutdown waits for commits to be acknowledged.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Durability {
+    /// Once it is synced to disk: it survives a power cut
+    Fsync,
+    /// Once it is written: it survives a crash of the server, and is synced within a second
+    Write,
+}
+
+impl From<Durability> for varve_sql::Durability {
+    fn from(durability: Durability) -> Self {
+        match durability {
+            Durability::Fsync => Self::Fsync,
+            Durability::Write => Self::Write,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Certificate {
+    /// A PEM file with the certificate for TLS and any that it depends on [default: one made in the data folder]
+    #[arg(long, value_name = "FILE", requires = "ssl_key")]
+    ssl_cert: Option<PathBuf>,
+    /// A PEM file with that certificate's private key
+    #[arg(long, value_name = "FILE", requires = "ssl_cert")]
+    ssl_key: Option<PathBuf>,
+}
+
+/// Serves until SIGTERM or SIGINT.
+pub fn run(
+    config: Config,
+    options: StoreOptions,
+    Certificate { ssl_cert, ssl_key }: Certificate,
+    replicate: impl FnOnce(&Arc<Instance>) -> varve_types::Result<Arc<Replicator>>,
+) -> Result<(), Box<dyn Error>> {
+    // A log that cannot be written, on a full disk perhaps, must not stop the server.
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    let mut stop_signals = catch_signals()?;
+    raise_file_limit();
+
+    let listeners = Listeners::bind(&config.bind, config.port, config.socket.as_deref())?;
+    // The files hold users' data, and a replica's password for its source.
+    umask(umask(Mode::RWXO) | Mode::RWXO);
+    let address = listeners.address();
+    tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), config.data.display());
+    let also = config.socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
+    let instance = Instance::open(Config { port: address.port(), ..config }, options)
+        .map_err(|error| error.message().to_owned())?;
+    let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
+    let keys = Keys::open(&instance.config().data, certificate)?;
+    let replicator = replicate(&instance).map_err(|error| error.message().to_owned())?;
+    let server = Server::start(Arc::clone(&instance), Arc::clone(replicator.source()), listeners, keys)
+        .map_err(|error| format!("cannot start serving: {error}"))?;
+    tracing::info!("ready for connections on {address}{also}");
+
+    stop_signals.forever().next();
+    tracing::info!("shutting down");
+    stop(server, &replicator, &instance)
+        .map_err(|error| format!("cannot close the data folder: {}", error.message()))?;
+    tracing::info!("shutdown complete");
+    Ok(())
+}
+
+/// Readers are the last to go, since the commits under way may need their acknowledgements.
+fn stop(server: Server, replicator: &Replicator, instance: &Instance) -> varve_types::Result<()> {
+    let (stopping, stopped) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let patience = scope.spawn(move || {
+            while stopped.recv_timeout(GRACE) == Err(RecvTimeoutError::Timeout) {
+                if instance.store().journal().waiting_commits() > 0 {
+                    tracing::warn!(
+                        "some commits have not been acknowledged, and will wait for that after the next start"
+                    );
+                    return instance.abandon_commits();
+                }
+            }
+            Ok(())
+        });
+        replicator.interrupt();
+        server.stop();
+        let replication = replicator.stop();
+        drop(stopping);
+        let abandoned = patience.join().expect("closing does not panic");
+        instance.close().and(abandoned).and(replication)
+    })
+}
+
+/// The first SIGTERM or SIGINT is reported to the caller. A second ends the process at once,
+/// which is as safe as a crash.
+fn catch_signals() -> std::io::Result<Signals> {
+    let stopping = Arc::new(AtomicBool::new(false));
+    for signal in [SIGTERM, SIGINT] {
+        flag::register_conditional_default(signal, Arc::clone(&stopping))?;
+        flag::register(signal, Arc::clone(&stopping))?;
+    }
+    // With a handler, passing the limit on file size fails the write and not the process.
+    flag::register(SIGXFSZ, Arc::default())?;
+    Signals::new([SIGTERM, SIGINT])
+}
+
+/// Every connection and every table file takes a descriptor.
+fn raise_file_limit() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current != maximum
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
+    {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
+}
