@@ -163,6 +163,9 @@ pub(crate) fn run(
         .diagnostics
         .set_strict((plan.writes() || plan.assigns) && !plan.ignores && state.settings.sql_mode.is_strict());
     env.locks_gaps = transaction.as_ref().map_or(env.locks_gaps, |it| it.isolation().is_repeatable());
+    if !state.programs.are_running() {
+        state.has_tables.set(!plan.tables.is_empty());
+    }
     if let Some(invoker) = &plan.invoker {
         state.begin_invoking(invoker);
         env.calls_functions = !invoker.functions.is_empty();

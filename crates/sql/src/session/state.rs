@@ -49,6 +49,8 @@ pub(crate) struct State {
     /// What this statement gave to `LAST_INSERT_ID(value)`, which the client is told.
     pub assigned_insert_id: Cell<Option<u64>>,
     pub found_rows: Cell<u64>,
+    /// The client's present statement names a table.
+    pub has_tables: Cell<bool>,
     pub row_count: i64,
     /// A trigger or a function has a state of its own, which takes from this one what `State::inherit` gives it.
     pub programs: Programs,
@@ -99,6 +101,7 @@ impl State {
             last_insert_id: Cell::new(0),
             assigned_insert_id: Cell::new(None),
             found_rows: Cell::new(0),
+            has_tables: Cell::new(false),
             random_sequences: RandomSequences::default(),
             has_skipped_restore: false,
             row_count: 0,
@@ -343,6 +346,10 @@ impl SessionInfo for State {
 
     fn sleep(&self, duration: Duration) -> Result<bool> {
         self.store().blocking(|| self.connection.signal.sleep(duration));
-        Ok(self.connection.signal.check().is_ok())
+        match self.connection.signal.check() {
+            // To go on would give, or write, rows that were computed from a sleep cut short.
+            Err(error) if self.has_tables.get() || self.programs.are_running() => Err(error),
+            checked => Ok(checked.is_ok()),
+        }
     }
 }

@@ -46,3 +46,15 @@ WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2000) 
 SET max_execution_time = 1;
 SELECT /*+ MAX_EXECUTION_TIME(100000) */ SLEEP(0.05);
 | 0 |
+
+== A sleep that is cut short fails a statement that reads a table [patient]
+CREATE TABLE t (id INT PRIMARY KEY);
+INSERT INTO t VALUES (1), (2);
+-> 2 affected
+SET max_execution_time = 50;
+SELECT id FROM t WHERE SLEEP(10) = 0;
+-> error 3024
+SELECT SLEEP(10) FROM t;
+-> error 3024
+SELECT SLEEP(10);
+| 1 |
