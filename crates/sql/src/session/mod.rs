@@ -161,7 +161,7 @@ impl Session {
         let start = Start::of(sql, &self.state.connection, self.state.settings.long_query_time);
         let result = self.state.connection.signal.check().and_then(|()| run(self));
         self.state.connection.end_statement();
-        self.time_statement(start, sql, result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()));
+        self.time_statement(start, sql, &result);
         self.state.computed.get_mut().release();
         self.state.random_sequences.clear();
         self.state.row_count = match &result {

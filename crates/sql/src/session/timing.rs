@@ -2,9 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use varve_types::Result;
+
 use super::Session;
 use crate::connection::{Connection, Counter};
+use crate::outcome::Outcome;
 use crate::slow_log::{Entry, MAX_STATEMENT_BYTES};
+
+const SYNTAX_ERROR: u16 = 1064;
 
 /// Where a connection's meters stood as a statement began.
 #[derive(Clone, Copy)]
@@ -32,9 +37,15 @@ impl Start {
 
 impl Session {
     #[inline]
-    pub(super) fn time_statement(&mut self, start: Start, sql: &[u8], is_committing: bool) {
-        let sql = &sql[..sql.len().min(MAX_STATEMENT_BYTES)];
-        if is_committing {
+    pub(super) fn time_statement(&mut self, start: Start, sql: &[u8], result: &Result<Outcome>) {
+        let end = match result {
+            Ok(outcome) => outcome.next_statement.unwrap_or(sql.len()),
+            // In text that does not parse, a password could be anywhere.
+            Err(error) if error.code() == SYNTAX_ERROR => 0,
+            Err(_) => sql.len(),
+        };
+        let sql = &sql[..end.min(sql.len()).min(MAX_STATEMENT_BYTES)];
+        if result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()) {
             let text = if self.state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
             self.committing = Some((start, text));
         } else if start.at.elapsed() > start.limit {
@@ -45,8 +56,10 @@ impl Session {
     /// Follows the end of the commit that a statement's outcome held.
     #[inline]
     pub fn commit_finished(&mut self) {
-        if let Some((start, sql)) = self.committing.take() {
-            self.time_statement(start, &sql, false);
+        if let Some((start, sql)) = self.committing.take()
+            && start.at.elapsed() > start.limit
+        {
+            self.report_slow(start, &sql);
         }
     }
 
