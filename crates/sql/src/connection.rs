@@ -114,6 +114,10 @@ pub(crate) enum Counter {
     Commit,
     Delete,
     Insert,
+    InsertSelect,
+    Load,
+    Replace,
+    ReplaceSelect,
     Rollback,
     Select,
     Update,
@@ -125,11 +129,15 @@ pub(crate) enum Counter {
 }
 
 /// Each [`Counter`]'s name in SHOW STATUS.
-pub(crate) const COUNTER_NAMES: [&str; 12] = [
+pub(crate) const COUNTER_NAMES: [&str; 16] = [
     "Com_begin",
     "Com_commit",
     "Com_delete",
     "Com_insert",
+    "Com_insert_select",
+    "Com_load",
+    "Com_replace",
+    "Com_replace_select",
     "Com_rollback",
     "Com_select",
     "Com_update",

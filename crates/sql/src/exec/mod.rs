@@ -37,6 +37,7 @@ pub(crate) use nested::{Measure, Nesteds};
 pub(crate) use operators::{limit_of, row_count};
 pub(crate) use write::RowWriter;
 
+use crate::bind::OnDuplicate;
 use crate::connection::Counter;
 use crate::outcome::{Outcome, RowSink};
 use crate::plan::{Action, Node, Plan};
@@ -183,10 +184,16 @@ pub(crate) fn run(
             }
         }
         (Action::Insert(insert), Some(transaction)) if let Some(load) = &insert.load => {
+            counters.add(Counter::Load);
             load::run((insert, load), plan, env, transaction, sink)
         }
         (Action::Insert(insert), Some(transaction)) => {
-            counters.add(Counter::Insert);
+            counters.add(match (&insert.on_duplicate, &insert.query) {
+                (OnDuplicate::Replace, None) => Counter::Replace,
+                (OnDuplicate::Replace, Some(_)) => Counter::ReplaceSelect,
+                (_, None) => Counter::Insert,
+                (_, Some(_)) => Counter::InsertSelect,
+            });
             insert::run(insert, plan, env, transaction)
         }
         (Action::Update(change) | Action::Delete(change), _)

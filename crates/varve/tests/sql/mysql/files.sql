@@ -426,3 +426,25 @@ as_script_filer: CALL script_files.by_definer();
 as_script_filer: CALL script_files.by_invoker();
 -> error 1227
 DROP USER script_filer;
+
+== Each way to add rows has its own counter
+CREATE TABLE counted (id INT PRIMARY KEY);
+SELECT 1 INTO OUTFILE '$files/one'; [once]
+-> 1 affected
+FLUSH STATUS;
+LOAD DATA INFILE '$files/one' INTO TABLE counted;
+-> 1 affected
+INSERT INTO counted SELECT 2;
+-> 1 affected
+REPLACE INTO counted VALUES (3);
+-> 1 affected
+REPLACE INTO counted VALUES (4);
+-> 1 affected
+REPLACE INTO counted SELECT 5;
+-> 1 affected
+SHOW STATUS WHERE Variable_name IN ('Com_insert', 'Com_insert_select', 'Com_load', 'Com_replace', 'Com_replace_select');
+| Com_insert | 0 |
+| Com_insert_select | 1 |
+| Com_load | 1 |
+| Com_replace | 2 |
+| Com_replace_select | 1 |
