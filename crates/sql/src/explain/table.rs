@@ -76,6 +76,8 @@ pub(crate) fn table<'a>(plan: &Plan, env: Env<'a, 'a>) -> Result<Listing> {
         ("filtered", SqlType::Double),
         ("Extra", TEXT),
     ]);
+    let filtered = listing.columns.iter_mut().find(|column| column.name == "filtered");
+    filtered.expect("it is listed above").style.digits = Some((4, 2));
     let joined = |words: &[&str], separator| (!words.is_empty()).then(|| words.join(separator));
     for line in &mut lister.lines {
         line.notes.dedup();

@@ -8,21 +8,21 @@ INSERT INTO t VALUES (1, 1, 1, 'a', 0), (2, 2, 1, 'b', 0), (3, 3, 2, 'a', 0), (4
 EXPLAIN SELECT * FROM t WHERE id = 1; [names]
 | id | select_type | table | partitions | type | possible_keys | key | key_len | ref | rows | filtered | Extra |
 |---
-| 1 | SIMPLE | t | NULL | const | PRIMARY | PRIMARY | 4 | const | 1 | 100 | NULL |
+| 1 | SIMPLE | t | NULL | const | PRIMARY | PRIMARY | 4 | const | 1 | 100.00 | NULL |
 EXPLAIN SELECT * FROM t WHERE u = 1;
-| 1 | SIMPLE | t | NULL | const | u | u | 4 | const | 1 | 100 | NULL |
+| 1 | SIMPLE | t | NULL | const | u | u | 4 | const | 1 | 100.00 | NULL |
 EXPLAIN SELECT id FROM t WHERE a = 1;
-| 1 | SIMPLE | t | NULL | ref | ab | ab | 5 | const | 2 | 100 | Using index |
+| 1 | SIMPLE | t | NULL | ref | ab | ab | 5 | const | 2 | 100.00 | Using index |
 EXPLAIN SELECT * FROM t WHERE a = 1 AND b LIKE 'b%';
-| 1 | SIMPLE | t | NULL | range | ab | ab | 28 | NULL | 1 | 100 | Using where |
+| 1 | SIMPLE | t | NULL | range | ab | ab | 28 | NULL | 1 | 100.00 | Using where |
 EXPLAIN SELECT * FROM t WHERE id BETWEEN 2 AND 4 AND v = 0;
-| 1 | SIMPLE | t | NULL | range | PRIMARY | PRIMARY | 4 | NULL | 3 | 100 | Using where |
+| 1 | SIMPLE | t | NULL | range | PRIMARY | PRIMARY | 4 | NULL | 3 | 100.00 | Using where |
 EXPLAIN SELECT * FROM t WHERE id IN (1, 5);
-| 1 | SIMPLE | t | NULL | range | PRIMARY | PRIMARY | 4 | NULL | 2 | 100 | NULL |
+| 1 | SIMPLE | t | NULL | range | PRIMARY | PRIMARY | 4 | NULL | 2 | 100.00 | NULL |
 EXPLAIN SELECT * FROM t WHERE v = 1;
-| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100 | Using where |
+| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100.00 | Using where |
 EXPLAIN SELECT * FROM t IGNORE INDEX (u) WHERE u = 1;
-| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100 | Using where |
+| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100.00 | Using where |
 EXPLAIN SELECT * FROM t WHERE id = 1 AND id = 2;
 | 1 | SIMPLE | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | Impossible WHERE |
 EXPLAIN SELECT 1;
@@ -30,19 +30,19 @@ EXPLAIN SELECT 1;
 
 == Orders and groups
 EXPLAIN SELECT * FROM t ORDER BY id DESC LIMIT 1;
-| 1 | SIMPLE | t | NULL | index | NULL | PRIMARY | 4 | NULL | 10 | 100 | Backward index scan |
+| 1 | SIMPLE | t | NULL | index | NULL | PRIMARY | 4 | NULL | 10 | 100.00 | Backward index scan |
 EXPLAIN SELECT b FROM t WHERE a = 1 ORDER BY b;
-| 1 | SIMPLE | t | NULL | ref | ab | ab | 5 | const | 2 | 100 | Using index |
+| 1 | SIMPLE | t | NULL | ref | ab | ab | 5 | const | 2 | 100.00 | Using index |
 EXPLAIN SELECT * FROM t ORDER BY v;
-| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100 | Using filesort |
+| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100.00 | Using filesort |
 EXPLAIN SELECT v, COUNT(*) FROM t GROUP BY v;
-| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100 | Using temporary |
+| 1 | SIMPLE | t | NULL | ALL | NULL | NULL | NULL | NULL | 10 | 100.00 | Using temporary |
 
 == Changes are explained and not made
 EXPLAIN UPDATE t SET v = 1 WHERE id = 1;
-| 1 | UPDATE | t | NULL | const | PRIMARY | PRIMARY | 4 | const | 1 | 100 | NULL |
+| 1 | UPDATE | t | NULL | const | PRIMARY | PRIMARY | 4 | const | 1 | 100.00 | NULL |
 EXPLAIN DELETE FROM t WHERE a = 2;
-| 1 | DELETE | t | NULL | ref | ab | ab | 5 | const | 1 | 100 | NULL |
+| 1 | DELETE | t | NULL | ref | ab | ab | 5 | const | 1 | 100.00 | NULL |
 EXPLAIN INSERT INTO t (id, u) VALUES (11, 11);
 | 1 | INSERT | t | NULL | ALL | NULL | NULL | NULL | NULL | NULL | NULL | NULL |
 SELECT COUNT(*), SUM(v) FROM t;

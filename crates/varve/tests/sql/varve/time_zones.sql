@@ -31,4 +31,4 @@ SELECT id FROM t IGNORE INDEX (ts) WHERE ts > '2021-10-31 02:45:00';
 INSERT INTO t (id, ts) VALUES (1, '2021-01-01'), (2, '2021-01-02'), (3, '2021-01-03'), (4, '2021-01-04');
 -> 4 affected
 EXPLAIN SELECT id FROM t WHERE ts >= '2021-01-04';
-| 1 | SIMPLE | t | NULL | range | ts | ts | 5 | NULL | 1 | 100 | Using index |
+| 1 | SIMPLE | t | NULL | range | ts | ts | 5 | NULL | 1 | 100.00 | Using index |
