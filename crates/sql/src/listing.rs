@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_types::temporal::Temporal;
+use varve_types::temporal::{Temporal, TimeZone};
 use varve_types::{ColumnMeta, Datum, Result, SqlType, Value};
 
 use crate::outcome::{Outcome, RowSink};
@@ -28,6 +28,16 @@ impl Listing {
     pub fn push(&mut self, cells: &[&dyn Cell]) {
         assert_eq!(cells.len(), self.columns.len());
         self.rows.push(cells.iter().map(|cell| cell.to_value()).collect());
+    }
+
+    /// Turns the instants of its TIMESTAMP columns into the times that a client is shown.
+    pub fn in_zone(mut self, zone: &TimeZone) -> Self {
+        for value in self.rows.iter_mut().flatten() {
+            if let Value::Temporal(time) = value {
+                *time = time.in_zone(zone);
+            }
+        }
+        self
     }
 
     pub fn send(self, sink: &mut dyn RowSink) -> Result<Outcome> {

@@ -39,7 +39,7 @@ pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Resu
         }
         Some(ShowFilter::Where(condition)) => keep_where(&mut listing, condition, params, state)?,
     }
-    Ok(listing)
+    Ok(listing.in_zone(&state.settings.time_zone))
 }
 
 /// Only the lists of tables, which can be long, apply `pattern` themselves.

@@ -11,7 +11,8 @@ use crate::errors;
 use crate::listing::{Cell, Listing, TEXT};
 use crate::parameters::Param;
 use crate::session::State;
-use crate::system::programs::{BODY, FINE_MOMENT, MOMENT, Moment, character_sets, security};
+use crate::system::instant;
+use crate::system::programs::{BODY, FINE_MOMENT, MOMENT, character_sets, security};
 
 const CHARACTER_SETS: [(&str, SqlType); 3] =
     [("character_set_client", TEXT), ("collation_connection", TEXT), ("Database Collation", TEXT)];
@@ -36,7 +37,7 @@ pub(crate) fn list(
         ProgramListing::CreateTrigger(name) => {
             let database = state.database_named(name.database.as_deref())?;
             let (table, trigger) = database.trigger(&name.name).ok_or_else(errors::unknown_trigger)?;
-            create_trigger(trigger, table.def(), state)
+            create_trigger(trigger, table.def())
         }
         ProgramListing::Routines(kind) => routines(routine_kind(*kind), state),
         ProgramListing::Triggers { database } => triggers(database.as_deref(), state)?,
@@ -54,7 +55,7 @@ pub(crate) fn list(
         }
         Some(ShowFilter::Where(condition)) => super::keep_where(&mut listing, condition, params, state)?,
     }
-    Ok(listing)
+    Ok(listing.in_zone(&state.settings.time_zone))
 }
 
 /// Adds a row of `cells`, the program's character sets, and `more`.
@@ -75,7 +76,7 @@ fn routines(kind: RoutineKind, state: &State) -> Listing {
         .filter(|it| it.kind == kind && state.sees_routine(&it.program))
     {
         let program = &def.program;
-        let (altered, created) = (Moment::new(def.altered, 0, state), Moment::new(program.created, 0, state));
+        let (altered, created) = (instant(def.altered, 0), instant(program.created, 0));
         let cells: [&dyn Cell; _] = [
             &program.database,
             &program.name,
@@ -113,7 +114,7 @@ fn triggers(database: Option<&str>, state: &State) -> Result<Listing> {
             &table.def().name,
             &program.body,
             &timing.name(),
-            &Moment::new(program.created, 2, state),
+            &instant(program.created, 2),
             &program.sql_mode.to_string(),
             &program.definer,
         ];
@@ -161,18 +162,14 @@ fn create_routine(def: &RoutineDef, state: &State) -> Listing {
     listing
 }
 
-fn create_trigger(
-    TriggerDef { event, timing, program }: &TriggerDef,
-    table: &TableDef,
-    state: &State,
-) -> Listing {
+fn create_trigger(TriggerDef { event, timing, program }: &TriggerDef, table: &TableDef) -> Listing {
     let (heading, table) =
         (heading("TRIGGER", program), Identifier(&table.name, Quote::of(program.sql_mode)));
     let text =
         format!("{heading} {} {} ON {table} FOR EACH ROW {}", timing.name(), event.name(), program.body);
     let columns = ["Trigger", "sql_mode", "SQL Original Statement"].map(|name| (name, TEXT));
     let mut listing = Listing::new(&[&columns[..], &CHARACTER_SETS, &[("Created", FINE_MOMENT)]].concat());
-    let created = Moment::new(program.created, 2, state);
+    let created = instant(program.created, 2);
     push(&mut listing, &[&program.name, &program.sql_mode.to_string(), &text], program, &[&created]);
     listing
 }

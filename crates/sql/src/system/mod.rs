@@ -123,7 +123,7 @@ impl SystemTable {
 }
 
 /// The value of a TIMESTAMP column.
-fn instant(micros: i64, digits: u8) -> Option<Temporal> {
+pub(crate) fn instant(micros: i64, digits: u8) -> Option<Temporal> {
     TimeZone::utc().local(micros).map(|at| Temporal::new(TemporalKind::Timestamp, digits, at))
 }
 

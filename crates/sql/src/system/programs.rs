@@ -1,8 +1,8 @@
 //! ROUTINES, PARAMETERS and TRIGGERS.
 
 use varve_store::{ColumnDef, ProgramDef, TriggerDef, ViewSecurity};
-use varve_types::temporal::{Temporal, TemporalKind};
-use varve_types::{Collation, Result, SqlType, TextSize, Value};
+use varve_types::temporal::TemporalKind;
+use varve_types::{Collation, Result, SqlType, TextSize};
 
 use super::types::{
     BIGINT, ENUM, LONGTEXT, MEDIUMTEXT, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
@@ -14,8 +14,8 @@ use crate::show::programs::type_text;
 
 pub(crate) const BODY: SqlType =
     SqlType::Text { size: TextSize::Long, collation: Collation::Utf8mb4NoPadBin };
-pub(crate) const MOMENT: SqlType = TemporalKind::DateTime.with_digits(0);
-pub(crate) const FINE_MOMENT: SqlType = TemporalKind::DateTime.with_digits(2);
+pub(crate) const MOMENT: SqlType = TIMESTAMP;
+pub(crate) const FINE_MOMENT: SqlType = TemporalKind::Timestamp.with_digits(2);
 
 const SIZE: Columns = &[
     ("DATA_TYPE", LONGTEXT),
@@ -111,27 +111,6 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
     ],
     rows: triggers,
 };
-
-/// An instant, as the session's time zone shows it.
-pub(crate) struct Moment(Option<Temporal>);
-
-impl Moment {
-    pub fn new(micros: i64, digits: u8, state: &State) -> Self {
-        Self(
-            state
-                .settings
-                .time_zone
-                .local(micros)
-                .map(|at| Temporal::new(TemporalKind::DateTime, digits, at)),
-        )
-    }
-}
-
-impl Cell for Moment {
-    fn to_value(&self) -> Value {
-        self.0.map_or(Value::Null, Value::Temporal)
-    }
-}
 
 pub(crate) fn character_sets(program: &ProgramDef) -> [&'static str; 3] {
     [program.client_collation.charset().name(), program.collation.name(), program.database_collation.name()]

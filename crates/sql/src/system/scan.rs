@@ -1,9 +1,8 @@
 //! Reading a system table, for a query or for SHOW, and no more of it than either needs.
 
-use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Charset, ColumnMeta, Datum, Result, SqlType, Value};
 
-use super::types::{DATETIME, UNUSED};
+use super::types::UNUSED;
 use super::{Consumer, Rows, SystemTable};
 use crate::directory::{self, Names, Object, Selection};
 use crate::listing::Listing;
@@ -70,7 +69,6 @@ impl SystemTable {
         let all: Vec<ColumnMeta> = self.columns().collect();
         let heading = |(&(heading, _), &at): (&(&str, &str), &usize)| {
             let ty = match all[at].ty {
-                ty if ty.temporal_kind() == Some(TemporalKind::Timestamp) => DATETIME,
                 ty if ty == UNUSED => SqlType::Null,
                 ty => ty,
             };
@@ -79,17 +77,13 @@ impl SystemTable {
         let mut listing =
             Listing { columns: shown.iter().zip(&places).map(heading).collect(), rows: Vec::new() };
         let mut keep = |row: &[Datum<'_>]| {
-            listing.rows.push(places.iter().map(|&at| local(row[at], &state.settings.time_zone)).collect());
+            listing.rows.push(places.iter().map(|&at| row[at].to_value()).collect());
             Ok(true)
         };
         let is_read = (0..all.len()).map(|at| places.contains(&at)).collect();
         fill(&mut Rows { is_read, ..Rows::new(self, state, &mut keep) })?;
         Ok(listing)
     }
-}
-
-fn local(value: Datum<'_>, zone: &TimeZone) -> Value {
-    if let Datum::Temporal(time) = value { Value::Temporal(time.in_zone(zone)) } else { value.to_value() }
 }
 
 impl Rows<'_> {

@@ -32,3 +32,18 @@ INSERT INTO t (id, ts) VALUES (1, '2021-01-01'), (2, '2021-01-02'), (3, '2021-01
 -> 4 affected
 EXPLAIN SELECT id FROM t WHERE ts >= '2021-01-04';
 | 1 | SIMPLE | t | NULL | range | ts | ts | 5 | NULL | 1 | 100.00 | Using index |
+
+== SHOW gives a time of creation as a TIMESTAMP, in the session's zone
+SET time_zone = '+00:00', timestamp = 1700000000;
+CREATE TABLE dated (a INT);
+CREATE TRIGGER stamped BEFORE INSERT ON dated FOR EACH ROW SET NEW.a = 1;
+SET time_zone = '+02:00';
+SET timestamp = DEFAULT;
+SHOW TRIGGERS WHERE Created NOT BETWEEN NOW() - INTERVAL 30 MINUTE AND NOW() + INTERVAL 30 MINUTE; [types]
+| varchar | varchar | varchar | text | varchar | timestamp(2) | varchar | varchar | varchar | varchar | varchar |
+|---
+-> no rows
+SHOW TABLE STATUS WHERE Name = 'dated' AND Create_time = '2023-11-15 00:13:20'; [types]
+| varchar | varchar | int | char | bigint unsigned | bigint unsigned | bigint unsigned | bigint unsigned | bigint unsigned | bigint unsigned | bigint unsigned | timestamp(0) | datetime(0) | datetime(0) | varchar | bigint | varchar | text |
+|---
+| dated | InnoDB | 10 | Dynamic | 0 | 0 | 0 | 0 | 0 | 0 | NULL | 2023-11-15 00:13:20 | NULL | NULL | utf8mb4_0900_ai_ci | NULL |  |  |
