@@ -117,6 +117,10 @@ pub(crate) enum Counter {
     Commit,
     Delete,
     Insert,
+    InsertSelect,
+    Load,
+    Replace,
+    ReplaceSelect,
     Rollback,
     Select,
     Update,
@@ -128,11 +132,15 @@ pub(crate) enum Counter {
 }
 
 /// Each [`Counter`]'s name in SHOW STATUS.
-pub(crate) const COUNTER_NAMES: [&str; 12] = [
+pub(crate) const COUNTER_NAMES: [&str; 16] = [
     "Com_begin",
     "Com_commit",
     "Com_delete",
     "Com_insert",
+    "Com_insert_select",
+    "Com_load",
+    "Com_replace",
+    "Com_replace_select",
     "Com_rollback",
     "Com_select",
     "Com_update",

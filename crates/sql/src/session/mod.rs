@@ -173,7 +173,7 @@ impl Session {
             .and_then(|()| self.state.instance.try_open())
             .and_then(|_| run(self));
         self.state.connection.end_statement();
-        self.time_statement(start, sql, result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()));
+        self.time_statement(start, sql, &result);
         self.state.computed.get_mut().release();
         self.state.random_sequences.clear();
         self.state.row_count = match &result {
