@@ -34,9 +34,9 @@ impl Gate for Shut {
     fn arrive(&self, _: GateTicket) {}
 }
 
-/// Adds to a commit's note what depends on its place in the order. Both calls are made while other commits wait.
+/// Adds to a commit's record what depends on its place in the order. Both calls are made while other commits wait.
 pub trait Stamp {
-    /// Appends what is to go before the note, or refuses the commit with [`Error::Invalid`].
+    /// Appends what is to be logged, or refuses the commit with [`Error::Invalid`].
     fn write(&mut self, out: &mut Vec<u8>) -> Result<()>;
 
     /// The commit has been logged under these numbers. Nobody has seen it yet.

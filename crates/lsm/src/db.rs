@@ -13,7 +13,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::filter::CompactionFilter;
 use crate::ingest::SortedWriter;
-use crate::log::LogReader;
+use crate::log::{Contents, LogReader, Packed};
 use crate::options::{KeyspaceOptions, Options};
 use crate::recovery::{self, FolderLock};
 use crate::snapshot::Snapshot;
@@ -71,13 +71,26 @@ impl Db {
     /// same error until the database is reopened.
     #[inline]
     pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
-        self.engine.submit(batch, note, &mut ())
+        self.submit_stamped(batch, note, &self.pack(batch, note), &mut ())
     }
 
-    /// As [`Self::submit`], with a note that begins with what `stamp` writes once the commit has its turn.
+    /// Does the part of submitting that need not wait for other commits.
     #[inline]
-    pub fn submit_stamped(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<Commit> {
-        self.engine.submit(batch, note, stamp)
+    pub fn pack(&self, batch: &Batch, note: &[u8]) -> Packed {
+        Packed::new(batch, note, self.engine.options().tuning.log_compress_bytes)
+    }
+
+    /// As [`Self::submit`], and also logs what `stamp` writes once the commit has its turn. `packed` must have been
+    /// made from this very batch and note.
+    #[inline]
+    pub fn submit_stamped(
+        &self,
+        batch: &Batch,
+        note: &[u8],
+        packed: &Packed,
+        stamp: &mut dyn Stamp,
+    ) -> Result<Commit> {
+        self.engine.submit(Contents { batch, note, packed }, stamp)
     }
 
     /// Waits until readers see the commit `seq`, which may be in the future, or for `timeout`. Says whether they do.

@@ -78,7 +78,7 @@ pub use error::{Error, Result};
 pub use filter::{CompactionFilter, Verdict};
 pub use ingest::{SortedFiles, SortedWriter};
 pub use iter::{Direction, Iter};
-pub use log::{LogReader, LogRecord};
+pub use log::{LogReader, LogRecord, Packed};
 pub use options::{Compression, Durability, KeyspaceOptions, Options, PrefixLen, Strategy, Tuning};
 pub use snapshot::Snapshot;
 pub use stats::{

@@ -11,14 +11,14 @@ use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
 use crate::SeqNo;
-use crate::batch::{Batch, Op};
+use crate::batch::Op;
 use crate::cache::Cache;
 use crate::commit::{Commit, Stamp};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::ingest;
 use crate::key::{self, Tag};
-use crate::log::LogWriter;
+use crate::log::{Contents, LogWriter};
 use crate::memtable::{Memtable, MemtableWriter};
 use crate::options::Durability;
 use crate::read_waste::FLUSH_BYTES_PER_UNIT;
@@ -159,8 +159,8 @@ impl Writer {
 
 impl Engine {
     #[inline]
-    pub fn submit(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<Commit> {
-        let seq = self.order(batch, note, stamp).inspect_err(|_| self.halt_if_log_failed())?;
+    pub fn submit(&self, contents: Contents<'_>, stamp: &mut dyn Stamp) -> Result<Commit> {
+        let seq = self.order(contents, stamp).inspect_err(|_| self.halt_if_log_failed())?;
         let needs_sync = self.options().durability == Durability::Fsync;
         let commit = self.pipeline.submit(seq, !needs_sync);
         if needs_sync {
@@ -170,8 +170,8 @@ impl Engine {
         Ok(commit)
     }
 
-    fn order(&self, batch: &Batch, note: &[u8], stamp: &mut dyn Stamp) -> Result<SeqNo> {
-        let mut guard = self.writer.lock();
+    fn order(&self, contents: Contents<'_>, stamp: &mut dyn Stamp) -> Result<SeqNo> {
+        let (Contents { batch, note, .. }, mut guard) = (contents, self.writer.lock());
         batch.check(note, guard.active.memtables.len() as u32)?;
         self.make_room(&mut guard, batch.size_bytes())?;
         let writer = &mut *guard;
@@ -179,7 +179,7 @@ impl Engine {
         batch.ingested.iter().try_for_each(|(_, files)| files.check(&self.folder))?;
         writer.stamp.clear();
         stamp.write(&mut writer.stamp)?;
-        let logged = writer.log.append(batch, [&writer.stamp, note], self.timeline.published());
+        let logged = writer.log.append(contents, &writer.stamp, self.timeline.published());
         // If the log has stopped, the record may be in it after all.
         batch
             .ingested

@@ -82,7 +82,7 @@ pub use signal::{Interruption, Signal, WaitObserver};
 pub use small_file::SmallFile;
 pub use store::{Store, StoreOptions};
 pub use table::{StoredRow, Table};
-pub use transaction::{Isolation, LockTimeouts, PendingCommit, Savepoint, Transaction};
+pub use transaction::{Isolation, LockTimeouts, PendingCommit, PreparedCommit, Savepoint, Transaction};
 pub use varve_lsm::{Direction, Durability, Estimate};
 pub use view::{CheckOption, View, ViewAlgorithm, ViewDef, ViewSecurity};
 

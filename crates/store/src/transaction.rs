@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use varve_lsm::{Commit, Mark, SeqNo, Snapshot};
+use varve_lsm::{Commit, Mark, Packed, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::errors;
@@ -246,9 +246,22 @@ impl Transaction {
     /// holds the transaction's locks until it is.
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
+        self.commit_packed(None)
+    }
+
+    /// Does what can be done before its turn to commit has come.
+    pub fn prepare(&mut self) -> PreparedCommit<'_> {
+        PreparedCommit {
+            packed: self.store.journal.pack(self.pending.batch(), &self.note),
+            transaction: self,
+        }
+    }
+
+    #[inline]
+    fn commit_packed(&mut self, packed: Option<&Packed>) -> Result<Option<PendingCommit>> {
         let submitted = match self.pending.batch().is_empty() && self.note.rendered_bytes() == 0 {
             true => None,
-            false => Some(self.pass_for_commit().and_then(|pass| Ok((self.submit()?, pass)))),
+            false => Some(self.pass_for_commit().and_then(|pass| Ok((self.submit(packed)?, pass)))),
         };
         let outcome = match submitted {
             None | Some(Ok((Commit::Published(_), _))) => Ok(None),
@@ -266,12 +279,15 @@ impl Transaction {
     }
 
     #[inline]
-    fn submit(&self) -> Result<Commit> {
+    fn submit(&self, packed: Option<&Packed>) -> Result<Commit> {
         for table in self.counted_tables.iter().filter(|table| table.clustered().storage.expires) {
             table.auto_increment().save_before_commit(&self.store)?;
         }
         match self.store.journal.settings().read_only {
             level if level > self.clearance && self.heeds_read_lock => Err(errors::read_only(level)),
+            _ if let Some(packed) = packed => {
+                self.store.journal.submit_packed(self.pending.batch(), &self.note, packed)
+            }
             _ => self.store.journal.submit(self.pending.batch(), &self.note),
         }
     }
@@ -307,6 +323,19 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         self.rollback();
+    }
+}
+
+/// A transaction that cannot change any more. If this is dropped, it stays open.
+pub struct PreparedCommit<'t> {
+    transaction: &'t mut Transaction,
+    packed: Packed,
+}
+
+impl PreparedCommit<'_> {
+    /// As [`Transaction::commit`].
+    pub fn commit(self) -> Result<Option<PendingCommit>> {
+        self.transaction.commit_packed(Some(&self.packed))
     }
 }
 

@@ -7,6 +7,7 @@
 //!
 //! After a failed sync we cannot know what reached the disk, so the log takes no more writes.
 
+mod packed;
 mod reader;
 mod refusals;
 mod replay;
@@ -18,9 +19,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
+pub use packed::Packed;
 use parking_lot::{Condvar, Mutex};
 pub use reader::{LogReader, LogRecord};
-pub(crate) use writer::LogWriter;
+pub(crate) use writer::{Contents, LogWriter};
 
 use crate::SeqNo;
 use crate::error::{AtPath, Error, Result};

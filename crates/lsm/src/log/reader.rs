@@ -24,6 +24,8 @@ pub struct LogRecord<'a> {
     pub published: SeqNo,
     /// The first sequence number of the segment that holds it.
     pub segment: SeqNo,
+    /// What its [`Stamp`](crate::Stamp) wrote, if it had one.
+    pub stamp: &'a [u8],
     /// The note that it was submitted with.
     pub note: &'a [u8],
     batch: &'a [u8],
@@ -49,13 +51,14 @@ impl<'a> LogRecord<'a> {
     ) -> Result<Self> {
         let decode = |scratch: &'a mut Vec<u8>| {
             let mut input = Decoder(reader.body(record));
-            let (seqs, unpublished) = (input.varint()?, input.varint()?);
+            let (seqs, unpublished, stamp) = (input.varint()?, input.varint()?, input.bytes()?);
             let mut plain = Decoder(compress::unpack(input.0, scratch)?);
             Some(Self {
                 first_seq,
                 seq: (first_seq - 1).checked_add(seqs)?,
                 published: (first_seq - 1).checked_sub(unpublished)?,
                 segment: reader.identity.number,
+                stamp,
                 batch: plain.bytes()?,
                 note: plain.0,
             })

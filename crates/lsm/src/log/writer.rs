@@ -4,17 +4,24 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::refusals::Refusals;
-use super::{Extent, FORMAT, Log, Segment};
+use super::{Extent, FORMAT, Log, Packed, Segment};
 use crate::SeqNo;
 use crate::batch::Batch;
 use crate::coding::{put_bytes, put_varint};
-use crate::compress::{Codec, Packer};
 use crate::error::{AtPath, Error, Result};
 use crate::frame::{FILE_HEADER_BYTES, Identity, start_record};
 use crate::options::Durability;
 
 /// A buffer that one large commit grew past this is given back.
 const KEPT_BUFFER_BYTES: usize = 4 << 20;
+
+/// What a commit brings to the log.
+#[derive(Clone, Copy)]
+pub(crate) struct Contents<'a> {
+    pub batch: &'a Batch,
+    pub note: &'a [u8],
+    pub packed: &'a Packed,
+}
 
 pub(crate) struct LogWriter {
     log: Arc<Log>,
@@ -26,8 +33,6 @@ pub(crate) struct LogWriter {
     /// The highest synced length that a record of the segment states.
     stated_synced: u64,
     last_seq: SeqNo,
-    packer: Packer,
-    plain: Vec<u8>,
     record: Vec<u8>,
     refusals: Refusals,
 }
@@ -42,8 +47,6 @@ impl LogWriter {
             commits_end: end,
             stated_synced: 0,
             last_seq,
-            packer: Packer::new(Codec::Lz4),
-            plain: Vec::new(),
             record: Vec::new(),
             refusals: Refusals::default(),
         }
@@ -69,9 +72,9 @@ impl LogWriter {
 
     /// Logs a commit and returns the size of its record. After an error the commit is not in the log, unless
     /// the log has stopped.
-    pub fn append(&mut self, batch: &Batch, note: [&[u8]; 2], published: SeqNo) -> Result<usize> {
+    pub fn append(&mut self, contents: Contents<'_>, stamp: &[u8], published: SeqNo) -> Result<usize> {
         self.log.check()?;
-        let outcome = self.write_commit(batch, note, published);
+        let outcome = self.write_commit(contents, stamp, published);
         match &outcome {
             Ok(_) => self.refusals.accepted(),
             Err(error) => self.refusals.refused(error),
@@ -80,32 +83,23 @@ impl LogWriter {
     }
 
     #[inline]
-    fn write_commit(&mut self, batch: &Batch, note: [&[u8]; 2], published: SeqNo) -> Result<usize> {
+    fn write_commit(&mut self, contents: Contents<'_>, stamp: &[u8], published: SeqNo) -> Result<usize> {
         // Rotation is the sync thread's work, unless that has fallen far behind.
         if self.segment.is_none() || self.has_filled(2) {
             self.rotate()?;
         }
+        let Contents { batch, note, packed } = contents;
         let seqs = batch.len().max(1) as u64;
         start_record(&mut self.record);
         put_varint(&mut self.record, seqs);
         put_varint(&mut self.record, self.last_seq - published);
-        let plain_bytes = batch.size_bytes() + note[0].len() + note[1].len();
-        let fill = |out: &mut Vec<u8>| {
-            put_bytes(out, batch.encoded());
-            note.iter().for_each(|part| out.extend_from_slice(part));
-        };
-        if plain_bytes < self.log.options.tuning.log_compress_bytes || self.packer.skips() {
-            self.record.push(Codec::Plain as u8);
-            fill(&mut self.record);
-        } else {
-            self.plain.clear();
-            fill(&mut self.plain);
-            self.packer.pack(&self.plain, &mut self.record);
-        }
+        put_bytes(&mut self.record, stamp);
+        packed.write(batch, note, &mut self.record);
+        let plain_bytes = batch.size_bytes() + stamp.len() + note.len();
         let bytes = self.record.len();
         let written = self.write_record(self.last_seq + seqs);
-        if self.record.capacity().max(self.plain.capacity()) > KEPT_BUFFER_BYTES {
-            (self.record, self.plain) = Default::default();
+        if self.record.capacity() > KEPT_BUFFER_BYTES {
+            self.record = Vec::new();
         }
         written?;
         self.commits_end = self.end;

@@ -113,17 +113,18 @@ impl Worker<'_> {
 
     fn apply(&mut self, batch: &Batch, ticket: Ticket, is_routine: bool) -> Result<()> {
         let schedule = &self.applier.schedule;
-        let mut is_applied = is_routine && self.attempt(batch, &batch.transactions).is_ok();
-        let mut turn = schedule.await_turn(ticket, is_applied);
-        if turn == Turn::GiveWay {
-            self.session.rollback();
-            (is_applied, turn) = (false, schedule.await_turn(ticket, false));
+        let mut committed = None;
+        if is_routine && self.attempt(batch, &batch.transactions).is_ok() {
+            committed = self.session.commit_in_turn(|| schedule.await_turn(ticket, true) == Turn::Come);
         }
-        if turn == Turn::Over {
-            return Ok(());
+        if committed.is_none() {
+            if schedule.await_turn(ticket, false) == Turn::Over {
+                return Ok(());
+            } else if is_routine && self.attempt(batch, &batch.transactions).is_ok() {
+                committed = Some(self.session.commit());
+            }
         }
-        let is_applied = is_applied || (is_routine && self.attempt(batch, &batch.transactions).is_ok());
-        let pending = match is_applied.then(|| self.session.commit()) {
+        let pending = match committed {
             Some(Ok(pending)) => pending,
             _ => batch.transactions.iter().try_for_each(|it| self.apply_alone(batch, it)).map(|()| None)?,
         };

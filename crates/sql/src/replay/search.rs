@@ -8,6 +8,9 @@ use varve_types::{Datum, Result};
 
 use crate::arena::Arena;
 
+/// Rows that are larger than this together are found one at a time.
+const MAX_FOUND_BYTES: usize = 4 << 20;
+
 pub(super) struct Search<'t> {
     table: &'t Table,
     /// One whose columns the image has, if there is one.
@@ -37,6 +40,40 @@ impl<'t> Search<'t> {
         Self { table, index: Some(index), compared: Vec::new(), last_key: Vec::new() }
     }
 
+    /// Finds them all by one multi-get if their primary keys ascend and all are there. Otherwise it gives none.
+    pub fn find_all<'a>(
+        &self,
+        rows: impl Iterator<Item = &'a [Datum<'a>]>,
+        transaction: &mut Transaction,
+        arena: &'a Arena,
+    ) -> Result<Vec<StoredRow<'a>>> {
+        let Some(index) = self.index.filter(|index| index.is_clustered()) else { return Ok(Vec::new()) };
+        let (mut ranges, mut key) = (Vec::<KeyRange<'_>>::new(), Vec::new());
+        for row in rows {
+            if !index.requires_unique(row) {
+                return Ok(Vec::new());
+            }
+            key.clear();
+            index.encode_declared(row, &mut key);
+            ranges.push(KeyRange::point(arena.alloc_slice_copy(&key), arena));
+        }
+        let mut finder = Finder {
+            table: self.table,
+            sought: &[],
+            compared: &[],
+            arena,
+            found: Vec::new(),
+            wants_all: true,
+        };
+        if ranges.is_sorted_by(|a, b| a.lower < b.lower) {
+            let spec = ScanSpec { table: self.table, index, ranges: &ranges, direction: Direction::Forward };
+            let request =
+                LockingRead { mode: LockMode::Exclusive, on_conflict: OnConflict::Wait, may_stop: false };
+            transaction.reads().lock_rows(spec, request, &mut finder)?;
+        }
+        Ok(if finder.found.len() == ranges.len() { finder.found } else { Vec::new() })
+    }
+
     #[inline]
     pub fn find<'a>(
         &mut self,
@@ -46,7 +83,8 @@ impl<'t> Search<'t> {
     ) -> Result<Option<StoredRow<'a>>> {
         let is_identified = self.index.is_some_and(|index| index.requires_unique(row));
         let compared = if is_identified { &[][..] } else { &self.compared };
-        let mut finder = Finder { table: self.table, sought: row, compared, arena, found: None };
+        let mut finder =
+            Finder { table: self.table, sought: row, compared, arena, found: Vec::new(), wants_all: false };
         let mut read = |index, range| {
             let spec = ScanSpec { table: self.table, index, ranges: &[range], direction: Direction::Forward };
             let request = LockingRead {
@@ -54,9 +92,13 @@ impl<'t> Search<'t> {
                 on_conflict: OnConflict::WaitIfMatching,
                 may_stop: true,
             };
-            transaction.reads().lock_rows(spec, request, &mut finder).map(|()| finder.found)
+            transaction.reads().lock_rows(spec, request, &mut finder).map(|()| finder.found.pop())
         };
         if let Some(index) = self.index {
+            if index.declared_parts().iter().any(|part| row[part.column].is_null() && !part.encoding.nullable)
+            {
+                return Ok(None);
+            }
             self.last_key.clear();
             index.encode_declared(row, &mut self.last_key);
             return read(index, KeyRange::point(&self.last_key, arena));
@@ -77,7 +119,8 @@ struct Finder<'f, 'a> {
     sought: &'f [Datum<'f>],
     compared: &'f [usize],
     arena: &'a Arena,
-    found: Option<StoredRow<'a>>,
+    found: Vec<StoredRow<'a>>,
+    wants_all: bool,
 }
 
 impl RowVisitor for Finder<'_, '_> {
@@ -99,10 +142,10 @@ impl RowVisitor for Finder<'_, '_> {
 
     #[inline]
     fn accept(&mut self, StoredRow { key, value }: StoredRow<'_>) -> Result<bool> {
-        self.found = Some(StoredRow {
+        self.found.push(StoredRow {
             key: self.arena.alloc_slice_copy(key),
             value: self.arena.alloc_slice_copy(value),
         });
-        Ok(false)
+        Ok(self.wants_all && self.arena.used_bytes() < MAX_FOUND_BYTES)
     }
 }

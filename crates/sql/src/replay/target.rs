@@ -13,6 +13,15 @@ use crate::exec::assign;
 use crate::rules::{ForeignKeys, RowRules};
 use crate::session::State;
 
+/// So many rows are looked up together.
+const CHANGES_AT_ONCE: usize = 128;
+
+/// The images of one row, each with NULL for the columns that it omits.
+struct Change<'a> {
+    sought: Option<&'a [Datum<'a>]>,
+    given: Option<&'a [Datum<'a>]>,
+}
+
 pub(super) struct Target {
     pub table: Arc<Table>,
     /// The table may have more columns than the source's, at its end.
@@ -92,43 +101,99 @@ impl Target {
 
     pub fn apply(&self, event: &RowsEvent<'_>, state: &State, transaction: &mut Transaction) -> Result<()> {
         event.fits(&self.layout)?;
-        let (table, mut arena, mut rest) = (&self.table, Arena::new(), event.rows);
+        let (table, mut arena, mut row_arena, mut rest) =
+            (&self.table, Arena::new(), Arena::new(), event.rows);
         let mut search = event.before.map(|image| Search::new(table, self.layout.places(image).collect()));
+        let omitted: Vec<_> = (0..table.def().columns.len())
+            .filter(|&place| event.after.is_some_and(|image| !self.has(image, place)))
+            .collect();
+        // One change to such a table may reach the row of the next.
+        let has_side_effects =
+            table.def().ttl.is_some() || self.foreign_keys.as_ref().is_some_and(ForeignKeys::has_children);
         while !rest.is_empty() {
             state.connection.signal.check()?;
             arena.reset();
-            let (arena, mut rows) = (&arena, rest);
-            let cx = state.context(&[], arena);
-            let mut before = None;
-            if let Some((image, search)) = event.before.zip(search.as_mut()) {
-                let sought = arena.alloc_slice_fill_copy(table.def().columns.len(), Datum::Null);
-                self.layout.read_row(image, &mut rows, sought, arena)?;
-                match search.find(sought, transaction, arena)? {
-                    Some(stored) => before = Some((stored, &*table.decode(stored, arena)?)),
-                    // It has expired here a moment sooner than on the source.
-                    None if table.def().ttl.is_some() => {}
-                    None => return Err(errors::row_not_found()),
-                }
+            let (mut rows, mut changes) = (rest, Vec::new());
+            while !rows.is_empty() && changes.len() < CHANGES_AT_ONCE {
+                changes.push(self.read_change(event, &mut rows, &arena)?);
             }
-            let mut after = None;
-            if let Some(image) = event.after {
-                let row = match before {
-                    Some((_, before)) => arena.alloc_slice_copy(before),
-                    None => arena.alloc_slice_fill_iter(
-                        table.def().columns.iter().map(|column| assign::initial(column, &cx)),
-                    ),
+            let keeps_key = |change: &Change<'_>| {
+                let is_kept = |place: usize| {
+                    change.sought.zip(change.given).is_none_or(|(old, new)| old[place].identical(new[place]))
                 };
-                self.layout.read_row(image, &mut rows, row, arena)?;
-                self.rules.complete(row, |place| before.is_some() || self.has(image, place), 1, &cx)?;
-                after = Some(&*row);
-            }
-            self.write(before, after, (state, transaction), arena)?;
-            if let Some(keys) = self.foreign_keys.as_ref().filter(|_| !event.skips_foreign_keys) {
-                keys.enforce(before.map(|(_, row)| row), after, state, transaction)?;
+                table
+                    .clustered()
+                    .declared_parts()
+                    .iter()
+                    .all(|part| omitted.contains(&part.column) || is_kept(part.column))
+            };
+            let mut found = match &search {
+                Some(search) if !has_side_effects && changes.iter().all(keeps_key) => search
+                    .find_all(changes.iter().filter_map(|change| change.sought), transaction, &arena)?
+                    .into_iter(),
+                _ => Vec::new().into_iter(),
+            };
+            for Change { sought, given } in changes {
+                row_arena.reset();
+                let stored = match (found.next(), search.as_mut().zip(sought)) {
+                    (None, Some((search, sought))) => search.find(sought, transaction, &row_arena)?,
+                    (stored, _) => stored,
+                };
+                // A row with a TTL may have expired here a moment sooner than on the source.
+                if sought.is_some() && stored.is_none() && table.def().ttl.is_none() {
+                    return Err(errors::row_not_found());
+                }
+                let before = stored
+                    .map(|stored| table.decode(stored, &row_arena).map(|row| (stored, &*row)))
+                    .transpose()?;
+                let after = given
+                    .map(|row| self.complete(row, &omitted, before.map(|it| it.1), state, &row_arena))
+                    .transpose()?;
+                self.write(before, after, (state, transaction), &row_arena)?;
+                if let Some(keys) = self.foreign_keys.as_ref().filter(|_| !event.skips_foreign_keys) {
+                    keys.enforce(before.map(|(_, row)| row), after, state, transaction)?;
+                }
             }
             rest = &rest[rest.len() - rows.len()..];
         }
         Ok(())
+    }
+
+    #[inline]
+    fn read_change<'a>(
+        &self,
+        event: &RowsEvent<'_>,
+        rows: &mut &'a [u8],
+        arena: &'a Arena,
+    ) -> Result<Change<'a>> {
+        let mut read = |image| {
+            let row = arena.alloc_slice_fill_copy(self.table.def().columns.len(), Datum::Null);
+            self.layout.read_row(image, rows, row, arena).map(|()| &*row)
+        };
+        let sought = event.before.map(&mut read).transpose()?;
+        Ok(Change { sought, given: event.after.map(read).transpose()? })
+    }
+
+    /// The columns that an image omits stay as they were, or take their defaults.
+    #[inline]
+    fn complete<'a>(
+        &'a self,
+        given: &[Datum<'a>],
+        omitted: &[usize],
+        before: Option<&[Datum<'a>]>,
+        state: &'a State,
+        arena: &'a Arena,
+    ) -> Result<&'a [Datum<'a>]> {
+        let (row, cx) = (arena.alloc_slice_copy(given), state.context(&[], arena));
+        for &place in omitted {
+            row[place] = before.map_or_else(
+                || assign::initial(&self.table.def().columns[place], &cx),
+                |before| before[place],
+            );
+        }
+        self.rules
+            .complete(row, |place| before.is_some() || !omitted.contains(&place), 1, &cx)
+            .map(|()| &*row)
     }
 
     fn has(&self, image: Image<'_>, place: usize) -> bool {

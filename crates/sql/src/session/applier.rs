@@ -173,6 +173,17 @@ impl ApplierSession {
         self.session.transactions.commit()
     }
 
+    /// For transactions that change only rows. It commits if `await_turn` says so, and otherwise rolls back.
+    pub fn commit_in_turn(
+        &mut self,
+        await_turn: impl FnOnce() -> bool,
+    ) -> Option<Result<Option<PendingCommit>>> {
+        let prepared = self.session.transactions.transaction.prepare();
+        let committed = await_turn().then(|| prepared.commit());
+        self.rollback();
+        committed
+    }
+
     pub fn rollback(&mut self) {
         self.replay.new_table = None;
         self.session.transactions.rollback();

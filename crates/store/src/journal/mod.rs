@@ -22,7 +22,7 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use varve_binlog::{FileHead, Gtid, GtidSet, MAGIC, Origin, Uuid};
 use varve_lsm::fs::FileSystem;
-use varve_lsm::{Batch, Commit, Db, Keyspace, SeqNo};
+use varve_lsm::{Batch, Commit, Db, Keyspace, Packed, SeqNo};
 use varve_types::{Error, Result};
 
 pub(crate) use image::LoggedTable;
@@ -126,24 +126,39 @@ impl Journal {
     }
 
     #[inline]
+    pub(crate) fn pack(&self, batch: &Batch, note: &Note) -> Packed {
+        self.db.pack(batch, &note.items)
+    }
+
+    #[inline]
     pub(crate) fn submit(&self, batch: &Batch, note: &Note) -> Result<Commit> {
+        self.submit_packed(batch, note, &self.pack(batch, note))
+    }
+
+    #[inline]
+    pub(crate) fn submit_packed(&self, batch: &Batch, note: &Note, packed: &Packed) -> Result<Commit> {
         match note.rendered_bytes() {
-            0 => self.db.submit(batch, &[]).map_err(errors::engine),
-            _ => self.submit_stamped(batch, note, NewFile::IfDue),
+            0 => self.db.submit_stamped(batch, &note.items, packed, &mut ()).map_err(errors::engine),
+            _ => self.submit_stamped((batch, note, packed), NewFile::IfDue),
         }
     }
 
     #[inline]
-    fn submit_stamped(&self, batch: &Batch, note: &Note, new_file: NewFile) -> Result<Commit> {
+    fn submit_stamped(
+        &self,
+        (batch, note, packed): (&Batch, &Note, &Packed),
+        new_file: NewFile,
+    ) -> Result<Commit> {
         let (now, file_bytes) = (self.now_micros(), self.settings.load().file_bytes);
         let mut turn = Turn { journal: self, note, new_file, now, file_bytes, outcome: None };
-        let submitted = self.db.submit_stamped(batch, &note.items, &mut turn);
+        let submitted = self.db.submit_stamped(batch, &note.items, packed, &mut turn);
         submitted.map_err(|error| turn.outcome.and_then(Result::err).unwrap_or_else(|| errors::engine(error)))
     }
 
     /// Needs no acknowledgement, and so waits for none.
     fn start_file(&self, how: NewFile) -> Result<()> {
-        self.submit_stamped(&Batch::new(), &Note::default(), how).map(drop)?;
+        let (batch, note) = (Batch::new(), Note::default());
+        self.submit_stamped((&batch, &note, &self.pack(&batch, &note)), how).map(drop)?;
         self.db.sync().map_err(errors::engine)
     }
 

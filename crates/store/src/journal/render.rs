@@ -62,8 +62,8 @@ impl Cursor for Renderer {
                 }
                 Err(error) => return Err(errors::engine(error)),
             };
-            if let Some((stamp, items)) = Stamp::read(commit.note)? {
-                return self.file.render(&commit, stamp, items, out).map(|()| true);
+            if let Some(stamp) = Stamp::read(commit.stamp)? {
+                return self.file.render(&commit, stamp, commit.note, out).map(|()| true);
             }
         }
         Ok(true)

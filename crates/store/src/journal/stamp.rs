@@ -1,4 +1,4 @@
-//! What a note begins with: all that is decided when its commit takes its turn.
+//! What is logged beside a note: all that is decided when its commit takes its turn.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -7,7 +7,7 @@ use varve_types::Result;
 
 use crate::errors;
 
-const FORMAT_VERSION: u8 = 4;
+const FORMAT_VERSION: u8 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stamp<Origins = Vec<Origin>> {
@@ -58,13 +58,13 @@ impl<Origins: AsRef<[Origin]>> Stamp<Origins> {
 }
 
 impl Stamp {
-    /// With the items that follow. A commit that has no note is the store's own housekeeping.
+    /// A commit that has none is in no binary log.
     #[inline]
-    pub fn read(note: &[u8]) -> Result<Option<(Self, &[u8])>> {
-        match note.split_first() {
-            None | Some((&(..FORMAT_VERSION), _)) => Ok(None),
-            Some((&FORMAT_VERSION, rest)) => {
-                postcard::take_from_bytes(rest).map(Some).map_err(errors::damaged)
+    pub fn read(bytes: &[u8]) -> Result<Option<Self>> {
+        match bytes.split_first() {
+            None => Ok(None),
+            Some((&(..=FORMAT_VERSION), rest)) => {
+                postcard::from_bytes(rest).map(Some).map_err(errors::damaged)
             }
             Some((&version, _)) => {
                 Err(errors::newer_format("a log note", version.into(), FORMAT_VERSION.into()))

@@ -33,7 +33,7 @@ pub(super) fn recover(db: &Db, records: &Keyspace) -> Result<(Ledger, Vec<SeqNo>
     }
     let mut log = db.read_log(ledger.files.pop().map_or(log_start, |newest| newest.first_seq));
     while let Some(commit) = log.next().map_err(errors::engine)? {
-        if let Some((stamp, _)) = Stamp::read(commit.note)? {
+        if let Some(stamp) = Stamp::read(commit.stamp)? {
             ledger.enter(stamp, commit.first_seq, commit.seq);
             ledger.forget_published(db.published());
         }
