@@ -31,9 +31,22 @@ use_mysql_programs() {
   ) 9>"$cache/mysql.lock"
 }
 
+free_port() {
+  python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
+# Waits for a Varve to write its port to that log, and prints it.
+port_in() {
+  for _ in $(seq 300); do
+    sed -n 's/.*ready for connections on 127\.0\.0\.1:\([0-9]*\).*/\1/p' "$1" | grep . && return
+    sleep 0.1
+  done
+  fail "the server did not start: $(cat "$1")"
+}
+
 # Picks $peer_port, for a real server whose files are to be in `peer`, and ends that server with the test.
 expect_peer() {
-  peer_port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  peer_port=$(free_port)
   trap '[ ! -f peer/pid ] || kill -KILL "$(cat peer/pid)"' EXIT
 }
 
