@@ -1,0 +1,17 @@
+SET time_zone = '+00:00';
+INSERT INTO kinds VALUES (2, -128, 9223372036854775807, -5, -123456789012.34567, 1.5, 1e300, b'1000000001', 2155, '2001-02-03',
+  '100:02:03.456', '2001-02-03 04:05:06.000007', '2038-01-19 03:14:07.99', 'pad  ', '😀', 'mûre', x'00FF', 'text', x'80', 'é', 'x,z',
+  '{"a": [1, 2.5, null, true], "b": "é"}', DEFAULT);
+BEGIN;
+UPDATE kinds SET tiny = 1, j = JSON_SET(j, '$.b', 7) WHERE id = 2;
+DELETE FROM kinds WHERE id = 1;
+COMMIT;
+FLUSH BINARY LOGS;
+CREATE TABLE copied (PRIMARY KEY (id)) /*V! COMPRESSION='lz4' */ SELECT id, name FROM kinds;
+ALTER TABLE copied ADD n INT UNSIGNED DEFAULT 4294967295 FIRST, RENAME COLUMN name TO label;
+CREATE VIEW labels AS SELECT label FROM copied;
+CREATE TRIGGER loud BEFORE UPDATE ON copied FOR EACH ROW SET NEW.label = 'TRIGGERED';
+UPDATE copied SET id = 3;
+TRUNCATE kinds;
+CREATE TABLE done (id INT PRIMARY KEY);
+INSERT INTO done VALUES (1);
