@@ -22,7 +22,7 @@ pub struct Stride {
 }
 
 impl Stride {
-    fn first_above(self, last: u64) -> u64 {
+    pub fn first_above(self, last: u64) -> u64 {
         // MySQL ignores an offset that is greater than the increment.
         let offset = if self.offset > self.increment { self.increment } else { self.offset };
         match last.checked_sub(offset) {
@@ -32,6 +32,20 @@ impl Stride {
                 .saturating_add(offset),
             None => offset,
         }
+    }
+
+    /// Where InnoDB starts to number rows without copying their table. With any stride but the usual one it
+    /// passes over a value, and a replica must give each row the number that its source did.
+    pub fn first_in_place(self, last: u64) -> u64 {
+        if self.increment == 1 && self.offset == 1 {
+            return last.saturating_add(1);
+        }
+        let start = if last == 0 { 0 } else { last.saturating_add(1) };
+        let offset = if self.offset > self.increment { 0 } else { self.offset };
+        (start.abs_diff(offset) / self.increment)
+            .saturating_add(1)
+            .saturating_mul(self.increment)
+            .saturating_add(offset)
     }
 }
 

@@ -164,7 +164,11 @@ impl RowConverter for Rebuild<'_> {
                     *last = (*last).max(u64::try_from(given).unwrap_or(0))
                 }
                 _ => {
-                    *last = last.saturating_add(1);
+                    let stride = self.state.settings.stride();
+                    *last = match self.rows == 1 && !self.is_copy {
+                        true => stride.first_in_place(*last),
+                        false => stride.first_above(*last),
+                    };
                     row[*at] = assign::converted(
                         Datum::UInt(*last),
                         &SqlType::UBIGINT,

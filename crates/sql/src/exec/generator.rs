@@ -31,10 +31,7 @@ impl<'a> Generator<'a> {
         let settings = &state.settings;
         Self {
             counter,
-            stride: Stride {
-                increment: settings.auto_increment_increment,
-                offset: settings.auto_increment_offset,
-            },
+            stride: settings.stride(),
             max: column.ty.int_range().map_or(0, |(_, greatest)| greatest as u64),
             is_unsigned: column.ty.is_unsigned(),
             zero_is_a_value: settings.sql_mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO),

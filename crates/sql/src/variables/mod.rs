@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use varve_binlog::Gtid;
 use varve_expr::{CipherMode, Locale};
-use varve_store::{Isolation, LockTimeouts, LogSettings};
+use varve_store::{Stride, Isolation, LockTimeouts, LogSettings};
 use varve_syntax::ast::Scope;
 use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{
@@ -155,6 +155,10 @@ impl Settings {
             (collation.charset(), collation, Some(collation));
     }
     #[inline]
+    pub fn stride(&self) -> Stride {
+        Stride { increment: self.auto_increment_increment, offset: self.auto_increment_offset }
+    }
+
     pub fn lock_timeouts(&self) -> LockTimeouts {
         LockTimeouts {
             row: Duration::from_secs(self.innodb_lock_wait_timeout),

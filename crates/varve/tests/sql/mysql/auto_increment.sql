@@ -188,3 +188,17 @@ SELECT * FROM checked;
 | 0 | 3 |
 | 1 | 1 |
 | 2 | 2 |
+
+== A new column numbers the rows by the session's stride
+CREATE TABLE in_place (a INT);
+INSERT INTO in_place VALUES (1), (2);
+-> 2 affected
+CREATE TABLE copied SELECT * FROM in_place;
+-> 2 affected
+SET auto_increment_increment = 10, auto_increment_offset = 3;
+ALTER TABLE in_place ADD id INT AUTO_INCREMENT PRIMARY KEY;
+ALTER TABLE copied ADD id INT AUTO_INCREMENT PRIMARY KEY, ALGORITHM = COPY;
+-> 2 affected
+SELECT * FROM in_place JOIN copied USING (a) ORDER BY a;
+| 1 | 13 | 3 |
+| 2 | 23 | 13 |
