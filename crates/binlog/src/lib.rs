@@ -23,6 +23,6 @@ pub use event::{EVENT_OVERHEAD_BYTES, Event, EventWriter, Events, Header, Kind};
 pub use gtid::{Gtid, GtidSet, Uuid};
 pub use history::{Cursor, History, LogFile, Position, Reading, file_name, file_number};
 pub use payload::expand;
-pub use query::{Query, QuerySettings};
+pub use query::{Query, QuerySettings, opens_transaction};
 pub use rows::{Image, RowsEvent, RowsKind, RowsLayout};
 pub use table_map::{Column, ColumnType, TableDescription, TableMap};

@@ -123,7 +123,7 @@ impl Query<'_> {
 }
 
 /// Whether a statement leaves a transaction open, as MySQL's form of CREATE TABLE ... SELECT does too.
-pub(crate) fn opens_transaction(text: &[u8]) -> bool {
+pub fn opens_transaction(text: &[u8]) -> bool {
     text == b"BEGIN"
         || text.starts_with(b"XA START")
         || (text.starts_with(b"CREATE TABLE") && text.ends_with(b" START TRANSACTION"))

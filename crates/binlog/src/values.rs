@@ -35,8 +35,19 @@ impl Codec {
     pub fn bytes(&self, value: Datum<'_>) -> usize {
         match value {
             Datum::Null => 0,
-            Datum::Bytes(bytes) | Datum::Json(bytes) => self.width + bytes.len(),
+            Datum::Bytes(bytes) | Datum::Json(bytes) => self.width + self.unpadded(bytes).len(),
             _ => self.width,
+        }
+    }
+
+    /// A BINARY value is written without the zeros at its end.
+    #[inline]
+    fn unpadded<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        match self.ty {
+            SqlType::Char { collation: Collation::Binary, .. } => {
+                &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+            }
+            _ => bytes,
         }
     }
 
@@ -51,6 +62,7 @@ impl Codec {
             (Datum::Double(number), _) => out.extend(number.to_le_bytes()),
             (Datum::Bit(_, bits), _) => put_big_endian(out, bits, self.width),
             (Datum::Bytes(bytes) | Datum::Json(bytes), _) => {
+                let bytes = self.unpadded(bytes);
                 put_number(out, bytes.len() as u64, self.width);
                 out.extend_from_slice(bytes);
             }
@@ -201,6 +213,7 @@ mod tests {
         let (time, datetime) = (TemporalKind::Time, TemporalKind::DateTime);
         for (ty, bytes, text) in [
             (SqlType::Int { width: IntWidth::Medium, unsigned: false }, &b"\xFB\xFF\xFF"[..], "-5"),
+            (SqlType::Char { chars: 3, collation: Collation::Binary }, b"\x01a", "a\0\0"),
             (SqlType::Year, b"\0", "0"),
             (SqlType::Year, b"\xFF", "2155"),
             (time.with_digits(1), b"\x7F\xFF\xFE\xCE", "-00:00:01.5"),

@@ -47,6 +47,10 @@ pub(crate) fn chosen_collation(charset: Option<&str>, collation: Option<&str>) -
 /// A statement as the parser is to read it.
 #[inline]
 pub(crate) fn parsable(sql: &[u8], client: Charset) -> Cow<'_, [u8]> {
+    // MySQL logs the definition from a CREATE TABLE ... SELECT in UTF-8, yet under its client's character set.
+    if client == Charset::Latin1 && varve_binlog::opens_transaction(sql) && str::from_utf8(sql).is_ok() {
+        return sql.into();
+    }
     parsed_charset(client).convert(sql, client).text
 }
 
