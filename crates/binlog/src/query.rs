@@ -24,6 +24,8 @@ const NO_FOREIGN_KEY_CHECKS: u64 = 1 << 26;
 /// In place of a count of databases: too many to list.
 const UNLISTED: u8 = 254;
 const FIXED_BYTES: usize = 13;
+/// Told nothing, a MySQL replica would take its source for 5.7, and put that version's collation in its own log.
+const BEGIN_SETTINGS: [u8; 3] = [UTF8MB4_COLLATION, 255, 0];
 
 /// What is absent was the server's default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -109,7 +111,7 @@ impl QuerySettings {
 
 impl Query<'_> {
     /// The length of the event that [`EventWriter::begin_query`] writes.
-    pub const BEGIN_EVENT_BYTES: usize = EVENT_OVERHEAD_BYTES + FIXED_BYTES + b"\0BEGIN".len();
+    pub const BEGIN_EVENT_BYTES: usize = EVENT_OVERHEAD_BYTES + FIXED_BYTES + BEGIN_SETTINGS.len() + b"\0BEGIN".len();
 
     /// The event's body.
     pub fn encode(&self) -> Vec<u8> {
@@ -133,8 +135,10 @@ impl EventWriter<'_> {
     #[inline]
     pub fn begin_query(&mut self) {
         self.event(Kind::QUERY, |out| {
-            out.extend_from_slice(&[0; FIXED_BYTES + 1]);
-            out.extend_from_slice(b"BEGIN");
+            out.extend_from_slice(&[0; FIXED_BYTES - 2]);
+            out.extend((BEGIN_SETTINGS.len() as u16).to_le_bytes());
+            out.extend(BEGIN_SETTINGS);
+            out.extend_from_slice(b"\0BEGIN");
         });
     }
 }

@@ -8,7 +8,7 @@ use varve_types::{Error, Level, Result, SqlType};
 
 use super::rebuild::{self, Rebuild};
 use super::redefine::redefine;
-use super::{SchemaChange, foreign_key, index, rename};
+use super::{formula, SchemaChange, foreign_key, index, rename};
 use crate::arena::Arena;
 use crate::errors;
 use crate::outcome::{Info, Outcome};
@@ -56,7 +56,13 @@ impl SchemaChange<'_> {
             ..Work::of(&old, &def, alter, &unchecked)
         };
         work.rebuilds |= !is_derived;
-        work.check_promises(alter)?;
+        // They were made to the source's client, and a replica must follow in whatever way it can.
+        if !state.settings.replay.is_pseudo_replica {
+            work.check_promises(alter)?;
+        }
+        if state.settings.sql_log_bin && !varve_store::is_hidden_database(&def.database) {
+            formula::check_added_defaults(old.def(), &def)?;
+        }
         if let Some(new_name) = new_name.filter(|new_name| *new_name != name) {
             rename::check_target(&new_name, |name| {
                 state.store().catalog().database(&name.database).map(|it| it.has(&name.name))

@@ -49,6 +49,11 @@ const UNREPEATABLE: &[&str] = &[
     "uuid_short",
 ];
 
+/// Those of them that would give a replica another value, though it knows the statement's time and database.
+const LOCAL: &[&str] = &[
+    "connection_id", "current_user", "rand", "random_bytes", "session_user", "sysdate", "system_user", "user", "uuid", "uuid_short",
+];
+
 /// Functions that may depend on the session's time zone.
 const ZONED: &[&str] = &["convert_tz", "from_unixtime", "unix_timestamp"];
 
@@ -104,6 +109,18 @@ fn mentions(text: &str) -> Result<Printed<'_>> {
 
 pub(super) fn mentions_column(text: &str, name: &str) -> bool {
     mentions(text).is_ok_and(|printed| printed.columns.iter().any(|column| same_name(&column.name, name)))
+}
+
+/// A replica runs ALTER TABLE itself, and must give the rows the same values in a new column.
+pub(super) fn check_added_defaults(old: &TableDef, new: &TableDef) -> Result<()> {
+    for column in new.columns.iter().filter(|column| !old.columns.iter().any(|before| before.id == column.id)) {
+        if let Some(Formula::Default(text)) = &column.formula
+            && mentions(text)?.calls.iter().any(|(name, _)| LOCAL.contains(&&**name))
+        {
+            return Err(errors::unsafe_for_replicas());
+        }
+    }
+    Ok(())
 }
 
 /// How rows that lack a column can compute it when they are read. `None` if they must be given it now: it is

@@ -11,6 +11,8 @@ errors! {
     unknown_log_file() = 1373, "HY000", "Target log not found in binlog index";
     no_format_description() = 1609, "HY000",
         "The BINLOG statement was not preceded by a format description BINLOG statement.";
+    unsafe_for_replicas() = 1674, "HY000",
+        "Statement is unsafe because it uses a system function that may return a different value on the replica.";
     gtid_next_in_transaction() = 1768, "HY000",
         "The system variable @@SESSION.gtid_next cannot change when there is an ongoing transaction.";
     implicit_commit_with_gtid() = 1778, "HY000",

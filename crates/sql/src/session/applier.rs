@@ -21,6 +21,7 @@ use crate::replay::{Footprint, Replay};
 use crate::variables::Settings;
 
 const USER: &str = "system user";
+const NOT_SUPPORTED: u16 = 1235;
 
 pub struct ApplierSession {
     session: Session,
@@ -29,12 +30,14 @@ pub struct ApplierSession {
 
 /// The source has judged the rows already, so nothing here is strict.
 fn row_settings() -> Settings {
-    Settings {
+    let mut settings = Settings {
         sql_mode: SqlMode::EMPTY,
         isolation: Isolation::ReadCommitted,
         restricts_foreign_keys: false,
         ..Settings::default()
-    }
+    };
+    settings.replay.is_pseudo_replica = true;
+    settings
 }
 
 impl ApplierSession {
@@ -190,6 +193,12 @@ impl ApplierSession {
     }
 }
 
+/// Such a statement changes no row and no definition, so a replica need not stop at a form that it lacks.
+fn is_upkeep(sql: &[u8]) -> bool {
+    let verb = sql.trim_ascii_start().split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+    ["ANALYZE", "FLUSH", "REPAIR"].iter().any(|it| verb.eq_ignore_ascii_case(it.as_bytes()))
+}
+
 fn collation(id: u16) -> Result<Collation> {
     Collation::from_id(id).ok_or_else(|| Error::unsupported(format_args!("the collation number {id}")))
 }
@@ -197,7 +206,12 @@ fn collation(id: u16) -> Result<Collation> {
 impl Session {
     fn run_logged(&mut self, sql: &[u8], query: &Query<'_>, is_alone: bool) -> Result<Outcome> {
         self.state.clear_warnings();
-        let parsed = varve_syntax::parse(sql, self.state.settings.sql_mode)?;
+        let parsed = match varve_syntax::parse(sql, self.state.settings.sql_mode) {
+            Err(error) if is_alone && error.code() == NOT_SUPPORTED && is_upkeep(sql) => {
+                return Ok(Outcome { commit: self.transactions.commit_explicitly()?, ..Outcome::default() });
+            }
+            parsed => parsed?,
+        };
         if parsed.end < sql.len() || parsed.placeholders > 0 {
             return Err(varve_syntax::syntax_error(sql, parsed.end));
         }

@@ -14,14 +14,15 @@ const MAX_APPLIER_THREADS: u64 = 1024;
 const NO_TIME: u64 = 1 << 55;
 const NO_VERSION: u64 = 999_999;
 
-/// What `mysqlbinlog` says of the statements that follow. Only the time is used.
+/// What `mysqlbinlog` says of the statements that follow.
 #[derive(Clone, Debug)]
 pub(crate) struct ReplaySettings {
     original_commit_timestamp: u64,
     original_server_version: u64,
     immediate_server_version: u64,
     pseudo_thread_id: u64,
-    is_pseudo_replica: bool,
+    /// They have run on another server already.
+    pub is_pseudo_replica: bool,
 }
 
 impl Default for ReplaySettings {

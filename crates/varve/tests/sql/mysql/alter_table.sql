@@ -367,3 +367,12 @@ DROP VIEW IF EXISTS w, absent;
 -> note 1051
 SHOW TABLES;
 | t |
+
+== A new column's default must be the same on a replica
+ALTER TABLE t ADD token CHAR(36) DEFAULT (UUID());
+-> error 1674
+ALTER TABLE t ADD token CHAR(36);
+ALTER TABLE t ALTER token SET DEFAULT (UUID());
+SET sql_log_bin = OFF;
+ALTER TABLE t ADD luck DOUBLE DEFAULT (RAND());
+-> 3 affected
