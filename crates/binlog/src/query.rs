@@ -111,7 +111,8 @@ impl QuerySettings {
 
 impl Query<'_> {
     /// The length of the event that [`EventWriter::begin_query`] writes.
-    pub const BEGIN_EVENT_BYTES: usize = EVENT_OVERHEAD_BYTES + FIXED_BYTES + BEGIN_SETTINGS.len() + b"\0BEGIN".len();
+    pub const BEGIN_EVENT_BYTES: usize =
+        EVENT_OVERHEAD_BYTES + FIXED_BYTES + BEGIN_SETTINGS.len() + b"\0BEGIN".len();
 
     /// The event's body.
     pub fn encode(&self) -> Vec<u8> {

@@ -58,14 +58,15 @@ DROP TEMPORARY TABLE scratch;
 
 SET foreign_key_checks = 0;
 CREATE TABLE child (id INT PRIMARY KEY, parent INT, CONSTRAINT up FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE);
-INSERT INTO child VALUES (1, 1), (2, 2), (3, 3), (4, 99);
+INSERT INTO child VALUES (1, 1), (2, 2), (3, 3), (4, 99), (6, 6), (7, 6);
 CREATE TABLE parent (id INT PRIMARY KEY, above INT);
-INSERT INTO parent VALUES (1, NULL), (2, 1), (3, NULL), (4, NULL), (5, 4);
+INSERT INTO parent VALUES (1, NULL), (2, 1), (3, NULL), (4, NULL), (5, 4), (6, NULL);
 DELETE FROM parent WHERE id = 3;
 SET foreign_key_checks = 1;
 ALTER TABLE parent ADD CONSTRAINT tree FOREIGN KEY (above) REFERENCES parent (id) ON DELETE CASCADE;
 DELETE FROM parent WHERE id = 1;
-DELETE FROM parent WHERE id >= 4 ORDER BY id;
+DELETE FROM parent WHERE id IN (4, 5) ORDER BY id;
+DELETE parent, child FROM parent JOIN child ON child.parent = parent.id WHERE parent.id = 6;
 ALTER TABLE child DROP FOREIGN KEY up;
 
 CREATE VIEW dear AS SELECT id, label FROM items WHERE price > 1;

@@ -8,7 +8,7 @@ use varve_types::{Error, Level, Result, SqlType};
 
 use super::rebuild::{self, Rebuild};
 use super::redefine::redefine;
-use super::{formula, SchemaChange, foreign_key, index, rename};
+use super::{SchemaChange, foreign_key, formula, index, rename};
 use crate::arena::Arena;
 use crate::errors;
 use crate::outcome::{Info, Outcome};

@@ -51,7 +51,16 @@ const UNREPEATABLE: &[&str] = &[
 
 /// Those of them that would give a replica another value, though it knows the statement's time and database.
 const LOCAL: &[&str] = &[
-    "connection_id", "current_user", "rand", "random_bytes", "session_user", "sysdate", "system_user", "user", "uuid", "uuid_short",
+    "connection_id",
+    "current_user",
+    "rand",
+    "random_bytes",
+    "session_user",
+    "sysdate",
+    "system_user",
+    "user",
+    "uuid",
+    "uuid_short",
 ];
 
 /// Functions that may depend on the session's time zone.
@@ -113,7 +122,8 @@ pub(super) fn mentions_column(text: &str, name: &str) -> bool {
 
 /// A replica runs ALTER TABLE itself, and must give the rows the same values in a new column.
 pub(super) fn check_added_defaults(old: &TableDef, new: &TableDef) -> Result<()> {
-    for column in new.columns.iter().filter(|column| !old.columns.iter().any(|before| before.id == column.id)) {
+    for column in new.columns.iter().filter(|column| !old.columns.iter().any(|before| before.id == column.id))
+    {
         if let Some(Formula::Default(text)) = &column.formula
             && mentions(text)?.calls.iter().any(|(name, _)| LOCAL.contains(&&**name))
         {

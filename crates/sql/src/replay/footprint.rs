@@ -23,7 +23,7 @@ pub struct Footprint {
     whole_tables: Vec<u32>,
 }
 
-fn include(tables: &mut Vec<u32>, table: u32) {
+pub(super) fn include(tables: &mut Vec<u32>, table: u32) {
     if !tables.contains(&table) {
         tables.push(table);
     }

@@ -16,7 +16,9 @@ use varve_types::{Error, Result};
 
 pub use footprint::Footprint;
 
+use crate::rules::ForeignKeys;
 use crate::session::State;
+use footprint::include;
 use target::Target;
 
 /// Past this many, the tables that no statement is using are forgotten.
@@ -28,6 +30,9 @@ pub(crate) struct Replay {
     targets: HashMap<u64, Target>,
     /// It is not in the catalog yet.
     pub new_table: Option<Arc<Table>>,
+    /// The ids of the tables that the present statement's deletions may have cascaded to. MySQL's
+    /// `DELETE parent, child` can log a child after the parent whose cascade has removed it.
+    cascaded: Vec<u32>,
 }
 
 /// For an event that holds something other than rows.
@@ -51,13 +56,26 @@ impl Replay {
     #[inline]
     pub fn apply(&mut self, event: &Event<'_>, state: &State, transaction: &mut Transaction) -> Result<()> {
         let new_table = self.new_table.clone();
+        let mut cascaded = std::mem::take(&mut self.cascaded);
+        if event.header.kind == Kind::TABLE_MAP {
+            cascaded.clear();
+        }
         self.take(event, state, |target, rows| {
             while !target.enter(transaction)? {
                 target.renew(new_table.as_ref(), state)?;
             }
             transaction.skips_foreign_keys = rows.skips_foreign_keys;
-            target.apply(rows, state, transaction)
-        })
+            let deletes = rows.after.is_none();
+            target.apply(rows, deletes && cascaded.contains(&target.table.def().id), state, transaction)?;
+            if deletes && !rows.ends_statement && !rows.skips_foreign_keys {
+                for table in target.foreign_keys.iter().flat_map(ForeignKeys::descendants) {
+                    include(&mut cascaded, table.def().id);
+                }
+            }
+            Ok(())
+        })?;
+        self.cascaded = cascaded;
+        Ok(())
     }
 
     #[inline]

@@ -99,7 +99,13 @@ impl Target {
         transaction.use_for_writing(&self.table).map(|()| true)
     }
 
-    pub fn apply(&self, event: &RowsEvent<'_>, state: &State, transaction: &mut Transaction) -> Result<()> {
+    pub fn apply(
+        &self,
+        event: &RowsEvent<'_>,
+        may_be_gone: bool,
+        state: &State,
+        transaction: &mut Transaction,
+    ) -> Result<()> {
         event.fits(&self.layout)?;
         let (table, mut arena, mut row_arena, mut rest) =
             (&self.table, Arena::new(), Arena::new(), event.rows);
@@ -140,7 +146,7 @@ impl Target {
                     (stored, _) => stored,
                 };
                 // A row with a TTL may have expired here a moment sooner than on the source.
-                if sought.is_some() && stored.is_none() && table.def().ttl.is_none() {
+                if sought.is_some() && stored.is_none() && !may_be_gone && table.def().ttl.is_none() {
                     return Err(errors::row_not_found());
                 }
                 let before = stored

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use varve_binlog::Gtid;
 use varve_expr::{CipherMode, Locale};
-use varve_store::{Stride, Isolation, LockTimeouts, LogSettings};
+use varve_store::{Isolation, LockTimeouts, LogSettings, Stride};
 use varve_syntax::ast::Scope;
 use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{
