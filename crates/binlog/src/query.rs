@@ -144,10 +144,12 @@ impl EventWriter<'_> {
     }
 }
 
+/// The settings, the database, the text and the error's number.
+type QueryParts<'a> = (&'a [u8], &'a [u8], &'a [u8], u16);
+
 impl<'a> Event<'a> {
-    /// The settings, the database, the text and the error's number.
     #[inline]
-    fn query_parts(&self) -> Result<(&'a [u8], &'a [u8], &'a [u8], u16)> {
+    fn query_parts(&self) -> Result<QueryParts<'a>> {
         let mut reader = Reader(self.body);
         let (_thread_and_duration, database_bytes, error_code) =
             (reader.take(8)?, reader.u8()?, reader.u16()?);
