@@ -68,7 +68,10 @@ impl Engine {
     ) -> Result<()> {
         self.repair_manifest()?;
         let (job @ Job { tree, plan, .. }, version) = (&*task.job, &survey.version);
-        let (counters, bounds) = (&self.folder.counters, (&*step.lower, &*step.upper));
+        // A step may begin far below its files. What lies there must not keep their deletions, or a plan that was made
+        // to drop those would be made again for ever.
+        let lower = (&*step.lower).max(&step.inputs[0].1.facts.smallest);
+        let (counters, bounds) = (&self.folder.counters, (lower, &*step.upper));
         let jumped_seq = jumped_seq(job, &version.runs, &step.inputs, bounds);
         let (earlier, older) =
             version.runs.split_at(version.runs.partition_point(|run| run.id <= plan.output));
@@ -78,7 +81,6 @@ impl Engine {
             .cloned()
             .collect();
         let tombstones = Fragments::new(&version.tombstones);
-        let lower = bounds.0.max(&step.inputs[0].1.facts.smallest);
         let retention = Retention::new(
             &survey.snapshots,
             &tombstones,
@@ -91,7 +93,7 @@ impl Engine {
             Output::new(self, tree, retention, tree.recipe(Origin::Merge, job.is_lasting), lower);
 
         let read = step.inputs.iter().filter(|(_, table)| !survey.is_hidden(table)).cloned().collect();
-        let mut merger = Merger::new(read, bounds.0, Some(bounds.1))?;
+        let mut merger = Merger::new(read, &step.lower, Some(bounds.1))?;
         let (mut entries, mut unreported_bytes) = (0u64, 0);
         while let Some(entry) = merger.peek() {
             if !is_wanted() || job.failure.get().is_some() {

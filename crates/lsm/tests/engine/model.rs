@@ -169,3 +169,9 @@ fn the_engine_answers_as_an_ordered_map_does() {
     let seeds = std::env::var("VARVE_SEEDS").map_or(16, |count| count.parse().unwrap());
     assert!((0..seeds).map(run).max() >= Some(4), "no seed reached deep levels");
 }
+
+/// A file of deletions that had jumped a run was rewritten without end, because of that run's keys outside the file.
+#[test]
+fn deletions_that_have_jumped_a_run_let_the_tree_settle() {
+    run(1038);
+}
