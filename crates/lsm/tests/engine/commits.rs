@@ -170,8 +170,10 @@ fn a_writer_is_slowed_before_it_is_stopped_and_the_flush_frees_it() {
 fn a_writer_is_slowed_while_compaction_is_behind() {
     let (fs, valve) = (MemFs::new(), Valve::default());
     let held = valve.clone();
-    let spy = Spy::new(&fs, move |call, _| {
-        if call == Call::Create && std::thread::current().name() == Some("lsm-compaction") {
+    let spy = Spy::new(&fs, move |call, path| {
+        // Held while it starts a new manifest, it would stop the flushes too.
+        let makes_table = call == Call::Create && path.extension().is_some_and(|found| found == "table");
+        if makes_table && std::thread::current().name() == Some("lsm-compaction") {
             held.go_through();
         }
     });

@@ -5,7 +5,7 @@ use std::io;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use varve_lsm::fs::{Call, File, FileSystem, MemFs, ReadMode};
 
@@ -179,9 +179,14 @@ impl Valve {
         self.0.0.lock().unwrap().waiting
     }
 
+    /// The deadline only turns a hang into a failure.
     pub fn go_through(&self) {
         let mut state = self.0.0.lock().unwrap();
         state.waiting += 1;
-        self.0.1.wait_while(state, |state| state.is_shut).unwrap().waiting -= 1;
+        let (mut state, wait) =
+            self.0.1.wait_timeout_while(state, Duration::from_secs(120), |state| state.is_shut).unwrap();
+        state.waiting -= 1;
+        drop(state);
+        assert!(!wait.timed_out(), "the valve was never opened");
     }
 }
