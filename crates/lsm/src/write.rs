@@ -248,7 +248,7 @@ impl Engine {
             && let Some(delay) = writer.throttle.bucket.delay(bytes as f64, limit, now)
         {
             let end_stall = begin_stall(cause);
-            MutexGuard::unlocked(writer, || std::thread::sleep(delay));
+            self.flush_ended.wait_while_for(writer, |_| self.pipeline.check().is_ok(), delay);
             end_stall();
         }
         if self.unflushed(writer) >= stop_at {

@@ -181,18 +181,26 @@ impl Store {
         if self.is_closed.swap(true, Ordering::Relaxed) {
             return Ok(());
         }
-        self.ticker.stop();
-        self.log_upkeep.stop();
+        // Memtables cannot be flushed past such commits, so any further write might wait for room for ever.
+        let is_blocked = self.journal.settings().is_semi_sync && self.journal.waiting_commits() > 0;
+        let stop_chores = || [&self.ticker, &self.log_upkeep].into_iter().for_each(Chore::stop);
         let finish = || {
-            if !self.is_held() {
-                self.catalog().tables().try_for_each(|table| table.auto_increment().save(self))?;
-            }
-            self.journal.close()?;
-            self.db.sync().map_err(errors::engine)?;
-            Identity::note_synced(&self.small_file(identity::FILE_NAME))
+            stop_chores();
+            self.catalog().tables().try_for_each(|table| table.auto_increment().save(self))?;
+            self.journal.mark_published()
         };
-        let finished = if self.is_inspection { Ok(()) } else { finish() };
-        self.db.close().map_err(errors::engine).and(finished)
+        let finished = if self.is_inspection || is_blocked { Ok(()) } else { finish() };
+        let synced = if self.is_inspection { Ok(()) } else { self.seal() };
+        let closed = self.db.close().map_err(errors::engine);
+        stop_chores();
+        closed.and(finished).and(synced)
+    }
+
+    /// Gives out no more GTIDs, and records that all that were are safe.
+    fn seal(&self) -> Result<()> {
+        self.journal.close();
+        self.db.sync().map_err(errors::engine)?;
+        Identity::note_synced(&self.small_file(identity::FILE_NAME))
     }
 
     pub fn journal(&self) -> &Arc<Journal> {

@@ -92,7 +92,7 @@ impl Journal {
 
     /// A record says what was published before it, and nothing says so of the last. After this one, a restart need
     /// not wait to hear of that transaction again.
-    pub(super) fn mark_published(&self) -> Result<()> {
+    pub(crate) fn mark_published(&self) -> Result<()> {
         let end = self.end_progress();
         if self.settings().is_semi_sync && self.marked_seq.load(Relaxed) < end && end <= self.db.published() {
             self.db.submit(&Batch::new(), &[]).map(drop).map_err(errors::engine)?;

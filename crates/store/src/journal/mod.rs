@@ -183,9 +183,8 @@ impl Journal {
     }
 
     /// No GTID is given out afterwards.
-    pub(crate) fn close(&self) -> Result<()> {
+    pub(crate) fn close(&self) {
         self.is_closed.store(true, Relaxed);
-        self.mark_published()
     }
 }
 
