@@ -47,6 +47,8 @@ pub struct SourceFacts {
     pub clock_lead_micros: i64,
     /// How old the last transaction was when it arrived. Zero once the source has said that it has no more.
     pub delay_micros: i64,
+    /// When anything last arrived.
+    pub heard_micros: i64,
     /// How far its log has been received.
     pub file: String,
     pub offset: u64,

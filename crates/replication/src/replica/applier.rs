@@ -32,6 +32,9 @@ pub(super) struct Applier {
     pub schedule: Arc<Schedule>,
     /// The file of the relay log that is being read.
     pub reading_file: AtomicU32,
+    /// Where this server's log ended at the start. An earlier applier's commits may still wait for acknowledgements,
+    /// and nothing is applied until they can be seen.
+    inherited_progress: u64,
 }
 
 pub(super) fn naming(gtid: Gtid, error: &Error) -> Error {
@@ -50,6 +53,7 @@ impl Applier {
             intake: Intake::new(reading.cursor, executed, store.memory().capacity_bytes()).into(),
             schedule: Arc::default(),
             reading_file: reading.position.file.into(),
+            inherited_progress: journal.end_progress(),
         });
         let schedule = Arc::clone(&applier.schedule);
         applier.task.on_interrupt(move || schedule.end());
@@ -70,21 +74,22 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn run(mut self) -> Result<()> {
-        let (Applier { instance, task, intake, schedule, reading_file }, mut batch) =
+        let (Applier { instance, task, intake, schedule, reading_file, inherited_progress }, mut batch) =
             (self.applier, Batch::default());
         while !task.is_over() {
             self.session.signal().check()?;
-            if instance.check_open().is_err() {
+            if instance.store().engine().published() < *inherited_progress || instance.check_open().is_err() {
                 task.sleep(IDLE_SLICE);
                 continue;
             }
             let mut intake = intake.lock();
             if let Err(error) = intake.take(&mut batch) {
-                schedule.await_start(schedule.enter(None, 0, self.session.signal()));
+                schedule.await_start(schedule.enter(None, None, self.session.signal()));
                 return Err(error);
             }
             reading_file.store(file_of_progress(intake.progress()), Ordering::Relaxed);
             let Some(first) = batch.transactions.first() else {
+                schedule.note_no_more();
                 if !task.is_over() {
                     intake.wait(IDLE_SLICE);
                 }
@@ -92,7 +97,7 @@ impl Worker<'_> {
             };
             let footprint = self.footprint(&batch);
             let is_routine = footprint.is_some();
-            let ticket = schedule.enter(footprint, first.first.micros, self.session.signal());
+            let ticket = schedule.enter(footprint, Some(first.first.micros), self.session.signal());
             // Otherwise the tables of the batches that follow are not known until this one is done.
             let _intake = (!is_routine).then_some(intake);
             if schedule.await_start(ticket) {
@@ -126,6 +131,7 @@ impl Worker<'_> {
         }
         let pending = match committed {
             Some(Ok(pending)) => pending,
+            _ if !schedule.await_start(ticket.behind_all()) => return Ok(()),
             _ => batch.transactions.iter().try_for_each(|it| self.apply_alone(batch, it)).map(|()| None)?,
         };
         let clock = batch.transactions.iter().rfind(|it| !it.has_rows).or(batch.transactions.last());

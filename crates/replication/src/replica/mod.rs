@@ -2,6 +2,7 @@
 
 mod applier;
 mod intake;
+mod lag;
 mod receiver;
 mod schedule;
 mod task;
@@ -26,6 +27,7 @@ use crate::archive::Archive;
 use crate::errors;
 use applier::Applier;
 use receiver::Receiver;
+use schedule::Backlog;
 use task::Task;
 
 const SOURCE_FILE: &str = "source.json";
@@ -214,6 +216,15 @@ impl Replica {
             (threads.receiver && !parts.is_receiving(), threads.applier && !parts.is_applying());
         // Those that have failed may not have quite ended.
         parts.tasks(ReplicaThreads { receiver, applier }).for_each(|task| task.stop());
+        // Only RESET BINARY LOGS AND GTIDS makes a server lack what its relay log let go as applied. The rest of that
+        // log must not be applied without it.
+        if !self.is_log_server && !archive.purged().is_subset(&self.instance.store().journal().logged()) {
+            if parts.is_receiving() || parts.is_applying() {
+                return Err(errors::must_stop_first());
+            }
+            parts.tasks(ReplicaThreads::BOTH).for_each(|task| task.stop());
+            archive.restart_after(GtidSet::default())?;
+        }
         if applier {
             let applier = Applier::start(&self.instance, &archive)?;
             self.parts.lock().applier = Some(applier);
@@ -248,17 +259,12 @@ impl Replica {
         let (retrieved, executed) =
             (received.without(&archive.purged()), self.instance.history().executed().1);
         let (is_applying, has_applied_all) = (parts.is_applying(), retrieved.is_subset(&executed));
-        let oldest = parts
-            .applier
-            .as_ref()
-            .filter(|_| is_applying)
-            .and_then(|applier| applier.schedule.oldest_micros());
-        let lag_micros = match oldest {
-            Some(committed) => Some(system_time() + source.clock_lead_micros - committed as i64),
-            None => {
-                (source.is_connected && (is_applying || self.is_log_server)).then_some(source.delay_micros)
-            }
+        let backlog = match parts.applier.as_ref().filter(|_| is_applying) {
+            Some(applier) => applier.schedule.backlog(),
+            None if self.is_log_server => Backlog::Empty,
+            None => Backlog::Unknown,
         };
+        let lag_micros = lag::micros(backlog, &source, upstream.heartbeat_seconds, system_time());
         Some(ReplicaStatus {
             host: upstream.host.clone(),
             port: upstream.port,

@@ -237,8 +237,8 @@ impl Receiver {
         }
         facts.file.clone_from(&progress.file);
         facts.offset = progress.offset;
-        facts.delay_micros = progress
-            .committed
-            .map_or(0, |committed| system_time() + facts.clock_lead_micros - committed as i64);
+        facts.heard_micros = system_time();
+        let source_time = facts.heard_micros + facts.clock_lead_micros;
+        facts.delay_micros = progress.committed.map_or(0, |committed| source_time - committed as i64);
     }
 }

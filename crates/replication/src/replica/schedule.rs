@@ -27,7 +27,19 @@ struct State {
     entered: u64,
     /// The number of the batch that commits next.
     turn: u64,
+    /// What is known of those that have not been entered.
+    rest: Backlog,
     is_over: bool,
+}
+
+/// The transactions that are yet to be applied.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Backlog {
+    #[default]
+    Unknown,
+    /// The source committed the oldest at about this time.
+    Since(u64),
+    Empty,
 }
 
 struct Scheduled {
@@ -35,7 +47,7 @@ struct Scheduled {
     /// Absent if it may touch anything.
     footprint: Option<Footprint>,
     /// When the source committed its first transaction.
-    micros: u64,
+    micros: Option<u64>,
     worker: Arc<Signal>,
 }
 
@@ -44,6 +56,12 @@ pub(super) struct Ticket {
     number: u64,
     /// The batches up to this must be done before it starts.
     follows: Option<u64>,
+}
+
+impl Ticket {
+    pub fn behind_all(self) -> Self {
+        Self { follows: self.number.checked_sub(1), ..self }
+    }
 }
 
 #[derive(PartialEq)]
@@ -55,7 +73,7 @@ pub(super) enum Turn {
 }
 
 impl Schedule {
-    pub fn enter(&self, footprint: Option<Footprint>, micros: u64, worker: &Arc<Signal>) -> Ticket {
+    pub fn enter(&self, footprint: Option<Footprint>, micros: Option<u64>, worker: &Arc<Signal>) -> Ticket {
         let mut state = self.state.lock();
         let conflicts = |other: &&Scheduled| {
             footprint.as_ref().zip(other.footprint.as_ref()).is_none_or(|(a, b)| a.overlaps(b))
@@ -65,6 +83,7 @@ impl Schedule {
             follows: state.batches.iter().rfind(conflicts).map(|it| it.number),
         };
         state.entered += 1;
+        state.rest = micros.map_or(Backlog::Unknown, Backlog::Since);
         state.batches.push_back(Scheduled {
             number: ticket.number,
             footprint,
@@ -120,8 +139,13 @@ impl Schedule {
         self.changed.notify_all();
     }
 
-    /// When the source committed the oldest transaction that is being applied.
-    pub fn oldest_micros(&self) -> Option<u64> {
-        self.state.lock().batches.front().map(|oldest| oldest.micros)
+    /// All that has been received has been entered.
+    pub fn note_no_more(&self) {
+        self.state.lock().rest = Backlog::Empty;
+    }
+
+    pub fn backlog(&self) -> Backlog {
+        let state = self.state.lock();
+        state.batches.front().and_then(|oldest| oldest.micros).map_or(state.rest, Backlog::Since)
     }
 }
