@@ -16,7 +16,7 @@ const BACKLOG: i32 = 4096;
 #[derive(Debug, thiserror::Error)]
 pub enum BindError {
     #[error(
-        "cannot listen on {bind}:{port}: another program is using that port; stop it or choose another --port"
+        "cannot listen on {bind}:{port}: another program is using that port; stop it or choose another port"
     )]
     PortTaken { bind: String, port: u16 },
     #[error("cannot listen on {}: another server is using that socket", .0.display())]

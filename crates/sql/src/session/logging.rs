@@ -65,7 +65,7 @@ impl State {
     }
 
     pub fn statement_note(&self, sql: &[u8]) -> Result<Note> {
-        if !self.settings.sql_log_bin {
+        if !self.settings.sql_log_bin || self.instance.is_log_server() {
             return Ok(Note::default());
         }
         let text = logged_text(sql, self.settings.sql_mode, &self.identity.account)?;
