@@ -2,13 +2,15 @@
 //!
 //! `inputs/` has a folder for each, with its seeds and with every input that has ever found a fault.
 
+mod events;
 mod packets;
 mod parser;
 
 /// Says whether the input was well formed.
 pub type Target = fn(&[u8]) -> bool;
 
-pub const TARGETS: &[(&str, Target)] = &[("packets", packets::run), ("parser", parser::run)];
+pub const TARGETS: &[(&str, Target)] =
+    &[("events", events::run), ("packets", packets::run), ("parser", parser::run)];
 
 #[cfg(test)]
 mod tests {
