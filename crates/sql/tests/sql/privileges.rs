@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use varve_lsm::fs::MemFs;
-use varve_sql::Instance;
+use varve_sql::{Instance, ReplicaStatus, Replication, Subscriber};
+use varve_syntax::ast::ReplicaCommand;
+use varve_types::Result;
 use varve_types::access::{Privileges, Reach};
 
 use crate::harness::{Client, open, open_on, open_with_files};
@@ -106,6 +108,13 @@ const MATRIX: &[(&str, &str)] = &[
     ("DROP TRIGGER d.g", "TRIGGER @ d.s"),
     ("FLUSH TABLES WITH READ LOCK", "RELOAD @ *.*"),
     ("FLUSH TABLES d.t WITH READ LOCK", "RELOAD @ *.*; LOCK TABLES @ d.*; SELECT @ d.t"),
+    ("FLUSH BINARY LOGS", "RELOAD @ *.*"),
+    ("FLUSH RELAY LOGS", "RELOAD @ *.*"),
+    ("RESET BINARY LOGS AND GTIDS", "RELOAD @ *.*"),
+    ("RESET REPLICA ALL", "RELOAD @ *.*"),
+    ("SHOW BINLOG EVENTS LIMIT 1", "REPLICATION SLAVE @ *.*"),
+    ("SHOW REPLICAS", "REPLICATION SLAVE @ *.*"),
+    ("SHOW SLAVE HOSTS", "REPLICATION SLAVE @ *.*"),
     ("SHOW EVENTS FROM d", "EVENT @ d.*"),
     ("SHOW ENGINE VARVE STATUS", "PROCESS @ *.*"),
     ("SHOW GRANTS FOR other", "SELECT @ mysql.*"),
@@ -125,6 +134,20 @@ const ANY_OF: &[(&str, &str)] = &[
     ("SET GLOBAL wait_timeout = 100", "SYSTEM_VARIABLES_ADMIN @ *.*"),
     ("SET GLOBAL TRANSACTION READ WRITE", "SUPER @ *.*"),
     ("SET sql_log_bin = 0", "SUPER @ *.*"),
+    ("SET gtid_next = AUTOMATIC", "SYSTEM_VARIABLES_ADMIN @ *.*"),
+    ("SET original_commit_timestamp = 1", "SUPER @ *.*"),
+    ("SET GLOBAL gtid_purged = '+'", "SYSTEM_VARIABLES_ADMIN @ *.*"),
+    ("SET GLOBAL super_read_only = OFF", "SYSTEM_VARIABLES_ADMIN @ *.*"),
+    ("SHOW BINARY LOGS", "REPLICATION CLIENT @ *.*"),
+    ("SHOW BINARY LOG STATUS", "REPLICATION CLIENT @ *.*"),
+    ("SHOW MASTER STATUS", "SUPER @ *.*"),
+    ("SHOW REPLICA STATUS", "REPLICATION CLIENT @ *.*"),
+    ("PURGE BINARY LOGS TO 'binlog.000001'", "BINLOG_ADMIN @ *.*"),
+    ("PURGE BINARY LOGS BEFORE NOW()", "SUPER @ *.*"),
+    (FORMAT_DESCRIPTION, "BINLOG_ADMIN @ *.*"),
+    ("CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'h'", "REPLICATION_SLAVE_ADMIN @ *.*"),
+    ("START REPLICA", "REPLICATION_SLAVE_ADMIN @ *.*"),
+    ("STOP SLAVE", "SUPER @ *.*"),
     ("GRANT r TO u", "ROLE_ADMIN @ *.*"),
     ("CREATE ROLE new", "CREATE ROLE @ *.*"),
     ("SET PASSWORD FOR other = ''", "CREATE USER @ *.*"),
@@ -137,7 +160,38 @@ const ANY_OF: &[(&str, &str)] = &[
     ("CHECK TABLE d.t", "INSERT @ d.t"),
 ];
 
+const FORMAT_DESCRIPTION: &str = "BINLOG '
+iUUzaw8BAAAAewAAAH8AAAAAAAQAOC40LjItVmFydmUAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+AAAAAAAAAAAAAAAAAAAAAAAAEwANAAgAAAAABAAEAAAAYwAEGggAAAAAAAACAAAACgoKKioAEjQA
+CigAAAGxC4jq
+'";
+
 const DENIALS: [u16; 7] = [1044, 1045, 1142, 1227, 1345, 1356, 1370];
+
+/// Takes every command, and does nothing.
+struct Idle;
+
+impl Replication for Idle {
+    fn command(&self, _: &ReplicaCommand) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn replica_status(&self) -> Option<ReplicaStatus> {
+        None
+    }
+
+    fn subscribers(&self) -> Vec<Subscriber> {
+        Vec::new()
+    }
+
+    fn status(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    fn settings_changed(&self) -> Result<()> {
+        Ok(())
+    }
+}
 
 fn grants(needs: &str) -> Vec<(Privileges, &str)> {
     let parts = needs.split("; ").map(|need| need.split_once(" @ ").unwrap());
@@ -160,6 +214,8 @@ fn each_statement_needs_exactly_its_privileges() {
     let ((instance, files), everything) =
         (open_with_files(), Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION);
     std::fs::write(files.path().join("in"), "1\t1\n").unwrap();
+    let replication: Arc<dyn Replication> = Arc::new(Idle);
+    instance.set_replication(Arc::downgrade(&replication));
     for (sql, needs) in MATRIX {
         let (sql, needs) = (&sql.replace("$files", files.path().to_str().unwrap()), grants(needs));
         user_with(&instance, &needs).run(sql);

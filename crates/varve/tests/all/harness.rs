@@ -23,12 +23,12 @@ pub fn serve_command(data: &Path) -> Command {
     command
 }
 
-/// A server with a database named `test`.
+/// A database server or a log server, in a folder of its own.
 pub struct Server {
     process: Child,
     pub address: SocketAddr,
     log: Receiver<String>,
-    flags: String,
+    command: Command,
     folder: TempDir,
 }
 
@@ -37,12 +37,31 @@ impl Server {
         Server::with_flags("--memory 256M")
     }
 
+    /// With a database named `test`.
     pub fn with_flags(flags: &str) -> Server {
-        let folder = TempDir::new().unwrap();
-        let (process, address, log) = launch(folder.path(), flags);
-        let server = Server { process, address, log, flags: flags.into(), folder };
-        Client::connect(address, "root", None).unwrap().run("CREATE DATABASE test");
+        let server = Server::empty(flags);
+        server.root().run("CREATE DATABASE test");
         server
+    }
+
+    pub fn empty(flags: &str) -> Server {
+        let folder = TempDir::new().unwrap();
+        let mut command = serve_command(&folder.path().join("data"));
+        command.args(flags.split(' ')).args(["--port", "0", "--socket"]).arg(folder.path().join("socket"));
+        Server::of(command, folder)
+    }
+
+    pub fn log_server(source: SocketAddr, flags: &str, password: &str) -> Server {
+        let (folder, mut command) = (TempDir::new().unwrap(), Command::new(env!("CARGO_BIN_EXE_varve")));
+        command.args(["log-server", "--listen-port", "0", "--port", &source.port().to_string()]);
+        command.args(flags.split_whitespace()).arg("--data").arg(folder.path().join("data"));
+        command.env("VARVE_PASSWORD", password);
+        Server::of(command, folder)
+    }
+
+    fn of(mut command: Command, folder: TempDir) -> Server {
+        let (process, address, log) = launch(&mut command);
+        Server { process, address, log, command, folder }
     }
 
     pub fn data(&self) -> PathBuf {
@@ -54,9 +73,12 @@ impl Server {
     }
 
     pub fn client(&self) -> Client {
-        let mut client = Client::connect(self.address, "root", Some("test")).unwrap();
-        client.set_timeout(PATIENCE);
-        client
+        connect(self.address, "root", Some("test"))
+    }
+
+    /// In no database.
+    pub fn root(&self) -> Client {
+        connect(self.address, "root", None)
     }
 
     /// A connection that has been greeted and has said nothing.
@@ -106,7 +128,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self) {
-        (self.process, self.address, self.log) = launch(self.folder.path(), &self.flags);
+        (self.process, self.address, self.log) = launch(&mut self.command);
     }
 }
 
@@ -117,9 +139,14 @@ impl Drop for Server {
     }
 }
 
-fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr, Receiver<String>) {
-    let mut command = serve_command(&folder.join("data"));
-    command.args(flags.split(' ')).args(["--port", "0", "--socket"]).arg(folder.join("socket"));
+#[track_caller]
+pub fn connect(address: SocketAddr, user: &str, database: Option<&str>) -> Client {
+    let mut client = Client::connect(address, user, database).unwrap();
+    client.set_timeout(PATIENCE);
+    client
+}
+
+fn launch(command: &mut Command) -> (Child, SocketAddr, Receiver<String>) {
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
     let log = BufReader::new(process.stderr.take().unwrap());
     let mut lines = log.lines().map_while(Result::ok).inspect(|line| eprintln!("server: {line}"));
@@ -130,6 +157,7 @@ fn launch(folder: &Path, flags: &str) -> (Child, SocketAddr, Receiver<String>) {
     (process, address, log)
 }
 
+#[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;
     while !holds() {

@@ -9,3 +9,4 @@ mod harness;
 mod lifecycle;
 mod programs;
 mod protocol;
+mod replication;
