@@ -213,7 +213,10 @@ fn crash_after_checkpoint(syncs: &Syncs) {
 fn crash_trimming(syncs: &Syncs) {
     let (fs, camera) = (MemFs::new(), Arc::<Camera>::default());
     let mut history = History::from([(0, Model::default())]);
-    let pair = Pair::open(Options { retain_log_from: Some(1), ..quiet(&camera.watch(&fs, syncs)) }).unwrap();
+    let mut options = Options { retain_log_from: Some(1), ..quiet(&camera.watch(&fs, syncs)) };
+    // With only a few, every crash may happen to leave them with no gap.
+    options.tuning.segment_bytes = 512;
+    let pair = Pair::open(options).unwrap();
     work(&pair, Durability::Fsync, &camera, &mut history, &mut Rng::with_seed(6), 150);
     pair.db.flush().unwrap();
     camera.take();
