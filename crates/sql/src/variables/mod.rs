@@ -154,11 +154,13 @@ impl Settings {
         (self.client_charset, self.collation, self.results) =
             (collation.charset(), collation, Some(collation));
     }
+
     #[inline]
     pub fn stride(&self) -> Stride {
         Stride { increment: self.auto_increment_increment, offset: self.auto_increment_offset }
     }
 
+    #[inline]
     pub fn lock_timeouts(&self) -> LockTimeouts {
         LockTimeouts {
             row: Duration::from_secs(self.innodb_lock_wait_timeout),
