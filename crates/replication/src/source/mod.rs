@@ -66,7 +66,12 @@ impl Source {
 
     fn offer_commits(&self) {
         self.quorum.pass_if_waived();
-        self.readers.load().iter().filter(|reader| reader.acknowledges).for_each(|reader| reader.offer(self));
+        let readers = self.readers.load();
+        let awaited = readers.iter().filter(|reader| reader.acknowledges);
+        awaited.clone().for_each(|reader| reader.offer(self));
+        if let Some(reader) = awaited.clone().next().filter(|_| self.journal.waiting_commits() == 1) {
+            reader.watch(self);
+        }
     }
 
     pub(crate) fn settings_changed(&self) -> Result<()> {

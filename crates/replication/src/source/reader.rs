@@ -20,9 +20,14 @@ use super::feed::Feed;
 use crate::errors;
 
 /// A reader that nothing waits for is sent what has gathered at most this often, so that it costs the source little.
-const PACE: Duration = Duration::from_millis(2);
+const PACE: Duration = Duration::from_millis(5);
 /// While a group is unacknowledged the next gathers, but for no longer than this.
 const MAX_GATHERING: Duration = Duration::from_micros(500);
+/// A lone commit watches for its acknowledgement for so long. From a reader that is that near, it comes sooner than
+/// two threads could be woken to pass it on.
+const WATCH: Duration = Duration::from_micros(150);
+/// After watching in vain, so many commits do not.
+const UNWATCHED_COMMITS: u32 = 256;
 /// How often an idle thread looks whether its reader has gone.
 const IDLE_SLICE: Duration = Duration::from_millis(100);
 /// Past this many, the groups that a reader has yet to acknowledge are not told apart.
@@ -50,6 +55,7 @@ pub(super) struct Reader {
 
 struct Stream {
     feed: Feed,
+    inbox: Inbox,
     outbox: Outbox,
     /// How much of the outbox has gone.
     sent_bytes: usize,
@@ -59,6 +65,7 @@ struct Stream {
     /// The progress that was last counted, if any has been.
     counted: Option<u64>,
     has_caught_up: bool,
+    commits_until_watch: u32,
 }
 
 impl Reader {
@@ -81,12 +88,14 @@ impl Reader {
         outbox.sequence = sequence;
         let stream = Stream {
             feed,
+            inbox: Inbox::default(),
             outbox,
             sent_bytes: 0,
             last_sent: Instant::now(),
             owed: VecDeque::new(),
             counted: None,
             has_caught_up: false,
+            commits_until_watch: 0,
         };
         Ok(Self {
             socket: Arc::clone(socket),
@@ -152,6 +161,34 @@ impl Reader {
         }
     }
 
+    /// Takes the acknowledgement of what has just been offered, if it comes at once.
+    pub fn watch(&self, source: &Source) {
+        let start = Instant::now();
+        while let Some(mut stream) = self.stream.try_lock().filter(|stream| !stream.owed.is_empty()) {
+            if stream.commits_until_watch > 0 {
+                stream.commits_until_watch -= 1;
+                break;
+            } else if start.elapsed() > WATCH {
+                stream.commits_until_watch = UNWATCHED_COMMITS;
+                break;
+            }
+            match self.take_acknowledgements(&mut stream, source) {
+                Ok(false) => {}
+                Ok(true) => return self.ring(),
+                Err(error) => return self.end(error),
+            }
+            if stream.owed.is_empty() || self.is_due.load(SeqCst) {
+                break;
+            }
+            drop(stream);
+            std::thread::yield_now();
+        }
+        // The thread would have sent them on seeing that acknowledgement.
+        if self.is_due.load(SeqCst) {
+            self.offer(source);
+        }
+    }
+
     pub fn run(&self, source: &Source) {
         let outcome = self.stream_until_over(source);
         let stream = &mut *self.stream.lock();
@@ -173,7 +210,6 @@ impl Reader {
     }
 
     fn stream_until_over(&self, source: &Source) -> Result<()> {
-        let mut inbox = Inbox::default();
         loop {
             self.failure.lock().take().map_or(Ok(()), Err)?;
             let is_awaited = self.acknowledges && source.journal.settings().is_semi_sync;
@@ -196,7 +232,7 @@ impl Reader {
             };
             drop(stream);
             if self.listen(if self.is_due.load(SeqCst) { Duration::ZERO } else { pause })? {
-                self.take_acknowledgements(&mut inbox, source)?;
+                while self.take_acknowledgements(&mut self.stream.lock(), source)? {}
             }
         }
     }
@@ -259,7 +295,7 @@ impl Reader {
         Ok(())
     }
 
-    /// Waits for the reader or the bell, and says whether the reader has spoken.
+    /// Waits for the reader or the bell, and says whether either has sounded.
     fn listen(&self, timeout: Duration) -> Result<bool> {
         let mut watched = [PollFd::new(&*self.socket, PollFlags::IN), PollFd::new(&self.bell, PollFlags::IN)];
         let timeout = Timespec::try_from(timeout).ok();
@@ -267,29 +303,27 @@ impl Reader {
         if !watched[1].revents().is_empty() {
             rustix::io::read(&self.bell, &mut [0; 8]).map_err(errors::lost_reader)?;
         }
-        Ok(!watched[0].revents().is_empty())
+        Ok(watched.iter().any(|it| !it.revents().is_empty()))
     }
 
-    fn take_acknowledgements(&self, inbox: &mut Inbox, source: &Source) -> Result<()> {
-        loop {
-            let received = inbox.receive(&self.socket).map_err(errors::lost_reader)?;
-            while let Some(message) = inbox.next_in_any_order(MAX_ACKNOWLEDGEMENT_BYTES) {
-                let acknowledged = dump::parse_acknowledgement(message.payload?);
-                let position = acknowledged
-                    .and_then(|(name, offset)| Some(Position { file: file_number(name)?, offset }));
-                let position = position.ok_or_else(|| errors::lost_reader("it has ended the stream"))?;
-                let stream = &mut *self.stream.lock();
-                let paid = stream.owed.partition_point(|(end, _)| *end <= position);
-                let last_paid = stream.owed.drain(..paid).next_back();
-                if let Some((_, progress)) = last_paid {
-                    self.count(stream, progress, source);
-                }
+    /// Says whether more may have arrived.
+    fn take_acknowledgements(&self, stream: &mut Stream, source: &Source) -> Result<bool> {
+        let received = stream.inbox.receive(&self.socket).map_err(errors::lost_reader)?;
+        while let Some(message) = stream.inbox.next_in_any_order(MAX_ACKNOWLEDGEMENT_BYTES) {
+            let acknowledged = dump::parse_acknowledgement(message.payload?);
+            let position =
+                acknowledged.and_then(|(name, offset)| Some(Position { file: file_number(name)?, offset }));
+            let position = position.ok_or_else(|| errors::lost_reader("it has ended the stream"))?;
+            let paid = stream.owed.partition_point(|(end, _)| *end <= position);
+            let last_paid = stream.owed.drain(..paid).next_back();
+            if let Some((_, progress)) = last_paid {
+                self.count(stream, progress, source);
             }
-            match received {
-                Received::Part => {}
-                Received::Everything => return Ok(()),
-                Received::End => return Err(errors::lost_reader("it has hung up")),
-            }
+        }
+        match received {
+            Received::Part => Ok(true),
+            Received::Everything => Ok(false),
+            Received::End => Err(errors::lost_reader("it has hung up")),
         }
     }
 }
