@@ -8,6 +8,7 @@ mod archive;
 mod errors;
 mod replica;
 mod source;
+mod watch;
 
 use std::sync::Arc;
 

@@ -250,9 +250,13 @@ impl Transaction {
     }
 
     /// Does what can be done before its turn to commit has come.
-    pub fn prepare(&mut self) -> PreparedCommit<'_> {
+    pub fn prepare(&mut self, compresses: bool) -> PreparedCommit<'_> {
         PreparedCommit {
-            packed: self.store.journal.pack(self.pending.batch(), &self.note),
+            packed: if compresses {
+                self.store.journal.pack(self.pending.batch(), &self.note)
+            } else {
+                Packed::PLAIN
+            },
             transaction: self,
         }
     }

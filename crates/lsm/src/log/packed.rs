@@ -13,6 +13,9 @@ const KEPT_BUFFER_BYTES: usize = 256 << 10;
 pub struct Packed(Option<Vec<u8>>);
 
 impl Packed {
+    /// Has any batch logged as it is.
+    pub const PLAIN: Self = Self(None);
+
     #[inline]
     pub(crate) fn new(batch: &Batch, note: &[u8], least_bytes: usize) -> Self {
         Self((batch.size_bytes() + note.len() >= least_bytes).then(|| compress(batch, note)).flatten())

@@ -120,7 +120,10 @@ impl Worker<'_> {
         let schedule = &self.applier.schedule;
         let mut committed = None;
         if is_routine && self.attempt(batch, &batch.transactions).is_ok() {
-            committed = self.session.commit_in_turn(|| schedule.await_turn(ticket, true) == Turn::Come);
+            // Compressing the log takes a fifth of the time, and catching up matters more than those bytes.
+            committed = self
+                .session
+                .commit_in_turn(!batch.is_late, || schedule.await_turn(ticket, true) == Turn::Come);
         }
         if committed.is_none() {
             if schedule.await_turn(ticket, false) == Turn::Over {

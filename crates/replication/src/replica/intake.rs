@@ -1,7 +1,7 @@
 //! Cuts the relay log into batches: runs of transactions that are applied, and committed, as one.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use varve_binlog::{Boundary, Cursor, Event, Events, GtidEvent, GtidSet, Kind, Place, expand};
 use varve_types::{Error, Result};
@@ -9,6 +9,8 @@ use varve_types::{Error, Result};
 /// Larger batches would save little, and conflict more often.
 const BATCH_BYTES: usize = 32 << 10;
 const BATCH_TRANSACTIONS: usize = 128;
+/// An applier that has not run out of work for so long is behind.
+const LATE: Duration = Duration::from_millis(100);
 /// A buffer that one large transaction grew past this is given back.
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
 
@@ -26,6 +28,7 @@ pub(super) struct Transaction {
 pub(super) struct Batch {
     bytes: Vec<u8>,
     pub transactions: Vec<Transaction>,
+    pub is_late: bool,
 }
 
 impl Batch {
@@ -76,6 +79,7 @@ pub(super) struct Intake {
     next_statement: Option<Batch>,
     /// What stopped the last batch from growing, which counts only once that has been applied.
     failure: Option<Error>,
+    caught_up_at: Instant,
 }
 
 impl Intake {
@@ -88,6 +92,7 @@ impl Intake {
             max_transaction_bytes,
             next_statement: None,
             failure: None,
+            caught_up_at: Instant::now(),
         }
     }
 
@@ -102,7 +107,10 @@ impl Intake {
         while self.failure.is_none() && !batch.is_full() {
             match self.add_transaction(batch) {
                 Ok(true) => {}
-                Ok(false) => break,
+                Ok(false) => {
+                    self.caught_up_at = Instant::now();
+                    break;
+                }
                 Err(error) => self.failure = Some(error),
             }
         }
@@ -110,9 +118,13 @@ impl Intake {
             && let Some(statement) = batch.transactions.pop()
         {
             let bytes = batch.bytes.split_off(statement.range.start);
-            self.next_statement =
-                Some(Batch { transactions: vec![Transaction { range: 0..bytes.len(), ..statement }], bytes });
+            self.next_statement = Some(Batch {
+                transactions: vec![Transaction { range: 0..bytes.len(), ..statement }],
+                bytes,
+                is_late: false,
+            });
         }
+        batch.is_late = self.caught_up_at.elapsed() > LATE;
         self.failure.clone().filter(|_| batch.transactions.is_empty()).map_or(Ok(()), Err)
     }
 

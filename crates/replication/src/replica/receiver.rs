@@ -15,6 +15,7 @@ use super::Upstream;
 use super::task::Task;
 use crate::archive::{Archive, Writer};
 use crate::errors::{self, SOURCE_REFUSED, UNSUPPORTED, UNUSABLE_SOURCE, of_source};
+use crate::watch::Watch;
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(20);
@@ -44,6 +45,8 @@ struct Progress {
     committed: Option<u64>,
     /// The last position that it has asked to be acknowledged.
     owed: Option<u64>,
+    /// How many the last group had.
+    transactions: usize,
 }
 
 impl Receiver {
@@ -167,11 +170,17 @@ impl Receiver {
     fn follow(&self) -> Result<std::convert::Infallible> {
         let mut stream = self.subscribe(self.connect()?)?;
         let mut progress = Progress { has_checksums: true, ..Progress::default() };
+        let (watch, mut was_awaited) = (Watch::default(), false);
         loop {
-            stream.wait().map_err(of_source)?;
+            // A client that commits alone is likely to do so again at once, and waits for us each time.
+            let is_expected = std::mem::take(&mut progress.transactions) == 1 && was_awaited;
+            if !(is_expected && watch.until(|| stream.is_readable()).map_err(of_source)?) {
+                stream.wait().map_err(of_source)?;
+            }
             let file_bytes = self.instance.store().journal().settings().file_bytes;
             let mut writer = self.archive.writer();
             let taken = self.take_group(&mut stream, &mut writer, &mut progress, file_bytes);
+            was_awaited = progress.owed.is_some();
             // Whatever ended the stream, the transactions before it are good.
             let kept = self.keep(&mut stream, &mut writer, &mut progress);
             drop(writer);
@@ -197,7 +206,10 @@ impl Receiver {
                 }
                 let (place, end) = (writer.append(&event.verified()?, file_bytes)?, event.header.end);
                 match (place, event.header.kind) {
-                    (Place::First(first), _) => progress.committed = Some(first.micros),
+                    (Place::First(first), _) => {
+                        progress.committed = Some(first.micros);
+                        progress.transactions += 1;
+                    }
                     (_, Kind::HEARTBEAT) => progress.committed = None,
                     (_, Kind::ROTATE) => {
                         let (file, offset) =

@@ -18,16 +18,12 @@ use varve_wire::{DumpRequest, Inbox, Outbox, Received, Registration, Socket, dum
 use super::Source;
 use super::feed::Feed;
 use crate::errors;
+use crate::watch::Watch;
 
 /// A reader that nothing waits for is sent what has gathered at most this often, so that it costs the source little.
 const PACE: Duration = Duration::from_millis(5);
 /// While a group is unacknowledged the next gathers, but for no longer than this.
 const MAX_GATHERING: Duration = Duration::from_micros(500);
-/// A lone commit watches for its acknowledgement for so long. From a reader that is that near, it comes sooner than
-/// two threads could be woken to pass it on.
-const WATCH: Duration = Duration::from_micros(150);
-/// After watching in vain, so many commits do not.
-const UNWATCHED_COMMITS: u32 = 256;
 /// How often an idle thread looks whether its reader has gone.
 const IDLE_SLICE: Duration = Duration::from_millis(100);
 /// Past this many, the groups that a reader has yet to acknowledge are not told apart.
@@ -47,6 +43,7 @@ pub(super) struct Reader {
     heartbeat: Option<Duration>,
     write_timeout: Duration,
     stream: Mutex<Stream>,
+    watch: Watch,
     /// Commits have arrived that nobody has yet looked for.
     is_due: AtomicBool,
     /// Why the thread is to stop.
@@ -65,7 +62,6 @@ struct Stream {
     /// The progress that was last counted, if any has been.
     counted: Option<u64>,
     has_caught_up: bool,
-    commits_until_watch: u32,
 }
 
 impl Reader {
@@ -95,7 +91,6 @@ impl Reader {
             owed: VecDeque::new(),
             counted: None,
             has_caught_up: false,
-            commits_until_watch: 0,
         };
         Ok(Self {
             socket: Arc::clone(socket),
@@ -114,6 +109,7 @@ impl Reader {
                 .map(|nanos| Duration::from_nanos(nanos as u64).max(PACE)),
             write_timeout: session.net_write_timeout(),
             stream: stream.into(),
+            watch: Watch::default(),
             is_due: false.into(),
             failure: Mutex::default(),
         })
@@ -163,29 +159,18 @@ impl Reader {
 
     /// Takes the acknowledgement of what has just been offered, if it comes at once.
     pub fn watch(&self, source: &Source) {
-        let start = Instant::now();
-        while let Some(mut stream) = self.stream.try_lock().filter(|stream| !stream.owed.is_empty()) {
-            if stream.commits_until_watch > 0 {
-                stream.commits_until_watch -= 1;
-                break;
-            } else if start.elapsed() > WATCH {
-                stream.commits_until_watch = UNWATCHED_COMMITS;
-                break;
+        let watched = self.watch.until(|| {
+            let Some(mut stream) = self.stream.try_lock() else { return Ok(true) };
+            if self.take_acknowledgements(&mut stream, source)? {
+                self.ring();
             }
-            match self.take_acknowledgements(&mut stream, source) {
-                Ok(false) => {}
-                Ok(true) => return self.ring(),
-                Err(error) => return self.end(error),
-            }
-            if stream.owed.is_empty() || self.is_due.load(SeqCst) {
-                break;
-            }
-            drop(stream);
-            std::thread::yield_now();
-        }
-        // The thread would have sent them on seeing that acknowledgement.
-        if self.is_due.load(SeqCst) {
-            self.offer(source);
+            Ok(stream.owed.is_empty() || self.is_due.load(SeqCst))
+        });
+        match watched {
+            Err(error) => self.end(error),
+            // The thread would have sent them on seeing that acknowledgement.
+            Ok(_) if self.is_due.load(SeqCst) => self.offer(source),
+            Ok(_) => {}
         }
     }
 

@@ -179,9 +179,10 @@ impl ApplierSession {
     /// For transactions that change only rows. It commits if `await_turn` says so, and otherwise rolls back.
     pub fn commit_in_turn(
         &mut self,
+        compresses: bool,
         await_turn: impl FnOnce() -> bool,
     ) -> Option<Result<Option<PendingCommit>>> {
-        let prepared = self.session.transactions.transaction.prepare();
+        let prepared = self.session.transactions.transaction.prepare(compresses);
         let committed = await_turn().then(|| prepared.commit());
         self.rollback();
         committed

@@ -45,6 +45,10 @@ impl DumpStream {
         self.client.wait()
     }
 
+    pub fn is_readable(&self) -> Result<bool> {
+        Ok(self.client.socket.wait_readable(Some(Duration::ZERO))?)
+    }
+
     /// Takes what has arrived, and says whether there may be more.
     pub fn receive(&mut self) -> Result<bool> {
         self.client.read()
