@@ -1,7 +1,7 @@
 //! Schema changes. Each is one atomic commit, made under the exclusive metadata locks of its tables.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use varve_types::Result;
@@ -19,6 +19,8 @@ use crate::view::ViewDef;
 /// Outweighs any transaction, so that a deadlock rolls that back and not the schema change.
 const DEADLOCK_WEIGHT: usize = usize::MAX;
 
+type Premise = Box<dyn Fn(&Catalog) -> bool + Send + Sync>;
+
 /// One schema-changing statement. Its locks are released when it is dropped.
 pub struct Ddl<'a> {
     pub(crate) store: &'a Store,
@@ -26,6 +28,9 @@ pub struct Ddl<'a> {
     lock_timeout: Duration,
     /// What the log will say was done.
     pub note: Note,
+    /// The catalog as it was before the statement looked at anything.
+    first_catalog: Weak<Catalog>,
+    premises: Vec<Premise>,
     pub(crate) locked: Vec<Arc<Table>>,
     /// The indexes that are being filled, and are not in the catalog.
     pub(crate) unfinished: Vec<IndexPlace>,
@@ -35,7 +40,15 @@ impl<'a> Ddl<'a> {
     pub fn new(store: &'a Store, signal: Arc<Signal>, lock_timeout: Duration, note: Note) -> Self {
         let mut locker = Locker::new(Arc::clone(&store.waits), signal);
         locker.rows_changed = DEADLOCK_WEIGHT;
-        Self { store, locker, lock_timeout, note, locked: Vec::new(), unfinished: Vec::new() }
+        let (first_catalog, (premises, locked, unfinished)) =
+            (Arc::downgrade(&store.catalog()), Default::default());
+        Self { store, locker, lock_timeout, note, first_catalog, premises, locked, unfinished }
+    }
+
+    /// For what the statement has seen and has no lock on. A replica runs it after all that was logged before it, so
+    /// it is logged only if that still holds. Otherwise it fails with [`errors::DEFINITION_CHANGED`], to be run again.
+    pub fn rely_on(&mut self, premise: impl Fn(&Catalog) -> bool + Send + Sync + 'static) {
+        self.premises.push(Box::new(premise));
     }
 
     /// Waits until no transaction uses the table, and keeps new ones out. `None` if there is no such table.
@@ -90,13 +103,17 @@ impl<'a> Ddl<'a> {
             .collect()
     }
 
-    /// Logs the statement, which has found nothing to change.
+    /// Logs the statement, which has found nothing to change. If another has got in first it is left out, since after
+    /// that one it might change something on a replica.
     pub fn log_only(&self) -> Result<()> {
         if self.note.rendered_bytes() == 0 {
-            Ok(())
-        } else {
-            self.store.edit_catalog().commit(&self.note).map(drop)
+            return Ok(());
         }
+        let _changing = self.store.changing_catalog.lock();
+        if Arc::as_ptr(&self.store.catalog()) == self.first_catalog.as_ptr() {
+            self.store.edit_catalog().commit(&self.note)?;
+        }
+        Ok(())
     }
 
     pub fn alter_database(&mut self, def: DatabaseDef) -> Result<()> {
@@ -219,6 +236,9 @@ impl<'a> Ddl<'a> {
         change: impl FnOnce(&mut Catalog, &mut CatalogEdit<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut catalog = Catalog::clone(&self.store.catalog());
+        if note.rendered_bytes() > 0 && !self.premises.iter().all(|holds| holds(&catalog)) {
+            return Err(errors::definition_changed());
+        }
         let mut edit = self.store.edit_catalog();
         change(&mut catalog, &mut edit)?;
         edit.put_last_id(catalog.last_id);

@@ -4,6 +4,7 @@ use varve_types::Error;
 
 /// The number of the error after which the whole transaction must be rolled back.
 pub const DEADLOCK: u16 = 1213;
+pub const DEFINITION_CHANGED: u16 = 1412;
 pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 /// The number of the error that `INSERT IGNORE` turns into a warning.
 pub const DUPLICATE_ENTRY: u16 = 1062;
@@ -59,7 +60,7 @@ pub(crate) fn duplicate_entry(value: &str, table: &str, index: &str) -> Error {
 }
 
 pub(crate) fn definition_changed() -> Error {
-    Error::new(1412, "HY000", "Table definition has changed, please retry transaction")
+    Error::new(DEFINITION_CHANGED, "HY000", "Table definition has changed, please retry transaction")
 }
 
 pub(crate) fn memory_exhausted(capacity_bytes: usize) -> Error {

@@ -54,9 +54,9 @@ pub use chore::Chore;
 pub use ddl::Ddl;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
-    DATABASE_EXISTS, DEADLOCK, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP, TABLE_EXISTS,
-    UNUSABLE_FOLDER, database_exists, file as file_error, read_only, table_exists, unknown_database,
-    unknown_table, wrong_object,
+    DATABASE_EXISTS, DEADLOCK, DEFINITION_CHANGED, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP,
+    TABLE_EXISTS, UNUSABLE_FOLDER, database_exists, file as file_error, read_only, table_exists,
+    unknown_database, unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use index::{ColumnReader, Index, IndexPart};

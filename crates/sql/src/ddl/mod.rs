@@ -109,8 +109,22 @@ impl<'a> SchemaChange<'a> {
         let database = state.database_named(Some(&name.database))?;
         let mut def = match create.like.as_ref().map(|model| self.qualified(model)).transpose()? {
             Some(model) if model == name => return Err(errors::not_unique_table(&name.name)),
-            Some(model) => table::like(self.base_table(&model)?.def(), &name.database, &name.name)?,
-            None => table::define(create, &database.def, state)?,
+            Some(model) => {
+                let model = self.base_table(&model)?;
+                let def = table::like(model.def(), &name.database, &name.name)?;
+                self.ddl.rely_on(move |_| !model.is_retired());
+                def
+            }
+            None => {
+                // With a query, it is logged as the table that it made.
+                if create.select.is_none() {
+                    let DatabaseDef { name, collation } = database.def.clone();
+                    self.ddl.rely_on(move |now| {
+                        now.database(&name).is_none_or(|it| it.def.collation == collation)
+                    });
+                }
+                table::define(create, &database.def, state)?
+            }
         };
         if database.has(&name.name) {
             return Err(varve_store::table_exists(&name.name));
@@ -161,7 +175,11 @@ impl<'a> SchemaChange<'a> {
         for ((database, name), place) in names {
             match self.ddl.lock_table(database, name)? {
                 Some(table) => tables.push(table),
-                None => missing.push((place, format!("{database}.{name}"))),
+                None => {
+                    missing.push((place, format!("{database}.{name}")));
+                    let name = QualifiedName::new(database, name);
+                    self.ddl.rely_on(move |now| now.find(&name).is_none());
+                }
             }
         }
         missing.sort_unstable();
@@ -183,10 +201,15 @@ impl<'a> SchemaChange<'a> {
             if catalog.table(database, name).is_some() {
                 return Err(varve_store::wrong_object(database, name, "VIEW"));
             }
-            match catalog.view(database, name) {
-                Some(_) => views.push((database, name)),
-                None => missing.push(format!("{database}.{name}")),
+            let (seen, is_there) =
+                (QualifiedName::new(database, name), catalog.view(database, name).is_some());
+            match is_there {
+                true => views.push((database, name)),
+                false => missing.push(format!("{database}.{name}")),
             }
+            self.ddl.rely_on(move |now| {
+                now.view(&seen.database, &seen.name).is_some() == is_there && now.find(&seen).is_none()
+            });
         }
         self.report_missing(&missing, if_exists)?;
         self.ddl.drop_views(&views).map(|()| Outcome::default())

@@ -30,6 +30,8 @@ impl SchemaChange<'_> {
                 catalog.view(&name.database, &name.name).map(|view| (name.clone(), Arc::clone(view))),
             );
         }
+        let seen = views.clone();
+        self.ddl.rely_on(move |_| !seen.values().any(|view| view.is_retired()));
         for [from, to] in names.as_chunks().0 {
             let is_table = |name: &QualifiedName| tables.iter().any(|table| table.qualified_name() == *name);
             let is_taken = |name: &QualifiedName| {

@@ -58,6 +58,11 @@ impl SchemaChange<'_> {
             return Err(errors::check_option_misplaced(&database.def.name, name));
         }
 
+        let (tables, views) = (binder.shared.tables.clone(), binder.shared.views.clone());
+        self.ddl.rely_on(move |_| {
+            !tables.iter().any(|it| it.is_retired()) && !views.iter().any(|it| it.is_retired())
+        });
+
         let mut columns: Vec<_> = bound.columns.into_iter().map(|column| column.meta).collect();
         make_names_usable(&mut columns, &create.query);
         create.columns.iter().try_for_each(|name| check_name(name, errors::wrong_column_name))?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_store::{Interruption, Note};
+use varve_store::{DEFINITION_CHANGED, Interruption, Note};
 use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ProgramStatement, ShowKind, Statement};
 use varve_types::Result;
 
@@ -110,7 +110,26 @@ impl Session {
         }
     }
 
+    /// One that another schema change has overtaken starts again, unless it has run a query.
     fn define(&mut self, statement: &Statement<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<Outcome> {
+        let runs_query = matches!(statement, Statement::CreateTable(create) if create.select.is_some());
+        loop {
+            match self.define_once(statement, sql, params) {
+                Err(error) if error.code() == DEFINITION_CHANGED && !runs_query => {
+                    self.state.clear_warnings();
+                    self.state.connection.signal.check()?;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn define_once(
+        &mut self,
+        statement: &Statement<'_>,
+        sql: &[u8],
+        params: &[Param<'_>],
+    ) -> Result<Outcome> {
         let note = self.state.definition_note(statement, sql)?;
         match statement {
             Statement::CreateDatabase(create) => self.schema_change(note)?.create_database(create),

@@ -228,3 +228,35 @@ fn what_allows_phantom_reads_or_logs_statements_is_refused_by_name() {
         assert!(error.code() == Some(1235) && error.to_string().contains(value), "{error}");
     }
 }
+
+/// The second statement of each pair looked at the schema without the first, and was then logged after it.
+#[test]
+fn a_schema_change_that_is_overtaken_does_the_same_on_a_replica() {
+    let (server, mut client) = source();
+    let (_replica, mut follower) = replica_of(server.address);
+    let schema = "SELECT (SELECT GROUP_CONCAT(table_name, '.', column_name, IFNULL(collation_name, '')
+        ORDER BY table_name, column_name) FROM information_schema.columns WHERE table_schema = 'test')";
+    for statements in [
+        ["CREATE TABLE a (x INT)", "DROP TABLE IF EXISTS a"],
+        ["CREATE TABLE b (x INT)", "DROP TABLE IF EXISTS a, b"],
+        ["CREATE TABLE c (x INT)", "CREATE TABLE IF NOT EXISTS t (y INT)"],
+        ["DROP TABLE c", "CREATE TABLE IF NOT EXISTS c (y INT)"],
+        ["ALTER TABLE t ADD w INT", "CREATE TABLE d LIKE t"],
+        ["ALTER DATABASE test CHARSET latin1", "CREATE TABLE e (x CHAR(1))"],
+        ["ALTER TABLE t ADD z INT", "CREATE VIEW v AS SELECT * FROM t"],
+        ["CREATE VIEW w AS SELECT 1", "DROP VIEW IF EXISTS w"],
+        ["DROP VIEW v", "RENAME TABLE v TO u"],
+    ] {
+        client.run("SET GLOBAL rpl_semi_sync_source_enabled = ON");
+        let (mut first, mut second) = (begin_commit(&server, statements[0]), server.client());
+        second.send_query(statements[1]).unwrap();
+        wait_until("the second has begun", || client.run("SHOW FULL PROCESSLIST").contains(statements[1]));
+        client.run("DO SLEEP(0.02); SET GLOBAL rpl_semi_sync_source_enabled = OFF");
+        first.response().unwrap();
+        assert!(second.response().err().is_none_or(|error| error.code() == Some(1146)), "{statements:?}");
+        // Its commit shows that the replica's last schema change is complete.
+        client.run("REPLACE INTO t (id) VALUES (1)");
+        follower.catch_up(&mut client);
+        assert_eq!(follower.run(schema), client.run(schema), "{statements:?}");
+    }
+}
