@@ -22,6 +22,8 @@ use crate::archive::{Archive, file_of_progress};
 
 /// How often a worker with nothing to do looks whether it should stop.
 const IDLE_SLICE: Duration = Duration::from_millis(50);
+/// How often a stop looks whether the workers have ended.
+const STOP_SLICE: Duration = Duration::from_millis(1);
 /// For a transaction that loses a fight for a lock with one of this server's clients.
 const MAX_ATTEMPTS: u32 = 10;
 
@@ -35,6 +37,10 @@ pub(super) struct Applier {
     /// Where this server's log ended at the start. An earlier applier's commits may still wait for acknowledgements,
     /// and nothing is applied until they can be seen.
     inherited_progress: u64,
+    /// An earlier applier that was left to finish a schema change. Nothing is applied until it has.
+    predecessor: Option<Arc<Task>>,
+    /// The last transaction to be tried by itself, as every schema change is.
+    last_alone: Mutex<Option<Gtid>>,
 }
 
 pub(super) fn naming(gtid: Gtid, error: &Error) -> Error {
@@ -42,7 +48,11 @@ pub(super) fn naming(gtid: Gtid, error: &Error) -> Error {
 }
 
 impl Applier {
-    pub fn start(instance: &Arc<Instance>, relay: &Archive) -> Result<Arc<Self>> {
+    pub fn start(
+        instance: &Arc<Instance>,
+        relay: &Archive,
+        predecessor: Option<Arc<Task>>,
+    ) -> Result<Arc<Self>> {
         let (store, journal) = (instance.store(), instance.store().journal());
         let (executed, purged) = (journal.logged(), relay.purged());
         let is_behind_us = |_: Position, before: &GtidSet| before.without(&purged).is_subset(&executed);
@@ -54,6 +64,8 @@ impl Applier {
             schedule: Arc::default(),
             reading_file: reading.position.file.into(),
             inherited_progress: journal.end_progress(),
+            predecessor,
+            last_alone: Mutex::default(),
         });
         let schedule = Arc::clone(&applier.schedule);
         applier.task.on_interrupt(move || schedule.end());
@@ -65,6 +77,29 @@ impl Applier {
         }
         Ok(applier)
     }
+
+    /// False if a worker lives on. It has logged a schema change, and cannot leave that until it is acknowledged.
+    pub fn stop(&self) -> bool {
+        let journal = self.instance.store().journal();
+        let is_at_gate = |gtid| {
+            journal.settings().is_semi_sync && journal.has(gtid) && !journal.executed().1.contains(gtid)
+        };
+        self.task.interrupt();
+        while !self.task.has_ended() {
+            if self.last_alone.lock().is_some_and(is_at_gate) {
+                return false;
+            }
+            std::thread::sleep(STOP_SLICE);
+        }
+        self.task.stop();
+        true
+    }
+
+    fn may_begin(&self) -> bool {
+        self.instance.store().engine().published() >= self.inherited_progress
+            && self.predecessor.as_ref().is_none_or(|task| task.has_ended())
+            && self.instance.check_open().is_ok()
+    }
 }
 
 struct Worker<'a> {
@@ -74,11 +109,11 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn run(mut self) -> Result<()> {
-        let (Applier { instance, task, intake, schedule, reading_file, inherited_progress }, mut batch) =
+        let (Applier { task, intake, schedule, reading_file, .. }, mut batch) =
             (self.applier, Batch::default());
         while !task.is_over() {
             self.session.signal().check()?;
-            if instance.store().engine().published() < *inherited_progress || instance.check_open().is_err() {
+            if !self.applier.may_begin() {
                 task.sleep(IDLE_SLICE);
                 continue;
             }
@@ -156,6 +191,7 @@ impl Worker<'_> {
 
     fn apply_alone(&mut self, batch: &Batch, transaction: &Transaction) -> Result<()> {
         let (gtid, mut attempts) = (transaction.first.origin.gtid, 0);
+        *self.applier.last_alone.lock() = Some(gtid);
         while !self.applier.instance.store().journal().has(gtid) {
             attempts += 1;
             match self.attempt(batch, std::slice::from_ref(transaction)).and_then(|()| self.session.commit())

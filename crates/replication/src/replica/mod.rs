@@ -81,6 +81,8 @@ pub(crate) struct Replica {
     parts: Arc<Mutex<Parts>>,
     /// Held throughout a command. True once the server is closing.
     commanding: Mutex<bool>,
+    /// The last applier to be stopped before it could end.
+    lingering: Mutex<Option<Arc<Task>>>,
     upkeep: Chore,
 }
 
@@ -104,8 +106,8 @@ impl Replica {
         };
         instance.store().set_following(plan.upstream.is_some());
         let parts = Arc::new(Mutex::new(Parts { plan, ..Parts::default() }));
-        let (commanding, upkeep) = Default::default();
-        Ok(Self { instance: Arc::clone(instance), is_log_server, file, parts, commanding, upkeep })
+        let (commanding, lingering, upkeep) = Default::default();
+        Ok(Self { instance: Arc::clone(instance), is_log_server, file, parts, commanding, lingering, upkeep })
     }
 
     fn parts(&self) -> Parts {
@@ -167,7 +169,7 @@ impl Replica {
             }
             ReplicaCommand::Stop(threads) => {
                 let was_running = parts.tasks(threads).any(|task| !task.is_over());
-                parts.tasks(threads).for_each(|task| task.stop());
+                self.stop(threads);
                 self.keep(Plan {
                     receives: plan.receives && !threads.receiver,
                     applies: plan.applies && !threads.applier,
@@ -182,7 +184,7 @@ impl Replica {
                 Err(errors::must_stop_first())
             }
             ReplicaCommand::Reset { forgets_source } => {
-                parts.tasks(ReplicaThreads::BOTH).for_each(|task| task.stop());
+                self.stop(ReplicaThreads::BOTH);
                 // What has been applied must not depend on the relay log any more.
                 self.instance.store().sync()?;
                 parts.archive.as_ref().map_or(Ok(()), |relay| relay.restart_after(GtidSet::default()))?;
@@ -210,23 +212,31 @@ impl Replica {
         Ok(())
     }
 
+    fn stop(&self, threads: ReplicaThreads) {
+        let parts = self.parts();
+        parts.tasks(ReplicaThreads { applier: false, ..threads }).for_each(|task| task.stop());
+        if let Some(applier) = parts.applier.filter(|applier| threads.applier && !applier.stop()) {
+            *self.lingering.lock() = Some(Arc::clone(&applier.task));
+        }
+    }
+
     fn start(&self, threads: ReplicaThreads) -> Result<bool> {
         let (archive, parts) = (self.archive()?, self.parts());
         let (receiver, applier) =
             (threads.receiver && !parts.is_receiving(), threads.applier && !parts.is_applying());
         // Those that have failed may not have quite ended.
-        parts.tasks(ReplicaThreads { receiver, applier }).for_each(|task| task.stop());
+        self.stop(ReplicaThreads { receiver, applier });
         // Only RESET BINARY LOGS AND GTIDS makes a server lack what its relay log let go as applied. The rest of that
         // log must not be applied without it.
         if !self.is_log_server && !archive.purged().is_subset(&self.instance.store().journal().logged()) {
             if parts.is_receiving() || parts.is_applying() {
                 return Err(errors::must_stop_first());
             }
-            parts.tasks(ReplicaThreads::BOTH).for_each(|task| task.stop());
+            self.stop(ReplicaThreads::BOTH);
             archive.restart_after(GtidSet::default())?;
         }
         if applier {
-            let applier = Applier::start(&self.instance, &archive)?;
+            let applier = Applier::start(&self.instance, &archive, self.lingering.lock().clone())?;
             self.parts.lock().applier = Some(applier);
         }
         if let Some(upstream) = parts.plan.upstream.filter(|_| receiver) {
@@ -300,8 +310,8 @@ impl Replica {
     pub fn close(&self) -> Result<()> {
         self.interrupt();
         *self.commanding.lock() = true;
-        let parts = self.parts();
-        parts.tasks(ReplicaThreads::BOTH).for_each(|task| task.stop());
+        let (parts, lingering) = (self.parts(), self.lingering.lock().take());
+        parts.tasks(ReplicaThreads::BOTH).chain(&lingering).for_each(|task| task.stop());
         self.upkeep.stop();
         parts.archive.map_or(Ok(()), |archive| archive.sync())
     }

@@ -88,6 +88,10 @@ impl Task {
         self.ended.wait_while_for(&mut self.interrupters.lock(), |_| !self.is_over(), time);
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.threads.lock().iter().all(JoinHandle::is_finished)
+    }
+
     pub fn stop(&self) {
         self.interrupt();
         for thread in std::mem::take(&mut *self.threads.lock()) {

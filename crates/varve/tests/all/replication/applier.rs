@@ -203,6 +203,21 @@ fn it_can_stop_and_start_while_its_commits_wait_for_a_reader() {
     assert_eq!(follower.run("SELECT * FROM test.keyless"), "2");
 }
 
+#[test]
+fn it_can_stop_and_start_while_a_schema_change_waits_for_a_reader() {
+    let (server, mut client) = source();
+    let (replica, mut follower) = replica_of(server.address);
+    follower.catch_up(&mut client);
+    follower.run("SET GLOBAL rpl_semi_sync_source_enabled = ON");
+    client.run("CREATE TABLE n (a INT); INSERT INTO n VALUES (1)");
+    wait_until("its commit waits", || follower.semi_sync("source_wait_sessions") == "1");
+    follower.run("STOP REPLICA; START REPLICA; STOP REPLICA; RESET REPLICA; START REPLICA");
+    assert_eq!(follower.run("SHOW TABLES IN test"), "t");
+    let _log_server = Server::log_server(replica.address, "", "");
+    follower.catch_up(&mut client);
+    assert_eq!(follower.run("SELECT * FROM test.n"), "1");
+}
+
 /// The relay log must not vouch for what the replica has been told to forget.
 #[test]
 fn gtids_that_were_reset_are_applied_again() {
