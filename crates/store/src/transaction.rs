@@ -7,7 +7,8 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use varve_lsm::{Commit, Mark, Packed, SeqNo, Snapshot};
+use varve_binlog::{Gtid, History};
+use varve_lsm::{Batch, Commit, Mark, Packed, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::errors;
@@ -247,6 +248,18 @@ impl Transaction {
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         self.commit_packed(None)
+    }
+
+    /// Follows the rollback of a transaction whose GTID another has logged. It is done only when that one is.
+    pub fn defer_to(&mut self, gtid: Gtid) -> Result<Option<PendingCommit>> {
+        if self.store.journal.executed().1.contains(gtid) {
+            return Ok(None);
+        }
+        let Commit::Pending(commit) = self.store.journal.submit(&Batch::new(), &Note::default())? else {
+            return Ok(None);
+        };
+        let held = Held { shelf: None, _locks: self.locker.detach(), _pass: None };
+        Ok(Some(PendingCommit(Some((commit, held)))))
     }
 
     /// Does what can be done before its turn to commit has come.

@@ -132,7 +132,7 @@ impl TransactionControl {
             self.naming = Naming::Spent(origin.gtid);
             if self.store.journal().has(origin.gtid) {
                 self.rollback();
-                return Ok(None);
+                return self.transaction.defer_to(origin.gtid);
             }
             self.transaction.note.end_as(origin);
         }

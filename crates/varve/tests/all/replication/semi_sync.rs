@@ -1,12 +1,14 @@
 //! Nobody sees a commit that has not been acknowledged.
 
+use std::time::Duration;
+
 use rustix::process::Signal;
 use varve_binlog::{Event, Kind};
 use varve_wire::{Client, ClientError, DumpStream};
 
 use super::link::Link;
-use super::{Replicating, reader, replica_of, source};
-use crate::harness::{Queries, Server, wait_until};
+use super::{OTHER_UUID, Replicating, reader, replica_of, source};
+use crate::harness::{PATIENCE, Queries, Server, wait_until};
 
 const ROWS: &str = "SELECT * FROM test.t";
 
@@ -106,6 +108,24 @@ fn neither_kill_nor_a_dropped_client_nor_an_asynchronous_reader_shows_it() {
     follower.run("STOP REPLICA; SET GLOBAL rpl_semi_sync_replica_enabled = ON; START REPLICA");
     wait_until("both are acknowledged", || client.run(ROWS) == "1,1;2,0");
     assert_eq!([follower.semi_sync("replica_status"), client.semi_sync("source_clients")], ["ON", "1"]);
+}
+
+#[test]
+fn a_repeat_of_its_gtid_is_not_answered_before_it() {
+    let (server, mut client) = gated_source();
+    let next = format!("SET gtid_next = '{OTHER_UUID}:1'");
+    let mut writers = [(); 2].map(|()| server.client());
+    for writer in &mut writers {
+        writer.run(&next);
+        writer.send_query("UPDATE t SET v = v + 1").unwrap();
+        wait_until("the commit waits", || client.semi_sync("source_wait_sessions") == "1");
+    }
+    writers[1].set_timeout(Duration::from_millis(200));
+    assert!(matches!(writers[1].response(), Err(ClientError::Io(_))));
+    writers[1].set_timeout(PATIENCE);
+    client.run("SET GLOBAL rpl_semi_sync_source_enabled = OFF");
+    writers.iter_mut().for_each(|writer| drop(writer.response().unwrap()));
+    assert_eq!(client.run(ROWS), "1,1");
 }
 
 #[test]
