@@ -1,6 +1,10 @@
 //! The settings that outlast a restart, because a server that forgot them would lose or expose data.
 
 use serde::{Deserialize, Serialize};
+use varve_types::Result;
+
+use crate::errors;
+use crate::small_file::SmallFile;
 
 pub(crate) const FILE_NAME: &str = "settings.json";
 
@@ -38,6 +42,15 @@ pub struct LogSettings {
 
 impl LogSettings {
     pub const FOR_EVER: u64 = u32::MAX as u64;
+
+    pub(crate) fn load(file: &SmallFile) -> Result<Self> {
+        let settings: Self = file.load()?.unwrap_or_default();
+        let sizes = [settings.file_bytes, settings.expire_seconds];
+        if settings.acknowledgements == 0 || sizes.iter().any(|&size| size > u32::MAX.into()) {
+            return Err(errors::damaged(format_args!("{FILE_NAME} has a value that is out of range")));
+        }
+        Ok(settings)
+    }
 }
 
 impl Default for LogSettings {

@@ -104,7 +104,7 @@ impl Store {
         }
         let small_file = |name| SmallFile::new(&fs, folder, name);
         // The engine has the first word on a folder that is not ours.
-        let settings = small_file(settings::FILE_NAME).load::<LogSettings>().map(Option::unwrap_or_default);
+        let settings = LogSettings::load(&small_file(settings::FILE_NAME));
         options.engine.was_gated = settings.as_ref().map_or(true, |settings| settings.is_semi_sync);
         options.engine.retain_log_from = Some(0);
         let leaves_unsynced = options.engine.durability == Durability::Write;

@@ -8,7 +8,7 @@ use varve_wire::{Client, ClientError, DumpStream};
 
 use super::link::Link;
 use super::{OTHER_UUID, Replicating, reader, replica_of, source};
-use crate::harness::{PATIENCE, Queries, Server, wait_until};
+use crate::harness::{PATIENCE, Queries, Server, serve_command, wait_until};
 
 const ROWS: &str = "SELECT * FROM test.t";
 
@@ -215,6 +215,17 @@ fn a_clean_restart_needs_no_reader_if_all_was_acknowledged() {
     server.stop(Signal::TERM);
     server.start_again();
     assert_eq!(server.client().run("SELECT v, @@rpl_semi_sync_source_enabled FROM t"), "1,1");
+}
+
+#[test]
+fn a_settings_file_that_asks_for_no_readers_is_refused() {
+    let (mut server, _) = gated_source();
+    server.stop(Signal::TERM);
+    let path = server.data().join("settings.json");
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, text.replace(r#""acknowledgements": 1"#, r#""acknowledgements": 0"#)).unwrap();
+    let complaint = String::from_utf8(serve_command(&server.data()).output().unwrap().stderr).unwrap();
+    assert!(complaint.contains("settings.json has a value that is out of range"), "{complaint}");
 }
 
 #[test]
