@@ -87,6 +87,7 @@ impl Decoder {
                     let alike = TYPES.iter().filter(move |(other, _)| *other == named).map(|(_, ty)| *ty);
                     alike.cycle().nth(map.id as usize % 2).ok_or_else(|| damaged("no table has that type"))
                 };
+                map.columns()?;
                 self.types = map.column_types()?.into_iter().map(known).collect::<Result<_>>()?;
             }
             Kind::WRITE_ROWS | Kind::UPDATE_ROWS | Kind::DELETE_ROWS => self.read_rows(&event.rows()?)?,

@@ -25,4 +25,4 @@ pub use history::{Cursor, History, LogFile, Position, Reading, file_name, file_n
 pub use payload::expand;
 pub use query::{Query, QuerySettings, opens_transaction};
 pub use rows::{Image, RowsEvent, RowsKind, RowsLayout};
-pub use table_map::{Column, ColumnType, TableDescription, TableMap};
+pub use table_map::{Column, ColumnType, MappedColumn, TableDescription, TableMap};

@@ -1,7 +1,7 @@
 //! Table map events, which describe a table to the rows events that follow.
 
 use varve_types::temporal::TemporalKind;
-use varve_types::{IntWidth, Members, Result, SqlType, TextSize};
+use varve_types::{Charset, Collation, IntWidth, Members, Result, SqlType, TextSize};
 
 use crate::Event;
 use crate::bytes::{Reader, put_counted, put_number, put_packed, put_short};
@@ -34,6 +34,7 @@ const GEOMETRY: u8 = 255;
 
 // The optional fields.
 const SIGNEDNESS: u8 = 1;
+const USUAL_COLLATION: u8 = 2;
 const COLLATIONS: u8 = 3;
 const NAMES: u8 = 4;
 const SET_LABELS: u8 = 5;
@@ -95,6 +96,30 @@ impl ColumnType {
             FLOAT | DOUBLE | BLOB | JSON | GEOMETRY | TIME | DATETIME | TIMESTAMP => 1,
             _ => 0,
         }
+    }
+}
+
+/// A column as a table map gives it. What is absent is not known.
+#[derive(Clone, Copy, Debug)]
+pub struct MappedColumn {
+    ty: ColumnType,
+    is_unsigned: Option<bool>,
+    charset: Option<Charset>,
+}
+
+impl MappedColumn {
+    /// Whether its values' bytes mean the same in a column of this type.
+    pub fn fits(&self, own: &SqlType) -> bool {
+        let charsets = self.charset.zip(own.collation().map(Collation::charset));
+        let keeps_text = charsets.is_none_or(|pair| {
+            pair.0 == pair.1
+                || matches!(
+                    pair,
+                    (Charset::Ascii, _) | (_, Charset::Binary) | (Charset::Utf8mb3, Charset::Utf8mb4)
+                )
+        });
+        let keeps_sign = !matches!(own, SqlType::Int { .. }) || self.is_unsigned != Some(!own.is_unsigned());
+        self.ty == ColumnType::of(own) && keeps_sign && keeps_text
     }
 }
 
@@ -205,6 +230,8 @@ pub struct TableMap<'a> {
     pub name: &'a str,
     codes: &'a [u8],
     details: &'a [u8],
+    /// Which columns are nullable, and the optional fields.
+    rest: &'a [u8],
 }
 
 impl TableMap<'_> {
@@ -218,6 +245,51 @@ impl TableMap<'_> {
         };
         self.codes.iter().map(column).collect()
     }
+
+    pub fn columns(&self) -> Result<Vec<MappedColumn>> {
+        let unknown = |ty| MappedColumn { ty, is_unsigned: None, charset: None };
+        let mut columns: Vec<_> = self.column_types()?.into_iter().map(unknown).collect();
+        let mut fields = Reader(self.rest);
+        fields.take(columns.len().div_ceil(8))?;
+        while !fields.0.is_empty() {
+            match (fields.u8()?, fields.counted()?) {
+                (SIGNEDNESS, bits) => read_signs(bits, &mut columns),
+                (field @ (USUAL_COLLATION | COLLATIONS), ids) => {
+                    read_charsets(field, Reader(ids), &mut columns)?
+                }
+                _ => {}
+            }
+        }
+        Ok(columns)
+    }
+}
+
+/// Versions of MySQL differ on whether a YEAR has a bit, so nothing is known after one.
+fn read_signs(bits: &[u8], columns: &mut [MappedColumn]) {
+    let numbers = columns.iter_mut().take_while(|column| column.ty.code != YEAR).filter(|column| {
+        matches!(column.ty.code, TINY | SHORT | INT24 | LONG | LONGLONG | FLOAT | DOUBLE | DECIMAL)
+    });
+    for (place, column) in numbers.enumerate() {
+        column.is_unsigned = bits.get(place / 8).map(|byte| byte << (place % 8) >= 0x80);
+    }
+}
+
+/// There is a collation for each column of text, or else a usual one and then its exceptions.
+fn read_charsets(field: u8, mut ids: Reader<'_>, columns: &mut [MappedColumn]) -> Result<()> {
+    let charset = |id: usize| u16::try_from(id).ok().and_then(Collation::from_id).map(Collation::charset);
+    let is_text = |ColumnType { code, details }| {
+        matches!(code, VARCHAR | BLOB) || (code == STRING && !matches!(details[0], ENUM | SET))
+    };
+    let mut texts: Vec<_> = columns.iter_mut().filter(|column| is_text(column.ty)).collect();
+    let usual = (field == USUAL_COLLATION).then(|| ids.packed()).transpose()?;
+    for column in &mut texts {
+        column.charset = charset(usual.map_or_else(|| ids.packed(), Ok)?);
+    }
+    while usual.is_some() && !ids.0.is_empty() {
+        let (place, id) = (ids.packed()?, ids.packed()?);
+        texts.get_mut(place).into_iter().for_each(|column| column.charset = charset(id));
+    }
+    Ok(())
 }
 
 impl<'a> Event<'a> {
@@ -226,6 +298,22 @@ impl<'a> Event<'a> {
         let mut reader = Reader(self.body);
         let (id, _flags) = (reader.number(TABLE_ID_BYTES)?, reader.u16()?);
         let (database, _, name, _) = (reader.short()?, reader.u8()?, reader.short()?, reader.u8()?);
-        Ok(TableMap { id, database, name, codes: reader.counted()?, details: reader.counted()? })
+        let (codes, details) = (reader.counted()?, reader.counted()?);
+        Ok(TableMap { id, database, name, codes, details, rest: reader.0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_usual_collation_has_exceptions() {
+        // Three BLOB columns, in utf8mb4 but for the second, which is in latin1.
+        let rest = [0, USUAL_COLLATION, 5, 0xFC, 255, 0, 1, 8];
+        let map =
+            TableMap { id: 1, database: "d", name: "t", codes: &[BLOB; 3], details: &[2; 3], rest: &rest };
+        let charsets: Vec<_> = map.columns().unwrap().iter().map(|column| column.charset).collect();
+        assert_eq!(charsets, [Charset::Utf8mb4, Charset::Latin1, Charset::Utf8mb4].map(Some));
     }
 }

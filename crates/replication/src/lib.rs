@@ -44,6 +44,7 @@ impl Replicator {
         {
             return Err(errors::wrong_folder("a database server's"));
         }
+        instance.change_log_settings(|settings| settings.acknowledges = true)?;
         let (user, password) = (upstream.user.clone(), upstream.password.clone());
         let replica = Replica::open(instance, Role::LogServer(upstream.into()))?;
         instance.become_log_server(replica.archive()?, &user, &password)?;

@@ -203,6 +203,12 @@ impl Store {
         Identity::note_synced(&self.small_file(identity::FILE_NAME))
     }
 
+    /// A schema change's commit is published a moment before the catalog in memory has it. One that takes longer than
+    /// `timeout` is a later one, which is not published.
+    pub fn await_catalog(&self, timeout: Duration) {
+        drop(self.changing_catalog.try_lock_for(timeout));
+    }
+
     pub fn journal(&self) -> &Arc<Journal> {
         &self.journal
     }

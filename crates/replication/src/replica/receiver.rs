@@ -140,7 +140,7 @@ impl Receiver {
              @replica_uuid = '{own_uuid}', @slave_uuid = '{own_uuid}'"
         ))?;
         // A source that lacks semi-sync has no such variable, and would not mark its events.
-        let acknowledges = (self.is_log_server || journal.settings().acknowledges)
+        let acknowledges = journal.settings().acknowledges
             && !ask("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('rpl_semi_sync_source_enabled', 'rpl_semi_sync_master_enabled')")?.is_empty();
         if acknowledges {
             ask("SET @rpl_semi_sync_replica = 1, @rpl_semi_sync_slave = 1")?;

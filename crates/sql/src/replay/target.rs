@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_binlog::{ColumnType, Event, Image, RowsEvent, RowsLayout};
+use varve_binlog::{Event, Image, MappedColumn, RowsEvent, RowsLayout};
 use varve_store::{StoredRow, Table, Transaction};
 use varve_types::{Datum, Result};
 
@@ -32,19 +32,19 @@ pub(super) struct Target {
     tables: Vec<Arc<Table>>,
     /// The table map's body, and the types in it.
     map: Box<[u8]>,
-    types: Vec<ColumnType>,
+    types: Vec<MappedColumn>,
     is_new: bool,
 }
 
 impl Target {
     pub fn new(event: &Event<'_>, new_table: Option<&Arc<Table>>, state: &State) -> Result<Self> {
         let map = event.table_map()?;
-        Self::named((map.database, map.name), (event.body.into(), map.column_types()?), new_table, state)
+        Self::named((map.database, map.name), (event.body.into(), map.columns()?), new_table, state)
     }
 
     fn named(
         (database, name): (&str, &str),
-        (map, types): (Box<[u8]>, Vec<ColumnType>),
+        (map, types): (Box<[u8]>, Vec<MappedColumn>),
         new_table: Option<&Arc<Table>>,
         state: &State,
     ) -> Result<Self> {
@@ -56,9 +56,7 @@ impl Target {
         if columns.clone().count() < types.len() {
             return Err(errors::too_few_columns(columns.count(), types.len()));
         }
-        if let Some(((_, column), _)) =
-            columns.clone().zip(&types).find(|((_, own), ty)| ColumnType::of(&own.ty) != **ty)
-        {
+        if let Some(((_, column), _)) = columns.clone().zip(&types).find(|((_, own), ty)| !ty.fits(&own.ty)) {
             return Err(errors::column_differs(&column.name, column.ty));
         }
         let layout = RowsLayout::new(columns.take(types.len()).map(|(place, column)| (place, column.ty)));

@@ -184,6 +184,7 @@ impl State {
         loop {
             let published = engine.published();
             if gtids.is_subset(&history.executed().1) {
+                self.store().await_catalog(WAIT_SLICE);
                 return Ok(true);
             }
             self.connection.signal.check()?;

@@ -106,6 +106,9 @@ impl Session {
 
         let mut global = instance.settings.write();
         let changed = assigned(&global)?;
+        if instance.is_log_server() && changed.log.is_semi_sync {
+            return Err(varve_types::Error::unsupported("rpl_semi_sync_source_enabled on a log server"));
+        }
         if changed.slow_query_log != global.slow_query_log {
             instance.slow_log.switch(changed.slow_query_log)?;
         }

@@ -142,6 +142,7 @@ fn what_cannot_be_applied_stops_it_with_gtid_table_and_cause_and_can_be_skipped(
         ("DELETE FROM t", "UPDATE t SET v = 1", "1032", "Can't find the row"),
         ("INSERT INTO t VALUES (2, 0)", "INSERT INTO t VALUES (2, 2)", "1062", "Duplicate entry '2'"),
         ("ALTER TABLE t MODIFY v TEXT", "INSERT INTO t VALUES (3, 3)", "13146", "column 'v'"),
+        ("ALTER TABLE t MODIFY v INT UNSIGNED", "INSERT INTO t VALUES (5, -1)", "13146", "column 'v'"),
         ("DROP TABLE t", "INSERT INTO t VALUES (4, 4)", "1146", "doesn't exist"),
         ("DO 0", "ALTER TABLE t ADD c INT", "1146", "ALTER TABLE"),
     ] {
@@ -168,6 +169,22 @@ fn what_cannot_be_applied_stops_it_with_gtid_table_and_cause_and_can_be_skipped(
         follower.catch_up(&mut client);
         assert_eq!(follower.run("SELECT * FROM marks"), client.run("SELECT * FROM marks"));
     }
+}
+
+#[test]
+fn text_is_applied_only_where_its_bytes_mean_the_same() {
+    let (server, mut client) = source();
+    client.run("CREATE TABLE texts (e ENUM('a'), narrow TEXT CHARSET utf8mb3, western TEXT CHARSET latin1)");
+    let (_replica, mut follower) = replica_of(server.address);
+    follower.catch_up(&mut client);
+    follower.run("SET sql_log_bin = 0; ALTER TABLE test.texts MODIFY narrow TEXT CHARSET utf8mb4");
+    client.run("INSERT INTO texts VALUES ('a', 'é', 'é')");
+    follower.catch_up(&mut client);
+    follower.run("ALTER TABLE test.texts MODIFY western TEXT CHARSET utf8mb4");
+    client.run("INSERT INTO texts VALUES ('a', 'è', 'è')");
+    follower.await_status("Last_SQL_Errno", "13146");
+    assert!(follower.status("Last_SQL_Error").contains("column 'western'"));
+    assert_eq!(follower.run("SELECT * FROM test.texts"), "a,é,é");
 }
 
 #[test]

@@ -135,6 +135,8 @@ fn its_readers_log_in_as_it_does_and_can_make_nothing() {
     for sql in ["CREATE DATABASE d", "CREATE USER u", "RESET MASTER", "STOP REPLICA; RESET REPLICA"] {
         keeper.error(sql);
     }
+    assert_eq!(keeper.error("SET GLOBAL rpl_semi_sync_source_enabled = ON"), 1235);
+    assert_eq!(keeper.run("SELECT @@rpl_semi_sync_replica_enabled"), "1");
 
     // Its own store is no binary log, and nothing that a reader runs may make it look like a database server's.
     for sql in [
