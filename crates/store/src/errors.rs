@@ -123,6 +123,11 @@ pub fn file(path: &std::path::Path, cause: &std::io::Error) -> Error {
     Error::new(1030, "HY000", format!("I/O error on {}: {cause}", path.display()))
 }
 
+pub(crate) fn spill_failed(folder: &std::path::Path, cause: &std::io::Error) -> Error {
+    let code = if cause.kind() == std::io::ErrorKind::StorageFull { 1021 } else { 1030 };
+    Error::new(code, "HY000", format!("I/O error on a temporary file in {}: {cause}", folder.display()))
+}
+
 /// Error 1290.
 pub fn read_only(level: crate::ReadOnly) -> Error {
     let option = if level == crate::ReadOnly::Administrators { "--super-read-only" } else { "--read-only" };

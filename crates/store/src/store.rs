@@ -27,6 +27,7 @@ use crate::memory::MemoryPool;
 use crate::settings::{self, LogSettings};
 use crate::signal::{Signal, WaitObserver};
 use crate::small_file::SmallFile;
+use crate::spill::SpillSpace;
 use crate::table::Table;
 use crate::uncommitted::Shelves;
 
@@ -86,6 +87,7 @@ pub struct Store {
     pub(crate) barriers: crate::read_lock::Barriers,
     pub(crate) shelves: Shelves,
     memory: Arc<MemoryPool>,
+    spill_space: Arc<SpillSpace>,
 }
 
 impl Store {
@@ -146,6 +148,7 @@ impl Store {
             barriers: Default::default(),
             shelves: Shelves::default(),
             memory: MemoryPool::new(options.work_memory_bytes),
+            spill_space: SpillSpace::new(folder.into()),
         };
         store.load()?;
         if !store.is_inspection {
@@ -160,6 +163,10 @@ impl Store {
     /// and the accounts are as they were before those, and no table may be used. Then [`Self::load`] must be called.
     pub fn is_held(&self) -> bool {
         self.held_tail.is_some_and(|tail| self.db.published() < tail)
+    }
+
+    pub fn spill_space(&self) -> &Arc<SpillSpace> {
+        &self.spill_space
     }
 
     pub fn was_held(&self) -> bool {
