@@ -9,6 +9,8 @@ use varve_types::Result;
 use crate::listing::Listing;
 use crate::session::State;
 
+pub(crate) const HEADINGS: [&str; 4] = ["Table", "Op", "Msg_type", "Msg_text"];
+
 pub(crate) fn run(action: Maintenance, tables: &[TableName<'_>], state: &State) -> Result<Listing> {
     state.instance.check_open()?;
     let operation = match action {
@@ -16,7 +18,7 @@ pub(crate) fn run(action: Maintenance, tables: &[TableName<'_>], state: &State) 
         Maintenance::Analyze => "analyze",
         Maintenance::Check => "check",
     };
-    let mut listing = Listing::of_text(&["Table", "Op", "Msg_type", "Msg_text"]);
+    let mut listing = Listing::of_text(&HEADINGS);
     for name in tables {
         let qualified = format!("{}.{}", state.database_of(name)?, name.name);
         let mut report = |kind: &str, text: &str| listing.push(&[&qualified, &operation, &kind, &text]);
@@ -42,18 +44,23 @@ fn maintain(action: Maintenance, name: &TableName<'_>, state: &State) -> Result<
     if action == Maintenance::Check && store.catalog().view(state.database_of(name)?, &name.name).is_some() {
         return Ok(Vec::new());
     }
-    let mut guard = Transaction::new(store, Arc::clone(signal));
-    guard.timeouts = state.settings.lock_timeouts();
-    let table: Arc<Table> = loop {
-        let table = state.table_named(name.database.as_deref(), &name.name)?;
-        if guard.use_table(&table)? {
-            break table;
-        }
-    };
+    let (_user, table) = hold(name, state)?;
     match action {
         Maintenance::Optimize => store.compact(&table, signal).map(|()| Vec::new()),
-        // The planner reads its statistics from the tree itself, so there are none to refresh.
+        // The planner reads its statistics from the tree itself, but for histograms, which are asked for by name.
         Maintenance::Analyze => Ok(Vec::new()),
         Maintenance::Check => store.check(&table, signal),
+    }
+}
+
+/// A table, and a transaction that keeps schema changes away from it.
+pub(crate) fn hold(name: &TableName<'_>, state: &State) -> Result<(Transaction, Arc<Table>)> {
+    let mut user = Transaction::new(&state.instance.store, Arc::clone(&state.connection.signal));
+    user.timeouts = state.settings.lock_timeouts();
+    loop {
+        let table = state.table_named(name.database.as_deref(), &name.name)?;
+        if user.use_table(&table)? {
+            return Ok((user, table));
+        }
     }
 }

@@ -61,7 +61,8 @@ impl Table {
 
 impl Ddl<'_> {
     /// An empty table, whose generated values start after `last_auto_value`.
-    pub fn draft_table(&mut self, def: TableDef, last_auto_value: u64) -> Result<Draft> {
+    pub fn draft_table(&mut self, mut def: TableDef, last_auto_value: u64) -> Result<Draft> {
+        def.columns.iter_mut().for_each(|column| column.histogram.clear());
         self.store.keyspaces.open(def.storage())?;
         // Nothing is written under these numbers before a commit records that they are taken.
         let _changing = self.store.changing_catalog.lock();

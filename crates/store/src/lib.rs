@@ -16,6 +16,8 @@ mod derivation;
 mod duplicates;
 mod errors;
 mod expiry;
+mod histogram;
+mod histogram_build;
 mod identity;
 mod index;
 mod index_build;
@@ -60,6 +62,7 @@ pub use errors::{
     unknown_database, unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
+pub use histogram::{Bucket, Histogram};
 pub use index::{ColumnReader, Index, IndexPart};
 pub use journal::{Journal, Note};
 pub use keys::{KeyRange, successor_in};

@@ -11,6 +11,7 @@ use varve_types::{Collation, Datum, Destination, Diagnostics, NumberStyle, Resul
 
 use crate::derivation::Derivation;
 use crate::expiry::Ttl;
+use crate::histogram::HistogramSlot;
 use crate::keyspaces::{Compaction, Compression, Storage};
 use crate::program::TriggerDef;
 
@@ -118,6 +119,8 @@ pub struct ColumnDef {
     /// For a virtual column, how such rows get their values instead.
     #[serde(default)]
     pub derivation: Option<Derivation>,
+    #[serde(default, skip_serializing_if = "HistogramSlot::is_empty")]
+    pub histogram: HistogramSlot,
 }
 
 /// How a column's value is computed. An expression is SQL text that reads the same in every session.
@@ -153,6 +156,7 @@ impl ColumnDef {
             stamps_updates: false,
             frozen_default: None,
             derivation: None,
+            histogram: HistogramSlot::default(),
         }
     }
 

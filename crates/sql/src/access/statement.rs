@@ -85,7 +85,7 @@ impl Check<'_> {
             Statement::RenameTable(renames) => renames.iter().try_for_each(|(from, to)| {
                 self.lasting(from, P::ALTER | P::DROP).and_then(|()| self.lasting(to, P::CREATE | P::INSERT))
             }),
-            Statement::Maintain { action: Maintenance::Check, tables } => {
+            Statement::Maintain { action: Maintenance::Check, tables, .. } => {
                 tables.iter().try_for_each(|name| self.sees_table(name, "SELECT"))
             }
             Statement::Maintain { tables, .. } => each(tables, P::SELECT | P::INSERT),

@@ -61,7 +61,22 @@ pub(super) fn redefine(
     table::complete(&mut def, &alter.added, &old.foreign_keys, state)?;
     storage::apply_options(&alter.options, &mut def)?;
     foreign_key::respell(&mut def, relatives);
+    drop_outdated_histograms(old, &mut def, alter.converts);
     Ok(def)
+}
+
+/// By MySQL's rules. A column that MODIFY or CHANGE has defined anew has none already.
+fn drop_outdated_histograms(old: &TableDef, def: &mut TableDef, converts: bool) {
+    for at in 0..def.columns.len() {
+        let (is_unique, column) = (def.is_unique_column(at), &mut def.columns[at]);
+        let is_renamed = || old.columns.iter().any(|it| it.id == column.id && it.name != column.name);
+        let is_converted = converts
+            && !matches!(column.ty, SqlType::Enum(_))
+            && column.ty.collation().is_some_and(|it| it != Collation::Binary);
+        if is_unique || is_converted || is_renamed() {
+            column.histogram.clear();
+        }
+    }
 }
 
 /// Carries out an action on an index, a check or a foreign key.

@@ -87,7 +87,7 @@ impl<'a> Env<'a, '_> {
     }
 
     #[inline]
-    fn context<'b>(&'b self, arena: &'b Bump) -> Context<'b> {
+    pub fn context<'b>(&'b self, arena: &'b Bump) -> Context<'b> {
         Context { nesting: self, ..self.state.context(self.params, arena) }
     }
 

@@ -10,7 +10,7 @@ use super::{chosen, estimated_rows, is_measurable, root, subqueries, wanted_belo
 use crate::bind::JoinKind;
 use crate::exec::{self, ALL, Env};
 use crate::listing::{Listing, NULL, NUMBER, TEXT};
-use crate::plan::{Action, Condition, Node, Plan, TableScan};
+use crate::plan::{Action, Condition, Node, Plan, TableScan, conjuncts, known_share};
 
 #[derive(Default)]
 struct Line<'p> {
@@ -23,6 +23,8 @@ struct Line<'p> {
     key_bytes: Option<String>,
     compared_with: Option<String>,
     rows: Option<u64>,
+    /// The share of them that histograms say will pass the filter.
+    passing: f64,
     /// Last first.
     notes: Vec<&'static str>,
 }
@@ -93,8 +95,7 @@ pub(crate) fn table<'a>(plan: &Plan, env: Env<'a, 'a>) -> Result<Listing> {
             &line.key_bytes,
             &line.compared_with,
             &line.rows,
-            // Varve does not guess how many rows a filter will pass.
-            &line.rows.map(|_| 100.0),
+            &line.rows.map(|_| 100.0 * line.passing),
             &joined(&line.notes, "; "),
         ]);
     }
@@ -207,6 +208,7 @@ impl<'p> Line<'p> {
         } else {
             &scan.within_loose_ranges
         };
+        self.passing = known_share(scan, reading.filter.as_ref().map_or(&[], conjuncts), env);
         let notes = [
             (!index.is_clustered() && !scan.fetches_rows, "Using index"),
             (scan.direction == Direction::Backward, "Backward index scan"),

@@ -85,8 +85,8 @@ impl Planner<'_> {
             if scan.condition.as_ref().is_none_or(Condition::is_static) {
                 self.guards.push(Guard { scan: Arc::clone(&scan), entries: facts.alone.rows });
             }
-            let shares = scan.within_exact_ranges.filter.iter().flat_map(super::conjuncts).map(guessed_share);
-            facts.alone.rows = (facts.alone.rows * shares.product::<f64>()).max(1.0);
+            let terms = scan.within_exact_ranges.filter.as_ref().map_or(&[][..], super::conjuncts);
+            facts.alone.rows = (facts.alone.rows * self.passing_share(&scan, terms)).max(1.0);
         }
         if let Some(Cost { rows, work }) = demand.union().map(|it| self.union_cost(&it.scans, &facts)) {
             facts.alone =

@@ -8,6 +8,7 @@ mod access;
 mod condition;
 mod cost;
 mod equality;
+mod histogram;
 mod join;
 mod join_order;
 mod node;
@@ -27,6 +28,7 @@ pub(crate) use access::{Reading, TableScan};
 pub(crate) use condition::Condition;
 pub(crate) use cost::is_static;
 pub(crate) use equality::Equality;
+pub(crate) use histogram::known_share;
 pub(crate) use node::{Alternative, HashJoin, Node, Order, Recursion, key_part};
 
 use crate::access::Need;
@@ -61,6 +63,7 @@ pub(crate) struct Plan {
     /// They are checked each time it runs.
     pub needs: Vec<Need>,
     guards: Vec<Guard>,
+    column_shares: Vec<histogram::ColumnShare>,
     pub param_types: Vec<SqlType>,
     pub uses_param: Vec<bool>,
     pub is_reusable: bool,
@@ -112,6 +115,7 @@ struct Planner<'a> {
     /// Of each nested query planned so far.
     nested_costs: Vec<Cost>,
     guards: Vec<Guard>,
+    column_shares: Vec<histogram::ColumnShare>,
 }
 
 impl Plan {
@@ -131,8 +135,12 @@ impl Plan {
         state.connection.counters.add(Counter::PlansBuilt);
         let (values, nesteds): (Vec<_>, _) =
             (params.iter().map(|param| param.value).collect(), Nesteds::new(&[]));
-        let mut planner =
-            Planner { env: Env::new(state, &values, &nesteds), nested_costs: Vec::new(), guards: Vec::new() };
+        let mut planner = Planner {
+            env: Env::new(state, &values, &nesteds),
+            nested_costs: Vec::new(),
+            guards: Vec::new(),
+            column_shares: Vec::new(),
+        };
         let mut binder = Binder::new(arguments);
         let (action, nested, ignores) = match statement {
             Statement::Select(query, into) => {
@@ -195,6 +203,7 @@ impl Plan {
             tables: shared.tables,
             views: shared.views,
             guards: planner.guards,
+            column_shares: planner.column_shares,
             param_types,
             uses_param: shared
                 .params
@@ -215,12 +224,15 @@ impl Plan {
             && !self.tables.iter().any(|table| table.is_retired())
             && !self.views.iter().any(|view| view.is_retired())
             && !self.invoker.iter().flat_map(|it| &it.functions).any(|call| call.routine.is_retired())
-            && (self.guards.is_empty() || self.sizes_hold(params, state))
+            && (self.guards.is_empty() && self.column_shares.is_empty() || self.sizes_hold(params, state))
     }
 
     fn sizes_hold(&self, params: &[Param<'_>], state: &State) -> bool {
         let (values, nesteds): (Vec<_>, _) =
             (params.iter().map(|param| param.value).collect(), Nesteds::new(&[]));
+        if !self.column_shares.iter().all(|share| share.holds(Env::new(state, &values, &nesteds))) {
+            return false;
+        }
         self.guards.iter().all(|Guard { scan, entries }| {
             let Ok(now) = exec::estimate(scan, Env::new(state, &values, &nesteds)) else { return true };
             let now = now.entries as f64;

@@ -71,7 +71,10 @@ impl Session {
             Statement::LockTables(tables) => done(self.lock_tables(tables)),
             Statement::UnlockTables => done(self.unlock_tables()),
             Statement::Flush(flush) => done(self.flush(flush)),
-            Statement::Maintain { action, tables } => {
+            Statement::Maintain { tables, histograms: Some(change), .. } => {
+                self.change_histograms(tables, change, sql)?.send(sink)
+            }
+            Statement::Maintain { action, tables, .. } => {
                 self.transactions.commit_implicitly()?;
                 maintenance::run(*action, tables, &self.state)?.send(sink)
             }

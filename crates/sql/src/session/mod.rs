@@ -4,6 +4,7 @@ mod accounts;
 mod applier;
 mod dispatch;
 mod flush;
+mod histograms;
 mod logging;
 mod prepared;
 mod program;

@@ -1,21 +1,10 @@
-//! The tables that list what Varve cannot have: events, tablespaces and histograms. Tools read them all the same.
+//! The tables that list what Varve cannot have: events and tablespaces. Tools read them all the same.
 
-use varve_types::{Result, SqlType};
+use varve_types::Result;
 
 use super::types::{BIGINT, DATETIME, ENUM, LONGTEXT, TEXT, TIMESTAMP, UINT, UNUSED, exact, varchar};
 use super::{NAME, OBJECT_NAME, Rows, SystemTable};
 use crate::session::State;
-
-pub(super) static COLUMN_STATISTICS: SystemTable = SystemTable {
-    name: "COLUMN_STATISTICS",
-    columns: &[&[
-        ("SCHEMA_NAME", OBJECT_NAME),
-        ("TABLE_NAME", OBJECT_NAME),
-        ("COLUMN_NAME", NAME),
-        ("HISTOGRAM", SqlType::Json),
-    ]],
-    rows: none,
-};
 
 pub(crate) static EVENTS: SystemTable = SystemTable {
     name: "EVENTS",

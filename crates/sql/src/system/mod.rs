@@ -5,6 +5,7 @@ mod absent;
 pub(crate) mod columns;
 mod constraints;
 mod grant_tables;
+mod histograms;
 pub(crate) mod mysql;
 mod privileges;
 mod processes;
@@ -38,7 +39,7 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &server::COLLATION_CHARACTER_SET_APPLICABILITY,
     &columns::COLUMNS,
     &privileges::COLUMN_PRIVILEGES,
-    &absent::COLUMN_STATISTICS,
+    &histograms::COLUMN_STATISTICS,
     &server::ENGINES,
     &absent::EVENTS,
     &absent::FILES,

@@ -5,6 +5,7 @@ mod concurrency;
 mod expiry;
 mod files;
 mod harness;
+mod histograms;
 mod indexes;
 mod information_schema;
 mod plans;

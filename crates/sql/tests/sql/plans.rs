@@ -4,7 +4,7 @@ use varve_types::Datum;
 
 use crate::harness::{Client, MEMORY_BYTES, open};
 
-fn plans_built(client: &mut Client) -> u64 {
+pub fn plans_built(client: &mut Client) -> u64 {
     let row = &client.rows("SHOW GLOBAL STATUS LIKE 'Varve_plans_built'")[0];
     row.rsplit(' ').next().unwrap().parse().unwrap()
 }

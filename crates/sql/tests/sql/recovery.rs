@@ -19,6 +19,7 @@ fn workload() -> Vec<String> {
         "DELETE FROM t WHERE k > 110".into(),
         format!("INSERT INTO t (k, s) VALUES {}", rows(30)),
         "ALTER TABLE t COMPACTION = 'universal' COMPRESSION = 'lz4'".into(),
+        "ANALYZE TABLE t UPDATE HISTOGRAM ON id, k, s WITH 3 BUCKETS".into(),
         "DROP INDEX k ON t".into(),
         "ALTER TABLE t ADD n INT DEFAULT 3 FIRST, ADD KEY (n, k), DROP INDEX s".into(),
         "ALTER TABLE t MODIFY k BIGINT, DROP PRIMARY KEY, ADD PRIMARY KEY (id, k), ADD KEY (s(5))".into(),
@@ -46,6 +47,9 @@ fn picture(client: &mut Client) -> Vec<String> {
         picture.extend(definition.split("/*V!").skip(1).map(String::from));
         picture.extend(client.rows(&format!("SELECT * FROM {table} ORDER BY id")));
     }
+    picture.extend(client.rows(
+        "SELECT column_name, histogram->'$.buckets' FROM information_schema.column_statistics ORDER BY 1",
+    ));
     picture
 }
 

@@ -244,3 +244,13 @@ pub enum Maintenance {
     Analyze,
     Check,
 }
+
+/// ANALYZE TABLE's UPDATE HISTOGRAM or DROP HISTOGRAM.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HistogramChange<'a> {
+    pub columns: Vec<Name<'a>>,
+    /// Absent for DROP.
+    pub buckets: Option<u32>,
+    /// It lacks NO_WRITE_TO_BINLOG and LOCAL.
+    pub is_logged: bool,
+}

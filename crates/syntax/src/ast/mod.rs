@@ -113,6 +113,7 @@ pub enum Statement<'a> {
     Maintain {
         action: Maintenance,
         tables: Vec<TableName<'a>>,
+        histograms: Option<Box<HistogramChange<'a>>>,
     },
 
     Begin {

@@ -4,10 +4,13 @@ use varve_types::{Error, Result};
 
 use super::Parser;
 use crate::ast::{
-    Constraints, CreateDatabase, CreateSelect, CreateTable, Maintenance, STORAGE_TUNING, Statement,
-    TTL_UNITS, TableOptions, TtlOption,
+    Constraints, CreateDatabase, CreateSelect, CreateTable, HistogramChange, Maintenance, STORAGE_TUNING,
+    Statement, TTL_UNITS, TableOptions, TtlOption,
 };
 use crate::lexer::Kind;
+
+const DEFAULT_BUCKETS: u32 = 100;
+const MAX_BUCKETS: u32 = 1024;
 
 /// What MySQL can create and drop, and Varve cannot.
 const OTHER_OBJECTS: &[&str] =
@@ -232,20 +235,47 @@ impl<'a> Parser<'a> {
             "ANALYZE" => Maintenance::Analyze,
             _ => Maintenance::Check,
         };
-        if action != Maintenance::Check {
-            self.eat_any(&["NO_WRITE_TO_BINLOG", "LOCAL"]);
-        }
+        let is_logged = action != Maintenance::Check && !self.eat_any(&["NO_WRITE_TO_BINLOG", "LOCAL"]);
         self.expect_any(&["TABLE", "TABLES"])?;
         let tables = self.list(Self::table_name)?;
+        let mut histograms = None;
         match action {
-            Maintenance::Optimize => {}
-            Maintenance::Analyze => self.refuse(&["UPDATE", "DROP"], "histograms")?,
+            Maintenance::Analyze if self.at_any(&["UPDATE", "DROP"]) => {
+                histograms = Some(self.histogram_change(is_logged)?.into());
+            }
+            Maintenance::Optimize | Maintenance::Analyze => {}
             // Every check is a full one.
             Maintenance::Check => {
                 const DEPTHS: &[&str] = &["QUICK", "FAST", "MEDIUM", "EXTENDED", "CHANGED"];
                 while self.eat_any(DEPTHS) || self.eat_phrase(&["FOR", "UPGRADE"])? {}
             }
         }
-        Ok(Statement::Maintain { action, tables })
+        Ok(Statement::Maintain { action, tables, histograms })
+    }
+
+    fn histogram_change(&mut self, is_logged: bool) -> Result<HistogramChange<'a>> {
+        let updates = self.take(self.at_word("UPDATE"));
+        self.expect_word("HISTOGRAM")?;
+        self.expect_word("ON")?;
+        let columns = self.list(Self::name)?;
+        if !updates {
+            return Ok(HistogramChange { columns, buckets: None, is_logged });
+        }
+        self.refuse(&["USING"], "UPDATE HISTOGRAM ... USING DATA")?;
+        let mut buckets = DEFAULT_BUCKETS;
+        if self.eat_word("WITH") {
+            buckets = self.length()?;
+            self.expect_word("BUCKETS")?;
+        }
+        if !(1..=MAX_BUCKETS).contains(&buckets) {
+            return Err(Error::new(
+                1690,
+                "22003",
+                "Number of buckets value is out of range in 'ANALYZE TABLE'",
+            ));
+        }
+        self.refuse(&["AUTO"], "UPDATE HISTOGRAM ... AUTO UPDATE")?;
+        self.eat_phrase(&["MANUAL", "UPDATE"])?;
+        Ok(HistogramChange { columns, buckets: Some(buckets), is_logged })
     }
 }

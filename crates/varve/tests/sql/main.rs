@@ -39,7 +39,7 @@ macro_rules! scripts {
 
 scripts! {
     mysql: accounts alter_table auto_increment changes charsets collations columns conditions create_select create_table
-        databases deadlocks definers files flush foreign_keys found function_settings grant_tables grouping indexes information_schema isolation joins json json_schema locks number_styles
+        databases deadlocks definers files flush foreign_keys found function_settings grant_tables grouping histograms indexes information_schema isolation joins json json_schema locks number_styles
         members_and_bits metadata_locks ordering planning ranges row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns
         temporal_functions temporal_queries transactions upserts variables table_order view_definitions views windows

@@ -35,6 +35,25 @@ fn a_chain_passes_on_rows_programs_and_accounts_under_their_gtids() {
 }
 
 #[test]
+fn histograms_are_made_again_on_a_replica_unless_they_are_local() {
+    let (server, mut client) = source();
+    let (_replica, mut follower) = replica_of(server.address);
+    let buckets = "SELECT histogram->'$.buckets' FROM information_schema.column_statistics";
+    client.run("INSERT INTO t VALUES (1, 7), (2, 8)");
+    let both = "[[7, 0.5], [8, 1.0]]";
+    for (sql, expected) in [
+        ("ANALYZE TABLE t UPDATE HISTOGRAM ON v", both),
+        ("ANALYZE LOCAL TABLE t UPDATE HISTOGRAM ON v WITH 1 BUCKETS", both),
+        ("ANALYZE TABLE t DROP HISTOGRAM ON v", ""),
+    ] {
+        client.run(sql);
+        follower.catch_up(&mut client);
+        assert_eq!(follower.run(buckets), expected, "{sql}");
+    }
+    assert_eq!(follower.executed(), client.executed());
+}
+
+#[test]
 fn it_goes_on_after_a_lost_connection_a_damaged_event_and_restarts() {
     let (mut server, mut client) = source();
     let link = Link::to(server.address);

@@ -86,3 +86,10 @@ SELECT JSON_SCHEMA_VALID('{"allOf": [{"$ref": "#"}]}', '1');
 == The BINARY attribute in a cast
 SELECT CAST('a' AS CHAR BINARY);
 -> error 1235
+
+== Histograms [messages]
+CREATE TABLE spread (a INT);
+ANALYZE TABLE spread UPDATE HISTOGRAM ON a AUTO UPDATE;
+-> error 1235 (42000): This version of Varve doesn't yet support 'UPDATE HISTOGRAM ... AUTO UPDATE'
+ANALYZE TABLE spread UPDATE HISTOGRAM ON a USING DATA '{}';
+-> error 1235 (42000): This version of Varve doesn't yet support 'UPDATE HISTOGRAM ... USING DATA'
