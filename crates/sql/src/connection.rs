@@ -50,7 +50,7 @@ pub(crate) struct Activity {
 }
 
 impl Connection {
-    pub fn new(id: u32, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Self {
+    pub fn new(id: u32, peer: Peer, signal: Signal, hang_up: Box<dyn Fn() + Send + Sync>) -> Self {
         let activity = Activity {
             user: None,
             is_system_user: false,
@@ -62,7 +62,7 @@ impl Connection {
         Self {
             id,
             peer,
-            signal: Arc::default(),
+            signal: signal.into(),
             counters: Counters::default(),
             flushed_counts: Mutex::default(),
             activity: activity.into(),
@@ -77,17 +77,21 @@ impl Connection {
 
     #[inline]
     pub fn begin_statement(&self, sql: &[u8]) -> Instant {
-        self.signal.begin_statement();
+        let now = Instant::now();
+        self.signal.begin_statement(now);
         self.counters.add(Counter::Questions);
         let mut activity = self.activity.lock();
         activity.statement.extend_from_slice(&sql[..sql.len().min(SHOWN_STATEMENT_BYTES)]);
-        activity.since = Instant::now();
-        activity.since
+        activity.since = now;
+        now
     }
 
     #[inline]
-    pub fn end_statement(&self) {
+    pub fn end_statement(&self) -> Instant {
+        let now = Instant::now();
+        self.signal.end_statement(now);
         self.activity.lock().statement.clear();
+        now
     }
 
     pub fn counts_since_flush(&self) -> Counts {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use varve_binlog::History;
-use varve_store::{Durability, Interruption, LogSettings, Store, StoreOptions, WaitObserver};
+use varve_store::{Durability, Interruption, LogSettings, Signal, Store, StoreOptions, WaitObserver};
 use varve_types::{Error, Result};
 
 use crate::connection::{Connection, Counter, Counts, Peer};
@@ -213,7 +213,8 @@ impl Instance {
                 break connections.last_id;
             }
         };
-        let connection = Arc::new(Connection::new(id, peer, hang_up));
+        let signal = Signal::scheduled(self.store.scheduler(), id);
+        let connection = Arc::new(Connection::new(id, peer, signal, hang_up));
         connections.open.insert(id, Arc::clone(&connection));
         connections.accepted += 1;
         drop(connections);

@@ -152,3 +152,20 @@ pub(crate) fn purged_overlaps() -> Error {
     let reason = "the added gtid set must not overlap with @@GLOBAL.GTID_EXECUTED";
     Error::new(3546, "HY000", format!("@@GLOBAL.GTID_PURGED cannot be changed: {reason}"))
 }
+
+pub(crate) fn no_thread_to_wait_on() -> Error {
+    let message = "The statement would have to wait or run long, and too many others are doing so; try again";
+    Error::new(1135, "HY000", message)
+}
+
+pub(crate) fn group_is_full(group: &str, running: u64, queued: u64) -> Error {
+    let message = format!(
+        "Resource group '{group}' is full (MAX_STATEMENTS = {running}, MAX_QUEUED = {queued}); try again"
+    );
+    Error::new(1226, "42000", message)
+}
+
+pub(crate) fn queued_too_long(group: &str, millis: u64) -> Error {
+    let message = format!("Resource group '{group}' had no place within its QUEUE_TIMEOUT of {millis} ms");
+    Error::new(1226, "42000", message)
+}

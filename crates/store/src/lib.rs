@@ -32,9 +32,11 @@ mod memory;
 mod overlay;
 mod pending;
 mod program;
+mod progress;
 mod read_lock;
 mod reads;
 mod scan;
+mod scheduler;
 mod schema;
 mod session_locks;
 mod settings;
@@ -73,9 +75,11 @@ pub use memory::{MemoryPool, Reservation};
 pub use program::{
     ParameterMode, ProgramDef, Routine, RoutineDef, RoutineKind, TriggerDef, TriggerEvent, TriggerTiming,
 };
+pub use progress::Progress;
 pub use read_lock::{Pass, ReadLock};
 pub use reads::Reads;
 pub use scan::{Scan, ScanSpec};
+pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, forbid_waiting, step_aside};
 pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
     ReferenceAction, TableDef, is_hidden_database, same_name,

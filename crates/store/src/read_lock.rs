@@ -89,7 +89,7 @@ impl Barrier {
             if count.load(SeqCst) == 0 {
                 return Ok(());
             }
-            signal.check()?;
+            signal.ensure_not_stopped()?;
             let left = timeout.checked_sub(started.elapsed()).ok_or_else(errors::lock_wait_timeout)?;
             signal.clear_verdict();
             sleepers.push(Arc::clone(signal));

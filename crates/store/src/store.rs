@@ -1,5 +1,6 @@
 //! Opening and closing a data folder, and what its transactions share.
 
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,6 +25,7 @@ use crate::keys::{self, KeyRange};
 use crate::keyspaces::Keyspaces;
 use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
+use crate::scheduler::Scheduler;
 use crate::settings::{self, LogSettings};
 use crate::signal::{Signal, WaitObserver};
 use crate::small_file::SmallFile;
@@ -88,6 +90,7 @@ pub struct Store {
     pub(crate) shelves: Shelves,
     memory: Arc<MemoryPool>,
     spill_space: Arc<SpillSpace>,
+    scheduler: Arc<Scheduler>,
 }
 
 impl Store {
@@ -147,6 +150,7 @@ impl Store {
             named_locks: Arc::default(),
             barriers: Default::default(),
             shelves: Shelves::default(),
+            scheduler: Scheduler::new(std::thread::available_parallelism().map_or(1, NonZero::get)).into(),
             memory: MemoryPool::new(options.work_memory_bytes),
             spill_space: SpillSpace::new(folder.into()),
         };
@@ -286,8 +290,13 @@ impl Store {
         self.keyspaces.get(index.storage).group_stats(&index.id().to_be_bytes())
     }
 
+    pub fn scheduler(&self) -> &Arc<Scheduler> {
+        &self.scheduler
+    }
+
     /// Only the first observer counts.
     pub fn set_wait_observer(&self, observer: Arc<dyn WaitObserver>) {
+        self.scheduler.set_wait_observer(Arc::clone(&observer));
         self.waits.observer.get_or_init(|| observer);
     }
 

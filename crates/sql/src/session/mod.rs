@@ -173,8 +173,8 @@ impl Session {
             .check()
             .and_then(|()| self.state.instance.try_open())
             .and_then(|_| run(self));
-        self.state.connection.end_statement();
-        self.time_statement(start, sql, &result);
+        let ended = self.state.connection.end_statement();
+        self.time_statement(start, ended, sql, &result);
         self.state.computed.get_mut().release();
         self.state.random_sequences.clear();
         self.state.row_count = match &result {

@@ -119,7 +119,7 @@ impl State {
     /// With default settings, for work that the server does by itself.
     pub fn of_no_client(instance: &Arc<Instance>) -> Self {
         let peer = Peer { host: String::new(), port: 0, is_local: true };
-        let connection = Arc::new(Connection::new(0, peer, Box::new(|| {})));
+        let connection = Arc::new(Connection::new(0, peer, Default::default(), Box::new(|| {})));
         Self::new(Arc::clone(instance), connection, Settings::default())
     }
 

@@ -37,7 +37,13 @@ impl Start {
 
 impl Session {
     #[inline]
-    pub(super) fn time_statement(&mut self, start: Start, sql: &[u8], result: &Result<Outcome>) {
+    pub(super) fn time_statement(
+        &mut self,
+        start: Start,
+        ended: Instant,
+        sql: &[u8],
+        result: &Result<Outcome>,
+    ) {
         let end = match result {
             Ok(outcome) => outcome.next_statement.unwrap_or(sql.len()),
             // In text that does not parse, a password could be anywhere.
@@ -48,7 +54,7 @@ impl Session {
         if result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()) {
             let text = if self.state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
             self.committing = Some((start, text));
-        } else if start.at.elapsed() > start.limit {
+        } else if ended - start.at > start.limit {
             self.report_slow(start, sql);
         }
     }

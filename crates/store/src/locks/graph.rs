@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::OwnerId;
 use super::space::LockSpace;
 use crate::keys::Key;
-use crate::signal::{Signal, Verdict, WaitObserver};
+use crate::signal::{NUMBER_BITS, Signal, Verdict, WaitObserver};
 
 #[derive(Default)]
 pub(crate) struct WaitGraph {
@@ -33,8 +33,9 @@ pub(super) struct Wait {
 }
 
 impl WaitGraph {
-    pub(super) fn new_owner(&self) -> OwnerId {
-        self.last_owner.fetch_add(1, Ordering::Relaxed)
+    /// Its low bits say whose it is.
+    pub(super) fn new_owner(&self, signal: &Signal) -> OwnerId {
+        self.last_owner.fetch_add(1, Ordering::Relaxed) << NUMBER_BITS | OwnerId::from(signal.number())
     }
 
     /// Records a wait, and breaks each cycle that it closes at the cycle's lightest member.
@@ -62,12 +63,18 @@ impl WaitGraph {
                 self.0.end_wait();
             }
         }
+        crate::step_aside();
         let _ending = self.observer.get().map(|observer| {
             observer.begin_wait();
             Ending(observer.as_ref())
         });
         work()
     }
+}
+
+/// The number of the owner's signal.
+pub(super) fn connection_of(owner: OwnerId) -> u32 {
+    (owner % (1 << NUMBER_BITS)) as u32
 }
 
 /// The members of a cycle of waits that includes `start`, or nothing.

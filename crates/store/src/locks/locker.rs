@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use varve_lsm::Direction;
 use varve_types::Result;
 
-use super::graph::{Wait, WaitGraph};
+use super::graph::{Wait, WaitGraph, connection_of};
 use super::space::{Blocked, LockSpace, Waiter};
 use super::{LockMode, OwnerId, Previous};
 use crate::errors;
@@ -15,6 +15,9 @@ use crate::signal::{Signal, Verdict};
 
 /// A hot row is usually held for less time than it takes to sleep and wake.
 const SPIN: Duration = Duration::from_micros(30);
+/// How long a waiter sleeps before it looks again at who is in its way.
+const FIRST_SLICE: Duration = Duration::from_millis(100);
+const LAST_SLICE: Duration = Duration::from_secs(1);
 /// What a lock costs besides its key: its record, a share of a tree node, and its place in `keys`.
 const LOCK_OVERHEAD_BYTES: usize = 200;
 /// Lists longer than this are freed, not kept for the next transaction.
@@ -84,7 +87,7 @@ pub(crate) struct Locker {
 
 impl Locker {
     pub fn new(graph: Arc<WaitGraph>, signal: Arc<Signal>) -> Self {
-        let held = HeldLocks::new(graph.new_owner());
+        let held = HeldLocks::new(graph.new_owner(&signal));
         Self { graph, signal, held, rows_changed: 0 }
     }
 
@@ -204,12 +207,30 @@ impl Locker {
     /// Hands the locks to a commit that is still on its way. Later locks have a new owner.
     pub fn detach(&mut self) -> HeldLocks {
         self.rows_changed = 0;
-        std::mem::replace(&mut self.held, HeldLocks::new(self.graph.new_owner()))
+        std::mem::replace(&mut self.held, HeldLocks::new(self.graph.new_owner(&self.signal)))
     }
 
     fn waiter(&self, mode: LockMode) -> Waiter {
         self.signal.clear_verdict();
         Waiter { owner: self.held.owner, mode, signal: Arc::clone(&self.signal) }
+    }
+
+    /// Tells the scheduler who is in the way, and again now and then, since the lock may change hands.
+    fn sleep(&self, space: &LockSpace, key: &[u8], mut timeout: Duration) {
+        let mut slice = FIRST_SLICE;
+        loop {
+            let blockers = space.lock().blockers(self.held.owner, key);
+            let holders: Vec<_> = blockers.into_iter().map(connection_of).collect();
+            self.signal.waiting_for(&holders, || self.signal.await_verdict(slice.min(timeout)));
+            timeout = timeout.saturating_sub(slice);
+            if timeout.is_zero()
+                || self.signal.verdict().is_some()
+                || self.signal.ensure_not_stopped().is_err()
+            {
+                return;
+            }
+            slice = (slice * 2).min(LAST_SLICE);
+        }
     }
 
     fn wait(&self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
@@ -232,7 +253,7 @@ impl Locker {
         };
         self.graph.enter(owner, wait);
         if self.signal.verdict().is_none() {
-            self.graph.blocking(|| self.signal.await_verdict(timeout));
+            self.graph.blocking(|| self.sleep(space, key, timeout));
         }
         self.graph.leave(owner);
 
