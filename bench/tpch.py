@@ -4,7 +4,8 @@
     bench/tpch.py [varve mysql postgres] [--scale N] [--keep DIR] [--queries 1,6] [--repeat N]
                   [--parts queries,small-memory,scan]
 
-  queries       Each query's best time, and the server's CPU in that run. Varve's answers must be MySQL's.
+  queries       Each query's best time, and the server's CPU in that run. Varve's answers must be MySQL's, and
+                PostgreSQL's must have as many rows.
   small-memory  The same on Varve with --memory 256M, and its peak resident memory.
   scan          A scan with an aggregate: one core against two, and a tenth of the rows against all.
 
@@ -35,12 +36,13 @@ KINDS = ["mysql", "postgres", "varve"]  # MySQL first: Varve is checked against 
 PARTS = ["queries", "small-memory", "scan"]
 TABLES = "region, nation, supplier, customer, part, partsupp, orders, lineitem"
 SMALL_MEMORY_MB = 256
-# Each peer has room to join, group and sort in memory, and knows that its pages are cached.
+# Each peer has room to join, group and sort in memory. PostgreSQL's usual random_page_cost for cached data, 1.1,
+# makes query 14 seven times slower and none much faster.
 OPTIONS = {
     "varve": [],
     "mysql": ["--skip-log-bin", "--join-buffer-size=256M", "--sort-buffer-size=64M", "--tmp-table-size=1G",
               "--innodb-stats-persistent-sample-pages=200", "--innodb-ddl-buffer-size=256M"],
-    "postgres": ["-cwork_mem=256MB", "-cmaintenance_work_mem=512MB", "-crandom_page_cost=1.1", "-cjit=off",
+    "postgres": ["-cwork_mem=256MB", "-cmaintenance_work_mem=512MB", "-cjit=off",
                  f"-cmax_parallel_workers_per_gather={os.cpu_count()}"],
 }
 BEFORE_LOAD = {
@@ -50,9 +52,13 @@ BEFORE_LOAD = {
 }
 AFTER_LOAD = {
     "varve": f"OPTIMIZE TABLE {TABLES};",
-    "mysql": f"ALTER INSTANCE ENABLE INNODB REDO_LOG; ANALYZE TABLE {TABLES};",
-    "postgres": "VACUUM (FREEZE, ANALYZE); CHECKPOINT;",
+    "mysql": "ALTER INSTANCE ENABLE INNODB REDO_LOG;",
+    "postgres": "VACUUM FREEZE; CHECKPOINT;",
 }
+HISTOGRAMS = (HERE / "tpch/histograms.sql").read_text()
+STATISTICS = {"varve": HISTOGRAMS, "mysql": f"ANALYZE TABLE {TABLES};\n{HISTOGRAMS}", "postgres": "ANALYZE;"}
+# Left alone, MySQL groups query 15 by reading the whole table through that index, which takes ten times as long.
+MYSQL_HINTS = {15: ("lineitem", "lineitem IGNORE INDEX (lineitem_supplier)")}
 # The queries whose ORDER BY can tie, and the columns that it names.
 TYING_ORDERS = {3: (1, 2), 10: (2,), 11: (1,), 18: (4, 3)}
 SCAN = ("SELECT COUNT(*), SUM(l_extendedprice * (1 - l_discount)) FROM lineitem "
@@ -150,25 +156,36 @@ def prepare_folder(folder: Path, scale: float) -> None:
         raise SystemExit(f"tpch: {folder} holds scale {marker.read_text()}")
 
 
+def run_once(kind: str, done: str, script: str, args: argparse.Namespace) -> None:
+    """Runs the script, unless the server's folder has a file named `done`, which it then gets."""
+    marker = args.keep / kind / done
+    if marker.exists():
+        return
+    with node(kind, args, args.cache_mb) as running:
+        started = time.monotonic()
+        output = subprocess.run(running.client(), input=script, text=True, check=True, stdout=subprocess.PIPE).stdout
+        if "\terror\t" in output.lower():  # how ANALYZE and OPTIMIZE fail
+            raise SystemExit(f"tpch: {kind}: {output}")
+        print(f"{kind}: {done} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    marker.touch()
+
+
 def load(kind: str, args: argparse.Namespace) -> None:
     home = args.keep / kind
-    if (home / "loaded").exists():
-        return
-    if home.exists():  # a load that did not finish
+    if home.exists() and not (home / "loaded").exists():  # a load that did not finish
         shutil.rmtree(home)
     copy = ("\\copy {table} FROM '{file}' (DELIMITER '|')" if kind == "postgres"
             else "LOAD DATA LOCAL INFILE '{file}' INTO TABLE {table} FIELDS TERMINATED BY '|';")
     script = [BEFORE_LOAD[kind], (HERE / "tpch/schema.sql").read_text(),
               *(copy.format(table=file.stem, file=file) for file in sorted((args.keep / "rows").iterdir())),
               (HERE / "tpch/indexes.sql").read_text(), AFTER_LOAD[kind]]
-    with node(kind, args, args.cache_mb) as loading:
-        started = time.monotonic()
-        subprocess.run(loading.client(), input="\n".join(script), text=True, check=True, stdout=subprocess.DEVNULL)
-        print(f"{kind}: loaded in {time.monotonic() - started:.0f} s", file=sys.stderr)
-    (home / "loaded").touch()
+    run_once(kind, "loaded", "\n".join(script), args)
+    run_once(kind, "analyzed", STATISTICS[kind], args)
 
 
-def is_same_answer(number: int, rows: list[str], expected: list[str]) -> bool:
+def is_same_answer(kind: str, number: int, rows: list[str], expected: list[str]) -> bool:
+    if kind == "postgres":  # it pads text, and gives quotients more digits
+        return len(rows) == len(expected)
     if number not in TYING_ORDERS:
         return rows == expected
 
@@ -180,8 +197,11 @@ def is_same_answer(number: int, rows: list[str], expected: list[str]) -> bool:
 def run_queries(label: str, running: Node, args: argparse.Namespace, results: Results) -> None:
     timings = results.timings.setdefault(label, {})
     for number in args.queries:
+        query = (args.keep / f"q{number}.sql").read_text()
+        if running.kind == "mysql" and number in MYSQL_HINTS:
+            query = query.replace(*MYSQL_HINTS[number])
         try:
-            timing, answers = running.best_of(args.repeat, (args.keep / f"q{number}.sql").read_text())
+            timing, answers = running.best_of(args.repeat, query)
         except StatementFailed as error:
             results.failures.append(f"{label}: query {number} failed: {error}")
             continue
@@ -190,10 +210,9 @@ def run_queries(label: str, running: Node, args: argparse.Namespace, results: Re
         expected = args.keep / f"q{number}.answer"
         if running.kind == "mysql":
             expected.write_text("".join(row + "\n" for row in answers[0]))
-        elif running.kind == "varve" and not expected.exists():
+        elif not expected.exists():
             results.failures.append(f"{label}: query {number} is unchecked: MySQL has not answered it")
-        elif running.kind == "varve" and not all(
-                is_same_answer(number, rows, expected.read_text().splitlines()) for rows in answers):
+        elif not all(is_same_answer(running.kind, number, rows, expected.read_text().splitlines()) for rows in answers):
             results.failures.append(f"{label}: query {number} does not give MySQL's answer")
 
 
@@ -205,8 +224,8 @@ def run_scans(kind: str, args: argparse.Namespace, results: Results) -> None:
     with on_cores(2), node(kind, args, args.cache_mb) as running:
         two_cores, answers = running.best_of(runs, SCAN.format(last_key))
         tenth, _ = running.best_of(runs, SCAN.format(last_key // 10))
-    if answers != serial_answers:
-        results.failures.append(f"{kind}: the scan's answer depends on the number of cores")
+    if any(rows != answers[0] for rows in answers + serial_answers):
+        results.failures.append(f"{kind}: the scan's answer varies")
     results.notes.append(
         f"{kind}: a scan takes {one_core.seconds:.3f} s on one core and {two_cores.seconds:.3f} s on two "
         f"({one_core.seconds / two_cores.seconds:.2f}x); ten times the rows take {two_cores.seconds / tenth.seconds:.1f}x")
@@ -224,7 +243,10 @@ def measure(kind: str, args: argparse.Namespace, results: Results) -> None:
             peak = running.peak_resident_mb()
         results.notes.append(f"{label}: peak resident memory {peak} MB, {peak / SMALL_MEMORY_MB:.2f}x --memory")
     if "scan" in args.parts:
-        run_scans(kind, args, results)
+        try:
+            run_scans(kind, args, results)
+        except StatementFailed as error:
+            results.failures.append(f"{kind}: the scan failed: {error}")
 
 
 def report(results: Results, queries: list[int]) -> None:
@@ -254,7 +276,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR")
     parser.add_argument("--queries", type=lambda text: sorted({int(it) for it in text.split(",")}),
                         default=list(range(1, 23)))
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=2)
     parser.add_argument("--parts", type=lambda text: [it for it in text.split(",") if it], default=PARTS)
     parser.add_argument("--cache-mb", type=int, default=4096)
     parser.add_argument("--timeout", type=int, default=300, help="seconds for one query")
