@@ -89,6 +89,11 @@ impl Conversation {
     }
 
     #[inline]
+    pub fn site(&self) -> &Site {
+        &self.site
+    }
+
+    #[inline]
     pub fn next_sequence(&self) -> u8 {
         self.changing_user.as_ref().map_or(0, |(_, sequence)| *sequence)
     }
@@ -367,6 +372,7 @@ fn result_writer<'a, 'b>(
         columns: None,
         converts: false,
         cursor: None,
+        bytes: 0,
     }
 }
 

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
+use varve_sql::Group;
 use varve_wire::{Inbox, Outbox, Received, Socket, errors, reply};
 
+use crate::backlog::Backlog;
 use crate::commands::{Conversation, Flow};
 use crate::output::Output;
 use crate::pool::{Context, Events, Next, Task};
@@ -47,6 +49,7 @@ pub(crate) struct Connection {
     stage: Stage,
     input: Input,
     unread: Option<Inbox>,
+    backlog: Backlog,
 }
 
 enum Stage {
@@ -82,7 +85,8 @@ impl Input {
 impl Connection {
     pub fn new(socket: Arc<Socket>, conversation: Conversation, unread: Inbox) -> Connection {
         let input = Input { socket, readable: true, peer_closed: false };
-        Connection { stage: Stage::Serving(Box::new(conversation)), input, unread: Some(unread) }
+        let stage = Stage::Serving(Box::new(conversation));
+        Connection { stage, input, unread: Some(unread), backlog: Backlog::Short }
     }
 
     /// Makes one read or runs one command. `None` if there may be more to do.
@@ -109,22 +113,30 @@ impl Connection {
             conversation.resume(output)
         } else if context.is_stopping() {
             Flow::Quit
-        } else if let Some(message) = inbox.next(conversation.next_sequence(), session.max_allowed_packet()) {
+        } else if !self.backlog.is_in_file()
+            && let Some(message) = inbox.next(conversation.next_sequence(), session.max_allowed_packet())
+        {
             output.outbox.sequence = message.next_sequence;
             conversation.handle(message.payload, &mut scratch.arena, output)
-        } else if self.input.readable {
-            return (!self.input.read_into(inbox)).then_some(Next::End);
-        } else if timed_out {
-            let error = if inbox.is_empty() { errors::idle_too_long() } else { errors::read_timeout() };
-            output.outbox.sequence = u8::from(!inbox.is_empty());
-            reply::error(output.outbox, &error);
-            Flow::Quit
         } else {
-            return Some(Next::Wait(Some(if inbox.is_empty() {
-                session.wait_timeout()
-            } else {
-                session.net_read_timeout()
-            })));
+            let kept = self.backlog.keep(inbox, session.max_allowed_packet(), &conversation.site().backlogs);
+            let is_idle = inbox.is_empty() && !self.backlog.is_in_file();
+            let (error, flow) = match kept {
+                Ok(true) => return None,
+                Ok(false) if self.input.readable => {
+                    return (!self.input.read_into(inbox)).then_some(Next::End);
+                }
+                Ok(false) if !timed_out => {
+                    let timeout = if is_idle { session.wait_timeout() } else { session.net_read_timeout() };
+                    return Some(Next::Wait(Some(timeout)));
+                }
+                Ok(false) if is_idle => (errors::idle_too_long(), Flow::Quit),
+                Ok(false) => (errors::read_timeout(), Flow::Quit),
+                Err(error) => (error, Flow::Refused),
+            };
+            output.outbox.sequence = u8::from(!is_idle || matches!(flow, Flow::Refused));
+            reply::error(output.outbox, &error);
+            flow
         };
         if let Some(upload) = output.upload.take() {
             flow = if upload.stage == UploadStage::Broken { Flow::Refused } else { flow };
@@ -157,6 +169,7 @@ impl Task for Connection {
     type Scratch = Scratch;
 
     fn run(&mut self, events: Events, scratch: &mut Scratch, context: &Context<'_, Self>) -> Next {
+        varve_sql::allow_waiting(!context.is_crowded());
         self.input.readable |= events.readable;
         self.input.peer_closed |= events.peer_closed;
         let timed_out = events.timed_out && !self.input.readable;
@@ -171,6 +184,13 @@ impl Task for Connection {
         }
         scratch.tidy();
         next.unwrap_or(Next::Yield)
+    }
+
+    #[inline]
+    fn update_group(&self, group: &mut Arc<Group>) {
+        if let Stage::Serving(conversation) = &self.stage {
+            conversation.session().update_group(group);
+        }
     }
 }
 

@@ -27,6 +27,9 @@ use crate::pool::{Pool, contain_panic};
 
 const LOGIN_TIME: Duration = Duration::from_secs(10);
 
+/// When the server is full, a client that has taken longer than this gives way to the next.
+const BRISK_LOGIN_TIME: Duration = Duration::from_millis(250);
+
 /// How long to stop accepting after a failure, such as running out of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_secs(1);
 
@@ -145,7 +148,14 @@ impl Porter {
         let mut outbox = Outbox::default();
         let victim = Arc::downgrade(&socket);
         let hang_up = move || victim.upgrade().iter().for_each(|socket| socket.hang_up());
-        let session = match self.site.instance.connect(peer, Box::new(hang_up)) {
+        let connect = || self.site.instance.connect(peer.clone(), Box::new(hang_up.clone()));
+        // Clients that never log in must not keep out one that would.
+        let is_slow = |visitor: &Visitor| visitor.deadline + BRISK_LOGIN_TIME < Instant::now() + LOGIN_TIME;
+        let connected = connect().or_else(|error| {
+            drop(self.visitors.first_entry().filter(|oldest| is_slow(oldest.get())).ok_or(error)?.remove());
+            connect()
+        });
+        let session = match connected {
             Ok(session) => session,
             Err(error) => {
                 reply::refusal(&mut outbox, &error);

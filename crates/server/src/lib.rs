@@ -4,6 +4,7 @@
 //! `pool`, whose workers poll the sockets and run the `commands` that they read. One that asks for the
 //! binary log leaves the pool for a thread of the source's.
 
+mod backlog;
 mod commands;
 mod connection;
 mod cursor;
@@ -22,6 +23,7 @@ use varve_replication::Source;
 use varve_sql::Instance;
 pub use varve_wire::{CertificateFiles, Keys};
 
+use backlog::BacklogSpace;
 use connection::Connection;
 use door::Door;
 pub use listeners::{BindError, Listeners};
@@ -29,7 +31,13 @@ use login::Site;
 use pool::{Limits, Pool};
 
 /// Bounds the threads of statements that wait for locks, write to slow clients or run long.
-const MAX_THREADS: usize = 4096;
+const MAX_BLOCKED_THREADS: usize = 4096;
+
+/// Threads beyond those and the active ones, for statements that let go of locks and for those that block on a disk.
+const RESERVE_THREADS: usize = 256;
+
+/// The most descriptors that clients can hold besides one for each connection that `max_connections` counts.
+pub const SPARE_DESCRIPTORS: u64 = backlog::MAX_FILES as u64 + 128;
 
 pub struct Server {
     instance: Arc<Instance>,
@@ -45,12 +53,17 @@ impl Server {
         keys: Keys,
     ) -> io::Result<Server> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let pool = Pool::start(Limits { active: cores, threads: MAX_THREADS })?;
+        let pool = Pool::start(Limits {
+            active: cores,
+            blocked: MAX_BLOCKED_THREADS,
+            threads: cores + MAX_BLOCKED_THREADS + RESERVE_THREADS,
+        })?;
         instance.set_wait_observer(pool.wait_observer());
         let site = Site {
             instance: Arc::clone(&instance),
             source,
             keys,
+            backlogs: BacklogSpace::new(instance.config().memory_bytes, instance.config().data.clone()),
             spill_folder: instance.config().data.clone(),
         };
         let door = Door::open(listeners, Arc::new(site), Arc::clone(&pool));

@@ -8,6 +8,7 @@ use varve_sql::{Instance, Login, Session, Tls};
 use varve_types::Result;
 use varve_wire::{Capabilities, Handshake, Host, Keys, Outbox, Progress, Socket};
 
+use crate::backlog::BacklogSpace;
 use crate::commands::{summary, write_ok};
 
 /// Room for the 64 KB of connection attributes that MySQL allows, and the rest.
@@ -20,6 +21,7 @@ pub(crate) struct Site {
     pub keys: Keys,
     /// Where the rows of cursors wait.
     pub spill_folder: PathBuf,
+    pub backlogs: Arc<BacklogSpace>,
 }
 
 impl Site {

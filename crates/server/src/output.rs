@@ -19,6 +19,8 @@ const SEND_BYTES: usize = 64 << 10;
 /// How often a worker that waits for a client looks whether the server is stopping.
 pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(250);
 
+const CROWDED_PATIENCE: Duration = Duration::from_secs(1);
+
 /// One connection's way out, for one turn.
 pub(crate) struct Output<'a> {
     pub outbox: &'a mut Outbox,
@@ -54,6 +56,11 @@ impl Output<'_> {
         if self.outbox.bytes().len() >= SEND_BYTES { self.flush() } else { Ok(()) }
     }
 
+    /// A client that has stalled cannot keep a thread which others lack.
+    pub fn patience(&self, timeout: Duration) -> Duration {
+        if self.context.is_crowded() { timeout.min(CROWDED_PATIENCE) } else { timeout }
+    }
+
     #[cold]
     fn wait_for_room(&self) -> bool {
         self.context.about_to_block();
@@ -61,7 +68,7 @@ impl Output<'_> {
         loop {
             waited += WAIT_SLICE;
             match self.socket.wait_writable(Some(WAIT_SLICE)) {
-                Ok(false) if waited < self.timeout && !self.context.is_stopping() => {}
+                Ok(false) if waited < self.patience(self.timeout) && !self.context.is_stopping() => {}
                 result => return matches!(result, Ok(true)),
             }
         }
@@ -80,6 +87,7 @@ pub(crate) struct ResultWriter<'a, 'b> {
     pub converts: bool,
     /// If present, it takes the rows in place of the client.
     pub cursor: Option<&'a mut Cursor>,
+    pub bytes: u64,
 }
 
 /// The character sets from and to which a column's text is converted, unless its bytes can always stay.
@@ -135,17 +143,23 @@ impl RowSink for ResultWriter<'_, '_> {
         let columns = self.columns.as_deref().unwrap_or_default();
         for row in values.chunks_exact(width) {
             let out = self.cursor.as_mut().map_or(&mut *self.output.outbox, |cursor| &mut cursor.outbox);
+            let before = out.bytes().len();
             if self.converts && row.iter().any(|value| may_change(value)) {
                 write_converted(self.format, out, columns, row)?;
             } else {
                 self.format.write(out, columns, row)?;
             }
+            self.bytes += (out.bytes().len() - before) as u64;
             match &mut self.cursor {
                 Some(cursor) => cursor.count_row()?,
                 None => self.output.flush_if_full()?,
             }
         }
         Ok(())
+    }
+
+    fn result_bytes(&self) -> u64 {
+        self.bytes
     }
 
     fn client_file(&mut self, request: FileRequest<'_>) -> Result<Option<Box<dyn FileSource + '_>>> {

@@ -87,7 +87,7 @@ impl Upload {
                 return Ok(());
             }
         }
-        if self.silent_since.get_or_insert_with(Instant::now).elapsed() >= self.timeout {
+        if self.silent_since.get_or_insert_with(Instant::now).elapsed() >= output.patience(self.timeout) {
             return Err(errors::read_timeout());
         }
         output.context.about_to_block();

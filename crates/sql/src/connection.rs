@@ -1,11 +1,13 @@
 //! What other threads can see of a session, and do to it: its activity, its counters and KILL.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use varve_store::{Interruption, Signal};
+
+use crate::resources::Membership;
 
 /// How much of a running statement the process list can show.
 const SHOWN_STATEMENT_BYTES: usize = 1024;
@@ -33,6 +35,9 @@ pub(crate) struct Connection {
     /// What the counters stood at when FLUSH STATUS last ran.
     flushed_counts: Mutex<Counts>,
     pub activity: Mutex<Activity>,
+    pub membership: Mutex<Membership>,
+    /// Whether it counts towards `max_connections`, as a client does once it has logged in.
+    pub is_seated: AtomicBool,
     hang_up: Box<dyn Fn() + Send + Sync>,
 }
 
@@ -66,6 +71,8 @@ impl Connection {
             counters: Counters::default(),
             flushed_counts: Mutex::default(),
             activity: activity.into(),
+            membership: Mutex::default(),
+            is_seated: false.into(),
             hang_up,
         }
     }

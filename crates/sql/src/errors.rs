@@ -17,12 +17,14 @@ mod access;
 mod files;
 mod program;
 mod replication;
+mod resources;
 mod schema;
 
 pub(crate) use access::*;
 pub(crate) use files::*;
 pub(crate) use program::*;
 pub(crate) use replication::*;
+pub(crate) use resources::*;
 pub(crate) use schema::*;
 
 // Connections and sessions.

@@ -16,12 +16,19 @@ use crate::errors;
 use crate::files::FileFolder;
 use crate::plan_cache::PlanCache;
 use crate::replication::Replication;
+use crate::resources::{Groups, Ledger};
 use crate::session::Session;
 use crate::slow_log::SlowLog;
 use crate::variables::Settings;
 
 /// The plan cache gets this fraction of the memory budget.
 const PLAN_CACHE_DIVISOR: usize = 50;
+
+/// Each of the tables of use by account and by statement gets at most this fraction.
+const USAGE_DIVISOR: usize = 200;
+
+/// How many clients past `max_connections` are greeted, since one may prove to be an administrator.
+const SPARE_GREETINGS: u64 = 64;
 
 /// How the server was started. The address is only reported, through system variables.
 #[derive(Clone, Debug)]
@@ -48,6 +55,8 @@ pub struct Instance {
     /// The global values of the system variables, which each session starts from.
     pub(crate) settings: RwLock<Settings>,
     pub(crate) slow_log: SlowLog,
+    pub(crate) groups: Groups,
+    pub(crate) usage: Ledger,
     pub(crate) prepared_statements: AtomicUsize,
     /// False until the store's tables may be used.
     is_open: AtomicBool,
@@ -65,6 +74,9 @@ struct Connections {
     open: BTreeMap<u32, Arc<Connection>>,
     last_id: u32,
     accepted: u64,
+    seated: u64,
+    /// What the limit on open files leaves room for.
+    ceiling: Option<u64>,
     counts_of_closed: Counts,
 }
 
@@ -76,7 +88,10 @@ impl Instance {
         slow_log.switch(config.slow_query_log.is_some())?;
         let files = config.secure_file_priv.map(|path| FileFolder::open(&path, &config.data)).transpose()?;
         config.secure_file_priv = files.as_ref().map(|folder| folder.path.clone());
+        let groups = Groups::load(&store)?;
         let instance = Arc::new(Self {
+            usage: Ledger::new(config.memory_bytes / USAGE_DIVISOR, groups.cpus.len()),
+            groups,
             files,
             slow_log,
             plans: PlanCache::new(config.memory_bytes / PLAN_CACHE_DIVISOR),
@@ -116,6 +131,7 @@ impl Instance {
         if !self.is_open.load(Ordering::Acquire) && !self.store.is_held() {
             if self.store.was_held() {
                 self.store.load()?;
+                self.regroup_all();
             }
             crate::session::drop_leftovers(&self.store)?;
             for table in self.store.catalog().tables() {
@@ -188,16 +204,45 @@ impl Instance {
     pub fn connect(self: &Arc<Self>, peer: Peer, hang_up: Box<dyn Fn() + Send + Sync>) -> Result<Session> {
         let settings = self.settings.read().clone();
         let connections = self.connections.lock();
-        if connections.open.len() as u64 >= settings.max_connections {
+        if connections.open.len() as u64 >= settings.max_connections + SPARE_GREETINGS {
             return Err(errors::too_many_connections());
         }
         Ok(self.admit(connections, peer, hang_up, settings))
     }
 
+    /// Counts a client that has proved who it is. As in MySQL, one more is let in if it is an administrator.
+    pub(crate) fn seat(&self, connection: &Connection, is_administrator: bool) -> Result<()> {
+        let wanted = self.settings.read().max_connections;
+        let mut connections = self.connections.lock();
+        if !connection.is_seated.load(Ordering::Relaxed) {
+            if connections.seated >= wanted + u64::from(is_administrator) {
+                return Err(errors::too_many_connections());
+            }
+            connections.seated += 1;
+            connection.is_seated.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Keeps `max_connections` at or under `ceiling`. Says whether that lowered it.
+    pub fn limit_connections(&self, ceiling: u64) -> bool {
+        self.connections.lock().ceiling = Some(ceiling);
+        let wanted = &mut self.settings.write().max_connections;
+        std::mem::replace(wanted, ceiling.min(*wanted)) > ceiling
+    }
+
+    pub(crate) fn connection_ceiling(&self) -> u64 {
+        self.connections.lock().ceiling.unwrap_or(u64::MAX)
+    }
+
     /// For one of the server's own threads. It is in the process list, and no limit keeps it out.
     pub(crate) fn connect_within(self: &Arc<Self>, settings: Settings) -> Session {
         let peer = Peer { host: String::new(), port: 0, is_local: false };
-        self.admit(self.connections.lock(), peer, Box::new(|| {}), settings)
+        let session = self.admit(self.connections.lock(), peer, Box::new(|| {}), settings);
+        self.connection(session.id())
+            .iter()
+            .for_each(|it| it.signal.set_group(Arc::clone(&self.groups.of_system)));
+        session
     }
 
     fn admit(
@@ -224,6 +269,7 @@ impl Instance {
     pub(crate) fn disconnect(&self, connection: &Connection) {
         let mut connections = self.connections.lock();
         connections.open.remove(&connection.id);
+        connections.seated -= u64::from(connection.is_seated.load(Ordering::Relaxed));
         connection.counters.add_to(&mut connections.counts_of_closed);
     }
 

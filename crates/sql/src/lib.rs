@@ -26,6 +26,7 @@ mod plan;
 mod plan_cache;
 mod replay;
 mod replication;
+mod resources;
 mod rules;
 mod session;
 mod show;
@@ -44,6 +45,7 @@ pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber
 pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls};
 pub use varve_store::engine::ReadMode;
 pub use varve_store::{Durability, LogSettings, PendingCommit, StoreOptions, WaitObserver};
+pub use varve_store::{Group, GroupDef, MemoryPool, Reservation, allow_waiting, step_aside};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.
 pub const SERVER_VERSION: &str = "8.4.2-Varve";

@@ -15,6 +15,11 @@ pub trait RowSink {
     /// Some rows of `width` values each, end to end.
     fn rows(&mut self, width: usize, values: &[Datum<'_>]) -> Result<()>;
 
+    /// The size of the rows so far, as the client is to get them.
+    fn result_bytes(&self) -> u64 {
+        0
+    }
+
     /// Asks the client for a file of its own. Gives `None` if it sends none.
     fn client_file(&mut self, _: FileRequest<'_>) -> Result<Option<Box<dyn FileSource + '_>>> {
         Ok(None)

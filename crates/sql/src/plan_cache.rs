@@ -12,6 +12,7 @@ use varve_syntax::LiteralToken;
 
 use crate::bind::Dialect;
 use crate::plan::Plan;
+use crate::resources::Shape;
 
 // A plan's size is not measured but estimated from its text, generously.
 const PLAN_BYTES: usize = 4 << 10;
@@ -53,14 +54,15 @@ impl Weighter<OwnedKey, Arc<CachedPlan>> for ByText {
 
 pub(crate) struct CachedPlan {
     pub plan: Plan,
+    pub shape: Shape,
     /// The place of each pinned literal among the statement's literals, and its spelling.
     pinned: Vec<(usize, Box<[u8]>)>,
 }
 
 impl CachedPlan {
-    pub fn new(plan: Plan, sql: &[u8], literals: &[LiteralToken]) -> Self {
+    pub fn new(plan: Plan, shape: Shape, sql: &[u8], literals: &[LiteralToken]) -> Self {
         let pinned = (0..literals.len()).filter(|&at| !plan.uses_param[at]);
-        Self { pinned: pinned.map(|at| (at, literals[at].span.of(sql).into())).collect(), plan }
+        Self { pinned: pinned.map(|at| (at, literals[at].span.of(sql).into())).collect(), plan, shape }
     }
 
     #[inline]

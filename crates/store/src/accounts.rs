@@ -34,6 +34,9 @@ pub struct Account {
     /// Those of its roles that it may grant to others.
     pub administered_roles: BTreeSet<AccountName>,
     pub default_roles: BTreeSet<AccountName>,
+    /// Groups belong to one server, so this one may have none of that name.
+    #[serde(default)]
+    pub resource_group: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,15 +75,30 @@ fn first_account() -> Account {
 }
 
 impl Store {
+    /// The privileges that there were when the accounts were last written, if they ever were.
+    fn privileges_known(&self) -> Result<Option<Privileges>> {
+        let unlisted = Privileges::within(Reach::Dynamic)
+            - Privileges::RESOURCE_GROUP_ADMIN
+            - Privileges::RESOURCE_GROUP_USER;
+        let view = self.schema.view();
+        let record = view.get(&[ACCOUNT]).map_err(errors::engine)?;
+        record.map(|record| Ok(parse::<Option<Privileges>>(&record)?.unwrap_or(unlisted))).transpose()
+    }
+
+    /// As in MySQL, whoever has SUPER gains the privileges that a later release adds.
     pub(crate) fn load_accounts(&self) -> Result<()> {
         let mut accounts = Accounts::default();
         let (view, root) = (self.schema.view(), first_account());
-        if view.get(&[ACCOUNT]).map_err(errors::engine)?.is_none() {
+        let known = self.privileges_known()?;
+        if known.is_none() {
             accounts.insert_mut(root.name.clone(), root.into());
         }
         let mut records = view.iter(&[ACCOUNT, 0], Some(&[ACCOUNT + 1]), Direction::Forward);
         while let Some((_, value)) = records.next().map_err(errors::engine)? {
-            let account: Account = parse(value)?;
+            let mut account: Account = parse(value)?;
+            if let Some(known) = known.filter(|_| account.global.has_any(Privileges::SUPER)) {
+                account.global |= Privileges::within(Reach::Dynamic) - known;
+            }
             accounts.insert_mut(account.name.clone(), account.into());
         }
         self.account_book.accounts.store(accounts.into());
@@ -106,11 +124,12 @@ impl Store {
         let note = change(&mut after)?;
 
         let mut edit = self.edit_catalog();
-        let is_first = self.schema.view().get(&[ACCOUNT]).map_err(errors::engine)?.is_none();
-        edit.put(&[ACCOUNT], &());
+        let known = Privileges::within(Reach::Dynamic);
+        let writes_all = self.privileges_known()? != Some(known);
+        edit.put(&[ACCOUNT], &known);
         before.keys().filter(|name| !after.contains_key(*name)).for_each(|name| edit.delete(&key_of(name)));
         for (name, account) in &after {
-            if is_first || !before.get(name).is_some_and(|old| Arc::ptr_eq(old, account)) {
+            if writes_all || !before.get(name).is_some_and(|old| Arc::ptr_eq(old, account)) {
                 edit.put(&key_of(name), &**account);
             }
         }
@@ -118,5 +137,39 @@ impl Store {
         self.account_book.accounts.store(after.into());
         self.account_book.version.fetch_add(1, Ordering::Release);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use varve_lsm::Durability;
+    use varve_lsm::fs::MemFs;
+
+    use super::*;
+    use crate::StoreOptions;
+
+    #[test]
+    fn an_administrator_gains_new_privileges_once() {
+        let mut options = StoreOptions::new(32 << 20, Durability::Write);
+        options.engine.fs = Arc::new(MemFs::new());
+        let store = Store::open("/data".as_ref(), options).unwrap();
+        let old = Account { global: Privileges::SUPER, ..first_account() };
+        let is_group_admin = || {
+            store.load_accounts().unwrap();
+            store.accounts()[&old.name].global.has_any(Privileges::RESOURCE_GROUP_ADMIN)
+        };
+        let mut edit = store.edit_catalog();
+        edit.put(&[ACCOUNT], &());
+        edit.put(&key_of(&old.name), &old);
+        edit.commit(&Note::default()).unwrap();
+        assert!(is_group_admin());
+        store.change_accounts(|_| Ok(Note::default())).unwrap();
+        assert!(is_group_admin());
+        let revoke = |accounts: &mut Accounts| {
+            accounts.insert_mut(old.name.clone(), old.clone().into());
+            Ok(Note::default())
+        };
+        store.change_accounts(revoke).unwrap();
+        assert!(!is_group_admin());
     }
 }

@@ -79,7 +79,7 @@ pub use progress::Progress;
 pub use read_lock::{Pass, ReadLock};
 pub use reads::Reads;
 pub use scan::{Scan, ScanSpec};
-pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, forbid_waiting, step_aside};
+pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, allow_waiting, step_aside, usable_cpus};
 pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
     ReferenceAction, TableDef, is_hidden_database, same_name,

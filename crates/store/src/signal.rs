@@ -222,7 +222,8 @@ impl Signal {
     }
 
     pub(crate) fn sleep_until(&self, timeout: Duration, done: impl Fn() -> bool) {
-        if !stint::may_wait() && !timeout.is_zero() && !done() {
+        let may_wait = self.scheduler.as_ref().is_none_or(|scheduler| stint::may_wait(self, scheduler));
+        if !may_wait && !timeout.is_zero() && !done() {
             return self.interrupt(Interruption::NoThread);
         }
         stint::step_aside();

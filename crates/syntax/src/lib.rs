@@ -12,15 +12,17 @@ mod hints;
 mod keywords;
 mod lexer;
 mod literal;
+mod outline;
 mod parser;
 mod print;
 mod secrets;
 
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
-pub use hints::time_limit_hint;
+pub use hints::{group_hint, time_limit_hint};
 pub use keywords::keywords;
 pub use literal::{LiteralClass, LiteralToken, string_value};
+pub use outline::outline;
 pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, logged_text, parse, parse_body, parse_expression};
 pub use parser::{RestoreStep, RestoredKind, Restoring};
 pub use print::{Printed, Resolution, ViewText, is_condition, print, print_query};

@@ -20,6 +20,9 @@ use varve_sql::{Config, Instance, StoreOptions};
 /// How long a shutdown waits for commits to be acknowledged.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// Descriptors kept from clients for logs, spilled work and files being written.
+const OTHER_FILES: u64 = 128;
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Durability {
     /// Once it is synced to disk: it survives a power cut
@@ -61,7 +64,8 @@ pub fn run(
         .log_internal_errors(false)
         .init();
     let mut stop_signals = catch_signals()?;
-    raise_file_limit();
+    let file_limit = raise_file_limit().unwrap_or(u64::MAX);
+    let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
 
     let listeners = Listeners::bind(&config.bind, config.port, config.socket.as_deref())?;
     // The files hold users' data, and a replica's password for its source.
@@ -71,12 +75,20 @@ pub fn run(
     let also = config.socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
     let instance = Instance::open(Config { port: address.port(), ..config }, options)
         .map_err(|error| error.message().to_owned())?;
+    let ceiling = file_limit.saturating_sub(own_files).max(file_limit / 8);
+    let is_short_of_files = instance.limit_connections(ceiling);
     let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
     let keys = Keys::open(&instance.config().data, certificate)?;
     let replicator = replicate(&instance).map_err(|error| error.message().to_owned())?;
     let server = Server::start(Arc::clone(&instance), Arc::clone(replicator.source()), listeners, keys)
         .map_err(|error| format!("cannot start serving: {error}"))?;
     tracing::info!("ready for connections on {address}{also}");
+    if is_short_of_files {
+        tracing::warn!(
+            "the limit on open files cannot be raised past {file_limit}, so max_connections is {ceiling}: \
+             raise the hard limit (ulimit -Hn, or LimitNOFILE in systemd) to admit more"
+        );
+    }
 
     stop_signals.forever().next();
     tracing::info!("shutting down");
@@ -123,12 +135,14 @@ fn catch_signals() -> std::io::Result<Signals> {
     Signals::new([SIGTERM, SIGINT])
 }
 
-/// Every connection and every table file takes a descriptor.
-fn raise_file_limit() {
+/// Every connection and every table file takes a descriptor. Gives the limit, if there is one.
+fn raise_file_limit() -> Option<u64> {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current != maximum
         && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
     {
         tracing::warn!("cannot raise the limit on open files: {error}");
+        return current;
     }
+    maximum
 }

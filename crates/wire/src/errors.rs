@@ -50,6 +50,10 @@ pub fn cursor_failed(cause: &std::io::Error) -> Error {
     Error::new(1030, "HY000", format!("Cannot keep the rows of a cursor: {cause}"))
 }
 
+pub fn cannot_keep_command(cause: impl std::fmt::Display) -> Error {
+    Error::new(1041, "HY000", format!("Cannot keep a long command until all of it has arrived: {cause}"))
+}
+
 pub(crate) fn value_of_wrong_type(column: &str) -> Error {
     Error::new(1815, "HY000", format!("Internal error: a value does not have the type of column '{column}'"))
 }

@@ -41,7 +41,49 @@ pub struct Inbox {
     skipping: Option<usize>,
 }
 
+/// How much of one message has been [moved out](Inbox::move_out) of an inbox.
+#[derive(Default)]
+pub struct Passage {
+    /// Of the present packet.
+    bytes_left: usize,
+    is_last_packet: bool,
+    promised_bytes: usize,
+}
+
 impl Inbox {
+    /// Writes what has arrived of the next message to `out`. Says whether that was its end, or enough to refuse it.
+    pub fn move_out(
+        &mut self,
+        passage: &mut Passage,
+        max_bytes: usize,
+        out: &mut impl io::Write,
+    ) -> io::Result<bool> {
+        loop {
+            let moved = passage.bytes_left.min(self.unread_bytes());
+            out.write_all(&self.buffer[self.start..self.start + moved])?;
+            self.start += moved;
+            passage.bytes_left -= moved;
+            if passage.bytes_left > 0 || passage.is_last_packet {
+                return Ok(passage.bytes_left == 0);
+            }
+            let Some((length, _)) = self.header_at(self.start) else { return Ok(false) };
+            passage.promised_bytes += length;
+            if passage.promised_bytes > max_bytes {
+                return Ok(true);
+            }
+            (passage.bytes_left, passage.is_last_packet) = (HEADER_BYTES + length, length < FULL_PAYLOAD);
+        }
+    }
+
+    /// Puts what was moved out before the unread bytes.
+    pub fn move_back(&mut self, moved: &mut impl io::Read, moved_bytes: usize) -> io::Result<()> {
+        let mut buffer = vec![0; moved_bytes + self.unread_bytes()];
+        moved.read_exact(&mut buffer[..moved_bytes])?;
+        buffer[moved_bytes..].copy_from_slice(&self.buffer[self.start..]);
+        (self.buffer, self.start) = (buffer, 0);
+        Ok(())
+    }
+
     #[inline]
     pub fn receive(&mut self, socket: &Socket) -> io::Result<Received> {
         self.compact();

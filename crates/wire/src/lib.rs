@@ -28,7 +28,7 @@ pub use command::Command;
 pub use compression::Compression;
 pub use dump::{DumpRequest, Registration};
 pub use flags::{Capabilities, ServerStatus};
-pub use frame::{Inbox, Message, Outbox, Received};
+pub use frame::{Inbox, Message, Outbox, Passage, Received};
 pub use handshake::{Credentials, Handshake, Host, Progress};
 pub use keys::{CertificateFiles, KeyError, Keys};
 pub use params::Bindings;

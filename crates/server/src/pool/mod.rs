@@ -6,7 +6,8 @@
 //! holds up no other task.
 //!
 //! One worker for each core is *active*. A worker that blocks, or that the monitor finds in a long
-//! turn, stops counting until its turn ends, and a spare or a new thread takes its place.
+//! turn, stops counting until its turn ends, and a spare or a new thread takes its place. Once too many have
+//! been replaced the pool is *crowded*, and tasks must not block, so that there is a thread for whoever they wait for.
 //!
 //! Invariants, under the one mutex:
 //! - A task is idle, queued or running. Events that come while it runs queue it again afterwards.
@@ -14,14 +15,14 @@
 //! - While nobody polls, as many workers are active as the limits allow.
 
 mod monitor;
+mod queue;
 #[cfg(test)]
 mod tests;
 mod worker;
 
-use std::collections::VecDeque;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -29,8 +30,9 @@ use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex};
 use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::event::{EventfdFlags, eventfd};
-use varve_sql::WaitObserver;
+use varve_sql::{Group, GroupDef, WaitObserver};
 
+use queue::Queue;
 use worker::Activity;
 pub(crate) use worker::contain_panic;
 
@@ -44,6 +46,9 @@ pub(crate) trait Task: AsFd + Send + Sized + 'static {
 
     /// May be called with no cause. A panic drops the task and harms no other.
     fn run(&mut self, events: Events, scratch: &mut Self::Scratch, context: &Context<'_, Self>) -> Next;
+
+    /// Says, after each turn, in whose lane it is to queue.
+    fn update_group(&self, _: &mut Arc<Group>) {}
 }
 
 /// What has happened since a task's last turn began. Each is reported once.
@@ -85,7 +90,13 @@ impl<T: Task> Context<'_, T> {
     }
 
     pub fn about_to_block(&self) {
+        varve_sql::step_aside();
         self.pool.replace_current_worker();
+    }
+
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.pool.replaced.load(Ordering::Relaxed) >= self.pool.limits.blocked
     }
 
     /// Whether the task should end as soon as it can.
@@ -98,6 +109,8 @@ impl<T: Task> Context<'_, T> {
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub active: usize,
+    /// So many replaced workers make the pool crowded.
+    pub blocked: usize,
     pub threads: usize,
 }
 
@@ -106,6 +119,10 @@ pub(crate) struct Pool<T> {
     epoll: OwnedFd,
     bell: OwnedFd,
     stopping: AtomicBool,
+    /// How many workers are [`Activity::Replaced`].
+    replaced: AtomicUsize,
+    /// For tasks that name none.
+    default_group: Arc<Group>,
     state: Mutex<State<T>>,
     spare_wanted: Condvar,
     monitor_wanted: Condvar,
@@ -115,7 +132,7 @@ pub(crate) struct Pool<T> {
 struct State<T> {
     tasks: HashMap<u64, Entry<T>>,
     last_token: u64,
-    queue: VecDeque<u64>,
+    queue: Queue,
     /// A place for each thread, by its number.
     workers: Vec<Activity>,
     active: usize,
@@ -139,6 +156,7 @@ struct Entry<T> {
     /// Whether it is owed a turn. Unless it is running, it is then in the queue.
     woken: bool,
     seconds_left: Option<u64>,
+    group: Arc<Group>,
 }
 
 impl<T> State<T> {
@@ -148,7 +166,7 @@ impl<T> State<T> {
         let Some(entry) = self.tasks.get_mut(&token) else { return };
         note(&mut entry.events);
         if !std::mem::replace(&mut entry.woken, true) && entry.task.is_some() {
-            self.queue.push_back(token);
+            self.queue.push(token, &entry.group);
         }
     }
 }
@@ -162,7 +180,7 @@ impl<T: Task> Pool<T> {
         let state = State {
             tasks: HashMap::default(),
             last_token: BELL,
-            queue: VecDeque::new(),
+            queue: Queue::default(),
             workers: Vec::new(),
             active: 0,
             polling: 0,
@@ -180,6 +198,8 @@ impl<T: Task> Pool<T> {
             epoll,
             bell,
             stopping: AtomicBool::new(false),
+            replaced: AtomicUsize::new(0),
+            default_group: Group::new(GroupDef::default()),
             state: Mutex::new(state),
             spare_wanted: Condvar::new(),
             monitor_wanted: Condvar::new(),
@@ -196,8 +216,10 @@ impl<T: Task> Pool<T> {
         let token = state.last_token;
         let interest = EventFlags::IN | EventFlags::RDHUP | EventFlags::ET;
         epoll::add(&self.epoll, &task, EventData::new_u64(token), interest)?;
-        let entry =
-            Entry { task: Some(Box::new(task)), events: Events::default(), woken: false, seconds_left: None };
+        let mut group = Arc::clone(&self.default_group);
+        task.update_group(&mut group);
+        let (task, events) = (Some(Box::new(task)), Events::default());
+        let entry = Entry { task, events, woken: false, seconds_left: None, group };
         state.tasks.insert(token, entry);
         state.wake(token, |_| ());
         self.dispatch(&mut state);

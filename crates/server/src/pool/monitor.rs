@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::worker::Activity;
@@ -22,7 +23,7 @@ impl<T: Task> Pool<T> {
         let mut next_second = Instant::now() + SECOND;
         let mut state = self.state.lock();
         while !state.closed {
-            state.replace_long_runners();
+            self.replaced.fetch_add(state.replace_long_runners(), Ordering::Relaxed);
             let now = Instant::now();
             if now >= next_second {
                 state.count_down();
@@ -38,7 +39,9 @@ impl<T: Task> Pool<T> {
 }
 
 impl<T> State<T> {
-    fn replace_long_runners(&mut self) {
+    /// Says how many there were.
+    fn replace_long_runners(&mut self) -> usize {
+        let before = self.active;
         for activity in &mut self.workers {
             match activity {
                 Activity::Running { seen_by_monitor: true } => {
@@ -49,6 +52,7 @@ impl<T> State<T> {
                 _ => {}
             }
         }
+        before - self.active
     }
 
     fn count_down(&mut self) {
@@ -56,7 +60,7 @@ impl<T> State<T> {
             match &mut entry.seconds_left {
                 Some(0) if entry.task.is_some() && !entry.woken => {
                     (entry.events.timed_out, entry.woken) = (true, true);
-                    self.queue.push_back(token);
+                    self.queue.push(token, &entry.group);
                 }
                 Some(seconds) => *seconds = seconds.saturating_sub(1),
                 None => {}

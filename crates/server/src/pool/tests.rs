@@ -77,7 +77,7 @@ struct Stage {
 
 impl Stage {
     fn new(active: usize, threads: usize) -> Stage {
-        let pool = Pool::start(Limits { active, threads }).unwrap();
+        let pool = Pool::start(Limits { active, blocked: threads, threads }).unwrap();
         Stage { pool, gate: Arc::default(), wakers: mpsc::channel() }
     }
 
@@ -143,6 +143,20 @@ fn at_the_cap_tasks_wait_for_a_thread() {
     assert_eq!(answer(&waiting), Some(ECHO));
     assert_eq!(stage.pool.state.lock().workers.len(), 2);
     stage.pool.stop();
+}
+
+#[test]
+fn the_pool_is_crowded_for_as_long_as_too_many_block() {
+    let stage = Stage::new(1, 2);
+    let (gate, context) = (stage.gate.lock(), Context { pool: &stage.pool, token: 0 });
+    let blocked = [stage.order(BLOCK_UNANNOUNCED), stage.order(BLOCK_AT_GATE)];
+    assert!(blocked.iter().all(|socket| answer(socket) == Some(BLOCKING)));
+    while !context.is_crowded() {
+        std::thread::yield_now();
+    }
+    drop(gate);
+    stage.pool.stop();
+    assert_eq!(stage.pool.replaced.load(Ordering::Relaxed), 0);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
@@ -85,6 +86,7 @@ impl<T: Task> Pool<T> {
         if matches!(state.workers[number], Activity::Running { .. }) {
             state.workers[number] = Activity::Replaced;
             state.active -= 1;
+            self.replaced.fetch_add(1, Ordering::Relaxed);
             self.dispatch(&mut state);
         }
     }
@@ -101,10 +103,13 @@ impl<T: Task> Pool<T> {
                 }
                 continue;
             }
-            if state.queue.is_empty() || state.turns_since_poll >= MAX_TURNS_BETWEEN_POLLS {
+            if state.queue.is_empty()
+                || state.turns_since_poll >= MAX_TURNS_BETWEEN_POLLS
+                || state.queue.lacks_favourite()
+            {
                 self.poll(&mut state, &mut events);
             }
-            if let Some(token) = state.queue.pop_front() {
+            if let Some(token) = state.queue.pop() {
                 self.run_turn(&mut state, number, token, &mut scratch);
             }
         }
@@ -183,6 +188,7 @@ impl<T: Task> Pool<T> {
         });
 
         if std::mem::replace(&mut state.workers[number], Activity::BetweenTurns) == Activity::Replaced {
+            self.replaced.fetch_sub(1, Ordering::Relaxed);
             state.active += 1;
         }
         let Some((task, next)) = survivor else {
@@ -192,14 +198,16 @@ impl<T: Task> Pool<T> {
             }
             return;
         };
+        let state = &mut **state;
         let entry = state.tasks.get_mut(&token).expect("only its own turn removes a task");
+        task.update_group(&mut entry.group);
         entry.task = Some(task);
         match next {
             Next::Wait(timeout) => entry.seconds_left = timeout.map(|timeout| timeout.as_secs()),
             _ => entry.woken = true,
         }
         if entry.woken {
-            state.queue.push_back(token);
+            state.queue.push(token, &entry.group);
         }
     }
 }

@@ -245,6 +245,9 @@ impl Change<'_> {
             self.give_role(role, &mut account, false)?;
             account.default_roles.insert(role.clone());
         }
+        if let Some(name) = &options.resource_group {
+            account.resource_group = self.state.group_for_account(name)?;
+        }
         account.requires_tls = options.requires_tls.unwrap_or(account.requires_tls);
         account.is_locked = options.is_locked.unwrap_or(account.is_locked);
         Ok(account)

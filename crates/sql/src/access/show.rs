@@ -92,13 +92,15 @@ pub(crate) fn show_create_user(who: &Who, state: &State) -> Result<Listing> {
         false => format!("IDENTIFIED WITH '{}' AS '<secret>'", plugin_name(account.password.plugin)),
     };
     let roles = Some(role_list(&account.default_roles)).filter(|roles| !roles.is_empty());
+    let group = account.resource_group.as_deref().map(quoted);
     let text = format!(
         "CREATE USER {} {identified}{} REQUIRE {} PASSWORD EXPIRE DEFAULT ACCOUNT {} PASSWORD HISTORY DEFAULT \
-         PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT",
+         PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT{}",
         name.quoted('`'),
         roles.map(|roles| format!(" DEFAULT ROLE {roles}")).unwrap_or_default(),
         if account.requires_tls { "SSL" } else { "NONE" },
         if account.is_locked { "LOCK" } else { "UNLOCK" },
+        group.map(|group| format!(" /*V! RESOURCE GROUP {group} */")).unwrap_or_default(),
     );
     let mut listing = Listing::of_text(&[&format!("CREATE USER for {name}")]);
     listing.push(&[&text]);

@@ -3,9 +3,9 @@
 //! The matches here have no catch-all arm, so a new kind of statement does not compile until it is given its needs.
 
 use varve_syntax::ast::{
-    AccountOptions, AccountStatement, AlterTable, Constraints, Flush, Maintenance, ProgramDefinition,
-    ProgramListing, ProgramStatement, ReplicaCommand, ReplicationStatement, Scope, SetItem, ShowKind,
-    Statement, TableName, UserSpec, Who,
+    AccountOptions, AccountStatement, AlterTable, Constraints, Flush, GroupAction, Maintenance,
+    ProgramDefinition, ProgramListing, ProgramStatement, ReplicaCommand, ReplicationStatement, Scope,
+    SetItem, ShowKind, Statement, TableName, UserSpec, Who,
 };
 use varve_types::access::{AccountName, Privileges as P};
 use varve_types::{Error, Result};
@@ -111,6 +111,19 @@ impl Check<'_> {
             Statement::SetTransaction(set) => self.scope(set.scope),
             Statement::Show(show) => self.show(&show.kind),
             Statement::Account(statement) => self.account(statement),
+            Statement::ResourceGroup(statement) => match statement.action {
+                GroupAction::Set { .. }
+                    if self.rights.global.has_any(P::RESOURCE_GROUP_ADMIN | P::RESOURCE_GROUP_USER) =>
+                {
+                    Ok(())
+                }
+                GroupAction::Set { .. } => {
+                    Err(errors::privilege_needed("RESOURCE_GROUP_ADMIN OR RESOURCE_GROUP_USER"))
+                }
+                GroupAction::Create { .. } | GroupAction::Alter { .. } | GroupAction::Drop { .. } => {
+                    self.state.require_global(P::RESOURCE_GROUP_ADMIN)
+                }
+            },
             Statement::Program(statement) => self.program(statement),
             Statement::Replication(statement) => self.state.require_global(match **statement {
                 ReplicationStatement::Replica(

@@ -9,6 +9,7 @@ use super::{Session, State};
 use crate::access::{self, Identity};
 use crate::errors;
 use crate::outcome::{Outcome, RowSink};
+use crate::resources::{Label, Membership};
 
 /// What a client says of itself in the handshake.
 pub struct Login<'a> {
@@ -56,6 +57,13 @@ impl Session {
         state.instance.try_open()?;
         let account = access::admit(login.user, login.proof, state)?;
         state.assume(Identity::new(&account, account.default_roles.clone()));
+        let is_administrator = state.has_global(Privileges::SUPER | Privileges::CONNECTION_ADMIN);
+        let seated = state.instance.seat(&state.connection, is_administrator);
+        seated.inspect_err(|_| state.identity = Identity::default())?;
+        state.instance.regroup(&state.connection, |membership| {
+            *membership = Membership { account: Some(account.name.clone()), ..Membership::default() };
+        });
+        self.account_label = Some(Label::new(&account.name.user, account.name.host.as_str()));
         state.user = format!("{}@{}", login.user, state.connection.host());
         state.connection.activity.lock().user = Some(login.user.to_owned());
         state.reports_matched_rows = login.found_rows;
@@ -95,6 +103,10 @@ impl Session {
                 }
                 let _pass = self.admit_shared_definition()?;
                 access::change(statement, sql, &self.state)?;
+                if matches!(statement, AccountStatement::Alter { options, .. } if options.resource_group.is_some())
+                {
+                    self.state.instance.regroup_all();
+                }
             }
         }
         Ok(Outcome::default())

@@ -107,9 +107,9 @@ impl ApplierSession {
         let outcome = self.assume(&query, event.header.seconds).and_then(|()| {
             let sql = parsable(query.text, self.session.state.settings.client_charset);
             self.session.transactions.give_origin(origin);
-            let outcome = self
-                .session
-                .as_statement(&sql, |session| session.run_logged(&sql, &query, origin.is_some()))?;
+            let outcome = self.session.as_statement(&sql, &mut Discard, |session, _| {
+                session.run_logged(&sql, &query, origin.is_some())
+            })?;
             outcome.commit.map_or(Ok(()), PendingCommit::wait)
         });
         self.session.transactions.give_origin(None);

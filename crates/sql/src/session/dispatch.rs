@@ -37,6 +37,7 @@ impl Session {
             self.state.clear_warnings();
         }
         access::check_statement(statement, &self.state)?;
+        self.enter_group_with(statement, sql)?;
         match self.transactions.has_origin() && commits_alone(statement) && !self.state.is_private(statement)
         {
             true => self.run_under_gtid(statement, sql, params, sink),
@@ -93,6 +94,7 @@ impl Session {
             Statement::ReleaseSavepoint(name) => done(self.transactions.release_savepoint(name)),
 
             Statement::Account(statement) => self.account_statement(statement, sql, sink),
+            Statement::ResourceGroup(statement) => done(self.group_statement(statement)),
             Statement::Replication(statement) => self.replication_statement(statement, params, sink),
             Statement::CreateTable(create) if create.awaits_rows => done(self.begin_table(create)),
             Statement::Use(name) => done(self.use_database(name)),

@@ -118,6 +118,7 @@ impl State {
                 self.instance.slow_log.switch(self.instance.settings.read().slow_query_log)?
             }
             Flushed::Status => self.instance.connections().iter().for_each(|it| it.flush_counts()),
+            Flushed::UserResources => self.instance.usage.clear(),
             // There is no copy of the accounts to renew.
             Flushed::Privileges => {}
         }

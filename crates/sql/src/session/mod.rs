@@ -9,6 +9,7 @@ mod logging;
 mod prepared;
 mod program;
 mod replication;
+mod resources;
 mod restore;
 mod scalar;
 mod set;
@@ -25,6 +26,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use varve_store::Group;
 use varve_syntax::ast::{Show, ShowKind, Statement, TableName};
 use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
@@ -42,9 +44,11 @@ use crate::bind::{self, Dialect};
 use crate::connection::Connection;
 use crate::errors;
 use crate::instance::Instance;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, RowSink};
+use crate::resources::{Label, Sample};
 use crate::variables::Settings;
 use prepared::PreparedStatement;
+use resources::Stay;
 use timing::Start;
 use transaction::{Next, TransactionControl};
 
@@ -55,7 +59,11 @@ pub struct Session {
     prepared: HashMap<u32, PreparedStatement, foldhash::fast::RandomState>,
     last_prepared_id: u32,
     /// The statement whose commit is under way, with its text if that may be logged.
-    committing: Option<(Start, Vec<u8>)>,
+    committing: Option<(Start, Sample, Vec<u8>)>,
+    account_label: Option<Arc<Label>>,
+    /// Of the client's present statement, if it is known without reading the text again.
+    statement_label: Option<Arc<Label>>,
+    stay: Option<Stay>,
 }
 
 /// What each reply tells the client of its session.
@@ -76,11 +84,24 @@ impl Session {
             prepared: HashMap::default(),
             last_prepared_id: 0,
             committing: None,
+            account_label: None,
+            statement_label: None,
+            stay: None,
         }
     }
 
     pub fn id(&self) -> u32 {
         self.state.connection.id
+    }
+
+    /// Replaces `group` unless it is the one that the session is in.
+    #[inline]
+    pub fn update_group(&self, group: &mut Arc<Group>) {
+        self.state.connection.signal.with_group(|own| {
+            if !Arc::ptr_eq(own, group) {
+                *group = Arc::clone(own);
+            }
+        });
     }
 
     pub fn use_database(&mut self, name: &str) -> Result<()> {
@@ -163,7 +184,8 @@ impl Session {
     fn as_statement(
         &mut self,
         sql: &[u8],
-        run: impl FnOnce(&mut Self) -> Result<Outcome>,
+        sink: &mut dyn RowSink,
+        run: impl FnOnce(&mut Self, &mut dyn RowSink) -> Result<Outcome>,
     ) -> Result<Outcome> {
         let start = Start::of(sql, &self.state.connection, self.state.settings.long_query_time);
         let result = self
@@ -172,9 +194,10 @@ impl Session {
             .signal
             .check()
             .and_then(|()| self.state.instance.try_open())
-            .and_then(|_| run(self));
+            .and_then(|_| run(self, sink));
         let ended = self.state.connection.end_statement();
-        self.time_statement(start, ended, sql, &result);
+        self.measure_statement(start, ended, (sql, sink.result_bytes()), &result);
+        self.leave_group();
         self.state.computed.get_mut().release();
         self.state.random_sequences.clear();
         self.state.row_count = match &result {

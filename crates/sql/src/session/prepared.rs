@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use varve_store::Reservation;
-use varve_syntax::ast::{ProgramStatement, Statement};
+use varve_syntax::ast::{GroupAction, ProgramStatement, Statement};
 use varve_syntax::{parse, syntax_error};
 use varve_types::{Charset, ColumnMeta, Result, SqlMode, SqlType};
 
@@ -17,6 +17,7 @@ use crate::instance::Instance;
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::{Param, string_type};
 use crate::plan::Plan;
+use crate::resources::Shape;
 
 /// What a statement and its plan are taken to hold, for each byte of text.
 const BYTES_PER_TEXT_BYTE: usize = 32;
@@ -44,6 +45,7 @@ struct Source {
     client_charset: Charset,
     database: Option<String>,
     params: usize,
+    shape: Shape,
     _admission: Admission,
 }
 
@@ -91,6 +93,7 @@ impl Session {
             return Err(syntax_error(sql, parsed.end));
         }
         if matches!(parsed.statement, Statement::Use(_) | Statement::Load(_))
+            || matches!(&parsed.statement, Statement::ResourceGroup(it) if !matches!(it.action, GroupAction::Set { .. }))
             || matches!(&parsed.statement, Statement::Program(it) if !matches!(**it, ProgramStatement::Call(_) | ProgramStatement::Show(..)))
         {
             return Err(errors::not_preparable());
@@ -102,6 +105,7 @@ impl Session {
             client_charset: dialect.client_charset,
             database: self.state.database.clone(),
             params: parsed.placeholders,
+            shape: Shape::of(sql, dialect.sql_mode, self.state.database.as_deref()),
             _admission: admission,
         });
         let plan = Plan::exists_for(&parsed.statement).then(|| {
@@ -139,7 +143,10 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         let PreparedStatement { source, plan } = self.prepared_for(id, params, "mysqld_stmt_execute")?;
-        self.as_statement(&source.sql, |session| session.run_prepared(id, &source, plan, params, sink))
+        self.as_statement(&source.sql, sink, |session, sink| {
+            session.statement_label = Some(Arc::clone(&source.shape.label));
+            session.run_prepared(id, &source, plan, params, sink)
+        })
     }
 
     #[inline]
@@ -193,6 +200,7 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         self.state.clear_warnings();
+        self.enter_group_as(&source.shape)?;
         let arena = Arena::new();
         let mut fits = plan.is_reusable && plan.fits(params, source.dialect(self.dialect()), &self.state);
         loop {

@@ -16,6 +16,7 @@ use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
 use crate::plan_cache::{CachedPlan, Key};
+use crate::resources::Shape;
 
 thread_local! {
     static FINGERPRINT: RefCell<Fingerprint> = RefCell::default();
@@ -36,7 +37,7 @@ impl Session {
     }
 
     fn run_text(&mut self, sql: &[u8], multi_statements: bool, sink: &mut dyn RowSink) -> Result<Outcome> {
-        self.as_statement(sql, |session| {
+        self.as_statement(sql, sink, |session, sink| {
             let mode = session.state.settings.sql_mode;
             let unterminated = sql.trim_ascii_end().strip_suffix(b";").unwrap_or(sql);
             let cached = FINGERPRINT.with_borrow_mut(|fingerprint| {
@@ -80,14 +81,16 @@ impl Session {
                     let statement = parse_text(sql, dialect.sql_mode, false)?.statement;
                     let arguments =
                         Arguments { literals, ..Arguments::new(sql, &params, dialect, &self.state) };
+                    let shape = Shape::of(sql, dialect.sql_mode, self.state.database.as_deref());
                     let cached =
-                        Arc::new(CachedPlan::new(Plan::build(&statement, arguments)?, sql, literals));
+                        Arc::new(CachedPlan::new(Plan::build(&statement, arguments)?, shape, sql, literals));
                     if cached.plan.is_reusable {
                         plans.insert(key, Arc::clone(&cached));
                     }
                     cached
                 }
             };
+            self.enter_group_as(&cached.shape)?;
             if let Some(outcome) = self.run_plan(&cached.plan, &params, &arena, sink)? {
                 return Ok(outcome);
             }

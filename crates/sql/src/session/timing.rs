@@ -1,12 +1,15 @@
-//! Notices slow statements. One that commits is timed until its commit is done.
+//! Measures each statement, for the tables of use and the slow query log.
+//! One that commits is timed until its commit is done.
 
 use std::time::{Duration, Instant};
 
+use varve_syntax::without_secrets;
 use varve_types::Result;
 
 use super::Session;
 use crate::connection::{Connection, Counter};
 use crate::outcome::Outcome;
+use crate::resources::{Amounts, Label, Sample};
 use crate::slow_log::{Entry, MAX_STATEMENT_BYTES};
 
 const SYNTAX_ERROR: u16 = 1064;
@@ -37,11 +40,11 @@ impl Start {
 
 impl Session {
     #[inline]
-    pub(super) fn time_statement(
+    pub(super) fn measure_statement(
         &mut self,
         start: Start,
         ended: Instant,
-        sql: &[u8],
+        (sql, bytes_sent): (&[u8], u64),
         result: &Result<Outcome>,
     ) {
         let end = match result {
@@ -51,21 +54,49 @@ impl Session {
             Err(_) => sql.len(),
         };
         let sql = &sql[..end.min(sql.len()).min(MAX_STATEMENT_BYTES)];
+        let (state, connection) = (&self.state, &self.state.connection);
+        let label_of_text = || {
+            let shown = if result.is_ok() { sql.into() } else { without_secrets(sql, 0) };
+            Label::of_statement(&shown, state.settings.sql_mode, state.database.as_deref())
+        };
+        let sample = Sample {
+            account: self.account_label.clone(),
+            statement: self.statement_label.take().or_else(|| (!sql.is_empty()).then(label_of_text)),
+            group_serial: connection.signal.with_group(|group| group.serial),
+            amounts: Amounts {
+                statements: 1,
+                errors: result.is_err().into(),
+                cpu_nanos: connection.signal.cpu_time().as_nanos() as u64,
+                elapsed_nanos: 0,
+                rows_read: connection.counters.get(Counter::RowsRead) - start.rows_read,
+                rows_sent: connection.counters.get(Counter::RowsSent) - start.rows_sent,
+                rows_changed: result.as_ref().map_or(0, |it| if it.has_rows { 0 } else { it.affected_rows }),
+                bytes_sent,
+            },
+        };
         if result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()) {
-            let text = if self.state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
-            self.committing = Some((start, text));
-        } else if ended - start.at > start.limit {
-            self.report_slow(start, sql);
+            let text = if state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
+            self.committing = Some((start, sample, text));
+        } else {
+            self.record(start, ended, sample, sql);
         }
     }
 
     /// Follows the end of the commit that a statement's outcome held.
     #[inline]
     pub fn commit_finished(&mut self) {
-        if let Some((start, sql)) = self.committing.take()
-            && start.at.elapsed() > start.limit
-        {
-            self.report_slow(start, &sql);
+        if let Some((start, sample, sql)) = self.committing.take() {
+            self.record(start, Instant::now(), sample, &sql);
+        }
+    }
+
+    #[inline]
+    fn record(&self, start: Start, ended: Instant, mut sample: Sample, sql: &[u8]) {
+        let elapsed = ended - start.at;
+        sample.amounts.elapsed_nanos = elapsed.as_nanos() as u64;
+        self.state.instance.usage.record(sample);
+        if elapsed > start.limit {
+            self.report_slow(start, sql);
         }
     }
 

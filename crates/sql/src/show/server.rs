@@ -1,12 +1,13 @@
 //! The SHOW statements that describe the server and the session.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use varve_syntax::without_secrets;
 use varve_types::Level;
 use varve_types::access::Privileges;
 
-use crate::connection::COUNTER_NAMES;
+use crate::connection::{COUNTER_NAMES, Connection};
 use crate::listing::{Listing, NUMBER, TEXT};
 use crate::session::State;
 use crate::variables::{Reach, Variable};
@@ -82,6 +83,15 @@ pub(super) fn warning_count(errors_only: bool, state: &State) -> Listing {
     listing
 }
 
+/// Those of the session's user, or with PROCESS all.
+pub(crate) fn visible_connections(state: &State) -> Vec<Arc<Connection>> {
+    let mut connections = state.instance.connections();
+    if !state.has_global(Privileges::PROCESS) {
+        connections.retain(|it| it.activity.lock().user.as_ref() == Some(&state.identity.account.user));
+    }
+    connections
+}
+
 pub(crate) fn processes(full: bool, state: &State) -> Listing {
     let mut listing = Listing::new(&[
         ("Id", NUMBER),
@@ -93,12 +103,8 @@ pub(crate) fn processes(full: bool, state: &State) -> Listing {
         ("State", TEXT),
         ("Info", TEXT),
     ]);
-    let sees_all = state.rights().global.has_any(Privileges::PROCESS);
-    for connection in state.instance.connections() {
-        let activity = connection.activity.lock();
-        if !sees_all && activity.user.as_ref() != Some(&state.identity.account.user) {
-            continue;
-        }
+    for connection in visible_connections(state) {
+        let (activity, progress) = (connection.activity.lock(), connection.signal.progress());
         let host = match connection.peer.port {
             0 => connection.host().to_owned(),
             port => format!("{}:{port}", connection.host()),
@@ -117,7 +123,15 @@ pub(crate) fn processes(full: bool, state: &State) -> Listing {
             }
             (_, None) => ("Sleep", ""),
             _ if connection.signal.waits_for_lock() => ("Query", "waiting for a lock"),
-            _ => ("Query", "executing"),
+            _ => ("Query", progress.current_stage().unwrap_or("executing")),
+        };
+        let doing = match (progress.done_rows(), progress.expected_rows()) {
+            _ if statement.is_none() || doing.is_empty() || doing.starts_with("waiting") => doing.to_owned(),
+            (done, Some(all)) => {
+                format!("{doing}: {}% of {all} rows", u128::from(done) * 100 / u128::from(all))
+            }
+            (0, None) => doing.to_owned(),
+            (done, None) => format!("{doing}: {done} rows"),
         };
         listing.push(&[
             &u64::from(connection.id),

@@ -10,6 +10,7 @@ pub(crate) mod mysql;
 mod privileges;
 mod processes;
 pub(crate) mod programs;
+mod resources;
 mod scan;
 pub(crate) mod server;
 pub(crate) mod statistics;
@@ -49,6 +50,7 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &tables::PARTITIONS,
     &processes::PROCESSLIST,
     &constraints::REFERENTIAL_CONSTRAINTS,
+    &resources::GROUPS,
     &programs::ROUTINES,
     &tables::SCHEMATA,
     &privileges::SCHEMA_PRIVILEGES,
@@ -58,9 +60,14 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &privileges::TABLE_PRIVILEGES,
     &programs::TRIGGERS,
     &privileges::USER_PRIVILEGES,
+    &resources::ACCOUNT_USAGE,
+    &resources::GROUP_USAGE,
     &varve::KEYSPACES,
     &varve::LEVELS,
+    &processes::PROCESSES,
+    &resources::GROUP_LIMITS,
     &varve::STALLS,
+    &resources::STATEMENT_USAGE,
     &varve::TABLES,
     &views::VIEWS,
 ];

@@ -59,6 +59,7 @@ const MEMBERS: &[(&str, &str)] = &[
     ("IS_UPDATABLE", "NO,YES"),
     ("MATCH_OPTION", "NONE,PARTIAL,FULL"),
     ("PAD_ATTRIBUTE", "PAD SPACE,NO PAD"),
+    ("RESOURCE_GROUP_TYPE", "SYSTEM,USER"),
     ("ROUTINE_TYPE", "FUNCTION,PROCEDURE"),
     ("ROW_FORMAT", ROW_FORMATS),
     ("Routine_type", "FUNCTION,PROCEDURE"),

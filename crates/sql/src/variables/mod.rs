@@ -118,7 +118,7 @@ impl Default for Settings {
             log: LogSettings::default(),
             long_query_time: Duration::from_secs(10),
             max_allowed_packet: 64 << 20,
-            max_connections: 4000,
+            max_connections: 16_384,
             max_error_count: Diagnostics::DEFAULT_MOST_KEPT.into(),
             max_execution_time: 0,
             max_prepared_stmt_count: 16_382,

@@ -278,7 +278,15 @@ pub(super) static VARIABLES: &[Variable] = &[
     ),
     read_only("lower_case_table_names", Global, |_| Number(0)),
     number!(max_allowed_packet, Inherited, 1024, 1 << 30),
-    number!(max_connections, Global, 1, 100_000),
+    settable(
+        "max_connections",
+        Global,
+        |now| Number(now.settings.max_connections),
+        |to, input| {
+            let most = input.state.instance.connection_ceiling().min(100_000);
+            input.number(1, most).map(|number| to.max_connections = number)
+        },
+    ),
     number!(max_error_count, Both, 0, 65_535),
     number!(max_execution_time, Both, 0, u64::MAX),
     number!(max_prepared_stmt_count, Global, 0, 4 << 20),

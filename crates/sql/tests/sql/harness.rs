@@ -113,7 +113,9 @@ impl Client {
     }
 
     pub fn try_run(&mut self, sql: &str) -> Result<Answer> {
-        Answer::of(|sink| self.0.query(sql.as_bytes(), false, sink))
+        let answer = Answer::of(|sink| self.0.query(sql.as_bytes(), false, sink));
+        self.0.commit_finished();
+        answer
     }
 
     #[track_caller]

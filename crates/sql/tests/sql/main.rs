@@ -13,6 +13,7 @@ mod privileges;
 mod programs;
 mod read_lock;
 mod recovery;
+mod resources;
 mod schema;
 mod status;
 mod storage;

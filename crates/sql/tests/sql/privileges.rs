@@ -149,6 +149,8 @@ const ANY_OF: &[(&str, &str)] = &[
     ("START REPLICA", "REPLICATION_SLAVE_ADMIN @ *.*"),
     ("STOP SLAVE", "SUPER @ *.*"),
     ("GRANT r TO u", "ROLE_ADMIN @ *.*"),
+    ("CREATE RESOURCE GROUP new TYPE USER", "RESOURCE_GROUP_ADMIN @ *.*"),
+    ("SET RESOURCE GROUP USR_default", "RESOURCE_GROUP_USER @ *.*"),
     ("CREATE ROLE new", "CREATE ROLE @ *.*"),
     ("SET PASSWORD FOR other = ''", "CREATE USER @ *.*"),
     ("USE d", "INSERT @ d.t"),

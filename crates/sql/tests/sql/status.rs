@@ -42,7 +42,20 @@ fn system_tables_are_queried_like_any_other() {
     client.run("CREATE TRIGGER g AFTER DELETE ON copy FOR EACH ROW DO 1");
     client.run("USE information_schema");
     let tables = client.rows("SHOW TABLES LIKE 'varve%'");
-    assert_eq!(tables, ["VARVE_KEYSPACES", "VARVE_LEVELS", "VARVE_STALLS", "VARVE_TABLES"]);
+    assert_eq!(
+        tables,
+        [
+            "VARVE_ACCOUNT_USAGE",
+            "VARVE_GROUP_USAGE",
+            "VARVE_KEYSPACES",
+            "VARVE_LEVELS",
+            "VARVE_PROCESSES",
+            "VARVE_RESOURCE_GROUPS",
+            "VARVE_STALLS",
+            "VARVE_STATEMENT_USAGE",
+            "VARVE_TABLES"
+        ]
+    );
     for table in tables {
         let all = client.run(&format!("SELECT information_schema.{table}.* FROM {table}"));
         assert!(!all.rows.is_empty() && all.names.len() == client.rows(&format!("DESCRIBE {table}")).len());

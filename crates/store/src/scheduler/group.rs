@@ -185,9 +185,9 @@ impl Group {
     }
 
     /// How many statements wait for a place, and how many have been refused one.
-    pub fn queue_counts(&self) -> (u64, u64) {
+    pub fn queue_counts(&self) -> [u64; 2] {
         let admission = self.admission.lock();
-        (admission.queue.len() as u64, admission.refused)
+        [admission.queue.len() as u64, admission.refused]
     }
 
     /// Waits for a place. A statement whose locks others wait for needs none: those may be holding all the places.
@@ -210,11 +210,13 @@ impl Group {
         drop(admission);
 
         scheduler.leave_pool();
+        signal.progress().stage("waiting for its resource group");
         let (started, is_admitted) = (Instant::now(), || flag.load(Ordering::Acquire));
         let is_late = || (1..=started.elapsed().as_millis() as u64).contains(&def.queue_timeout_millis);
         while !is_admitted() && signal.ensure_not_stopped().is_ok() && !is_awaited() && !is_late() {
             signal.sleep_until(QUEUE_SLICE, is_admitted);
         }
+        signal.progress().stage("executing");
         let mut admission = self.admission.lock();
         if is_admitted() {
             return Ok(Some(Place(Arc::clone(self))));

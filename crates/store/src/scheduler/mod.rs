@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 
 use crate::signal::WaitObserver;
 pub use group::{Group, GroupDef, Place, Priority};
-pub use stint::{forbid_waiting, step_aside};
+pub use stint::{allow_waiting, step_aside, usable_cpus};
 use turns::Turns;
 
 pub struct Scheduler {

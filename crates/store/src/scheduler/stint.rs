@@ -72,6 +72,12 @@ fn address(signal: &Signal) -> usize {
     std::ptr::from_ref(signal).addr()
 }
 
+/// The CPUs on which this thread may run, ascending.
+pub fn usable_cpus() -> std::io::Result<Vec<usize>> {
+    let cpus = sched_getaffinity(None)?;
+    Ok((0..CpuSet::MAX_CPU).filter(|&cpu| cpus.is_set(cpu)).collect())
+}
+
 /// Gives the CPUs that the thread had, if it was moved.
 fn confine_to(group: &Group) -> Option<Box<CpuSet>> {
     let (def, mut cpus) = (group.def(), CpuSet::new());
@@ -137,7 +143,7 @@ impl Stint {
         }
         self.charge(signal, now);
         if self.long.is_none() && signal.cpu_time() >= LONG {
-            if !may_wait() {
+            if !may_wait(signal, scheduler) {
                 return signal.interrupt(Interruption::NoThread);
             }
             self.become_long(signal, scheduler, now);
@@ -230,7 +236,7 @@ pub(crate) fn spare_cores(signal: &Signal, scheduler: &Scheduler) -> usize {
     let most = signal.with_group(|group| group.def().cpus.len().checked_sub(1)).unwrap_or(usize::MAX);
     let (mut turns, now) = (scheduler.turns.lock(), Instant::now());
     turns.demand.forget_if_only_of(signal.number(), now);
-    if may_wait() { turns.idle_cores(now).saturating_sub(usize::from(!has_turn)).min(most) } else { 0 }
+    if MAY_WAIT.get() { turns.idle_cores(now).saturating_sub(usize::from(!has_turn)).min(most) } else { 0 }
 }
 
 /// Call it before blocking. The thread gives up its turn, if it has one, and asks for another at its next check.
@@ -245,11 +251,13 @@ pub fn step_aside() {
     });
 }
 
-/// From now on a statement on this thread fails if it would have to wait or to run long.
-pub fn forbid_waiting() {
-    MAY_WAIT.set(false);
+/// While it is not allowed, a statement on this thread fails if it would have to wait or to run long.
+#[inline]
+pub fn allow_waiting(is_allowed: bool) {
+    MAY_WAIT.set(is_allowed);
 }
 
-pub(crate) fn may_wait() -> bool {
-    MAY_WAIT.get()
+/// One whose locks others wait for always may: it is they who have taken the threads.
+pub(crate) fn may_wait(signal: &Signal, scheduler: &Scheduler) -> bool {
+    MAY_WAIT.get() || scheduler.is_awaited(signal.number())
 }

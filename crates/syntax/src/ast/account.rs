@@ -76,6 +76,7 @@ pub struct AccountOptions {
     pub default_roles: Option<Vec<AccountName>>,
     pub requires_tls: Option<bool>,
     pub is_locked: Option<bool>,
+    pub resource_group: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -23,4 +23,5 @@ pub enum Flushed {
     TextLogs,
     Privileges,
     Status,
+    UserResources,
 }

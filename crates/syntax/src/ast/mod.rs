@@ -17,6 +17,7 @@ mod json;
 mod program;
 mod query;
 mod replication;
+mod resource_group;
 mod walk;
 
 use std::borrow::Cow;
@@ -34,6 +35,7 @@ pub use json::*;
 pub use program::*;
 pub use query::*;
 pub use replication::*;
+pub use resource_group::*;
 
 /// An identifier, without its quotes and in the case it was written.
 pub type Name<'a> = Cow<'a, str>;
@@ -137,6 +139,7 @@ pub enum Statement<'a> {
     UnlockTables,
     Flush(Flush<'a>),
 
+    ResourceGroup(Box<GroupStatement>),
     Account(Box<AccountStatement>),
     Replication(Box<ReplicationStatement<'a>>),
 

@@ -41,7 +41,7 @@ impl<'a> Parser<'a> {
         Ok(Some(Statement::Account(parse(self)?.into())))
     }
 
-    fn at_phrase(&self, words: &[&str]) -> bool {
+    pub(super) fn at_phrase(&self, words: &[&str]) -> bool {
         let mut lexer = self.lexer.clone();
         self.at_word(words[0]) && words[1..].iter().all(|word| self.is_word(lexer.next_token(), word))
     }
@@ -150,6 +150,11 @@ impl<'a> Parser<'a> {
             if self.eat_word("ACCOUNT") {
                 options.is_locked = Some(self.at_word("LOCK"));
                 self.expect_any(&["LOCK", "UNLOCK"])?;
+            } else if self.at_word("RESOURCE") {
+                self.own_option(|p| {
+                    p.eat_phrase(&["RESOURCE", "GROUP"])?;
+                    p.name().map(|name| options.resource_group = Some(name.into_owned()))
+                })?;
             } else if self.eat_word("PASSWORD") {
                 self.password_policy()?;
             } else if self.at_any(&[

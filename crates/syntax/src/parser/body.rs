@@ -7,8 +7,8 @@ use varve_types::{Result, SqlMode};
 use super::Parser;
 use super::locals::Locals;
 use crate::ast::{
-    Block, Body, BodyKind, ColumnDef, Condition, Effects, Fragment, Handler, Local, LocalName, Name,
-    ProgramStatement, Role, Scope, SetItem, Statement, Step, Target, TriggerRow, TriggerTiming,
+    Block, Body, BodyKind, ColumnDef, Condition, Effects, Fragment, GroupAction, Handler, Local, LocalName,
+    Name, ProgramStatement, Role, Scope, SetItem, Statement, Step, Target, TriggerRow, TriggerTiming,
 };
 use crate::error::{misplaced_into, program as error};
 use crate::lexer::{Kind, Token};
@@ -431,6 +431,7 @@ impl<'a> BodyParser<'_, 'a> {
             | Statement::Temporary(_)
             | Statement::SetTransaction(_)
             | Statement::Kill { .. } => {}
+            Statement::ResourceGroup(it) if matches!(it.action, GroupAction::Set { .. }) => {}
             _ => effects.commits = true,
         }
         self.fragment(role, "", first.span.start).map(Step::Run)

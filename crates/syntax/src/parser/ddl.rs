@@ -14,7 +14,7 @@ const MAX_BUCKETS: u32 = 1024;
 
 /// What MySQL can create and drop, and Varve cannot.
 const OTHER_OBJECTS: &[&str] =
-    &["EVENT", "LOGFILE", "RESOURCE", "ROLE", "SERVER", "SPATIAL", "TABLESPACE", "UNDO", "USER", "VIEW"];
+    &["EVENT", "LOGFILE", "ROLE", "SERVER", "SPATIAL", "TABLESPACE", "UNDO", "USER", "VIEW"];
 
 const ROW_FORMATS: &[&str] = &["COMPACT", "COMPRESSED", "DEFAULT", "DYNAMIC", "FIXED", "REDUNDANT"];
 

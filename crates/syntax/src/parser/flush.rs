@@ -32,9 +32,8 @@ impl<'a> Parser<'a> {
             "RELAY" => {
                 self.expect_word("LOGS").and_then(|()| self.default_channel()).map(|()| Flushed::RelayLogs)
             }
-            other @ ("OPTIMIZER_COSTS" | "USER_RESOURCES") => {
-                Err(Error::unsupported(format_args!("FLUSH {other}")))
-            }
+            "USER_RESOURCES" => Ok(Flushed::UserResources),
+            "OPTIMIZER_COSTS" => Err(Error::unsupported("FLUSH OPTIMIZER_COSTS")),
             _ => self.unexpected_at(token),
         }
     }

@@ -14,7 +14,7 @@ pub(super) enum Edit {
     Account(Span),
     /// Where a DEFINER has been left out.
     Definer(u32),
-    /// Table options that MySQL lacks.
+    /// Options that MySQL lacks.
     OwnOptions(Span),
 }
 
@@ -28,7 +28,7 @@ pub fn logged_text(sql: &[u8], mode: SqlMode, account: &AccountName) -> Result<V
             Edit::Account(span) => (span, format!(" {account} ").into_bytes()),
             Edit::Definer(at) => (Span { start: at, end: at }, format!("DEFINER={account} ").into_bytes()),
             Edit::OwnOptions(span) if span.of(sql).windows(2).any(|pair| pair == b"*/") => {
-                return Err(Error::unsupported("*/ among the options COMPACTION, COMPRESSION and TTL"));
+                return Err(Error::unsupported("*/ in COMPACTION, COMPRESSION, TTL or RESOURCE GROUP"));
             }
             Edit::OwnOptions(span) => (span, [b" /*V! ", span.of(sql), b" */ "].concat()),
         };
@@ -104,6 +104,7 @@ mod tests {
                 "CREATE DEFINER=`a`@`b` PROCEDURE p() ALTER TABLE t TTL=a",
             ),
             ("ALTER USER USER() ACCOUNT LOCK", "ALTER USER `a`@`b` ACCOUNT LOCK"),
+            ("ALTER USER u RESOURCE GROUP g", "ALTER USER u /*V! RESOURCE GROUP g */"),
             ("ALTER TABLE t REMOVE TTL", "ALTER TABLE t /*V! REMOVE TTL */"),
             ("ALTER TABLE t /*V! TTL=a */", "ALTER TABLE t /*V! TTL=a */"),
             ("ALTER TABLE t TTL=a, COMPACTION=b, FORCE", "ALTER TABLE t /*V! TTL=a, COMPACTION=b, */ FORCE"),

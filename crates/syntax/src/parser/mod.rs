@@ -21,6 +21,7 @@ mod operand;
 mod program;
 mod query;
 mod replication;
+mod resource_group;
 mod restoring;
 mod set;
 mod show;

@@ -13,9 +13,6 @@ use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
     pub(super) fn set(&mut self) -> Result<Statement<'a>> {
-        if self.at_word("RESOURCE") {
-            return self.refuse_word("SET");
-        }
         if self.at_word("TRANSACTION") || self.at(Kind::Word) && self.is_word(self.peek(), "TRANSACTION") {
             return self.set_transaction();
         }

@@ -14,6 +14,9 @@ impl<'a> Parser<'a> {
         if let Some(statement) = self.account_statement()? {
             return Ok(statement);
         }
+        if let Some(statement) = self.group_statement()? {
+            return Ok(statement);
+        }
         if let Some(statement) = self.session_tables()? {
             return Ok(statement);
         }

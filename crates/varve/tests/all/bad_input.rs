@@ -4,7 +4,7 @@ use std::io::Write;
 
 use varve_wire::Client;
 
-use crate::harness::{Queries, Raw, Server, wait_until};
+use crate::harness::{Queries, Raw, Server};
 
 /// Runs `abuse` while another client is in the middle of a transaction, which must then commit.
 fn beside_a_transaction(abuse: impl FnOnce(&Server)) {
@@ -140,17 +140,4 @@ fn clients_that_stall_hold_up_nobody() {
         }
         assert_eq!(silent.receive(), None, "a client that never logs in is dropped");
     });
-}
-
-#[test]
-fn too_many_connections() {
-    let server = Server::start();
-    let mut first = server.client();
-    first.run("SET GLOBAL max_connections = 3");
-    let connect = || Client::connect(server.address, "root", None);
-    let mut admitted = Vec::new();
-    let refusal = (0..10).find_map(|_| connect().map(|client| admitted.push(client)).err());
-    assert_eq!(refusal.unwrap().code(), Some(1040));
-    drop(first);
-    wait_until("there is room again", || connect().is_ok());
 }

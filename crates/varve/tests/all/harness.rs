@@ -51,6 +51,14 @@ impl Server {
         Server::of(command, folder)
     }
 
+    pub fn with_file_limits(soft: u64, hard: u64) -> Server {
+        let (folder, mut command) = (TempDir::new().unwrap(), Command::new("sh"));
+        let script =
+            format!("ulimit -Sn {soft} && ulimit -Hn {hard} && exec \"$0\" serve --port 0 --data \"$1\"");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_varve")]).arg(folder.path().join("data"));
+        Server::of(command, folder)
+    }
+
     pub fn log_server(source: SocketAddr, flags: &str, password: &str) -> Server {
         let (folder, mut command) = (TempDir::new().unwrap(), Command::new(env!("CARGO_BIN_EXE_varve")));
         command.args(["log-server", "--listen-port", "0", "--port", &source.port().to_string()]);

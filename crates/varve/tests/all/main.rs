@@ -3,6 +3,7 @@
 mod bad_input;
 mod check;
 mod concurrency;
+mod connections;
 mod crash;
 mod files;
 mod harness;

@@ -19,6 +19,7 @@ use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
 use crate::plan_cache::{CachedPlan, Key};
+use crate::resources::Shape;
 use crate::session::scalar::{OneValue, query_of};
 
 impl Interpreter<'_, '_, '_, '_> {
@@ -153,7 +154,7 @@ impl Host<'_, '_> {
                     let mut plan =
                         Plan::build(&statement, Arguments { database: Some(&def.database), ..arguments })?;
                     plan.assigns = fragment.role == Role::Assigned;
-                    let cached = Arc::new(CachedPlan::new(plan, &[], &[]));
+                    let cached = Arc::new(CachedPlan::new(plan, Shape::of_fragment(), &[], &[]));
                     if cached.plan.is_reusable {
                         state.instance.plans.insert(key, Arc::clone(&cached));
                     }

@@ -20,7 +20,7 @@ use crate::session::{Session, State};
 
 /// How much stack the programs under way may have used. A worker has room besides for the statement around
 /// them, and for the one inside them.
-const MAX_STACK_BYTES: usize = 4 << 20;
+const MAX_STACK_BYTES: usize = 5 << 20;
 
 pub(super) enum Host<'h, 't> {
     Session(&'h mut Session),
@@ -136,6 +136,7 @@ impl Host<'_, '_> {
             (_, Statement::Set(_) | Statement::SetTransaction(_)) => "SET of a system variable",
             (_, Statement::Temporary(_)) => "CREATE or DROP of a temporary table",
             (_, Statement::Kill { .. }) => "KILL",
+            (_, Statement::ResourceGroup(_)) => "SET RESOURCE GROUP",
             _ => "savepoints",
         };
         Err(Error::unsupported(format_args!("{what} in a stored function or trigger")))

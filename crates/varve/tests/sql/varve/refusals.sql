@@ -56,8 +56,8 @@ GRANT SELECT (a) ON t TO someone;
 == FLUSH [messages]
 FLUSH TABLES t FOR EXPORT;
 -> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH TABLES FOR EXPORT'
-FLUSH USER_RESOURCES;
--> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH USER_RESOURCES'
+FLUSH OPTIMIZER_COSTS;
+-> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH OPTIMIZER_COSTS'
 
 == Replication [messages]
 SET GLOBAL gtid_mode = OFF;

@@ -1,0 +1,12 @@
+//! Resource groups, and the record of who has used what. The store's scheduler enforces what a group allows.
+
+mod change;
+mod groups;
+mod histogram;
+mod membership;
+mod usage;
+
+pub(crate) use change::change;
+pub(crate) use groups::Groups;
+pub(crate) use membership::Membership;
+pub(crate) use usage::{Amounts, Label, Ledger, Sample, Shape, Summary};
