@@ -11,6 +11,7 @@ mod aggregate;
 mod arithmetic;
 mod build;
 mod cast;
+mod columnar;
 mod compare;
 mod context;
 mod convert;
@@ -35,6 +36,7 @@ pub use build::{
     is_null, is_truth, like, member_as_text, not, or, param, routine, string, variable, xor,
 };
 pub use cast::{CastTo, cast, collate};
+pub use columnar::Batch;
 pub use compare::{CompareOp, order_alike};
 pub use context::{Context, Nesting, SessionInfo, Settings, Unnested, Variable};
 pub use derivation::{Coercibility, recode};

@@ -212,6 +212,26 @@ impl Iter {
         Ok(self.next_from_stretch())
     }
 
+    /// How many of the next rows lie together in one block, so that [`Self::take_ready`] can lend them at once.
+    #[inline]
+    pub fn ready(&self) -> usize {
+        self.left
+    }
+
+    /// Up to `most` of the rows that are [ready](Self::ready). The iterator is then past them.
+    #[inline]
+    pub fn take_ready(&mut self, most: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let (first, count, direction) = (self.at, self.left.min(most), self.scan.direction);
+        (self.at, self.left) = (direction.step(first, count), self.left - count);
+        self.block.iter().flat_map(move |block| {
+            (0..count).map(move |step| {
+                let (key, value) = block.get().entry(direction.step(first, step));
+                prefetch(key.as_ptr(), 128);
+                (key, value)
+            })
+        })
+    }
+
     /// Makes the next row the first at or after `key` going forward, and the last at or before it going
     /// backward. The key may be behind the iterator, and the bounds still hold.
     pub fn seek(&mut self, key: &[u8]) {

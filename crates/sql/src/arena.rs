@@ -2,7 +2,7 @@
 //! connection holds no memory for its next one.
 
 use std::cell::RefCell;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use bumpalo::Bump;
 
@@ -24,11 +24,6 @@ impl Arena {
     }
 
     #[inline]
-    pub fn reset(&mut self) {
-        self.0.reset();
-    }
-
-    #[inline]
     pub fn used_bytes(&self) -> usize {
         self.0.allocated_bytes() - self.0.chunk_capacity()
     }
@@ -40,6 +35,13 @@ impl Deref for Arena {
     #[inline]
     fn deref(&self) -> &Bump {
         &self.0
+    }
+}
+
+impl DerefMut for Arena {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Bump {
+        &mut self.0
     }
 }
 

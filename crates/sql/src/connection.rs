@@ -1,7 +1,7 @@
 //! What other threads can see of a session, and do to it: its activity, its counters and KILL.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -32,6 +32,8 @@ pub(crate) struct Connection {
     pub peer: Peer,
     pub signal: Arc<Signal>,
     pub counters: Counters,
+    /// What the operators of its statement hold, on all its threads.
+    pub statement_bytes: AtomicUsize,
     /// What the counters stood at when FLUSH STATUS last ran.
     flushed_counts: Mutex<Counts>,
     pub activity: Mutex<Activity>,
@@ -69,6 +71,7 @@ impl Connection {
             peer,
             signal: signal.into(),
             counters: Counters::default(),
+            statement_bytes: AtomicUsize::new(0),
             flushed_counts: Mutex::default(),
             activity: activity.into(),
             membership: Mutex::default(),
@@ -177,6 +180,12 @@ impl Counters {
     #[inline]
     pub fn add_many(&self, counter: Counter, count: usize) {
         self.0[counter as usize].store(self.get(counter) + count as u64, Ordering::Relaxed);
+    }
+
+    /// For a counter that the threads which assist a statement write too.
+    #[inline]
+    pub fn add_shared(&self, counter: Counter, count: usize) {
+        self.0[counter as usize].fetch_add(count as u64, Ordering::Relaxed);
     }
 
     #[inline]

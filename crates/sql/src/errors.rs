@@ -267,3 +267,19 @@ pub(crate) fn as_of_union(error: Error) -> Error {
         _ => error,
     }
 }
+
+pub(crate) fn statement_memory_exhausted(limit_bytes: usize) -> Error {
+    let message = format!(
+        "Memory capacity of {limit_bytes} bytes for one statement exceeded by values that cannot go to disk. \
+         Work in smaller pieces, or raise --memory or the resource group's limit."
+    );
+    Error::new(3170, "HY000", message)
+}
+
+pub(crate) fn spill_damaged() -> Error {
+    Error::new(1030, "HY000", "A temporary file did not give back what was written to it. Check the disk.")
+}
+
+pub(crate) fn no_thread(cause: &std::io::Error) -> Error {
+    Error::new(1135, "HY000", format!("Can't create a new thread for a query: {cause}"))
+}

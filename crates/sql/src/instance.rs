@@ -58,6 +58,7 @@ pub struct Instance {
     pub(crate) groups: Groups,
     pub(crate) usage: Ledger,
     pub(crate) prepared_statements: AtomicUsize,
+    pub(crate) parallelism: Parallelism,
     /// False until the store's tables may be used.
     is_open: AtomicBool,
     opening: Mutex<()>,
@@ -67,6 +68,13 @@ pub struct Instance {
     connections: Mutex<Connections>,
     started: Instant,
     last_number: AtomicU64,
+}
+
+/// Zero leaves each to the executor.
+#[derive(Default)]
+pub(crate) struct Parallelism {
+    pub threads: AtomicUsize,
+    pub piece_work: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -103,6 +111,7 @@ impl Instance {
             }
             .into(),
             prepared_statements: AtomicUsize::new(0),
+            parallelism: Parallelism::default(),
             store,
             is_open: false.into(),
             opening: Mutex::new(()),
@@ -117,6 +126,12 @@ impl Instance {
             tracing::warn!("{}", errors::awaiting_acknowledgement().message());
         }
         Ok(instance)
+    }
+
+    /// For tests: scans are shared among this many threads, idle cores or not, in pieces of about this many entries.
+    pub fn force_parallelism(&self, threads: usize, piece_work: usize) {
+        self.parallelism.threads.store(threads, Ordering::Relaxed);
+        self.parallelism.piece_work.store(piece_work, Ordering::Relaxed);
     }
 
     /// Says whether tables may be used: whether all that the log was found to hold is published.

@@ -111,7 +111,7 @@ pub(crate) fn query_timed_out() -> Error {
     Error::new(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded")
 }
 
-pub(crate) fn query_interrupted() -> Error {
+pub fn query_interrupted() -> Error {
     Error::new(1317, "70100", "Query execution was interrupted")
 }
 

@@ -11,14 +11,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bumpalo::Bump;
 use smallvec::SmallVec;
 use varve_lsm::SeqNo;
 use varve_types::key::KeyPart;
 use varve_types::row::RowLayout;
 use varve_types::{Datum, Error, Result};
 
-use crate::derivation::Derivation;
 use crate::errors;
 use crate::expiry::{EXPIRY_BYTES, Lifetime};
 use crate::keys::{self, INDEX_PREFIX_BYTES, KeyRange};
@@ -53,7 +51,7 @@ impl IndexPart {
         }
     }
 
-    fn holds(&self, column: usize) -> bool {
+    pub(crate) fn holds(&self, column: usize) -> bool {
         self.column == column && self.prefix.is_none()
     }
 }
@@ -70,7 +68,7 @@ pub struct Index {
     pub(crate) storage: Storage,
     pub(crate) lifetime: Option<Lifetime>,
     pub(crate) value_columns: Vec<usize>,
-    value_layout: Arc<RowLayout>,
+    pub(crate) value_layout: Arc<RowLayout>,
     pub(crate) old_layouts: Option<Arc<OldLayouts>>,
     /// Snapshots older than this were taken before the index was filled.
     complete_since: AtomicU64,
@@ -269,136 +267,17 @@ impl Index {
             .collect();
         errors::duplicate_entry(&values.join("-"), &table.name, &self.name)
     }
-
-    /// Plans the reading of `(column, slot)` pairs, each of a different column that the index covers.
-    pub fn reader(&self, wanted: impl IntoIterator<Item = (usize, usize)>) -> ColumnReader {
-        let mut from_key: Vec<(KeyPart, Option<usize>)> = Vec::new();
-        let mut from_value = Vec::new();
-        for (column, slot) in wanted {
-            if let Some(field) = self.value_columns.iter().position(|&stored| stored == column) {
-                from_value.push((field, slot));
-                continue;
-            }
-            let at =
-                self.parts.iter().position(|part| part.holds(column)).expect("the index covers the column");
-            from_key.extend(
-                self.parts.iter().take(at + 1).skip(from_key.len()).map(|part| (part.encoding, None)),
-            );
-            from_key[at].1 = Some(slot);
-        }
-        let derived = self.old_layouts.iter().flat_map(|old| &old.derived);
-        let derived = derived.filter(|(field, ..)| from_value.iter().any(|(wanted, _)| wanted == field));
-        ColumnReader {
-            derived: derived
-                .map(|(field, inputs, derivation)| {
-                    (
-                        *field,
-                        self.reader(inputs.iter().copied().zip(0..).collect::<Vec<_>>()),
-                        derivation.clone(),
-                    )
-                })
-                .collect(),
-            expires: self.storage.expires,
-            from_key,
-            from_value,
-            layout: Arc::clone(&self.value_layout),
-            old_layouts: self.old_layouts.clone(),
-        }
-    }
 }
 
 #[inline]
-fn after_prefix(key: &[u8]) -> Result<&[u8]> {
+pub(crate) fn after_prefix(key: &[u8]) -> Result<&[u8]> {
     key.get(INDEX_PREFIX_BYTES..).ok_or_else(|| errors::damaged("a key is shorter than an index prefix"))
 }
 
 #[inline]
-fn after_expiry(value: &[u8], expires: bool) -> Result<&[u8]> {
+pub(crate) fn after_expiry(value: &[u8], expires: bool) -> Result<&[u8]> {
     if !expires {
         return Ok(value);
     }
     value.get(EXPIRY_BYTES..).ok_or_else(|| errors::damaged("a value is shorter than an expiry"))
-}
-
-/// Decodes chosen columns of an index's entries, and no others.
-pub struct ColumnReader {
-    expires: bool,
-    /// The key's parts up to the last one wanted, and the slot of each that is.
-    from_key: Vec<(KeyPart, Option<usize>)>,
-    from_value: Vec<(usize, usize)>,
-    layout: Arc<RowLayout>,
-    old_layouts: Option<Arc<OldLayouts>>,
-    /// The fields that an old row may have to compute, each with a reader of its inputs.
-    derived: Vec<(usize, ColumnReader, Derivation)>,
-}
-
-impl ColumnReader {
-    /// Fills the reader's slots of `row`. Strings borrow from the entry.
-    #[inline]
-    pub fn read<'a>(
-        &self,
-        key: &'a [u8],
-        value: &'a [u8],
-        row: &mut [Datum<'a>],
-        arena: &'a Bump,
-    ) -> Result<()> {
-        self.decode(key, value, arena, |slot, datum| row[slot] = datum)
-    }
-
-    /// As [`Self::read`], but strings are copied into `arena` and so outlive the entry.
-    #[inline]
-    pub fn copy<'a>(&self, key: &[u8], value: &[u8], row: &mut [Datum<'a>], arena: &'a Bump) -> Result<()> {
-        self.decode(key, value, arena, |slot, datum| row[slot] = datum.copy_into(arena))
-    }
-
-    fn old_field<'a>(
-        &self,
-        old: &OldLayouts,
-        key: &'a [u8],
-        value: &'a [u8],
-        field: usize,
-        arena: &'a Bump,
-    ) -> Result<Datum<'a>> {
-        let row = after_expiry(value, self.expires)?;
-        match self.derived.iter().find(|(derived, ..)| *derived == field) {
-            Some((_, reader, derivation)) if old.lacks(row, field)? => {
-                let inputs = arena.alloc_slice_fill_copy(derivation.inputs.len(), Datum::Null);
-                reader.read(key, value, inputs, arena)?;
-                derivation.value(inputs, arena)
-            }
-            _ => old.field(row, field, arena),
-        }
-    }
-
-    #[inline]
-    fn decode<'a>(
-        &self,
-        key: &'a [u8],
-        value: &'a [u8],
-        arena: &'a Bump,
-        mut put: impl FnMut(usize, Datum<'a>),
-    ) -> Result<()> {
-        if !self.from_key.is_empty() {
-            let mut rest = after_prefix(key)?;
-            for (encoding, slot) in &self.from_key {
-                match slot {
-                    Some(slot) => put(*slot, encoding.decode(&mut rest, arena)?),
-                    None => encoding.skip(&mut rest)?,
-                }
-            }
-        }
-        let row = after_expiry(value, self.expires)?;
-        if let Some(old) = &self.old_layouts
-            && old.is_old(row)?
-        {
-            for &(field, slot) in &self.from_value {
-                put(slot, self.old_field(old, key, value, field, arena)?);
-            }
-            return Ok(());
-        }
-        for &(field, slot) in &self.from_value {
-            put(slot, self.layout.column(row, field, arena)?);
-        }
-        Ok(())
-    }
 }

@@ -11,6 +11,7 @@ mod catalog;
 mod check;
 mod chore;
 mod clock;
+mod column_reader;
 mod ddl;
 mod derivation;
 mod duplicates;
@@ -43,6 +44,7 @@ mod settings;
 mod signal;
 mod small_file;
 mod spill;
+mod split;
 mod statistics;
 mod store;
 mod table;
@@ -56,16 +58,17 @@ pub use alter::{Draft, RowConverter};
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, ConstraintKind, Database};
 pub use chore::Chore;
+pub use column_reader::{ColumnReader, UnitsReader};
 pub use ddl::Ddl;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DEFINITION_CHANGED, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP,
-    TABLE_EXISTS, UNUSABLE_FOLDER, database_exists, file as file_error, read_only, table_exists,
-    unknown_database, unknown_table, wrong_object,
+    TABLE_EXISTS, UNUSABLE_FOLDER, database_exists, file as file_error, query_interrupted, read_only,
+    table_exists, unknown_database, unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};
-pub use index::{ColumnReader, Index, IndexPart};
+pub use index::{Index, IndexPart};
 pub use journal::{Journal, Note};
 pub use keys::{KeyRange, successor_in};
 pub use keyspaces::{Compaction, Compression, Storage};
@@ -77,9 +80,9 @@ pub use program::{
 };
 pub use progress::Progress;
 pub use read_lock::{Pass, ReadLock};
-pub use reads::Reads;
-pub use scan::{Scan, ScanSpec};
 pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, allow_waiting, step_aside, usable_cpus};
+pub use reads::{Reads, SharedReads};
+pub use scan::{Entry, Scan, ScanSpec};
 pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
     ReferenceAction, TableDef, is_hidden_database, same_name,

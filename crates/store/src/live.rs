@@ -17,12 +17,18 @@ pub(crate) struct Now(Option<u64>);
 
 impl Now {
     #[inline]
+    pub fn is_timeless(self) -> bool {
+        self.0.is_none()
+    }
+
+    #[inline]
     pub fn is_live(self, value: &[u8]) -> bool {
         self.0.is_none_or(|now| now < expiry_of(value))
     }
 }
 
 /// One keyspace at one moment.
+#[derive(Clone)]
 pub(crate) struct LiveView {
     /// Expired entries are still in here, until compaction drops them.
     pub stored: View,
@@ -85,6 +91,10 @@ pub(crate) struct Views {
 }
 
 impl Views {
+    pub fn with_default(view: LiveView) -> Self {
+        Self { default: view.into(), others: OnceCell::new() }
+    }
+
     #[inline]
     pub fn get_or_make(
         &self,

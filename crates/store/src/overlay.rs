@@ -116,6 +116,13 @@ impl Cursor<'_> {
         Ok(false)
     }
 
+    /// The committed entries, while those are all that there is and none can expire.
+    #[inline]
+    pub fn plain(&mut self) -> Option<&mut Iter> {
+        (self.next_write.is_none() && self.waiting.is_none() && self.now.is_timeless())
+            .then_some(&mut self.committed)
+    }
+
     /// Takes one step through the two sources, and returns whether to go on.
     #[inline(never)]
     fn merge_one(&mut self, visit: Visit<'_>) -> Result<bool> {

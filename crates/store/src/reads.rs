@@ -12,7 +12,8 @@ use varve_lsm::Snapshot;
 use varve_types::Result;
 
 use crate::errors;
-use crate::live::Views;
+use crate::keyspaces::Storage;
+use crate::live::{LiveView, Views};
 use crate::locking_read::{Locking, LockingRead, Rest, RowVisitor};
 use crate::locks::LockMode;
 use crate::pending::IndexedWrites;
@@ -43,6 +44,33 @@ enum Locks<'t> {
     Only(Locking<'t>),
     /// The transaction, whose pending writes have been taken from it until it is first lent.
     Whole(&'t mut Transaction),
+    /// On a thread that assists a statement.
+    Absent,
+}
+
+/// What lets other threads make plain reads of the same moment.
+pub struct SharedReads<'r> {
+    store: &'r Store,
+    snapshot: Option<Snapshot>,
+    view: LiveView,
+    writes: IndexedWrites<'r>,
+}
+
+impl<'r> SharedReads<'r> {
+    /// They cannot lock.
+    pub fn open(&self) -> Reads<'r> {
+        Reads {
+            store: self.store,
+            kept_snapshot: None,
+            own_snapshot: self.snapshot.clone().map(OnceCell::from),
+            views: Views::with_default(self.view.clone()),
+            writes: self.writes,
+            uncommitted: None,
+            locks: Locks::Absent.into(),
+            metadata_timeout: Duration::ZERO,
+            has_lent: false.into(),
+        }
+    }
 }
 
 impl Transaction {
@@ -125,6 +153,7 @@ impl Reads<'_> {
     #[inline]
     fn locking<T>(&self, work: impl FnOnce(&mut Locking<'_>) -> T) -> T {
         match &mut *self.locks.borrow_mut() {
+            Locks::Absent => unreachable!("no plan that locks is run in parallel"),
             Locks::Only(locking) => work(locking),
             Locks::Whole(transaction) => work(&mut Locking {
                 locks_gaps: transaction.isolation.is_repeatable(),
@@ -166,15 +195,33 @@ impl Reads<'_> {
             let view = views.get_or_make(storage, || store.view_at(storage, snapshot))?;
             return Ok(Scan::new(view, writes.indexed(), spec, fetch_rows));
         }
-        let view =
-            self.views.get_or_make(storage, || match self.kept_snapshot.or(self.own_snapshot.as_ref()) {
-                Some(snapshot) => store.view_at(storage, snapshot.get_or_init(|| store.clock.snapshot())),
-                None => store.view(storage),
-            })?;
+        let view = self.view(storage)?;
         if view.stored.seq() < spec.index.complete_since() {
             return Err(errors::definition_changed());
         }
         Ok(Scan::new(view, self.writes, spec, fetch_rows))
+    }
+
+    #[inline]
+    fn snapshot(&self) -> Option<&Snapshot> {
+        Some(self.kept_snapshot.or(self.own_snapshot.as_ref())?.get_or_init(|| self.store.clock.snapshot()))
+    }
+
+    #[inline]
+    fn view(&self, storage: Storage) -> Result<&LiveView> {
+        self.views.get_or_make(storage, || match self.snapshot() {
+            Some(snapshot) => self.store.view_at(storage, snapshot),
+            None => self.store.view(storage),
+        })
+    }
+
+    /// `None` under READ UNCOMMITTED.
+    pub fn share(&self) -> Result<Option<SharedReads<'_>>> {
+        if self.uncommitted.is_some() {
+            return Ok(None);
+        }
+        let (view, snapshot) = (self.view(Storage::default())?.clone(), self.snapshot().cloned());
+        Ok(Some(SharedReads { store: self.store, snapshot, view, writes: self.writes }))
     }
 
     #[cold]

@@ -61,6 +61,25 @@ impl Store {
         index.statistics.sample.store(Some(Arc::new(sample)));
         rows_per_key
     }
+
+    /// Visits committed entries from all over `index`, and says whether those were all of them.
+    pub fn sample(&self, index: &Index, mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<bool> {
+        let (view, range) = (self.view(index.storage)?, index.whole_range());
+        let mut starts = vec![range.lower.to_vec()];
+        if view.stored.estimate(range.lower, Some(range.upper)).entries > COUNTED_ENTRIES {
+            starts.extend(view.stored.split_points(range.lower, Some(range.upper), 2 * STRETCHES));
+        }
+        let ends = starts.iter().skip(1).map(|end| &end[..]).chain([range.upper]);
+        let mut is_whole = true;
+        for (start, end) in starts.iter().zip(ends) {
+            let mut left = COUNTED_ENTRIES / starts.len() as u64;
+            is_whole &= !view.visit(KeyRange::new(start, end), |key, value| {
+                left -= 1;
+                visit(key, value).map(|()| left > 0)
+            })?;
+        }
+        Ok(is_whole)
+    }
 }
 
 /// The share of neighbouring entries that differ in a prefix is the inverse of its rows per key.

@@ -45,6 +45,8 @@ pub struct StoreOptions {
     pub work_memory_bytes: usize,
     /// The folder is opened to be examined: it is not made if it is missing, and nothing is compacted or expires.
     pub is_inspection: bool,
+    /// For spill files, if not the data folder.
+    pub spill_folder: Option<PathBuf>,
     pub server_id: u32,
     /// Tells this run of the operating system from any other.
     pub boot_id: String,
@@ -59,6 +61,7 @@ impl StoreOptions {
             engine,
             work_memory_bytes: memory_bytes / 4,
             is_inspection: false,
+            spill_folder: None,
             server_id: 1,
             boot_id: identity::boot_id(),
         }
@@ -152,7 +155,7 @@ impl Store {
             shelves: Shelves::default(),
             scheduler: Scheduler::new(std::thread::available_parallelism().map_or(1, NonZero::get)).into(),
             memory: MemoryPool::new(options.work_memory_bytes),
-            spill_space: SpillSpace::new(folder.into()),
+            spill_space: SpillSpace::new(options.spill_folder.unwrap_or_else(|| folder.into())),
         };
         store.load()?;
         if !store.is_inspection {

@@ -8,8 +8,9 @@ use varve_lsm::{Direction, SeqNo, View};
 use varve_types::{Datum, Result};
 
 use crate::auto_increment::AutoIncrement;
+use crate::column_reader::ColumnReader;
 use crate::errors;
-use crate::index::{ColumnReader, Index};
+use crate::index::Index;
 use crate::journal::LoggedTable;
 use crate::keys::INDEX_PREFIX_BYTES;
 use crate::locks::LockSpace;

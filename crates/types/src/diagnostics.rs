@@ -133,6 +133,23 @@ impl Diagnostics {
         conditions.into_iter().for_each(|it| self.push(it.level, it.error));
     }
 
+    /// Empty, with the same settings: for a part of the statement that runs on another thread.
+    pub fn branch(&self) -> Self {
+        Self {
+            strict: self.strict.clone(),
+            most_kept: self.most_kept,
+            ignores_notes: self.ignores_notes,
+            ..Self::default()
+        }
+    }
+
+    /// Moves the conditions of `other` here, as if they were raised now.
+    pub fn absorb(&self, other: &Self) {
+        let kept = other.kept.take();
+        self.count.set(self.count.get() + other.count.take() - kept.len() as u64);
+        kept.into_iter().for_each(|it| self.push(it.level, it.error));
+    }
+
     pub fn warnings(&self) -> Vec<Warning> {
         self.kept.borrow().clone()
     }

@@ -17,6 +17,7 @@ mod members;
 mod number_style;
 mod number_text;
 mod ordinal;
+mod packing;
 pub mod row;
 mod sql_mode;
 mod sql_type;

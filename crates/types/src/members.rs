@@ -39,7 +39,7 @@ struct List {
 
 /// A value is a number: for an ENUM its label's place, from one, and for a SET a bit for each label.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Members(u32);
+pub struct Members(pub(crate) u32);
 
 impl Members {
     pub fn new(labels: Vec<Vec<u8>>, collation: Collation, is_set: bool) -> Result<Members> {

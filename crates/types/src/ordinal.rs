@@ -9,6 +9,7 @@ use crate::{Datum, SqlType};
 const TIME_BIAS: i64 = 1 << 47;
 
 /// The bytes that a type takes, and how many low bits of the packed value it leaves out as always zero.
+#[inline]
 pub(crate) fn temporal_shape(kind: TemporalKind, digits: u8) -> (usize, u32) {
     match (kind, digits) {
         (TemporalKind::Time, _) => (6, 0),
@@ -18,6 +19,7 @@ pub(crate) fn temporal_shape(kind: TemporalKind, digits: u8) -> (usize, u32) {
     }
 }
 
+#[inline]
 fn bias(kind: TemporalKind) -> i64 {
     if kind == TemporalKind::Time { TIME_BIAS } else { 0 }
 }
@@ -36,6 +38,7 @@ pub(crate) fn of(ty: &SqlType, value: Datum<'_>) -> (u64, usize) {
     (ordinal, ty.fixed_bytes().unwrap_or(8))
 }
 
+#[inline(always)]
 pub(crate) fn value(ty: &SqlType, ordinal: u64) -> Datum<'static> {
     match *ty {
         SqlType::Temporal { kind, digits } => {

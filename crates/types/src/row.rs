@@ -8,6 +8,8 @@
 //! out, since it is that length. Reading a damaged row gives an error or a wrong value, never a panic.
 //! `docs/formats-rows.md` has the details.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 
 use crate::value::mismatch;
@@ -146,47 +148,87 @@ impl RowLayout {
     }
 
     /// Reads column `index` of a row of this layout. Only a decimal uses the arena.
-    #[inline]
+    #[inline(always)]
     pub fn column<'a>(&self, row: &'a [u8], index: usize, arena: &'a Bump) -> Result<Datum<'a>> {
-        self.read(&self.columns[index], row, arena).ok_or_else(damaged)
+        self.read(&self.columns[index], row, arena, |bytes| bytes).ok_or_else(damaged)
+    }
+
+    /// As [`Self::column`], but a string is copied into the arena and so outlives the row.
+    #[inline(always)]
+    pub fn copy_column<'a>(&self, row: &[u8], index: usize, arena: &'a Bump) -> Result<Datum<'a>> {
+        self.read(&self.columns[index], row, arena, |bytes| arena.alloc_slice_copy(bytes)).ok_or_else(damaged)
     }
 
     #[inline(always)]
-    fn read<'a>(&self, column: &Column, row: &'a [u8], arena: &'a Bump) -> Option<Datum<'a>> {
+    fn read<'r, 'a>(
+        &self,
+        column: &Column,
+        row: &'r [u8],
+        arena: &'a Bump,
+        keep: impl Fn(&'r [u8]) -> &'a [u8],
+    ) -> Option<Datum<'a>> {
         if row.get(column.null_byte)? & column.null_mask != 0 {
             return Some(Datum::Null);
         }
         Some(match column.ty {
             SqlType::Null => Datum::Null,
-            SqlType::Int { width, unsigned } => {
-                let bits = read_unsigned(row, column.place, width.bytes())?;
-                let unused = 64 - 8 * width.bytes();
-                if unsigned { Datum::UInt(bits) } else { Datum::Int((bits << unused) as i64 >> unused) }
-            }
+            SqlType::Int { width, unsigned } => read_integer(row, column.place, width.bytes(), unsigned)?,
             SqlType::Float => Datum::Float(f32::from_le_bytes(read_array(row, column.place)?)),
             SqlType::Double => Datum::Double(f64::from_le_bytes(read_array(row, column.place)?)),
             SqlType::Decimal { .. } => {
-                Datum::Decimal(read_decimal(self.variable(row, column.place)?, arena)?)
+                let field = self.variable_range(row, column.place)?;
+                Datum::Decimal(match scaled(row, field.clone()) {
+                    Some((units, scale)) => arena.alloc(Decimal::new(units.into(), scale)),
+                    None => read_decimal(row.get(field)?, arena)?,
+                })
             }
             SqlType::Char { .. } | SqlType::VarChar { .. } | SqlType::Text { .. } => {
-                Datum::Bytes(self.variable(row, column.place)?)
+                Datum::Bytes(keep(self.variable(row, column.place)?))
             }
-            SqlType::Json => Datum::Json(self.variable(row, column.place)?),
+            SqlType::Json => Datum::Json(keep(self.variable(row, column.place)?)),
             SqlType::Temporal { .. } | SqlType::Year | SqlType::Bit { .. } | SqlType::Enum(_) => {
                 read_ordinal(row, column)?
             }
         })
     }
 
+    /// Column `index` as [`Datum::as_units`] would give it. `None` too if the row is damaged.
+    #[inline(always)]
+    pub fn units(&self, row: &[u8], index: usize) -> Option<i64> {
+        let column = &self.columns[index];
+        if row.get(column.null_byte)? & column.null_mask != 0 {
+            return None;
+        }
+        match column.ty {
+            SqlType::Int { width, unsigned } => {
+                read_integer(row, column.place, width.bytes(), unsigned)?.as_units(0)
+            }
+            SqlType::Decimal { scale, .. } => {
+                scaled(row, self.variable_range(row, column.place)?).filter(|it| it.1 == scale).map(|it| it.0)
+            }
+            SqlType::Temporal { .. } => read_ordinal(row, column)?.as_units(0),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     fn variable<'a>(&self, row: &'a [u8], ordinal: usize) -> Option<&'a [u8]> {
-        let width = end_width(row.len());
-        let end_of = |ordinal: usize| {
-            read_unsigned(row, self.ends_offset + ordinal * width, width).map(|end| end as usize)
+        row.get(self.variable_range(row, ordinal)?)
+    }
+
+    #[inline(always)]
+    fn variable_range(&self, row: &[u8], ordinal: usize) -> Option<Range<usize>> {
+        let with_ends_of = |width: usize| {
+            let end_of = |ordinal: usize| {
+                read_unsigned(row, self.ends_offset + ordinal * width, width).map(|end| end as usize)
+            };
+            let start = if ordinal == 0 { self.data_offset(width) } else { end_of(ordinal - 1)? };
+            Some(start..if ordinal + 1 == self.variable_count { row.len() } else { end_of(ordinal)? })
         };
-        let start = if ordinal == 0 { self.data_offset(width) } else { end_of(ordinal - 1)? };
-        let end = if ordinal + 1 == self.variable_count { row.len() } else { end_of(ordinal)? };
-        row.get(start..end)
+        match end_width(row.len()) {
+            1 => with_ends_of(1),
+            width => with_ends_of(width),
+        }
     }
 
     #[inline]
@@ -211,11 +253,40 @@ fn read_unsigned(row: &[u8], at: usize, width: usize) -> Option<u64> {
     }
 }
 
-fn read_ordinal(row: &[u8], column: &Column) -> Option<Datum<'static>> {
-    let bytes = row.get(column.place..)?.get(..column.ty.fixed_bytes()?)?;
-    Some(ordinal::value(&column.ty, bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))))
+#[inline(always)]
+fn read_integer(row: &[u8], at: usize, width: usize, unsigned: bool) -> Option<Datum<'static>> {
+    let (bits, unused) = (read_unsigned(row, at, width)?, 64 - 8 * width);
+    Some(if unsigned { Datum::UInt(bits) } else { Datum::Int((bits << unused) as i64 >> unused) })
 }
 
+/// From one to eight bytes, in the high end of a word. One load serves, unless the row ends too soon.
+#[inline(always)]
+fn read_high(row: &[u8], at: usize, width: usize) -> Option<u64> {
+    match read_array(row, at) {
+        Some(bytes) => Some(u64::from_le_bytes(bytes) << (64 - 8 * width)),
+        None => {
+            Some(row.get(at..at + width)?.iter().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56))
+        }
+    }
+}
+
+#[inline(always)]
+fn read_ordinal(row: &[u8], column: &Column) -> Option<Datum<'static>> {
+    let width = column.ty.fixed_bytes()?;
+    Some(ordinal::value(&column.ty, read_high(row, column.place, width)? >> (64 - 8 * width)))
+}
+
+/// A decimal's units and scale, if they are those of most columns.
+#[inline(always)]
+fn scaled(row: &[u8], field: Range<usize>) -> Option<(i64, u8)> {
+    let width = field.end.checked_sub(field.start + 1).filter(|&width| width <= 8)?;
+    let scale = *row.get(field.start).filter(|&&scale| scale <= Decimal::MAX_SCALE)?;
+    // Zero has no bytes.
+    let units = read_high(row, field.start + 1, width.max(1))? as i64 >> (64 - 8 * width.max(1));
+    Some((if width == 0 { 0 } else { units }, scale))
+}
+
+#[inline(never)]
 fn read_decimal<'a>(bytes: &[u8], arena: &'a Bump) -> Option<&'a Decimal> {
     Some(arena.alloc(Decimal::from_row_bytes(bytes)?))
 }

@@ -48,6 +48,19 @@ impl<'a> Datum<'a> {
         }
     }
 
+    /// One word that orders among those of its type as the value does: an integer itself, a decimal of this
+    /// `scale` in units of its last digit, a date or time packed. `None` for NULL and for all that does not fit.
+    #[inline(always)]
+    pub fn as_units(&self, scale: u8) -> Option<i64> {
+        match *self {
+            Datum::Int(value) => Some(value),
+            Datum::UInt(value) => value.try_into().ok(),
+            Datum::Decimal(value) => value.as_scaled().filter(|it| it.1 == scale).map(|it| it.0),
+            Datum::Temporal(value) => Some(value.packed),
+            _ => None,
+        }
+    }
+
     /// The low 64 bits of `value`, as the variant that an integer type of this signedness uses.
     #[inline]
     pub fn integer(value: i128, unsigned: bool) -> Self {
@@ -95,7 +108,7 @@ impl<'a> Datum<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_into<'b>(&self, arena: &'b Bump) -> Datum<'b> {
         match *self {
             Datum::Null => Datum::Null,

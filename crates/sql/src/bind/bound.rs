@@ -230,6 +230,14 @@ pub(crate) struct Grouping {
     pub level_slot: Option<usize>,
 }
 
+impl Grouping {
+    /// Those that are computed over the rows that it groups.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let arguments = self.aggregates.iter().flat_map(|(aggregate, _)| &aggregate.args);
+        self.keys.iter().map(|(key, _)| key).chain(arguments)
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct OrderKey {
     pub expr: Expr,

@@ -9,7 +9,7 @@ use varve_store::{IndexKind, StoredRow, Transaction};
 use varve_types::{Datum, Result};
 
 use super::generator::Generator;
-use super::nested::Rows;
+use super::spill::Rows;
 use super::write::{CHECK_OPTION_FAILED, check_view, unless_ignored};
 use super::{ALL, Env, assign, produce};
 use crate::arena::Arena;
@@ -27,19 +27,21 @@ pub(super) fn run(
     let (state, ignores) = (env.state, plan.ignores);
     let mut selected = None;
     if let Some((query, width)) = &insert.query {
-        let rows = selected.insert(Rows::new(*width, env));
-        env.read(transaction, |env| produce(query, ALL, env, &mut |batch| rows.push(batch).map(|()| true)))?;
+        let rows = selected.insert(Rows::new(*width));
+        env.read(transaction, |env| {
+            produce(query, ALL, env, &mut |batch| rows.push(batch, env).map(|()| true))
+        })?;
     }
     let records = selected.as_ref().map_or(insert.rows, Rows::len);
     let mut run = Run::new(insert, plan, selected.is_none().then_some(records as u64), env, transaction)?;
     let per_row = insert.assignments.len() / insert.rows.max(1);
-    let mut arena = Arena::new();
+    let (mut arena, mut reader) = (Arena::new(), selected.as_ref().map(Rows::reader));
     for at in 0..records {
         env.check_interrupt()?;
         arena.reset();
-        let outer: Vec<Datum<'_>> = selected.iter().flat_map(|rows| rows.row(at)).collect();
+        let outer = reader.as_mut().map_or(Ok(&[][..]), |rows| rows.row(at, &arena))?;
         let assignments = &insert.assignments[if selected.is_some() { 0 } else { at * per_row }..][..per_row];
-        let written = run.row(assignments, at as u64 + 1, Env { outer: &outer, ..env }, &arena);
+        let written = run.row(assignments, at as u64 + 1, Env { outer, ..env }, &arena);
         // As in MySQL, it stays even if a later row fails.
         if let Some(id) = run.first_generated.filter(|_| written.is_err() && !ignores) {
             state.last_insert_id.set(id);

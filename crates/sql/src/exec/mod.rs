@@ -6,35 +6,47 @@
 mod aggregate;
 pub(crate) mod assign;
 mod choose;
+mod decoder;
+mod distinct;
 mod export;
+mod feed;
 mod generator;
 mod insert;
 mod join;
+mod key_table;
 mod load;
+mod locking_scan;
+mod measure;
 mod modify;
 mod nested;
 mod operators;
+mod parallel;
 mod quantified;
 mod ranges;
 mod scan;
 mod select;
 mod sets;
+mod sieve;
 mod sort;
+mod spill;
 mod triggered;
 mod window;
 mod write;
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bumpalo::Bump;
 use varve_expr::Context;
-use varve_store::{Reads, Transaction};
+use varve_store::{Progress, Reads, Transaction};
 use varve_types::{Datum, Result};
 
 pub(crate) use choose::{FETCH_COST, SEEK_COST, choose, estimate};
 pub(crate) use export::Export;
-pub(crate) use nested::{Measure, Nesteds};
+pub(crate) use measure::{Measure, Measures};
+pub(crate) use nested::Nesteds;
 pub(crate) use operators::{limit_of, row_count};
+pub(crate) use parallel::driver;
 pub(crate) use write::RowWriter;
 
 use crate::bind::OnDuplicate;
@@ -42,6 +54,9 @@ use crate::connection::Counter;
 use crate::outcome::{Outcome, RowSink};
 use crate::plan::{Action, Node, Plan};
 use crate::session::State;
+use aggregate::Layout;
+use distinct::Rule;
+use feed::Feed;
 
 /// A batch is passed on when it has this many rows, or this many bytes.
 const BATCH_ROWS: usize = 256;
@@ -147,7 +162,15 @@ impl<'a> Env<'a, '_> {
 
     #[inline]
     fn check_interrupt(&self) -> Result<()> {
+        if self.nesteds.abandoned.is_some_and(|it| it.load(Relaxed)) {
+            return Err(varve_store::query_interrupted());
+        }
         self.state.connection.signal.check()
+    }
+
+    #[inline]
+    fn progress(&self) -> &Progress {
+        self.state.connection.signal.progress()
     }
 }
 
@@ -217,18 +240,43 @@ pub(crate) fn run(
 /// is the most that `out` will use: a hint, which lets a scan read, and a sort keep, no more than that.
 #[inline]
 fn produce(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
-    match &env.nesteds.measures {
-        None => operate(node, wanted, env, out),
-        Some(measures) => nested::measure(measures, node, out, |out| operate(node, wanted, env, out)),
-    }
+    produce_from(node, wanted, env, Feed::default(), out)
 }
 
-fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+/// As [`produce`], with word for the scan that drives `node`.
+#[inline]
+fn produce_from(
+    node: &Node,
+    wanted: usize,
+    env: Env<'_, '_>,
+    feed: Feed<'_>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    if env.nesteds.measures.is_none() {
+        return operate(node, wanted, env, feed, out);
+    }
+    let is_new_run = feed.portion.is_none_or(|portion| portion.is_first);
+    env.nesteds.measure(node, is_new_run, out, |out| operate(node, wanted, env, feed, out))
+}
+
+fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, feed: Feed<'_>, out: Consumer<'_>) -> Result<()> {
     match node {
         Node::OneRow { width } if env.row.is_empty() => out(&vec![Datum::Null; *width]).map(drop),
         Node::OneRow { .. } => out(env.row).map(drop),
-        Node::Scan(scan) => scan::run(scan, wanted, env, out),
-        Node::Choose(alternatives) => produce(&choose(alternatives, wanted, env)?.root, wanted, env, out),
+        Node::Scan(scan) => scan::run(scan, wanted, env, feed, out),
+        Node::Choose(alternatives) => {
+            // The choice was made once for all the portions.
+            let chosen =
+                feed.portion.and_then(|portion| alternatives.iter().find(|it| it.is_just(portion.scan)));
+            let chosen = chosen.map_or_else(|| choose(alternatives, wanted, env), Ok)?;
+            produce_from(&chosen.root, wanted, env, feed, out)
+        }
+        Node::Parallel(_) => parallel::run(node, wanted, env, None, &mut |batch, _| out(batch)),
+        Node::Gate { condition, input } => {
+            let is_open = feed.portion.is_some_and(|portion| !portion.is_first)
+                || condition.is_true(env.row, &env.context(&crate::arena::Arena::new()))?;
+            if is_open { produce_from(input, wanted, env, feed, out) } else { Ok(()) }
+        }
         Node::Call(call) => nested::rows(call, wanted, env, out),
         Node::Derived { call, slots, width, .. } => {
             nested::derived(call, slots.clone(), *width, wanted, env, out)
@@ -237,30 +285,36 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> R
         Node::System(scan) => scan.produce(env.outer, env.state, out),
         Node::Values(rows) => sets::values(rows, env, out),
         Node::Loop { left, right, width, kind } => {
-            join::by_loop(left, right, *width, *kind, wanted, env, out)
+            join::by_loop((left, right), *width, *kind, wanted, env, feed, out)
         }
-        Node::Hash(hash) => join::by_hash(hash, env, out),
-        Node::Filter { input, width, condition } => operators::filter(input, *width, condition, env, out),
-        Node::Aggregate { input, width, grouping, carried, is_ordered: true } => {
-            aggregate::in_order(input, *width, grouping, carried, env, out)
+        Node::Hash(hash) => join::by_hash(hash, env, feed, out),
+        Node::Filter { input, width, condition } => {
+            operators::filter(input, *width, condition, env, feed, out)
         }
-        Node::Aggregate { input, width, grouping, carried, .. } => {
-            aggregate::run(input, *width, grouping, carried, env, out)
+        Node::Aggregate { input, width, grouping, carried, is_ordered } => {
+            aggregate::run(input, Layout { grouping, width: *width, carried }, *is_ordered, env, out)
         }
         Node::Window { input, width, window } => window::run(input, *width, window, env, out),
         Node::Project { input, width, outputs } => {
-            operators::project(input, *width, outputs, wanted, env, out)
+            operators::project(input, *width, outputs, wanted, env, feed, out)
         }
-        Node::Distinct { input, width, keys } => operators::distinct(input, *width, keys, env, out),
+        Node::Distinct { input, width, keys } => {
+            distinct::run((input, None), *width, keys, Rule::default(), env, out)
+        }
         Node::Sort { input, width, order } => sort::run(input, *width, order, wanted, env, out),
         Node::Limit { input, width, limit } => {
             let (offset, count) = limit_of(limit, env)?;
             operators::limit(input, *width, offset, count.min(wanted), env, out)
         }
         Node::Append(inputs) => sets::append(inputs, wanted, env, out),
-        Node::Match { left, right, keys, keeps_common, all } => {
-            sets::matching(left, right, keys, *keeps_common, *all, env, out)
-        }
+        Node::Match { left, right, keys, keeps_common, all } => distinct::run(
+            (left, Some(right)),
+            keys.len(),
+            keys,
+            Rule { keeps_common: *keeps_common, all: *all },
+            env,
+            out,
+        ),
         Node::Recursive(recursion) => sets::recursive(recursion, env, out),
         Node::LastRound(id) => sets::last_round(*id, env, out),
     }

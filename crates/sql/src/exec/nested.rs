@@ -1,60 +1,72 @@
 //! Runs nested queries. Each keeps its last result, which serves again while its arguments stay the same.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use bumpalo::Bump;
 use varve_expr::Nesting;
-use varve_store::Reservation;
 use varve_types::{Datum, Result, Value};
 
+use super::join::Tables;
+use super::measure::Measures;
 use super::quantified::{self, Shortcut};
-use super::{ALL, BATCH_ROWS, Consumer, Env, produce};
+use super::spill::Rows;
+use super::{ALL, Consumer, Env, produce};
 use crate::arena::Arena;
 use crate::bind::{Call, Nested, Purpose};
 use crate::errors;
 use crate::plan::Node;
 use crate::session::Loan;
 
-/// The nested queries of one execution.
+/// The nested queries of one execution, and all else that it keeps from one run of an operator to the next.
 pub(crate) struct Nesteds<'a> {
     plans: &'a [Nested<Node>],
-    results: RefCell<Vec<Option<Rc<Kept>>>>,
+    results: RefCell<Vec<Option<Arc<Kept>>>>,
+    /// Those of the hash joins whose right side is the same each time.
+    pub(super) tables: Tables,
     /// The last round of each recursive query under way.
     pub(super) rounds: RefCell<Vec<(usize, Rc<Rows>)>>,
-    /// For EXPLAIN ANALYZE, by each operator's address.
-    pub measures: Option<RefCell<HashMap<usize, Measure>>>,
+    /// Present on a thread that assists the statement. It is set when no more is wanted of it.
+    pub(super) abandoned: Option<&'a AtomicBool>,
+    /// For EXPLAIN ANALYZE.
+    pub measures: Option<RefCell<Measures>>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Measure {
-    pub runs: u64,
-    /// Rows times their width.
-    pub values: u64,
-    /// In the operator and those under it.
-    pub time: Duration,
-}
-
-/// Rows that own their values.
-pub(super) struct Rows {
-    pub width: usize,
-    pub values: Vec<Value>,
-    memory: Reservation,
+/// What a thread that assists the statement starts from.
+pub(super) struct Seed<'a> {
+    plans: &'a [Nested<Node>],
+    results: Vec<Option<Arc<Kept>>>,
+    tables: Tables,
+    is_measured: bool,
 }
 
 struct Kept {
     args: Vec<Value>,
     rows: Rows,
-    shortcut: OnceCell<Shortcut>,
+    shortcut: OnceLock<Shortcut>,
 }
 
 impl<'a> Nesteds<'a> {
     #[inline]
     pub fn new(plans: &'a [Nested<Node>]) -> Self {
-        Self { plans, results: RefCell::default(), rounds: RefCell::default(), measures: None }
+        let (results, tables, rounds) = Default::default();
+        Self { plans, results, tables, rounds, abandoned: None, measures: None }
+    }
+
+    pub(super) fn seed(&self) -> Seed<'a> {
+        let (results, tables) = (self.results.borrow().clone(), self.tables.clone());
+        Seed { plans: self.plans, results, tables, is_measured: self.measures.is_some() }
+    }
+
+    pub(super) fn from_seed(
+        Seed { plans, results, tables, is_measured }: Seed<'a>,
+        abandoned: &'a AtomicBool,
+    ) -> Self {
+        let measures = is_measured.then(RefCell::default);
+        Self { results: results.into(), tables, abandoned: Some(abandoned), measures, ..Self::new(plans) }
     }
 
     #[inline]
@@ -63,46 +75,12 @@ impl<'a> Nesteds<'a> {
     }
 }
 
-impl Rows {
-    pub fn new(width: usize, env: Env<'_, '_>) -> Self {
-        Self { width, values: Vec::new(), memory: env.state.reservation() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.values.len() / self.width
-    }
-
-    pub fn push(&mut self, values: &[Datum<'_>]) -> Result<()> {
-        let bytes = |value: &Datum<'_>| {
-            2 * size_of::<Value>()
-                + if let Datum::Bytes(bytes) | Datum::Json(bytes) = value { bytes.len() } else { 0 }
-        };
-        self.memory.grow(values.iter().map(bytes).sum())?;
-        self.values.extend(values.iter().map(Datum::to_value));
-        Ok(())
-    }
-
-    pub fn row(&self, at: usize) -> impl Iterator<Item = Datum<'_>> {
-        self.values[at * self.width..][..self.width].iter().map(Value::as_datum)
-    }
-
-    /// Says whether `out` wants more.
-    pub fn give(&self, out: Consumer<'_>) -> Result<bool> {
-        for values in self.values.chunks(BATCH_ROWS * self.width) {
-            if !out(&values.iter().map(Value::as_datum).collect::<Vec<_>>())? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-}
-
 impl Env<'_, '_> {
     /// The first `wanted` rows of a nested query.
-    fn result(&self, id: usize, args: &[Datum<'_>], wanted: usize) -> Result<Rc<Kept>> {
+    fn result(&self, id: usize, args: &[Datum<'_>], wanted: usize) -> Result<Arc<Kept>> {
         let (plan, results) = (&self.nesteds.plans[id], &self.nesteds.results);
         let is_fresh =
-            |kept: &Rc<Kept>| kept.args.iter().zip(args).all(|(kept, arg)| arg.identical(kept.as_datum()));
+            |kept: &Arc<Kept>| kept.args.iter().zip(args).all(|(kept, arg)| arg.identical(kept.as_datum()));
         let may_reuse = !plan.is_volatile || matches!(plan.purpose, Purpose::Rows { .. });
         if let Some(kept) =
             results.borrow().get(id).cloned().flatten().filter(|kept| may_reuse && is_fresh(kept))
@@ -110,18 +88,18 @@ impl Env<'_, '_> {
             return Ok(kept);
         }
         self.check_interrupt()?;
-        let mut rows = Rows::new(plan.width, *self);
+        let mut rows = Rows::new(plan.width);
         produce(&plan.body, wanted, Env { row: &[], outer: args, ..*self }, &mut |batch| {
-            rows.push(batch).map(|()| rows.len() < wanted)
+            rows.push(batch, *self).map(|()| rows.len() < wanted)
         })?;
-        let kept = Rc::new(Kept {
+        let kept = Arc::new(Kept {
             args: args.iter().map(Datum::to_value).collect(),
             rows,
-            shortcut: OnceCell::new(),
+            shortcut: OnceLock::new(),
         });
         let mut results = results.borrow_mut();
         results.resize(self.nesteds.plans.len(), None);
-        Ok(Rc::clone(results[id].insert(kept)))
+        Ok(Arc::clone(results[id].insert(kept)))
     }
 }
 
@@ -146,14 +124,11 @@ impl Nesting for Env<'_, '_> {
         match (&plan.purpose, args) {
             (Purpose::Scalar, [args @ .., Datum::Int(column)]) => {
                 let kept = self.result(id, args, 2)?;
-                if kept.rows.len() > 1 {
-                    return Err(errors::several_subquery_rows());
+                match kept.rows.len() {
+                    0 => Ok(Datum::Null),
+                    1 => Ok(kept.rows.reader().row(0, arena)?[*column as usize]),
+                    _ => Err(errors::several_subquery_rows()),
                 }
-                Ok(kept
-                    .rows
-                    .values
-                    .get(*column as usize)
-                    .map_or(Datum::Null, |value| value.as_datum().copy_into(arena)))
             }
             (Purpose::Any { test }, _) => {
                 let kept = self.result(id, &args[..args.len() - plan.width], ALL)?;
@@ -172,7 +147,7 @@ pub(super) fn rows(call: &Call, wanted: usize, env: Env<'_, '_>, out: Consumer<'
         Purpose::Rows { is_kept: false } => {
             produce(&plan.body, wanted, Env { row: &[], outer: &args, ..env }, out)
         }
-        _ => env.result(call.id, &args, ALL)?.rows.give(out).map(drop),
+        _ => env.result(call.id, &args, ALL)?.rows.give(env, out).map(drop),
     }
 }
 
@@ -194,25 +169,4 @@ pub(super) fn derived(
         }
         out(&wide)
     })
-}
-
-/// Counts what `run` gives, and times it without what its consumer does.
-#[cold]
-pub(super) fn measure(
-    measures: &RefCell<HashMap<usize, Measure>>,
-    node: &Node,
-    out: Consumer<'_>,
-    run: impl FnOnce(Consumer<'_>) -> Result<()>,
-) -> Result<()> {
-    let (started, mut values, mut elsewhere) = (Instant::now(), 0, Duration::ZERO);
-    run(&mut |batch| {
-        let left = Instant::now();
-        values += batch.len() as u64;
-        out(batch).inspect(|_| elsewhere += left.elapsed())
-    })?;
-    let mut measures = measures.borrow_mut();
-    let measure = measures.entry(std::ptr::from_ref(node).addr()).or_default();
-    (measure.runs, measure.values) = (measure.runs + 1, measure.values + values);
-    measure.time += started.elapsed().saturating_sub(elsewhere);
-    Ok(())
 }

@@ -1,13 +1,11 @@
 //! The operators that pass rows on as they arrive.
 
-use std::collections::HashSet;
-
 use bumpalo::collections::Vec as ArenaVec;
 use varve_expr::Expr;
 use varve_types::key::KeyPart;
 use varve_types::{Datum, Result};
 
-use super::{ALL, BATCH_BYTES, Consumer, Env, produce};
+use super::{ALL, BATCH_BYTES, Consumer, Env, Feed, produce, produce_from};
 use crate::arena::Arena;
 use crate::bind::Limit;
 use crate::errors;
@@ -22,22 +20,20 @@ pub(super) fn encode_key(keys: &[(usize, KeyPart)], row: &[Datum<'_>], out: &mut
 }
 
 /// Passes on the rows for which `keep` is true.
+#[inline]
 pub(super) fn select_rows(
-    input: &Node,
+    batch: &[Datum<'_>],
     width: usize,
-    env: Env<'_, '_>,
-    out: Consumer<'_>,
     mut keep: impl FnMut(&[Datum<'_>]) -> Result<bool>,
-) -> Result<()> {
-    produce(input, ALL, env, &mut |batch| {
-        let mut kept = Vec::with_capacity(batch.len());
-        for row in batch.chunks_exact(width) {
-            if keep(row)? {
-                kept.extend_from_slice(row);
-            }
+    out: Consumer<'_>,
+) -> Result<bool> {
+    let mut kept = Vec::with_capacity(batch.len());
+    for row in batch.chunks_exact(width) {
+        if keep(row)? {
+            kept.extend_from_slice(row);
         }
-        if kept.is_empty() { Ok(true) } else { out(&kept) }
-    })
+    }
+    if kept.is_empty() { Ok(true) } else { out(&kept) }
 }
 
 pub(super) fn filter(
@@ -45,32 +41,15 @@ pub(super) fn filter(
     width: usize,
     condition: &Expr,
     env: Env<'_, '_>,
+    feed: Feed<'_>,
     out: Consumer<'_>,
 ) -> Result<()> {
     let mut arena = Arena::new();
-    select_rows(input, width, env, out, |row| {
+    let mut keep = |row: &[Datum<'_>]| {
         arena.reset();
         condition.is_true(row, &env.context(&arena))
-    })
-}
-
-pub(super) fn distinct(
-    input: &Node,
-    width: usize,
-    keys: &[(usize, KeyPart)],
-    env: Env<'_, '_>,
-    out: Consumer<'_>,
-) -> Result<()> {
-    let (arena, mut memory, mut key) = (Arena::new(), env.state.reservation(), Vec::new());
-    let mut seen: HashSet<&[u8], foldhash::fast::RandomState> = HashSet::default();
-    select_rows(input, width, env, out, |row| {
-        encode_key(keys, row, &mut key);
-        if seen.contains(&key[..]) {
-            return Ok(false);
-        }
-        memory.grow(key.len() + HASH_ENTRY_BYTES)?;
-        Ok(seen.insert(arena.alloc_slice_copy(&key)))
-    })
+    };
+    produce_from(input, ALL, env, feed, &mut |batch| select_rows(batch, width, &mut keep, out))
 }
 
 pub(super) fn project(
@@ -79,10 +58,11 @@ pub(super) fn project(
     outputs: &[Expr],
     wanted: usize,
     env: Env<'_, '_>,
+    feed: Feed<'_>,
     out: Consumer<'_>,
 ) -> Result<()> {
     let (mut arena, mut memory) = (Arena::new(), None);
-    produce(input, wanted, env, &mut |batch| {
+    produce_from(input, wanted, env, feed, &mut |batch| {
         let mut rows = batch.chunks_exact(width);
         while rows.len() > 0 {
             arena.reset();

@@ -1,16 +1,13 @@
 //! IN, ANY and ALL over the rows of a subquery, without trying each where that can be spared.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::sync::OnceLock;
 
-use varve_expr::{CompareOp, Expr, Kind};
-use varve_store::Reservation;
+use varve_expr::{CompareOp, Context, Expr, Kind};
 use varve_types::{Datum, Result};
 
 use super::Env;
-use super::join::encode;
-use super::nested::Rows;
-use super::operators::HASH_ENTRY_BYTES;
+use super::join::{Builder, JoinTable, Key};
+use super::spill::Rows;
 use crate::arena::Arena;
 use crate::plan::{Equality, conjuncts};
 
@@ -22,45 +19,43 @@ pub(super) enum Shortcut {
     /// For equality.
     Hashed {
         equalities: Vec<Equality>,
-        keys: HashSet<Box<[u8]>, foldhash::fast::RandomState>,
+        keys: Box<JoinTable>,
         /// The rows with a NULL in them, which can make the answer unknown.
-        with_nulls: Vec<usize>,
-        _memory: Reservation,
+        with_nulls: Rows,
     },
     /// For any other comparison, only the least row, the greatest and a NULL can matter.
-    Extremes(Vec<usize>),
+    Extremes(Rows),
 }
 
 /// Whether `test` holds for any of the rows: 1, 0, or NULL if it is unknown for some and true for none.
 pub(super) fn any(
     test: &Expr,
     rows: &Rows,
-    once: &OnceCell<Shortcut>,
+    once: &OnceLock<Shortcut>,
     env: Env<'_, '_>,
 ) -> Result<Datum<'static>> {
     let shortcut = match once.get() {
         Some(shortcut) => shortcut,
         None => shortcut(test, rows, env).map(|made| once.get_or_init(|| made))?,
     };
-    let (arena, mut key) = (Arena::new(), Vec::new());
-    let cx = env.context(&arena);
-    let candidates: &mut dyn Iterator<Item = usize> = match shortcut {
-        Shortcut::Extremes(extremes) => &mut extremes.iter().copied(),
-        Shortcut::Hashed { equalities, keys, with_nulls, .. }
-            if encode(equalities.iter().map(|it| (it, &it.probe)), &[], &cx, &mut key)? =>
+    let (mut arena, mut key) = (Arena::new(), Key::default());
+    let candidates = match shortcut {
+        Shortcut::Extremes(extremes) => extremes,
+        Shortcut::Hashed { equalities, keys, with_nulls }
+            if key.compute(equalities, |it| &it.probe, &[], &env.context(&arena))? =>
         {
-            if keys.contains(&key[..]) {
+            if keys.contains(&key)? {
                 return Ok(Datum::Int(1));
             }
-            &mut with_nulls.iter().copied()
+            with_nulls
         }
-        _ => &mut (0..rows.len()),
+        _ => rows,
     };
-    let (mut answer, mut row) = (Datum::Int(0), Vec::new());
-    for at in candidates {
-        row.clear();
-        row.extend(rows.row(at));
-        match test.eval(&row, &cx)? {
+    let (mut answer, mut reader) = (Datum::Int(0), candidates.reader());
+    for at in 0..candidates.len() {
+        env.check_interrupt()?;
+        arena.reset();
+        match test.eval(reader.row(at, &arena)?, &env.context(&arena))? {
             Datum::Null if matches!(shortcut, Shortcut::Hashed { .. }) => return Ok(Datum::Null),
             Datum::Null => answer = Datum::Null,
             Datum::Int(0) => {}
@@ -84,48 +79,52 @@ fn shortcut(test: &Expr, rows: &Rows, env: Env<'_, '_>) -> Result<Shortcut> {
     if as_equality != *test {
         return extremes(&equalities, rows, env).map(Shortcut::Extremes);
     }
-    let (mut keys, mut with_nulls, mut memory) = (HashSet::default(), Vec::new(), env.state.reservation());
-    for_each_key(&equalities, rows, env, |at, key| {
-        match key {
-            Some(key) => _ = keys.insert(key.into()),
-            None => with_nulls.push(at),
-        }
-        memory.grow(key.map_or(0, <[u8]>::len) + HASH_ENTRY_BYTES)
+    let (mut keys, mut with_nulls, mut key) = (Builder::default(), Rows::new(rows.width()), Key::default());
+    for_each(rows, env, |_, row, cx| match key.compute(&equalities, |it| &it.stored, row, cx)? {
+        true => keys.push(&key, env, |_| {}),
+        false => with_nulls.push(row, env),
     })?;
-    Ok(Shortcut::Hashed { equalities, keys, with_nulls, _memory: memory })
+    Ok(Shortcut::Hashed { equalities, keys: keys.finish(env)?.into(), with_nulls })
 }
 
-fn extremes(equalities: &[Equality], rows: &Rows, env: Env<'_, '_>) -> Result<Vec<usize>> {
+fn extremes(equalities: &[Equality], rows: &Rows, env: Env<'_, '_>) -> Result<Rows> {
     let [mut least, mut greatest]: [Option<(Vec<u8>, usize)>; 2] = [None, None];
-    let mut null = None;
-    for_each_key(equalities, rows, env, |at, key| {
-        let Some(key) = key else {
-            null = Some(at);
-            return Ok(());
-        };
-        if least.as_ref().is_none_or(|(least, _)| *key < **least) {
-            least = Some((key.into(), at));
+    let (mut null, mut key) = (None, Vec::new());
+    for_each(rows, env, |at, row, cx| {
+        key.clear();
+        for equality in equalities {
+            match equality.stored.eval(row, cx)? {
+                Datum::Null => {
+                    null = Some(at);
+                    return Ok(());
+                }
+                value => equality.key.encode(value, &mut key),
+            }
         }
-        if greatest.as_ref().is_none_or(|(greatest, _)| *key > **greatest) {
-            greatest = Some((key.into(), at));
+        if least.as_ref().is_none_or(|(least, _)| key < *least) {
+            least = Some((key.clone(), at));
+        }
+        if greatest.as_ref().is_none_or(|(greatest, _)| key > *greatest) {
+            greatest = Some((key.clone(), at));
         }
         Ok(())
     })?;
-    Ok(least.into_iter().chain(greatest).map(|(_, at)| at).chain(null).collect())
+    let (mut extremes, mut reader, arena) = (Rows::new(rows.width()), rows.reader(), Arena::new());
+    for at in least.into_iter().chain(greatest).map(|(_, at)| at).chain(null) {
+        extremes.push(reader.row(at, &arena)?, env)?;
+    }
+    Ok(extremes)
 }
 
-/// A row with a NULL in it has no key.
-fn for_each_key(
-    equalities: &[Equality],
+fn for_each(
     rows: &Rows,
     env: Env<'_, '_>,
-    mut visit: impl FnMut(usize, Option<&[u8]>) -> Result<()>,
+    mut visit: impl FnMut(usize, &[Datum<'_>], &Context<'_>) -> Result<()>,
 ) -> Result<()> {
-    let (mut arena, mut key) = (Arena::new(), Vec::new());
+    let (mut reader, mut arena) = (rows.reader(), Arena::new());
     (0..rows.len()).try_for_each(|at| {
+        env.check_interrupt()?;
         arena.reset();
-        let (sides, row) = (equalities.iter().map(|it| (it, &it.stored)), rows.row(at).collect::<Vec<_>>());
-        let has_key = encode(sides, &row, &env.context(&arena), &mut key)?;
-        visit(at, has_key.then_some(&key))
+        visit(at, reader.row(at, &arena)?, &env.context(&arena))
     })
 }

@@ -1,170 +1,163 @@
-//! Reads a table. The filter sees each entry where it lies, and only rows that pass are copied.
+//! Reads a table without locking it.
 
-use std::borrow::Cow;
-
-use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use varve_expr::Expr;
-use varve_store::{LockingRead, Reads, Reservation, RowVisitor, ScanSpec, StoredRow};
+use varve_store::{Entry, Scan, ScanSpec};
 use varve_types::{Datum, Result};
 
-use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, ranges};
+use super::decoder::Decoder;
+use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, Feed, locking_scan, ranges};
 use crate::arena::Arena;
 use crate::connection::Counter;
-use crate::plan::{Reading, TableScan};
+use crate::plan::TableScan;
 
 /// However few rows pass, the scan looks up from its work after this many entries.
-const ENTRIES_PER_STRETCH: usize = 2048;
+const ENTRIES_PER_ROUND: usize = 2048;
 /// After this many entries, it pays to fit the filter to the parameters.
-const ENTRIES_BEFORE_SPECIALIZING: usize = 64;
-/// The filter's row is on the stack if it has no more slots than this.
-const NARROW_ROW: usize = 8;
+const ENTRIES_BEFORE_FITTING: usize = 64;
+/// Fewer entries that lie together are taken one by one.
+const LEAST_STRETCH: usize = 8;
+/// A scan reports its progress once it has read this many entries.
+const ENTRIES_BEFORE_REPORTING: usize = 4096;
 
-pub(super) fn run(scan: &TableScan, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
-    let reads = env.reads.expect("a plan with a table has a transaction");
-    let arena = Arena::new();
-    let cx = env.context(&arena);
-    let ranges = ranges::of(scan, env.row, &cx)?;
-    let reading = if ranges.is_exact { &scan.within_exact_ranges } else { &scan.within_loose_ranges };
-    let mut decoder = Decoder { scan, reading, filter: reading.filter.as_ref().map(Cow::Borrowed), env };
-    if reading.has_long_list {
-        decoder.specialize(&arena);
-    }
-    let spec =
-        ScanSpec { table: &scan.table, index: &scan.index, ranges: ranges.list, direction: scan.direction };
-    let Some((mode, on_conflict)) = scan.lock.filter(|_| env.locks_gaps || !scan.locks_only_with_gaps) else {
-        return read_plainly(decoder, reads, spec, wanted, out);
-    };
-
-    // A lock wait cannot be suspended, so the rows are gathered before any goes on.
-    let (rows, memory) = (ArenaVec::new_in(&arena), env.state.reservation());
-    let mut locked = Locked { decoder, scratch: Arena::new(), arena: &arena, rows, wanted, memory };
-    if scan.locks_in_turn && wanted == ALL {
-        let request = LockingRead { mode, on_conflict, may_stop: true };
-        locked.wanted = 1;
-        return reads.lock_rows_in_turn(spec, request, &mut locked, |locked| {
-            let wants_more = locked.rows.is_empty() || out(&locked.rows)?;
-            locked.rows.clear();
-            locked.wanted = 1;
-            Ok(wants_more)
-        });
-    }
-    reads.lock_rows(spec, LockingRead { mode, on_conflict, may_stop: wanted != ALL }, &mut locked)?;
-    for batch in locked.rows.chunks(BATCH_ROWS * scan.width) {
-        if !out(batch)? {
-            break;
-        }
-    }
-    Ok(())
-}
-
-fn read_plainly(
-    mut decoder: Decoder<'_, '_>,
-    reads: &Reads<'_>,
-    spec: ScanSpec<'_>,
-    mut wanted: usize,
+pub(super) fn run(
+    scan: &TableScan,
+    wanted: usize,
+    env: Env<'_, '_>,
+    feed: Feed<'_>,
     out: Consumer<'_>,
 ) -> Result<()> {
-    let width = decoder.scan.width;
-    let mut entries = reads.scan(spec, decoder.scan.fetches_rows)?;
-    let mut arena = Arena::new();
-    let mut stretch =
-        if decoder.filter.is_some() { ENTRIES_BEFORE_SPECIALIZING } else { ENTRIES_PER_STRETCH };
+    let reads = env.reads.expect("a plan with a table has a transaction");
+    let arena = Arena::new();
+    let (ranges, are_exact) = match feed.portion {
+        Some(portion) => (portion.ranges, portion.has_exact_ranges),
+        None => ranges::of(scan, env.row, &env.context(&arena)).map(|it| (it.list, it.is_exact))?,
+    };
+    let mut decoder = Decoder::new(scan, are_exact, env, &arena);
+    let spec = ScanSpec { table: &scan.table, index: &scan.index, ranges, direction: scan.direction };
+    if let Some((mode, on_conflict)) = scan.lock.filter(|_| env.locks_gaps || !scan.locks_only_with_gaps) {
+        return locking_scan::run(&decoder, reads, (spec, mode, on_conflict), wanted, out);
+    }
+    let is_under_way = feed.portion.is_some_and(|portion| !portion.is_first);
+    if is_under_way {
+        decoder.fit(&arena);
+    }
+    read(decoder, reads.scan(spec, scan.fetches_rows)?, spec, wanted, feed, out)
+}
+
+fn read<'a>(
+    mut decoder: Decoder<'a, '_>,
+    mut entries: Scan<'_>,
+    spec: ScanSpec<'_>,
+    mut wanted: usize,
+    feed: Feed<'a>,
+    out: Consumer<'_>,
+) -> Result<()> {
+    let (env, width, mut arena) = (decoder.env, decoder.scan.width, Arena::new());
+    let max_entries = feed.portion.map_or(ALL, |portion| portion.max_entries);
+    let mut round = Round { read: 0, max_entries: ENTRIES_PER_ROUND, max_rows: 0, takes_stretches: false };
+    if decoder.has_filter() {
+        round.max_entries = ENTRIES_BEFORE_FITTING;
+    }
+    let (mut total, mut reported) = (0, 0);
     loop {
-        let batch_rows = wanted.clamp(1, BATCH_ROWS.min(BATCH_BYTES / 64 / width + 1));
-        let mut rows = ArenaVec::with_capacity_in(batch_rows * width, &arena);
-        let (batch_values, byte_limit) = (batch_rows * width, arena.used_bytes() + BATCH_BYTES);
-        let expected = if decoder.filter.is_some() { batch_rows.max(16) } else { batch_rows };
-        let allowed = stretch;
-        let more = entries.advance(expected, |key, value| {
-            if decoder.passes(key, value, &arena)? {
-                decoder.append(key, value, &mut rows, &arena)?;
+        round.max_entries = round.max_entries.min(max_entries - total);
+        round.max_rows = wanted.clamp(1, BATCH_ROWS.min(BATCH_BYTES / 64 / width + 1));
+        // Where a LIMIT may end the scan, the filter must not see, and perhaps fail on, a later entry.
+        round.takes_stretches =
+            wanted == ALL && decoder.takes_stretches() && (total > 0 || !decoder.has_filter());
+        let mut rows = ArenaVec::with_capacity_in(round.max_rows * width, &arena);
+        let more = round.run(&mut decoder, &mut entries, &mut rows, &arena)?;
+        env.state.connection.counters.add_shared(Counter::RowsRead, round.read);
+        total += round.read;
+        if feed.portion.is_some_and(|portion| !portion.is_first) {
+            env.progress().advance(round.read as u64);
+        } else if total >= ENTRIES_BEFORE_REPORTING && feed.portion.is_none() {
+            if reported == 0 {
+                env.progress().expect(env.state.store().estimate(spec.index, spec.ranges).entries);
             }
-            stretch -= 1;
-            Ok(stretch > 0 && rows.len() < batch_values && arena.used_bytes() < byte_limit)
-        })?;
-        decoder.env.state.connection.counters.add_many(Counter::RowsRead, allowed - stretch);
+            env.progress().advance((total - std::mem::replace(&mut reported, total)) as u64);
+        }
         if (!rows.is_empty() && !out(&rows)?) || !more {
             return Ok(());
         }
-        wanted = wanted.saturating_sub(rows.len() / width);
+        if let Some(portion) = feed.portion.filter(|_| total == max_entries) {
+            portion.next_key.set(entries.into_next_key()?);
+            return Ok(());
+        }
+        if wanted != ALL {
+            wanted = wanted.saturating_sub(rows.len() / width);
+        }
         drop(rows);
-        decoder.env.check_interrupt()?;
-        decoder.specialize(&arena);
+        env.check_interrupt()?;
+        decoder.fit(&arena);
+        feed.take_sieves().for_each(|(slot, sieve)| decoder.sift(slot, sieve, &arena));
         arena.reset();
-        stretch = ENTRIES_PER_STRETCH;
+        (round.read, round.max_entries) = (0, ENTRIES_PER_ROUND);
     }
 }
 
-struct Decoder<'a, 't> {
-    scan: &'a TableScan,
-    reading: &'a Reading,
-    filter: Option<Cow<'a, Expr>>,
-    env: Env<'a, 't>,
+/// The reading of one batch.
+struct Round {
+    read: usize,
+    max_entries: usize,
+    max_rows: usize,
+    takes_stretches: bool,
 }
 
-impl<'a> Decoder<'a, '_> {
-    fn specialize(&mut self, arena: &Bump) {
-        if let Some(Cow::Borrowed(filter)) = self.filter {
-            self.filter = Some(Cow::Owned(filter.specialize(&self.env.context(arena))));
-        }
-    }
-
-    #[inline(always)]
-    fn passes(&self, key: &[u8], value: &[u8], arena: &Bump) -> Result<bool> {
-        let Some(filter) = &self.filter else { return Ok(true) };
-        let (mut narrow, width) = ([Datum::Null; NARROW_ROW], self.reading.filter_width);
-        let row = narrow.get_mut(..width).unwrap_or_else(|| arena.alloc_slice_fill_copy(width, Datum::Null));
-        if let Some(earlier) = self.env.row.get(..width) {
-            row.copy_from_slice(earlier);
-        }
-        self.reading.filter_columns.read(key, value, row, arena)?;
-        filter.is_true(row, &self.env.context(arena))
-    }
-
-    #[inline(always)]
-    fn append<'b>(
-        &self,
-        key: &[u8],
-        value: &[u8],
+impl Round {
+    /// Says whether there may be more entries.
+    #[inline]
+    fn run<'a: 'b, 'b>(
+        &mut self,
+        decoder: &mut Decoder<'a, '_>,
+        entries: &mut Scan<'_>,
         rows: &mut ArenaVec<'b, Datum<'b>>,
-        arena: &'b Bump,
-    ) -> Result<()>
-    where
-        'a: 'b,
-    {
-        let start = rows.len();
-        rows.extend_from_slice_copy(self.env.row);
-        rows.resize(start + self.scan.width, Datum::Null);
-        self.reading.output_columns.copy(key, value, &mut rows[start..], arena)
-    }
-}
-
-struct Locked<'a, 't> {
-    decoder: Decoder<'a, 't>,
-    scratch: Arena,
-    arena: &'a Arena,
-    rows: ArenaVec<'a, Datum<'a>>,
-    wanted: usize,
-    memory: Reservation,
-}
-
-impl RowVisitor for Locked<'_, '_> {
-    fn matches(&mut self, row: StoredRow<'_>) -> Result<bool> {
-        self.scratch.reset();
-        self.decoder.env.state.connection.counters.add(Counter::RowsRead);
-        self.decoder.passes(row.key, row.value, &self.scratch)
-    }
-
-    fn accept(&mut self, row: StoredRow<'_>) -> Result<bool> {
-        let start = self.rows.len();
-        self.decoder.append(row.key, row.value, &mut self.rows, self.arena)?;
-        if let Some(slot) = self.decoder.scan.stored_row_slot {
-            self.rows[start + slot] = Datum::Bytes(self.arena.alloc_slice_copy(row.key));
-            self.rows[start + slot + 1] = Datum::Bytes(self.arena.alloc_slice_copy(row.value));
+        arena: &'b Arena,
+    ) -> Result<bool> {
+        let (earlier, width) = (decoder.env.row, decoder.scan.width);
+        let (max_values, max_bytes) = (self.max_rows * width, arena.used_bytes() + BATCH_BYTES);
+        let expected = if decoder.has_filter() { self.max_rows.max(16) } else { self.max_rows };
+        let (mut is_after_stretch, mut scratch) = (false, None);
+        while self.read < self.max_entries && rows.len() < max_values && arena.used_bytes() < max_bytes {
+            let room = (self.max_entries - self.read).min(self.max_rows - rows.len() / width);
+            let is_stepping = self.takes_stretches && entries.is_stepping();
+            if is_stepping && let Some(stretch) = entries.take_stretch(LEAST_STRETCH..=room) {
+                let (mut held, mut count): ([Entry<'_>; BATCH_ROWS], _) = ([(&[], &[]); BATCH_ROWS], 0);
+                stretch.for_each(|entry| (held[count], count) = (entry, count + 1));
+                self.read += count;
+                count = decoder.select(&mut held[..count], scratch.get_or_insert_with(Arena::new))?;
+                let start = rows.len();
+                match earlier {
+                    [] => rows.extend(std::iter::repeat_n(Datum::Null, count * width)),
+                    _ => (0..count).for_each(|_| rows.extend_from_slice_copy(earlier)),
+                }
+                decoder.fill(&held[..count], &mut rows[start..], arena)?;
+                is_after_stretch = true;
+                // A nearly full batch would cut the next stretch short.
+                if rows.len() > max_values / 2 {
+                    break;
+                }
+                continue;
+            }
+            // The entry after a stretch usually begins the next one.
+            let steps = match (self.takes_stretches && !decoder.scan.fetches_rows, is_after_stretch) {
+                (true, true) => 1,
+                (true, false) if is_stepping || entries.will_step() => 2 * LEAST_STRETCH,
+                _ => ALL,
+            };
+            let stop_at = self.read.saturating_add(steps).min(self.max_entries);
+            let more = entries.advance(expected, |key, value| {
+                if decoder.passes((key, value), earlier, arena)? {
+                    decoder.append((key, value), earlier, rows, arena)?;
+                }
+                self.read += 1;
+                Ok(self.read < stop_at && rows.len() < max_values && arena.used_bytes() < max_bytes)
+            })?;
+            if !more {
+                return Ok(false);
+            }
+            is_after_stretch = false;
         }
-        self.memory.resize(self.arena.used_bytes())?;
-        self.wanted -= 1;
-        Ok(self.wanted > 0)
+        Ok(true)
     }
 }

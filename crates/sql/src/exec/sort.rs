@@ -2,14 +2,17 @@
 //!
 //! Each row is sorted by the first bytes of its key, held as one integer, and its values are compared
 //! only when those tie. When just the first rows are wanted, or duplicates are not, the buffer is
-//! sorted and trimmed whenever it has doubled, so it stays near the size of the result.
+//! sorted and trimmed whenever it has doubled, so it stays near the size of the result. A buffer that outgrows its
+//! share of memory becomes a sorted run on disk. Under a parallel scan each thread sorts its own piece first.
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use varve_types::{Datum, Result, SqlType, Value};
 
-use super::{ALL, BATCH_ROWS, Consumer, Env, produce};
+use super::parallel::{Input, produce_staged};
+use super::spill::{Outbox, Share, Sorter};
+use super::{ALL, BATCH_ROWS, Consumer, Env};
 use crate::arena::Arena;
 use crate::plan::{Node, Order};
 
@@ -26,53 +29,121 @@ pub(super) fn run(
     env: Env<'_, '_>,
     out: Consumer<'_>,
 ) -> Result<()> {
-    let least_trim = match (wanted, order.is_unique) {
-        (ALL, false) => ALL,
-        (ALL, true) => TRIM_FOR_DUPLICATES_BYTES,
-        _ => TRIM_FOR_LIMIT_BYTES,
+    let stage = |input: Input<'_>, env: Env<'_, '_>, out: Consumer<'_>| {
+        let mut sort = Sort::new(order, width, width, wanted);
+        input(&mut |batch| sort.push(batch, env).map(|()| true))?;
+        sort.finish(env, out)
     };
-    let mut buffer = Buffer {
-        order,
-        width,
-        entries: Vec::new(),
-        cells: Vec::new(),
-        bytes: Vec::new(),
-        key: RefCell::default(),
-    };
-    let (mut memory, mut trim_at) = (env.state.reservation(), least_trim);
-    // Once enough rows are kept, the head of the last: no row after it can be among the first.
-    let mut last_head = u128::MAX;
-    produce(input, ALL, env, &mut |batch| {
-        for row in batch.chunks_exact(width) {
+    let mut sort = Sort::new(order, width, order.kept_width, wanted);
+    produce_staged(input, env, Some(&stage), &mut |batch, is_staged| {
+        sort.buffer.has_sorted_stretches |= is_staged;
+        sort.push(batch, env).map(|()| true)
+    })?;
+    sort.finish(env, out)
+}
+
+struct Sort<'a> {
+    buffer: Buffer<'a>,
+    /// How many leading columns go on.
+    kept_width: usize,
+    wanted: usize,
+    trim_at_bytes: usize,
+    /// Once enough rows are kept, the head of the last: no row after it can be among the first.
+    last_head: u128,
+    share: Share,
+    runs: Sorter,
+}
+
+impl<'a> Sort<'a> {
+    #[inline]
+    fn new(order: &'a Order, width: usize, kept_width: usize, wanted: usize) -> Self {
+        let trim_at_bytes = match (wanted, order.is_unique) {
+            (ALL, false) => ALL,
+            (ALL, true) => TRIM_FOR_DUPLICATES_BYTES,
+            _ => TRIM_FOR_LIMIT_BYTES,
+        };
+        let (buffer, share, runs) = (Buffer::new(order, width), Share::default(), Sorter::default());
+        Self { buffer, kept_width, wanted, trim_at_bytes, last_head: u128::MAX, share, runs }
+    }
+
+    #[inline]
+    fn push(&mut self, batch: &[Datum<'_>], env: Env<'_, '_>) -> Result<()> {
+        let (buffer, wanted) = (&mut self.buffer, self.wanted);
+        for row in batch.chunks_exact(buffer.width) {
             let head = buffer.head(row);
-            if head <= last_head {
+            if head <= self.last_head {
                 buffer.push(head, row);
             }
         }
-        memory.resize(buffer.size_bytes())?;
-        if buffer.size_bytes() >= trim_at && (order.is_unique || buffer.entries.len() > wanted) {
+        if buffer.size_bytes() >= self.trim_at_bytes
+            && (buffer.order.is_unique || buffer.entries.len() > wanted)
+        {
             buffer.sort(wanted);
             buffer.compact();
-            trim_at = least_trim.max(buffer.size_bytes() * 2);
-            last_head = buffer.entries.get(wanted - 1).map_or(u128::MAX, |entry| entry.head);
+            self.trim_at_bytes = self.trim_at_bytes.max(buffer.size_bytes() * 2);
+            self.last_head = buffer.entries.get(wanted - 1).map_or(self.last_head, |entry| entry.head);
         }
-        Ok(true)
-    })?;
-
-    buffer.sort(wanted);
-    let mut arena = Arena::new();
-    for entries in buffer.entries.chunks(BATCH_ROWS) {
-        env.check_interrupt()?;
-        arena.reset();
-        let mut batch = bumpalo::collections::Vec::with_capacity_in(entries.len() * order.kept_width, &arena);
-        for entry in entries {
-            batch.extend((0..order.kept_width).map(|column| buffer.value(entry, column)));
-        }
-        if !out(&batch)? {
-            break;
-        }
+        if self.share.allows(buffer.size_bytes(), env.state) { Ok(()) } else { self.spill(env) }
     }
-    Ok(())
+
+    #[cold]
+    fn spill(&mut self, env: Env<'_, '_>) -> Result<()> {
+        self.buffer.sort(self.wanted);
+        let (buffer, kept_width) = (&self.buffer, self.kept_width);
+        self.runs.push_run(buffer.entries.len(), env, |at, key| {
+            let entry = &buffer.entries[at];
+            buffer
+                .order
+                .keys
+                .iter()
+                .for_each(|(column, part)| part.encode(buffer.value(entry, *column), key));
+            (0..kept_width).map(move |column| buffer.value(entry, column))
+        })?;
+        self.buffer.entries.clear();
+        self.buffer.cells.clear();
+        self.buffer.bytes.clear();
+        Ok(())
+    }
+
+    #[inline]
+    fn finish(mut self, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+        if !self.runs.is_empty() {
+            return self.merge_runs(env, out);
+        }
+        self.buffer.sort(self.wanted);
+        let mut arena = Arena::new();
+        for entries in self.buffer.entries.chunks(BATCH_ROWS) {
+            env.check_interrupt()?;
+            arena.reset();
+            let mut batch =
+                bumpalo::collections::Vec::with_capacity_in(entries.len() * self.kept_width, &arena);
+            for entry in entries {
+                batch.extend((0..self.kept_width).map(|column| self.buffer.value(entry, column)));
+            }
+            if !out(&batch)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn merge_runs(mut self, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+        self.spill(env)?;
+        let Self { buffer, share, runs, .. } = self;
+        let is_unique = buffer.order.is_unique;
+        drop((buffer, share));
+        let (mut sorted, mut outbox, mut last_key) = (runs.finish(env)?, Outbox::new(out), Vec::new());
+        while let Some((key, row)) = sorted.next(env)? {
+            if key != last_key && !outbox.push_packed(row)? {
+                return Ok(());
+            }
+            if is_unique {
+                key.clone_into(&mut last_key);
+            }
+        }
+        outbox.flush().map(drop)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -96,9 +167,17 @@ struct Buffer<'a> {
     cells: Vec<Cell>,
     bytes: Vec<u8>,
     key: RefCell<Vec<u8>>,
+    /// The rows came in long stretches that were each in order.
+    has_sorted_stretches: bool,
 }
 
-impl Buffer<'_> {
+impl<'a> Buffer<'a> {
+    #[inline]
+    fn new(order: &'a Order, width: usize) -> Self {
+        let (entries, cells, bytes, key) = Default::default();
+        Self { order, width, entries, cells, bytes, key, has_sorted_stretches: false }
+    }
+
     fn size_bytes(&self) -> usize {
         self.entries.len() * size_of::<Entry>() + self.cells.len() * size_of::<Cell>() + self.bytes.len()
     }
@@ -176,9 +255,14 @@ impl Buffer<'_> {
     /// Leaves the first `wanted` entries, in order.
     fn sort(&mut self, wanted: usize) {
         let mut entries = std::mem::take(&mut self.entries);
-        entries.sort_unstable_by_key(|entry| entry.head);
-        for tied in entries.chunk_by_mut(|a, b| a.head == b.head).filter(|tied| tied.len() > 1) {
-            tied.sort_unstable_by(|a, b| self.compare_values(a, b).then(a.first_cell.cmp(&b.first_cell)));
+        if self.has_sorted_stretches {
+            // This sort finds the stretches, and only merges them.
+            entries.sort_by(|a, b| a.head.cmp(&b.head).then_with(|| self.compare_values(a, b)));
+        } else {
+            entries.sort_unstable_by_key(|entry| entry.head);
+            for tied in entries.chunk_by_mut(|a, b| a.head == b.head).filter(|tied| tied.len() > 1) {
+                tied.sort_unstable_by(|a, b| self.compare_values(a, b).then(a.first_cell.cmp(&b.first_cell)));
+            }
         }
         if self.order.is_unique {
             entries.dedup_by(|a, b| a.head == b.head && self.compare_values(a, b).is_eq());
@@ -189,13 +273,8 @@ impl Buffer<'_> {
 
     /// Frees the values of the rows that sorting dropped.
     fn compact(&mut self) {
-        let mut kept = Buffer {
-            entries: Vec::new(),
-            cells: Vec::new(),
-            bytes: Vec::new(),
-            key: RefCell::default(),
-            ..*self
-        };
+        let mut kept =
+            Buffer { has_sorted_stretches: self.has_sorted_stretches, ..Buffer::new(self.order, self.width) };
         for entry in &self.entries {
             kept.push(
                 entry.head,

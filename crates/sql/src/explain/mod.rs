@@ -11,7 +11,7 @@ pub(crate) use table::table;
 pub(crate) use tree::tree;
 
 use crate::exec::{self, ALL, Env};
-use crate::plan::{Action, Alternative, Node, Plan, TableScan, is_static};
+use crate::plan::{Action, Alternative, Node, Parallel, Plan, TableScan, is_static};
 
 fn root(plan: &Plan) -> Option<&Node> {
     match &plan.action {
@@ -41,7 +41,7 @@ fn wanted_below(node: &Node, wanted: usize, env: Env<'_, '_>) -> Result<usize> {
         Node::Limit { limit, .. } if is_static(&limit.count) => {
             exec::limit_of(limit, env).map(|(a, b)| a.saturating_add(b))?
         }
-        Node::Project { .. } => wanted,
+        Node::Project { .. } | Node::Parallel(_) | Node::Gate { .. } => wanted,
         _ => ALL,
     })
 }
@@ -56,6 +56,24 @@ fn estimated_rows(scan: &TableScan, env: Env<'_, '_>) -> Result<u64> {
     })
 }
 
+/// Whether its scan is long enough, with these parameters, to be shared among idle cores.
+fn is_shared(parallel: &Parallel, wanted: usize, env: Env<'_, '_>) -> Result<bool> {
+    let is_unknown = |node: &Node| match node {
+        Node::Choose(alternatives) => {
+            !alternatives.iter().flat_map(|it| &it.scans).all(|scan| is_measurable(scan))
+        }
+        _ => false,
+    };
+    if std::iter::successors(Some(&parallel.input), |node| node.driven_input()).any(is_unknown) {
+        return Ok(false);
+    }
+    let Some(scan) = exec::driver(&parallel.input, wanted, env)? else { return Ok(false) };
+    let is_short = wanted != ALL
+        && scan.within_exact_ranges.filter.is_none()
+        && !parallel.pays_for(wanted as u64, env.state);
+    Ok(!is_short && parallel.pays_for(estimated_rows(scan, env)?, env.state))
+}
+
 /// The subqueries in an operator's own expressions, and whether each has arguments from outside.
 fn subqueries(node: &Node) -> Vec<(usize, bool)> {
     fn gather(expr: &Expr, found: &mut Vec<(usize, bool)>) {
@@ -66,25 +84,7 @@ fn subqueries(node: &Node) -> Vec<(usize, bool)> {
         }
         expr.for_each_operand(|operand| gather(operand, found));
     }
-    let exprs: Vec<&Expr> = match node {
-        Node::Scan(scan) => scan.within_loose_ranges.filter.iter().collect(),
-        Node::Filter { condition, .. } => vec![condition],
-        Node::Project { outputs, .. } => outputs.iter().collect(),
-        Node::Hash(join) => {
-            join.keys.iter().flat_map(|key| [&key.probe, &key.stored]).chain(&join.residual).collect()
-        }
-        Node::Aggregate { grouping, .. } => grouping
-            .keys
-            .iter()
-            .map(|(key, _)| key)
-            .chain(grouping.aggregates.iter().flat_map(|(it, _)| &it.args))
-            .collect(),
-        Node::Window { window, .. } => window.exprs(),
-        Node::JsonTable(table) => vec![&table.document],
-        Node::Values(rows) => rows.iter().flatten().collect(),
-        _ => Vec::new(),
-    };
     let mut found = Vec::new();
-    exprs.into_iter().for_each(|expr| gather(expr, &mut found));
+    node.exprs().into_iter().for_each(|expr| gather(expr, &mut found));
     found
 }

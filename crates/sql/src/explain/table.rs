@@ -6,7 +6,7 @@ use varve_types::key::KeyPart;
 use varve_types::{Result, SqlType};
 
 use super::text::Names;
-use super::{chosen, estimated_rows, is_measurable, root, subqueries, wanted_below};
+use super::{chosen, estimated_rows, is_measurable, is_shared, root, subqueries, wanted_below};
 use crate::bind::JoinKind;
 use crate::exec::{self, ALL, Env};
 use crate::listing::{Listing, NULL, NUMBER, TEXT};
@@ -148,6 +148,9 @@ impl<'p> Lister<'p, '_> {
                     self.meet(call.id, if call.args.is_empty() { "DERIVED" } else { "DEPENDENT DERIVED" });
                 let line = std::mem::take(&mut self.next);
                 self.lines.push(Line { table: Some(format!("<derived{id}>")), access: Some("ALL"), ..line });
+            }
+            Node::Parallel(parallel) if is_shared(parallel, wanted, self.env)? => {
+                self.next.notes.push("Using parallel scan")
             }
             Node::Call(call) => _ = self.meet(call.id, "UNION"),
             Node::Sort { .. } | Node::Window { .. } => self.next.notes.push("Using filesort"),

@@ -1,32 +1,28 @@
 //! EXPLAIN FORMAT=TREE and EXPLAIN ANALYZE: a line for each operator, under the one that it feeds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use varve_store::Direction;
 use varve_types::{Result, SqlType, TextSize};
 
 use super::text::Names;
-use super::{chosen, estimated_rows, root, subqueries, wanted_below};
+use super::{chosen, estimated_rows, is_shared, root, subqueries, wanted_below};
 use crate::bind::JoinKind;
-use crate::exec::{ALL, Env, Measure};
+use crate::exec::{ALL, Env, Measure, Measures};
 use crate::listing::Listing;
 use crate::plan::{Action, Node, Plan, TableScan};
 
 struct Printer<'p, 'a> {
     plan: &'p Plan,
     env: Env<'a, 'a>,
-    measures: Option<&'p HashMap<usize, Measure>>,
+    measures: Option<&'p Measures>,
     /// A query that is used twice is shown once.
     shown: HashSet<usize>,
     text: String,
 }
 
-pub(crate) fn tree<'a>(
-    plan: &Plan,
-    env: Env<'a, 'a>,
-    measures: Option<&HashMap<usize, Measure>>,
-) -> Result<Listing> {
+pub(crate) fn tree<'a>(plan: &Plan, env: Env<'a, 'a>, measures: Option<&Measures>) -> Result<Listing> {
     let mut printer = Printer { plan, env, measures, shown: HashSet::new(), text: String::new() };
     let heading = match &plan.action {
         Action::Select(_) => None,
@@ -52,7 +48,7 @@ impl<'p> Printer<'p, '_> {
     }
 
     fn measure(&self, node: &Node) -> Option<&'p Measure> {
-        self.measures?.get(&std::ptr::from_ref(node).addr())
+        self.measures?.of(node)
     }
 
     fn query(&mut self, id: usize, depth: usize) -> Result<()> {
@@ -71,9 +67,18 @@ impl<'p> Printer<'p, '_> {
             );
         }
         let mut below = depth;
+        if let Node::Parallel(parallel) = node {
+            let threads = self.measure(node).map_or(0, |measure| measure.threads);
+            if threads > 0 || is_shared(parallel, wanted, self.env)? {
+                let staged = if parallel.is_staged { ", each with its part of the step above" } else { "" };
+                let used = self.measures.map_or(String::new(), |_| format!(" (threads={})", threads.max(1)));
+                self.line(depth, &format!("Parallel over key ranges{staged}{used}"));
+                below += 1;
+            }
+        }
         if let Some(mut text) = self.describe(node, names)? {
             match self.measure(node) {
-                Some(Measure { runs, values, time }) => {
+                Some(Measure { runs, values, time, .. }) => {
                     let (runs, rows) = (*runs as f64, (*values / self.width(node) as u64) as f64);
                     let milliseconds = time.as_secs_f64() * 1000.0 / runs;
                     text += &format!(
@@ -131,7 +136,8 @@ impl<'p> Printer<'p, '_> {
             JoinKind::Anti => "antijoin",
         };
         Ok(Some(match node {
-            Node::Choose(_) | Node::Project { .. } | Node::Call(_) => return Ok(None),
+            Node::Choose(_) | Node::Parallel(_) | Node::Project { .. } | Node::Call(_) => return Ok(None),
+            Node::Gate { condition, .. } => format!("Only if {}", names.text(condition)),
             Node::OneRow { .. } => "One row".into(),
             Node::Scan(scan) => self.scan(scan, names)?,
             Node::Derived { alias, .. } => format!("Rows of {alias}"),
@@ -173,7 +179,8 @@ impl<'p> Printer<'p, '_> {
             Node::Sort { input, order, .. } => {
                 let key = |(column, part): &(usize, varve_types::key::KeyPart)| {
                     let input = if let Node::Distinct { input, .. } = &**input { input } else { input };
-                    let expr = if let Node::Project { outputs, .. } = &**input {
+                    let input = if let Node::Parallel(parallel) = &**input { &parallel.input } else { input };
+                    let expr = if let Node::Project { outputs, .. } = input {
                         outputs[*column].clone()
                     } else {
                         varve_expr::column(*column, part.ty, true)

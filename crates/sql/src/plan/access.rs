@@ -40,11 +40,31 @@ pub(crate) struct TableScan {
     pub within_loose_ranges: Reading,
 }
 
+impl TableScan {
+    /// The index whose entries have the columns.
+    pub fn holder(&self) -> &Index {
+        if self.fetches_rows { self.table.clustered() } else { &self.index }
+    }
+
+    pub fn finds_one_row(&self) -> bool {
+        self.condition.is_some()
+            && self.index.is_unique()
+            && self.fixed_parts >= self.index.declared_parts().len()
+    }
+
+    /// Whether parts of its ranges can be read apart from each other, and joined end to end.
+    pub fn can_split(&self) -> bool {
+        self.direction == Direction::Forward && self.lock.is_none() && !self.finds_one_row()
+    }
+}
+
 /// How an entry becomes a row. The columns that only later operators need are not decoded for an
 /// entry that the filter rejects.
 pub(crate) struct Reading {
     pub filter: Option<Expr>,
     pub has_long_list: bool,
+    /// The filter must see each entry in turn, and whole.
+    pub is_volatile: bool,
     pub filter_columns: ColumnReader,
     /// The filter reads no slot from here on.
     pub filter_width: usize,
@@ -248,6 +268,9 @@ impl<'a> Demand<'a> {
             |expr: &Expr| matches!(&expr.kind, Kind::In { list, .. } if list.len() > SHORT_LIST);
         Reading {
             has_long_list: filter.as_ref().is_some_and(|filter| filter.any(&is_long_list)),
+            is_volatile: filter
+                .as_ref()
+                .is_some_and(|it| it.is_volatile() || it.any(&|it| matches!(it.kind, Kind::Routine { .. }))),
             filter,
             filter_width: is_filtered.iter().rposition(|&is_read| is_read).map_or(0, |last| last + 1),
             filter_columns: holder.reader(columns().filter(|(_, slot)| is_filtered[*slot])),

@@ -29,6 +29,8 @@ pub(super) struct TableFacts<'q> {
     pub total_rows: f64,
     /// Of reading it with the conditions that involve no other table of its join.
     pub alone: Cost,
+    /// How many entries that reads.
+    pub entries: f64,
     /// For each index.
     rows_per_key: Vec<Arc<[f64]>>,
 }
@@ -71,12 +73,19 @@ impl Planner<'_> {
             .entries
             .max(1) as f64;
         let rows_per_key = source.table.indexes().iter().map(|index| store.rows_per_key(index)).collect();
-        let mut facts =
-            TableFacts { source, total_rows, alone: Cost { rows: total_rows, work: f64::MAX }, rows_per_key };
+        let mut facts = TableFacts {
+            source,
+            total_rows,
+            alone: Cost { rows: total_rows, work: f64::MAX },
+            entries: total_rows,
+            rows_per_key,
+        };
         let mut narrowest = None;
         for access in demand.accesses() {
             let cost = self.scan_cost(&access.scan, &facts);
-            facts.alone.work = facts.alone.work.min(cost.work);
+            if cost.work < facts.alone.work {
+                (facts.alone.work, facts.entries) = (cost.work, cost.rows.max(1.0));
+            }
             if narrowest.is_none() || cost.rows < facts.alone.rows {
                 (facts.alone.rows, narrowest) = (cost.rows, Some(access.scan));
             }
@@ -91,6 +100,10 @@ impl Planner<'_> {
         if let Some(Cost { rows, work }) = demand.union().map(|it| self.union_cost(&it.scans, &facts)) {
             facts.alone =
                 Cost { rows: facts.alone.rows.min(rows.max(1.0)), work: facts.alone.work.min(work) };
+        }
+        if self.takes_samples {
+            let share = self.sampled_share(source, demand.width, demand.terms, facts.alone.rows / total_rows);
+            facts.alone.rows = (total_rows * share).clamp(1.0, facts.entries);
         }
         facts
     }
@@ -147,22 +160,34 @@ impl TableFacts<'_> {
         terms.clone().filter_map(each_side).chain(self.search(terms)).min_by(|a, b| a.work.total_cmp(&b.work))
     }
 
-    fn search<'e>(&self, terms: impl Iterator<Item = &'e Expr>) -> Option<Cost> {
+    /// How many rows share the values that `terms` fix, if an index has two or more of those columns. Such columns
+    /// seldom vary apart from each other.
+    pub fn rows_with_compound_key<'e>(&self, terms: impl Iterator<Item = &'e Expr>) -> Option<f64> {
+        let compound = self.fixed_prefixes(terms).filter(|(_, parts)| *parts > 1);
+        compound.map(|(at, parts)| self.rows_with_key(at, parts)).reduce(f64::min)
+    }
+
+    /// Each index whose first columns `terms` allow one value in, and how many those are.
+    fn fixed_prefixes<'e>(
+        &self,
+        terms: impl Iterator<Item = &'e Expr>,
+    ) -> impl Iterator<Item = (usize, usize)> {
         let fixed: smallvec::SmallVec<[usize; 8]> =
             terms.filter_map(|term| Some(fixed_slot(term, self.source)?.0)).collect();
-        let indexes =
-            self.source.table.indexes().iter().enumerate().filter(|(at, _)| self.source.may_search[*at]);
-        let searches = indexes.filter_map(|(at, index)| {
-            let is_fixed = |part: &&varve_store::IndexPart| {
-                self.source.slots[part.column].is_some_and(|slot| fixed.contains(&slot))
-            };
-            let parts = index.parts().iter().take_while(is_fixed).count();
-            let rows = (parts > 0).then(|| self.rows_with_key(at, parts))?;
-            Some(Cost {
-                rows,
-                work: SEEK_COST + rows * if index.is_clustered() { 1.0 } else { 1.0 + FETCH_COST },
-            })
+        let prefixes = self.source.table.indexes().iter().map(move |index| {
+            let slots = index.parts().iter().map(|part| self.source.slots[part.column]);
+            slots.take_while(|slot| slot.is_some_and(|slot| fixed.contains(&slot))).count()
         });
+        prefixes.enumerate().filter(|(_, parts)| *parts > 0)
+    }
+
+    fn search<'e>(&self, terms: impl Iterator<Item = &'e Expr>) -> Option<Cost> {
+        let searches =
+            self.fixed_prefixes(terms).filter(|(at, _)| self.source.may_search[*at]).map(|(at, parts)| {
+                let (rows, is_clustered) =
+                    (self.rows_with_key(at, parts), self.source.table.indexes()[at].is_clustered());
+                Cost { rows, work: SEEK_COST + rows * if is_clustered { 1.0 } else { 1.0 + FETCH_COST } }
+            });
         searches.min_by(|a, b| a.work.total_cmp(&b.work))
     }
 }

@@ -1,8 +1,10 @@
 //! Plans a join: breaks it into pieces, has `join_order` put them in order, and builds the operators.
 
 use varve_expr::{CompareOp, Expr, Kind};
+use varve_types::SqlType;
 
 use super::access::Demand;
+use super::correlation::is_correlated;
 use super::cost::{Cost, OTHER_SHARE, TableFacts, guessed_share};
 use super::join_order::{self, Inputs, Piece, Shape, Term};
 use super::{Alternative, Equality, HashJoin, Node, Planner, all_of};
@@ -15,6 +17,8 @@ pub(super) struct Planned {
     pub node: Node,
     pub cost: Cost,
     pub is_ordered: bool,
+    /// For each entry of its first table.
+    pub work_per_entry: f64,
 }
 
 /// An order that the query would otherwise have to sort for.
@@ -26,8 +30,8 @@ pub(super) struct Wish<'q> {
 }
 
 pub(super) struct Joiner<'p, 'a, 'q> {
-    planner: &'p mut Planner<'a>,
-    query: &'q Query,
+    pub planner: &'p mut Planner<'a>,
+    pub query: &'q Query,
     /// For each slot, the input that fills it.
     owners: Vec<Inputs>,
     /// For each slot, how many times the query reads it.
@@ -40,7 +44,7 @@ enum Part<'q> {
     Table(&'q Source),
     Derived(&'q Derived),
     /// Its plan for being run with each row, and perhaps one for being read once, with the conditions that leaves out.
-    Nest(Box<Node>, Option<(Node, Vec<Expr>)>),
+    Nest(Box<Node>, Option<(Planned, Vec<Expr>)>),
     Ready(Node),
 }
 
@@ -113,8 +117,11 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
         let ordered_start = wish.and_then(|wish| self.ordered_start(wish, &pieces, &terms));
         let (steps, cost, is_ordered) = join_order::choose(&pieces, &terms, ordered_start);
 
-        let gate = all_of(terms.iter().filter(|term| term.inputs == 0).map(|term| term.expr));
-        let mut node = gate.map(|gate| Node::OneRow { width }.filtered(Some(gate), width));
+        let first_entries = steps.first().map_or(1.0, |(at, _)| match &pieces[*at].shape {
+            Shape::Table(facts) => facts.entries,
+            Shape::Query { each, .. } => each.rows,
+        });
+        let mut node = None;
         let mut parts: Vec<_> = parts.into_iter().map(Some).collect();
         let mut joined = 0;
         for (at, uses_hash) in steps {
@@ -126,7 +133,11 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             }
             joined |= piece.inputs;
         }
-        Planned { node: node.unwrap_or(Node::OneRow { width }), cost, is_ordered }
+        let mut node = node.unwrap_or(Node::OneRow { width });
+        if let Some(condition) = all_of(terms.iter().filter(|term| term.inputs == 0).map(|term| term.expr)) {
+            node = Node::Gate { condition, input: node.into() };
+        }
+        Planned { node, cost, is_ordered, work_per_entry: cost.work / first_entries }
     }
 
     /// An outer join is an inner one if a condition after it throws away every row that it fills with NULLs.
@@ -209,7 +220,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             .map(|once| once.cost)
             .filter(|_| has_key || once.as_ref().is_some_and(|it| it.cost.rows < each.cost.work));
         let piece = Piece { inputs, needs, kind, shape: Shape::Query { each: each.cost, once: once_cost } };
-        (piece, Part::Nest(each.node.into(), once.map(|once| (once.node, outside))))
+        (piece, Part::Nest(each.node.into(), once.map(|once| (once, outside))))
     }
 
     /// The inputs that anything in the group reads.
@@ -256,7 +267,11 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
             && let Part::Nest(_, Some((input, outside))) =
                 std::mem::replace(&mut parts[at], Part::Ready(Node::Append(Vec::new())))
         {
-            parts[at] = Part::Ready(Node::Distinct { input: input.into(), width: self.query.width, keys });
+            parts[at] = Part::Ready(Node::Distinct {
+                input: self.read_once(input.node, input.work_per_entry, inputs).into(),
+                width: self.query.width,
+                keys,
+            });
             pieces[at] = Piece {
                 inputs,
                 needs: 0,
@@ -335,6 +350,7 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
         let (own, later): (Vec<&Expr>, Vec<&Expr>) =
             (own.iter().map(|it| it.expr).collect(), later.iter().map(|it| it.expr).collect());
         let own_filter = || all_of(own.iter().copied());
+        let mut work_per_entry = 1.0;
         let (right, conditions) = match part {
             Part::Table(source) => {
                 (self.table(source, piece, &own, order, left.is_some() && !uses_hash), Vec::new())
@@ -343,7 +359,10 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
                 (derived_node(derived, width).filtered(own_filter(), width), Vec::new())
             }
             Part::Ready(node) => (node.filtered(own_filter(), width), Vec::new()),
-            Part::Nest(_, Some(once)) if uses_hash => once,
+            Part::Nest(_, Some((once, outside))) if uses_hash => {
+                work_per_entry = once.work_per_entry;
+                (once.node, outside)
+            }
             Part::Nest(each, _) => (*each, Vec::new()),
         };
         let left = match left {
@@ -363,9 +382,59 @@ impl<'p, 'a, 'q> Joiner<'p, 'a, 'q> {
                 None => residual.push(condition),
             }
         }
-        let right_slots = (0..width).filter(|&slot| self.owners[slot] & piece.inputs != 0).collect();
-        let join = HashJoin { left, right, width, kind, keys, residual: all_of(residual), right_slots };
-        Node::Hash(join.into()).filtered(all_of(after), width)
+        let right = self.read_once(right, work_per_entry, piece.inputs);
+        self.hash_join((left, right), piece.inputs, kind, keys, all_of(residual))
+            .filtered(all_of(after), width)
+    }
+
+    /// `node`, which gives the rows of `inputs`, for being read whole.
+    pub fn read_once(&self, node: Node, work_per_entry: f64, inputs: Inputs) -> Node {
+        if self.reads_others(&node, inputs) {
+            node
+        } else {
+            self.planner.in_parallel(node, self.query.width, work_per_entry, None)
+        }
+    }
+
+    fn reads_others(&self, node: &Node, inputs: Inputs) -> bool {
+        node.any(&|node| node.exprs().into_iter().any(|expr| self.inputs_of(expr) & !inputs != 0))
+    }
+
+    /// `right` gives the rows of `inputs`.
+    pub fn hash_join(
+        &self,
+        (left, right): (Node, Node),
+        inputs: Inputs,
+        kind: JoinKind,
+        keys: Vec<Equality>,
+        residual: Option<Expr>,
+    ) -> Node {
+        let (width, mut reads) = (self.query.width, self.reads.clone());
+        keys.iter().for_each(|key| {
+            key.stored.for_each_column(&mut |slot| reads[slot] = reads[slot].saturating_sub(1))
+        });
+        let right_slots =
+            (0..width).filter(|&slot| self.owners[slot] & inputs != 0 && reads[slot] > 0).collect();
+        let sifted = |key: &Equality| match (&key.probe.kind, &key.stored.kind, key.key.ty) {
+            (Kind::Column(probe), Kind::Column(stored), SqlType::Int { .. }) if !key.matches_null => {
+                Some((*probe, *stored))
+            }
+            _ => None,
+        };
+        let drops_unmatched = matches!(kind, JoinKind::Inner | JoinKind::Semi);
+        let sifted_slots = keys.iter().filter(|_| drops_unmatched).filter_map(sifted).collect();
+        let is_constant = self.is_constant(&right, inputs);
+        Node::Hash(
+            HashJoin { left, right, width, kind, keys, residual, right_slots, sifted_slots, is_constant }
+                .into(),
+        )
+    }
+
+    /// Whether `node`, which gives the rows of `inputs`, gives the same throughout the statement.
+    pub fn is_constant(&self, node: &Node, inputs: Inputs) -> bool {
+        !self.reads_others(node, inputs)
+            && !node.any(&|node| node.exprs().into_iter().any(is_correlated))
+            && !self.planner.conduct(node).varies
     }
 
     /// A table that is read once has its index chosen then. For one that is read for each row, that is too late.
@@ -403,7 +472,7 @@ fn derived_node(derived: &Derived, width: usize) -> Node {
     }
 }
 
-fn mask(inputs: impl IntoIterator<Item = usize>) -> Inputs {
+pub(super) fn mask(inputs: impl IntoIterator<Item = usize>) -> Inputs {
     inputs.into_iter().fold(0, |mask, at| mask | 1 << at)
 }
 

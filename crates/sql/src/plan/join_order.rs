@@ -17,6 +17,10 @@ const HASH_INSERT_WORK: f64 = 6.0;
 const HASH_PROBE_WORK: f64 = 3.0;
 /// What a row is taken to cost in the steps still to come, and in a sort.
 const LATER_WORK: f64 = 10.0;
+/// A join of this much work is worth more thought, and more threads.
+pub(super) const DEAR_WORK: f64 = 400_000.0;
+const SHARED_ENTRIES: f64 = 2000.0;
+const SHARED_PACE: f64 = 0.55;
 
 /// A set of a query's inputs, as bits.
 pub(super) type Inputs = u128;
@@ -91,7 +95,8 @@ pub(super) fn choose(
         (0..pieces.len()).filter(|&at| pieces[at].needs == 0).map(|at| (at, first_step(at))).collect();
     starts.sort_by(|a, b| promise(a.1).total_cmp(&promise(b.1)));
     let plans = starts.into_iter().take(STARTS).map(|(at, cost)| complete(at, cost));
-    let (steps, cost) = plans.min_by(|a, b| a.1.work.total_cmp(&b.1.work)).unwrap_or((Vec::new(), nothing));
+    let time = |(steps, cost): &(Steps, Cost)| cost.work * pieces[steps[0].0].pace(cost.work);
+    let (steps, cost) = plans.min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or((Vec::new(), nothing));
     if let Some((at, work, wanted)) = ordered_start {
         let (ordered_steps, ordered) = complete(at, Cost { work, ..first_step(at) });
         if ordered.work * (wanted / ordered.rows).min(1.0) <= promise(cost) {
@@ -113,6 +118,14 @@ impl Piece<'_> {
         }
     }
 
+    /// The time that each unit of a join's `work` takes if this piece comes first. Only a table of some size can be
+    /// shared among threads.
+    fn pace(&self, work: f64) -> f64 {
+        let is_shared = work >= DEAR_WORK
+            && matches!(&self.shape, Shape::Table(facts) if facts.entries >= SHARED_ENTRIES);
+        if is_shared { SHARED_PACE } else { 1.0 }
+    }
+
     /// The cost with this piece joined to what cost `before`, and whether by hashing.
     fn after(&self, joined: Inputs, before: Cost, terms: &[&Term<'_>]) -> (Cost, bool) {
         let due = || terms.iter().filter(|term| term.is_due(joined, self.inputs));
@@ -130,6 +143,11 @@ impl Piece<'_> {
             && let Some(lookup) = facts.lookup(due().map(|term| term.expr))
         {
             (each.work, matches) = (each.work.min(lookup.work), matches.min(lookup.rows));
+        }
+        if let Shape::Table(facts) = &self.shape
+            && let Some(rows) = facts.rows_with_compound_key(linking().map(|term| term.expr))
+        {
+            matches = matches.max(rows * facts.alone.rows / facts.total_rows);
         }
         let rows_for_each = match self.kind {
             JoinKind::Inner => matches,

@@ -6,15 +6,20 @@
 
 mod access;
 mod condition;
+mod correlation;
 mod cost;
 mod equality;
+mod factor;
 mod histogram;
 mod join;
 mod join_order;
 mod node;
+mod parallel;
 mod pushdown;
 mod query;
 mod relation;
+mod sample;
+mod stack;
 mod union;
 
 use std::sync::Arc;
@@ -29,10 +34,10 @@ pub(crate) use condition::Condition;
 pub(crate) use cost::is_static;
 pub(crate) use equality::Equality;
 pub(crate) use histogram::known_share;
-pub(crate) use node::{Alternative, HashJoin, Node, Order, Recursion, key_part};
+pub(crate) use node::{Alternative, HashJoin, Node, Order, Parallel, Recursion, key_part};
 
 use crate::access::Need;
-use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Purpose, Relation, Shared, Target};
+use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Relation, Shared, Target};
 use crate::connection::Counter;
 use crate::errors;
 use crate::exec::{self, Env, Export, Nesteds};
@@ -114,6 +119,9 @@ struct Planner<'a> {
     env: Env<'a, 'a>,
     /// Of each nested query planned so far.
     nested_costs: Vec<Cost>,
+    nested_conducts: Vec<parallel::Conduct>,
+    /// A join has proved dear, so conditions are tried on samples. The plan then serves only these parameters.
+    takes_samples: bool,
     guards: Vec<Guard>,
     column_shares: Vec<histogram::ColumnShare>,
 }
@@ -138,6 +146,8 @@ impl Plan {
         let mut planner = Planner {
             env: Env::new(state, &values, &nesteds),
             nested_costs: Vec::new(),
+            nested_conducts: Vec::new(),
+            takes_samples: false,
             guards: Vec::new(),
             column_shares: Vec::new(),
         };
@@ -210,7 +220,7 @@ impl Plan {
                 .into_iter()
                 .map(|(is_read, is_built_in)| is_read && !is_built_in)
                 .collect(),
-            is_reusable: !shared.is_single_use,
+            is_reusable: !shared.is_single_use && !planner.takes_samples,
             time_limit: varve_syntax::time_limit_hint(sql, dialect.sql_mode),
             dialect,
         })
@@ -271,7 +281,8 @@ impl Planner<'_> {
     fn nested(&mut self, top: Top<'_>, shared: &mut Shared) -> Result<Vec<Nested<Node>>> {
         pushdown::push_conditions(top, &mut shared.nested);
         let plan = |Nested { body, width, purpose, is_volatile }| {
-            let (body, cost) = self.relation(body, matches!(purpose, Purpose::Rows { .. }))?;
+            let (body, cost) = self.relation(body, true)?;
+            self.nested_conducts.push(self.conduct(&body));
             self.nested_costs.push(cost);
             Ok(Nested { body, width, purpose, is_volatile })
         };
@@ -298,7 +309,7 @@ impl Planner<'_> {
         let outputs: Vec<Expr> =
             (0..).zip(&bound.columns).map(|(slot, column)| column.in_slot(slot).for_client()).collect();
         let columns = bound.columns.into_iter().map(|column| column.meta).collect();
-        let rows = query::projected(self.relation(relation, false)?.0, outputs.len(), outputs);
+        let rows = stack::projected(self.relation(relation, false)?.0, outputs.len(), outputs);
         let into = into.iter().map(|name| name.to_string()).collect();
         Ok(Select { rows, columns, has_limit: query.limit.is_some(), counted_limit, into, export: None })
     }
@@ -331,7 +342,7 @@ pub(crate) fn conjuncts(condition: &Expr) -> &[Expr] {
     if let Kind::And(terms) = &condition.kind { terms } else { std::slice::from_ref(condition) }
 }
 
-fn all_of<'e>(terms: impl IntoIterator<Item = &'e Expr>) -> Option<Expr> {
+pub(crate) fn all_of<'e>(terms: impl IntoIterator<Item = &'e Expr>) -> Option<Expr> {
     let mut terms: Vec<Expr> = terms.into_iter().cloned().collect();
     if terms.len() > 1 { Some(varve_expr::and(terms)) } else { terms.pop() }
 }

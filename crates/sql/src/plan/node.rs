@@ -20,6 +20,12 @@ pub(crate) enum Node {
     Scan(Arc<TableScan>),
     /// Alternatives that give the same rows.
     Choose(Vec<Alternative>),
+    Parallel(Box<Parallel>),
+    /// The input's rows if the condition holds, which reads none of them.
+    Gate {
+        condition: Expr,
+        input: Box<Node>,
+    },
     /// A nested query's rows, as they are.
     Call(Call),
     /// A nested query's rows, put in `slots`.
@@ -104,8 +110,22 @@ pub(crate) struct HashJoin {
     /// With none, every pair of rows is tried.
     pub keys: Vec<Equality>,
     pub residual: Option<Expr>,
-    /// Those that `right` fills.
+    /// Those that `right` fills, and that are read later.
     pub right_slots: Vec<usize>,
+    /// For each key whose values may sieve the scan that drives `left`, its slot on the left and on the right.
+    pub sifted_slots: Vec<(usize, usize)>,
+    /// `right` gives the same rows throughout the statement, so one table serves each run of the join.
+    pub is_constant: bool,
+}
+
+/// Its input may be run on several threads at once, each with a part of the scan that drives it.
+pub(crate) struct Parallel {
+    pub input: Node,
+    pub width: usize,
+    /// For each entry of that scan, in the whole input.
+    pub work_per_entry: f64,
+    /// The grouping or the sort that takes its rows does part of its work on those threads too.
+    pub is_staged: bool,
 }
 
 pub(crate) struct Recursion {
@@ -131,6 +151,12 @@ pub(crate) struct Alternative {
     pub scans: Vec<Arc<TableScan>>,
     /// Whether every row must be read, and sorted or grouped, before the first goes on.
     pub reads_all: bool,
+}
+
+impl Alternative {
+    pub fn is_just(&self, scan: &TableScan) -> bool {
+        matches!(&self.scans[..], [only] if std::ptr::eq(&**only, scan))
+    }
 }
 
 impl Node {
@@ -166,7 +192,9 @@ impl Node {
             | Self::JsonTable(_)
             | Self::System(_)
             | Self::LastRound(_) => Vec::new(),
-            Self::Filter { input, .. }
+            Self::Parallel(parallel) => vec![&parallel.input],
+            Self::Gate { input, .. }
+            | Self::Filter { input, .. }
             | Self::Aggregate { input, .. }
             | Self::Window { input, .. }
             | Self::Project { input, .. }
@@ -177,6 +205,45 @@ impl Node {
             Self::Hash(join) => vec![&join.left, &join.right],
             Self::Append(inputs) => inputs.iter().collect(),
             Self::Recursive(recursion) => vec![&recursion.anchor, &recursion.step],
+        }
+    }
+
+    /// The input whose rows it deals with one by one, and in order, so that they can be cut into parts.
+    #[inline]
+    pub fn driven_input(&self) -> Option<&Node> {
+        match self {
+            Self::Gate { input, .. } | Self::Filter { input, .. } | Self::Project { input, .. } => {
+                Some(input)
+            }
+            Self::Loop { left, .. } => Some(left),
+            Self::Hash(join) => Some(&join.left),
+            _ => None,
+        }
+    }
+
+    /// Whether `wanted` holds for this operator, or for one under it in any alternative.
+    pub(super) fn any(&self, wanted: &impl Fn(&Node) -> bool) -> bool {
+        wanted(self)
+            || self.inputs().into_iter().any(|input| input.any(wanted))
+            || matches!(self, Self::Choose(alternatives) if alternatives.iter().any(|it| it.root.any(wanted)))
+    }
+
+    /// Those that the operator itself computes.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        match self {
+            Self::Scan(scan) => scan.within_loose_ranges.filter.iter().collect(),
+            Self::Filter { condition, .. } | Self::Gate { condition, .. } => vec![condition],
+            Self::Project { outputs, .. } => outputs.iter().collect(),
+            Self::Hash(join) => {
+                join.keys.iter().flat_map(|key| [&key.probe, &key.stored]).chain(&join.residual).collect()
+            }
+            Self::Aggregate { grouping, .. } => grouping.exprs().collect(),
+            Self::Window { window, .. } => window.exprs(),
+            Self::JsonTable(table) => vec![&table.document],
+            Self::Values(rows) => rows.iter().flatten().collect(),
+            Self::Call(call) | Self::Derived { call, .. } => call.args.iter().collect(),
+            Self::Limit { limit, .. } => limit.offset.iter().chain([&limit.count]).collect(),
+            _ => Vec::new(),
         }
     }
 }

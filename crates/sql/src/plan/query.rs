@@ -1,13 +1,16 @@
-//! Plans one SELECT: stacks its operators on the rows of its FROM.
+//! Plans one SELECT: chooses how to get the rows of its FROM, in view of what is stacked on them.
 
 use varve_expr::{AggregateFunction, Expr, Kind};
 use varve_types::{SqlType, Value};
 
 use super::access::Access;
 use super::cost::{Cost, is_static};
+use super::factor::factor;
 use super::join::{Joiner, Wish};
+use super::join_order::DEAR_WORK;
+use super::stack::{Stack, grouping_inputs, input_slots, late_exprs};
 use super::union::Union;
-use super::{Alternative, Node, Order, Planner, key_part};
+use super::{Alternative, Node, Planner};
 use crate::bind::{Input, Limit, Member, OrderKey, Query, Source};
 use crate::exec;
 
@@ -23,6 +26,9 @@ impl Planner<'_> {
         is_semi_consistent: bool,
     ) -> (Node, Cost) {
         query.order.retain(|key| !key.expr.is_constant());
+        if query.inputs.len() > 1 {
+            factor(&mut query.from, &query.inputs);
+        }
         let limit = query
             .limit
             .as_ref()
@@ -32,11 +38,13 @@ impl Planner<'_> {
         let (order, spares_sort) = helpful_order(&query);
         let keeps_order = order.is_some();
         let order = order.as_deref().unwrap_or_default();
-        let stack = |node, is_ordered| stack(&query, node, is_ordered, is_ordered && spares_sort);
+        let stack = |planner: &Planner<'_>, node, is_ordered, work_per_entry| {
+            Stack { planner, query: &query, work_per_entry }.on(node, is_ordered, is_ordered && spares_sort)
+        };
         let above: Vec<&Expr> = grouping_inputs(&query).chain(late_exprs(&query)).collect();
         let mut joiner = Joiner::new(self, &query, &above, is_semi_consistent);
 
-        let (node, mut cost) = match (&query.from.members[..], &query.inputs[..]) {
+        let (mut node, mut cost) = match (&query.from.members[..], &query.inputs[..]) {
             ([Member::Input(_)], [Input::Table(source)]) => {
                 let terms: Vec<&Expr> = query.from.conditions.iter().collect();
                 let cost = if is_costed {
@@ -45,6 +53,7 @@ impl Planner<'_> {
                     Cost { rows: 1.0, work: 1.0 }
                 };
                 let demand = joiner.demand(source, &terms, order);
+                let stack = |node, is_ordered| stack(joiner.planner, node, is_ordered, 1.0);
                 let alternative = |Access { scan, is_ordered }| {
                     let is_ordered = is_ordered && keeps_order;
                     Alternative {
@@ -69,10 +78,23 @@ impl Planner<'_> {
             }
             _ => {
                 let wish = Wish { order, rows: if spares_sort { wanted } else { f64::MAX } };
-                let planned = joiner.plan(query.from.clone(), (!order.is_empty()).then_some(wish));
-                (stack(planned.node, planned.is_ordered), planned.cost)
+                let mut planned = joiner.plan(query.from.clone(), (!order.is_empty()).then_some(wish));
+                let streams = spares_sort && (planned.is_ordered || order.is_empty());
+                let share_read = if streams { (wanted / planned.cost.rows).min(1.0) } else { 1.0 };
+                if planned.cost.work * share_read >= DEAR_WORK
+                    && !std::mem::replace(&mut joiner.planner.takes_samples, true)
+                {
+                    planned = joiner.plan(query.from.clone(), (!order.is_empty()).then_some(wish));
+                }
+                (
+                    stack(joiner.planner, planned.node, planned.is_ordered, planned.work_per_entry),
+                    planned.cost,
+                )
             }
         };
+        if let Some(planned) = joiner.decorrelated(cost) {
+            (node, cost) = (stack(joiner.planner, planned.node, false, planned.work_per_entry), planned.cost);
+        }
         if let Some(grouping) = &query.grouping {
             cost.rows = if grouping.keys.is_empty() { 1.0 } else { cost.rows * GROUPS_SHARE };
         }
@@ -136,109 +158,4 @@ fn extremes(query: &Query, source: &Source, joiner: &Joiner<'_, '_, '_>) -> Opti
         Some(Node::Limit { input: demand.node(&access.scan).into(), width: query.width, limit })
     };
     grouping.aggregates.iter().map(first_row).collect::<Option<_>>().map(Node::Append)
-}
-
-/// What is computed after any grouping.
-fn late_exprs(query: &Query) -> impl Iterator<Item = &Expr> {
-    let order = query.order.iter().map(|key| &key.expr);
-    query
-        .outputs
-        .iter()
-        .chain(&query.having)
-        .chain(order)
-        .chain(query.windows.iter().flat_map(|window| window.exprs()))
-}
-
-fn grouping_inputs(query: &Query) -> impl Iterator<Item = &Expr> {
-    query.grouping.iter().flat_map(|grouping| {
-        let arguments = grouping.aggregates.iter().flat_map(|(aggregate, _)| &aggregate.args);
-        grouping.keys.iter().map(|(key, _)| key).chain(arguments)
-    })
-}
-
-/// The slots that `exprs` read and the query's tables fill.
-fn input_slots<'q>(query: &Query, exprs: impl Iterator<Item = &'q Expr>) -> Vec<usize> {
-    let mut is_read = vec![false; query.width];
-    exprs.for_each(|expr| expr.for_each_column(&mut |slot| is_read[slot] = true));
-    query.inputs.iter().flat_map(Input::slots).filter(|&slot| is_read[slot]).collect()
-}
-
-/// Everything from the grouping to the sort, over rows that may be in order for either already.
-fn stack(query: &Query, mut node: Node, is_ordered: bool, is_sorted: bool) -> Node {
-    if let Some(grouping) = &query.grouping {
-        let carried = input_slots(query, late_exprs(query));
-        node = Node::Aggregate {
-            input: node.into(),
-            width: query.width,
-            grouping: grouping.clone(),
-            carried,
-            is_ordered,
-        };
-    }
-    node = node.filtered(query.having.clone(), query.width);
-    for window in &query.windows {
-        node = Node::Window { input: node.into(), width: query.width, window: window.clone() };
-    }
-
-    if !is_sorted && is_projected_after_sort(query) {
-        return sorted_then_projected(query, node);
-    }
-
-    let mut outputs = query.outputs.clone();
-    let mut keys = Vec::new();
-    for key in query.order.iter().filter(|_| !is_sorted) {
-        let column = outputs.iter().position(|output| *output == key.expr).unwrap_or_else(|| {
-            outputs.push(key.expr.clone());
-            outputs.len() - 1
-        });
-        keys.push((column, key_part(key.expr.ty, key.descending)));
-    }
-    let (width, kept_width) = (outputs.len(), query.outputs.len());
-    node = projected(node, query.width, outputs);
-
-    // A sort by every column brings duplicates together, so it can drop them itself.
-    let is_unique =
-        query.distinct && width == kept_width && (0..width).all(|at| keys.iter().any(|key| key.0 == at));
-    if query.distinct && !is_unique {
-        let keys = (0..).zip(&query.outputs).map(|(at, output)| (at, key_part(output.ty, false))).collect();
-        node = Node::Distinct { input: node.into(), width, keys };
-    }
-    if !keys.is_empty() {
-        node = Node::Sort { input: node.into(), width, order: Order { keys, is_unique, kept_width } };
-    }
-    node
-}
-
-/// Assignments to variables must see the rows in order, and a subquery need not be run for a row
-/// that a LIMIT drops.
-fn is_projected_after_sort(query: &Query) -> bool {
-    let is_late = |expr: &Expr| expr.is_volatile() || expr.any(&Expr::runs_statements);
-    let has_early_keys = !query.order.is_empty() && !query.order.iter().any(|key| is_late(&key.expr));
-    !query.distinct && has_early_keys && query.outputs.iter().any(is_late)
-}
-
-fn sorted_then_projected(query: &Query, input: Node) -> Node {
-    let mut columns: Vec<Expr> = query.order.iter().map(|key| key.expr.clone()).collect();
-    let keys = (0..).zip(&query.order).map(|(at, key)| (at, key_part(key.expr.ty, key.descending))).collect();
-    let (mut outputs, mut places) = (query.outputs.clone(), vec![None; query.width]);
-    for output in &mut outputs {
-        output.rewrite(&mut |expr| {
-            let Kind::Column(slot) = expr.kind else { return None };
-            let place = *places[slot].get_or_insert_with(|| {
-                columns.push(expr.clone());
-                columns.len() - 1
-            });
-            Some(Expr { kind: Kind::Column(place), ..*expr })
-        });
-    }
-    let width = columns.len();
-    let (input, order) =
-        (projected(input, query.width, columns), Order { keys, is_unique: false, kept_width: width });
-    projected(Node::Sort { input: input.into(), width, order }, width, outputs)
-}
-
-pub(super) fn projected(input: Node, width: usize, outputs: Vec<Expr>) -> Node {
-    let is_identity =
-        outputs.len() == width && (0..).zip(&outputs).all(|(at, output)| output.kind == Kind::Column(at));
-    if is_identity { input } else { Node::Project { input: input.into(), width, outputs } }
 }

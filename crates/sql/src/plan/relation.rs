@@ -4,7 +4,7 @@ use varve_syntax::ast::SetOp;
 use varve_types::Result;
 
 use super::cost::Cost;
-use super::query::projected;
+use super::stack::projected;
 use super::{Node, Planner, Recursion, key_part};
 use crate::bind::{Recursive, Relation, SetOperand};
 use crate::errors;

@@ -123,6 +123,24 @@ impl State {
         Self::new(Arc::clone(instance), connection, Settings::default())
     }
 
+    /// For a thread that assists the present statement. It has all that an expression without effects can read, but
+    /// for system variables.
+    pub fn for_assistant(&self) -> Result<Self> {
+        let settings = Settings { timestamp: Some(self.now()), ..self.settings.clone() };
+        Ok(Self {
+            user: self.user.clone(),
+            identity: self.identity.clone(),
+            database: self.database.clone(),
+            diagnostics: self.diagnostics.branch(),
+            user_variables: self.user_variables.borrow().copy(self.reservation())?.into(),
+            last_insert_id: self.last_insert_id.clone(),
+            found_rows: self.found_rows.clone(),
+            has_tables: true.into(),
+            row_count: self.row_count,
+            ..Self::new(Arc::clone(&self.instance), Arc::clone(&self.connection), settings)
+        })
+    }
+
     pub(super) fn reset(&mut self) {
         let settings = self.instance.settings.read().clone();
         *self = Self {

@@ -22,6 +22,11 @@ impl UserVariables {
         Self { values: HashMap::new(), held_bytes: 0, memory }
     }
 
+    pub fn copy(&self, mut memory: Reservation) -> Result<Self> {
+        memory.resize(self.held_bytes)?;
+        Ok(Self { values: self.values.clone(), held_bytes: self.held_bytes, memory })
+    }
+
     pub fn get(&self, name: &str) -> Option<&(Value, SqlType)> {
         self.values.get(&name.to_lowercase())
     }

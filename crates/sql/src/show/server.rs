@@ -38,6 +38,8 @@ pub(super) fn status(global: bool, state: &State) -> Listing {
         ("Prepared_stmt_count", instance.prepared_statements.load(Ordering::Relaxed) as u64),
         ("Threads_connected", connections.len() as u64),
         ("Threads_running", running as u64),
+        ("Varve_spill_bytes_held", instance.store.spill_space().held_bytes()),
+        ("Varve_spill_bytes_written", instance.store.spill_space().written_bytes()),
         ("Uptime", instance.uptime().as_secs()),
     ];
     values.extend(COUNTER_NAMES.into_iter().zip(counts));

@@ -14,16 +14,29 @@ pub const MEMORY_BYTES: usize = 32 << 20;
 
 /// A few dozen rows are enough to flush and compact.
 pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
-    open_with(fs, None)
+    open_with(fs, None, |_| {})
 }
 
 /// With a real folder as `secure_file_priv`.
 pub fn open_with_files() -> (Arc<Instance>, TempDir) {
     let folder = TempDir::new().unwrap();
-    (open_with(&MemFs::new(), Some(folder.path().into())).unwrap(), folder)
+    (open_with(&MemFs::new(), Some(folder.path().into()), |_| {}).unwrap(), folder)
 }
 
-fn open_with(fs: &MemFs, secure_file_priv: Option<PathBuf>) -> Result<Arc<Instance>> {
+/// With blocks that hold stretches of rows, and this much memory for statements.
+pub fn open_for_queries(work_memory_bytes: usize) -> Arc<Instance> {
+    let adjust = |options: &mut StoreOptions| {
+        options.work_memory_bytes = work_memory_bytes;
+        options.engine.tuning = Tuning::default();
+    };
+    open_with(&MemFs::new(), None, adjust).unwrap()
+}
+
+fn open_with(
+    fs: &MemFs,
+    secure_file_priv: Option<PathBuf>,
+    adjust: impl FnOnce(&mut StoreOptions),
+) -> Result<Arc<Instance>> {
     let config = Config {
         data: "/data".into(),
         memory_bytes: MEMORY_BYTES,
@@ -39,6 +52,8 @@ fn open_with(fs: &MemFs, secure_file_priv: Option<PathBuf>) -> Result<Arc<Instan
     let mut options = StoreOptions::new(config.memory_bytes, config.durability);
     options.engine.fs = Arc::new(fs.clone());
     options.engine.tuning = Tuning::tiny();
+    options.spill_folder = Some(std::env::temp_dir());
+    adjust(&mut options);
     Instance::open(config, options)
 }
 
@@ -134,6 +149,11 @@ impl Client {
     #[track_caller]
     pub fn number(&mut self, sql: &str) -> i64 {
         self.rows(sql)[0].parse().unwrap()
+    }
+
+    #[track_caller]
+    pub fn status(&mut self, name: &str) -> u64 {
+        self.rows(&format!("SHOW STATUS LIKE '{name}'"))[0][name.len()..].trim().parse().unwrap()
     }
 
     #[track_caller]

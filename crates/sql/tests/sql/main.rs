@@ -8,6 +8,7 @@ mod harness;
 mod histograms;
 mod indexes;
 mod information_schema;
+mod long_queries;
 mod plans;
 mod privileges;
 mod programs;

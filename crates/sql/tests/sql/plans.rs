@@ -96,11 +96,10 @@ fn work_past_the_memory_budget_fails_alone() {
     let rows: Vec<_> = (0..64).map(|id| format!("({id}, 'x')")).collect();
     client.run(&format!("INSERT INTO t VALUES {}", rows.join(",")));
     let large = format!("CONCAT(REPEAT(s, {}), id)", MEMORY_BYTES / 64);
+    assert_eq!(client.rows(&format!("SELECT id FROM t ORDER BY {large}")).len(), 64);
+    assert_eq!(client.number(&format!("SELECT COUNT(DISTINCT {large}) FROM t")), 64);
     for sql in [
-        format!("SELECT id FROM t ORDER BY {large}"),
-        format!("SELECT DISTINCT {large} FROM t"),
-        format!("SELECT COUNT(*) FROM t GROUP BY {large}"),
-        format!("SELECT COUNT(DISTINCT {large}) FROM t"),
+        format!("SELECT JSON_LENGTH(JSON_ARRAYAGG({large})) FROM t"),
         format!("UPDATE t SET s = {large}"),
         format!("SELECT {} FROM t", vec![format!("LENGTH({large})"); 30].join(" + ")),
     ] {

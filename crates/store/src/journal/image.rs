@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use varve_binlog::{Column, EVENT_OVERHEAD_BYTES, RowsLayout, TableDescription};
 use varve_types::{Collation, Result, SqlType};
 
+use crate::column_reader::ColumnReader;
 use crate::errors;
-use crate::index::{ColumnReader, Index};
+use crate::index::Index;
 use crate::schema::{ColumnDef, IndexDef, IndexKind, KeyColumn, TableDef, is_hidden_database};
 
 const NULLABLE: u8 = 1;

@@ -63,6 +63,17 @@ impl Decimal {
         self.aligned(other, i128::checked_add, |a, b| a + b)
     }
 
+    /// Adds `units / 10^scale` in place, if that takes one addition of integers, and says whether it did.
+    #[inline]
+    pub fn add_scaled(&mut self, units: i64, scale: u8) -> bool {
+        match &mut self.coefficient {
+            Coefficient::Small(sum) if (self.scale, self.shown_scale) == (scale, scale) => {
+                sum.checked_add(units.into()).map(|total| *sum = total).is_some()
+            }
+            _ => false,
+        }
+    }
+
     pub fn checked_sub(&self, other: &Decimal) -> Option<Decimal> {
         self.aligned(other, i128::checked_sub, |a, b| a - b)
     }

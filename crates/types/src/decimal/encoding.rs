@@ -26,6 +26,18 @@ impl Decimal {
         Some(Decimal { coefficient: Coefficient::from_bytes(coefficient)?, scale, shown_scale: scale })
     }
 
+    /// With the digits that it does not show.
+    pub(crate) fn to_exact_bytes(self) -> NumberText {
+        let mut bytes = self.coefficient.to_bytes();
+        bytes.insert_from_slice(0, &[self.shown_scale, self.scale]);
+        bytes
+    }
+
+    pub(crate) fn from_exact_bytes(bytes: &[u8]) -> Option<Decimal> {
+        let (&shown_scale, rest) = bytes.split_first()?;
+        Some(Decimal { shown_scale, ..Decimal::from_row_bytes(rest)? })
+    }
+
     /// Sign, exponent, then pairs of digits without trailing zeros; all inverted if negative.
     pub(crate) fn append_key(&self, out: &mut Vec<u8>) {
         let shown = self.as_shown();

@@ -140,6 +140,13 @@ impl Decimal {
         whole.unwrap_or(if self.sign().is_lt() { i128::MIN } else { i128::MAX })
     }
 
+    /// The value in units of its last digit, and its scale, if it is that small and shows all its digits.
+    #[inline]
+    pub fn as_scaled(&self) -> Option<(i64, u8)> {
+        let units = i64::try_from(self.coefficient.small()?).ok()?;
+        (self.scale == self.shown_scale).then_some((units, self.scale))
+    }
+
     /// How the value compares with zero.
     #[inline]
     pub fn sign(&self) -> Ordering {

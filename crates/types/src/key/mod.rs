@@ -114,6 +114,27 @@ impl KeyPart {
         }
     }
 
+    /// The value at the front of `input` as [`Datum::as_units`] would give it, if its width is fixed.
+    #[inline(always)]
+    pub fn units(&self, mut input: &[u8]) -> Option<i64> {
+        let mask = self.mask();
+        if self.nullable && input.split_off_first()? ^ mask != NOT_NULL {
+            return None;
+        }
+        let width = self.ty.fixed_bytes()?;
+        let word = match input.first_chunk() {
+            Some(bytes) => u64::from_be_bytes(*bytes),
+            None => input.get(..width)?.iter().rfold(0, |word, &byte| word >> 8 | u64::from(byte) << 56),
+        };
+        let bits = if self.descending { !word } else { word } >> (64 - 8 * width);
+        match self.ty {
+            SqlType::Int { unsigned: true, .. } => bits.try_into().ok(),
+            SqlType::Int { .. } => Some(bits.wrapping_sub(sign_bit(width)) as i64),
+            SqlType::Temporal { .. } => ordinal::value(&self.ty, bits).as_units(0),
+            _ => None,
+        }
+    }
+
     /// Passes over one value at the front of `input`.
     #[inline]
     pub fn skip(&self, input: &mut &[u8]) -> Result<()> {

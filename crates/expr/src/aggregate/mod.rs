@@ -1,10 +1,12 @@
 //! Aggregate functions. An [`Aggregate`] belongs to a plan, and an [`Accumulator`] to one group.
 
+mod distinct;
+mod parts;
+
 use std::sync::Arc;
 
 use bumpalo::Bump;
 use varve_types::json::Builder;
-use varve_types::key::KeyPart;
 use varve_types::{Collation, Datum, Decimal, Error, Result, SqlType, Value};
 
 use crate::arithmetic::is_bit_string;
@@ -12,7 +14,8 @@ use crate::compare::order_alike;
 use crate::functions::json;
 use crate::group_concat::{Concatenation, Pieces};
 use crate::typing::{decimal_type, exact_digits, string_type};
-use crate::{BitOp, Context, Expr, Settings, convert, errors, style};
+use crate::{Batch, BitOp, Context, Expr, Settings, convert, errors, style};
+use distinct::Seen;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AggregateFunction {
@@ -98,14 +101,6 @@ enum State {
     },
     Concatenated(Arc<Concatenation>, Box<Pieces>),
     Json(Box<Builder>),
-}
-
-/// The arguments met so far under DISTINCT.
-#[derive(Debug, Default)]
-struct Seen {
-    integers: foldhash::HashSet<u64>,
-    keys: foldhash::HashSet<Box<[u8]>>,
-    scratch: Vec<u8>,
 }
 
 impl Aggregate {
@@ -218,6 +213,44 @@ impl Aggregate {
         Ok(0)
     }
 
+    /// Adds each row of `batch` to the accumulator at its `place`, if the argument can be computed for all of them
+    /// at once. Otherwise it does nothing, and says so.
+    pub fn update_all(
+        &self,
+        accumulators: &mut [Accumulator],
+        places: &[usize],
+        batch: Batch<'_>,
+        cx: &Context<'_>,
+    ) -> Result<bool> {
+        use AggregateFunction::{Avg, Count, Sum};
+        let (arg, scale) = match (&self.function, &self.args[..]) {
+            (Count, []) => {
+                places.iter().for_each(|&at| accumulators[at].rows += 1);
+                return Ok(true);
+            }
+            (Count | Sum | Avg(_), [arg])
+                if !self.distinct
+                    && let Some(scale) = arg.exact_scale() =>
+            {
+                (arg, scale)
+            }
+            _ => return Ok(false),
+        };
+        let Some(terms) = arg.units(batch, cx) else { return Ok(false) };
+        for (&at, &mut units) in places.iter().zip(terms) {
+            let accumulator = &mut accumulators[at];
+            accumulator.rows += 1;
+            if let State::IntegerSum(sum) = &mut accumulator.state {
+                *sum += i128::from(units);
+            } else if let State::DecimalSum(sum) = &mut accumulator.state
+                && !sum.add_scaled(units, scale)
+            {
+                *sum = sum.checked_add(&Decimal::new(units.into(), scale)).ok_or_else(|| self.overflow())?;
+            }
+        }
+        Ok(true)
+    }
+
     /// Takes back a row that was added, and says whether it could do so exactly. If not, start again.
     pub fn retract(
         &self,
@@ -244,7 +277,8 @@ impl Aggregate {
         Ok(true)
     }
 
-    fn add(&self, accumulator: &mut Accumulator, value: Datum<'_>, cx: &Context<'_>) -> Result<usize> {
+    /// Adds a value that is not NULL and, under DISTINCT, is known to be new.
+    pub fn add(&self, accumulator: &mut Accumulator, value: Datum<'_>, cx: &Context<'_>) -> Result<usize> {
         let first = accumulator.rows == 0;
         accumulator.rows += 1;
         let order = |kept: &Value| order_alike(value, kept.as_datum(), self.ty.collation());
@@ -272,50 +306,6 @@ impl Aggregate {
             State::BitString(op, bytes) => op.combine(bytes, value.text_in(cx.arena))?,
         }
         Ok(0)
-    }
-
-    fn update_distinct(
-        &self,
-        accumulator: &mut Accumulator,
-        row: &[Datum<'_>],
-        cx: &Context<'_>,
-    ) -> Result<usize> {
-        let held_before = accumulator.seen.as_ref().map_or(0, |seen| seen.table_bytes());
-        let seen = accumulator.seen.get_or_insert_default();
-        let Some((value, key_bytes)) = self.first_sight(seen, row, cx)? else {
-            return Ok(seen.table_bytes().saturating_sub(held_before));
-        };
-        let grown = (seen.table_bytes() + key_bytes).saturating_sub(held_before);
-        Ok(grown + self.add(accumulator, value, cx)?)
-    }
-
-    /// Records the row's arguments. If they are new and not NULL, gives the last and the size of their key.
-    fn first_sight<'a>(
-        &'a self,
-        seen: &mut Seen,
-        row: &[Datum<'a>],
-        cx: &Context<'a>,
-    ) -> Result<Option<(Datum<'a>, usize)>> {
-        seen.scratch.clear();
-        let mut value = Datum::Null;
-        for arg in &self.args {
-            value = arg.eval(row, cx)?;
-            let mut ty = arg.ty;
-            match value.as_integer() {
-                Some(integer) if self.args.len() == 1 => {
-                    return Ok(seen.integers.insert(integer as u64).then_some((value, 0)));
-                }
-                _ if value.is_null() => return Ok(None),
-                // Strings are summed as numbers, so '1' repeats '1.0'.
-                _ if self.ty == SqlType::Double => {
-                    (value, ty) = (Datum::Double(convert::to_f64(value, cx)?), self.ty)
-                }
-                _ => {}
-            }
-            KeyPart { ty, nullable: false, descending: false }.encode(value, &mut seen.scratch);
-        }
-        let key = &seen.scratch[..];
-        Ok((!seen.keys.contains(key) && seen.keys.insert(key.into())).then_some((value, key.len())))
     }
 
     /// The result for the rows so far.
@@ -372,16 +362,6 @@ impl Aggregate {
             _ => "variance()",
         };
         errors::overflow(&self.ty, name)
-    }
-}
-
-impl Seen {
-    /// All that it holds but the keys themselves. A table has a control byte for each slot.
-    fn table_bytes(&self) -> usize {
-        size_of::<Seen>()
-            + self.integers.capacity() * (size_of::<u64>() + 1)
-            + self.keys.capacity() * (size_of::<Box<[u8]>>() + 1)
-            + self.scratch.capacity()
     }
 }
 
