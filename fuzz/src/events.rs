@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bumpalo::Bump;
 use varve_binlog::errors::damaged;
 use varve_binlog::{
-    Boundary, ColumnType, Event, Events, GtidSet, Kind, RowsEvent, RowsLayout, describe, expand,
+    Boundary, ColumnType, Event, EventSource, Events, GtidSet, Kind, Payload, RowsEvent, RowsLayout, describe,
 };
 use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Datum, IntWidth, Members, Result, SqlType, TextSize};
@@ -64,9 +64,12 @@ impl Decoder {
     fn take(&mut self, event: &Event<'_>) -> Result<()> {
         let place = self.boundary.pass(event);
         if event.header.kind == Kind::PAYLOAD {
-            let inner = expand(event, MAX_EXPANDED_BYTES)?;
-            assert!(inner.len() <= MAX_EXPANDED_BYTES);
-            Events { rest: &inner, have_checksums: false }.try_for_each(|event| self.decode(&event?))?;
+            let (mut payload, mut bytes) = (Payload::new(event, MAX_EXPANDED_BYTES)?, 0);
+            while let Some(inner) = payload.next_event()?.filter(|_| bytes < MAX_EXPANDED_BYTES) {
+                assert!(inner.whole.len() <= MAX_EXPANDED_BYTES);
+                bytes += inner.whole.len();
+                self.decode(&inner)?;
+            }
         }
         self.decode(event).and(place.map(drop))
     }

@@ -135,21 +135,33 @@ impl EventWriter<'_> {
         });
     }
 
+    /// The events that follow are of that transaction.
+    #[inline]
+    pub fn write_as(&mut self, origin: &Origin) {
+        (self.seconds, self.server_id) = ((origin.micros / 1_000_000) as u32, origin.server_id);
+    }
+
     /// Leaves room for a GTID event, which holds the length of its transaction and so is written last.
     #[inline]
     pub fn begin_transaction(&mut self, origin: &Origin) -> usize {
-        (self.seconds, self.server_id) = ((origin.micros / 1_000_000) as u32, origin.server_id);
+        self.write_as(origin);
         self.out.extend_from_slice(&[0; GTID_EVENT_BYTES]);
         self.offset += GTID_EVENT_BYTES as u64;
         self.out.len() - GTID_EVENT_BYTES
     }
 
-    /// Every field has its longest form, so that the event has one length.
     #[inline]
     pub fn finish_transaction(&mut self, start: usize, event: &GtidEvent) {
         let (length, end) = ((self.out.len() - start) as u64, self.out.len());
-        let mut writer = EventWriter { out: self.out, offset: self.offset - length, ..*self };
-        writer.event(Kind::GTID, |out| {
+        EventWriter { out: self.out, offset: self.offset - length, ..*self }.gtid(event, length);
+        self.out.copy_within(end.., start);
+        self.out.truncate(end);
+    }
+
+    /// Begins a transaction whose `length` is known. Every field has its longest form, so that the event has one size.
+    #[inline]
+    pub fn gtid(&mut self, event: &GtidEvent, length: u64) {
+        self.event(Kind::GTID, |out| {
             out.push(event.has_statement.into());
             out.extend(event.origin.gtid.source.0);
             put_number(out, event.origin.gtid.number, 8);
@@ -162,8 +174,6 @@ impl EventWriter<'_> {
             put_number(out, length, 8);
             put_number(out, SERVER_VERSION_NUMBER, 4);
         });
-        self.out.copy_within(end.., start);
-        self.out.truncate(end);
     }
 
     #[inline]

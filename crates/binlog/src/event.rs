@@ -157,6 +157,18 @@ impl<'a> Iterator for Events<'a> {
     }
 }
 
+/// Events of which only the latest need be in memory.
+pub trait EventSource {
+    fn next_event(&mut self) -> Result<Option<Event<'_>>>;
+}
+
+impl EventSource for Events<'_> {
+    #[inline]
+    fn next_event(&mut self) -> Result<Option<Event<'_>>> {
+        self.next().transpose()
+    }
+}
+
 /// Appends events as they lie in a file.
 pub struct EventWriter<'a> {
     pub out: &'a mut Vec<u8>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::coding::{Decoder, put_bytes, put_varint};
 use crate::error::{Error, Result};
 use crate::ingest::SortedFiles;
+use crate::log::Attachment;
 
 const PUT: u64 = 0;
 const DELETE: u64 = 1;
@@ -98,6 +99,7 @@ pub struct Batch {
     /// Above every keyspace id in the batch.
     keyspace_limit: u32,
     pub(crate) ingested: Vec<(Mark, Arc<SortedFiles>)>,
+    pub(crate) attachment: Option<Arc<Attachment>>,
 }
 
 impl Batch {
@@ -135,6 +137,12 @@ impl Batch {
         self.ingested.push((mark, files.into()));
     }
 
+    /// Makes `attachment`, which must be synced, part of the commit's record in the log, in place of any other. It is
+    /// no operation. Such a batch can be committed only once.
+    pub fn attach(&mut self, attachment: Arc<Attachment>) {
+        self.attachment = Some(attachment);
+    }
+
     #[inline]
     fn push(&mut self, kind: u64, keyspace: KeyspaceId, key: &[u8]) {
         put_varint(&mut self.encoded, u64::from(keyspace.0) << 2 | kind);
@@ -168,6 +176,7 @@ impl Batch {
         self.len = 0;
         self.keyspace_limit = 0;
         self.ingested.clear();
+        self.attachment = None;
     }
 
     /// The position that the next operation will have.

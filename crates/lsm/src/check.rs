@@ -51,7 +51,7 @@ impl Engine {
                 Err(error) => return Err(error),
             }
         }
-        Ok(())
+        self.log.check_attachments(last)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -13,9 +14,10 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::filter::CompactionFilter;
 use crate::ingest::SortedWriter;
-use crate::log::{Contents, LogReader, Packed};
+use crate::log::{Attachment, AttachmentReader, Contents, LogReader, Packed};
 use crate::options::{KeyspaceOptions, Options};
 use crate::recovery::{self, FolderLock};
+use crate::scratch::Scratch;
 use crate::snapshot::Snapshot;
 use crate::stats::{GroupStats, Stats};
 use crate::table::Origin;
@@ -138,13 +140,31 @@ impl Db {
         LogReader::new(self.engine.log.clone(), from)
     }
 
+    /// Begins a file for [`Batch::attach`].
+    pub fn attachment(&self) -> Result<Attachment> {
+        self.engine.pipeline.check()?;
+        Attachment::create(&self.engine.log, self.engine.folder.next_number.fetch_add(1, Relaxed))
+    }
+
+    /// Opens the attachment `id` of the commit that begins at `first_seq`. Gives [`Error::Invalid`] if the log no
+    /// longer holds that.
+    pub fn read_attachment(&self, first_seq: SeqNo, id: u64) -> Result<AttachmentReader> {
+        self.engine.log.read_attachment(first_seq, Some(id))
+    }
+
+    /// An empty map that keeps its entries in this database's folder, and is no part of the database.
+    pub fn scratch(&self) -> Scratch {
+        Scratch::new(self.engine.folder.clone())
+    }
+
     /// Keeps the log from the sequence number `from` on, even once it is flushed. With `None`, keeps only what
     /// recovery needs. The setting is not stored: see [`Options::retain_log_from`].
     pub fn retain_log(&self, from: Option<SeqNo>) {
         self.engine.log.retain_from(from);
     }
 
-    /// The first sequence number that the log holds, and the size of the segments that hold `from` and all after it.
+    /// The first sequence number that the log holds, and the size of the segments and attachments that hold `from` and
+    /// all after it.
     pub fn log_extent(&self, from: SeqNo) -> (SeqNo, u64) {
         self.engine.log.extent(from)
     }
@@ -252,7 +272,8 @@ impl Keyspace {
 
     /// Begins files for [`Batch::ingest`]. Any number of threads can each write their own.
     pub fn sorted_writer(&self) -> SortedWriter {
-        SortedWriter::new(self.engine.folder.clone(), self.id(), self.tree.recipe(Origin::Ingestion, true))
+        let (recipe, filter) = (self.tree.recipe(Origin::Ingestion, true), self.tree.filter.lock().clone());
+        SortedWriter::new(self.engine.folder.clone(), self.id(), recipe, filter)
     }
 
     /// The size and the traffic of the keys that begin with `prefix`, which is [`Options::group_bytes`] long.

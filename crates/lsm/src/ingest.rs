@@ -9,6 +9,7 @@ use crate::SeqNo;
 use crate::batch::KeyspaceId;
 use crate::coding::Decoder;
 use crate::error::{AtPath, Error, Result};
+use crate::filter::{CompactionFilter, Verdict};
 use crate::key::Tag;
 use crate::run::{Run, RunId};
 use crate::table::{KnownValueFiles, Recipe, Table, TableBuilder, TableFolder};
@@ -20,6 +21,8 @@ use crate::table::{KnownValueFiles, Recipe, Table, TableBuilder, TableFolder};
 pub struct SortedWriter {
     files: SortedFiles,
     recipe: Recipe,
+    /// It drops nothing here, and only says when the files will be worth compacting.
+    filter: Option<Arc<dyn CompactionFilter>>,
     builder: Option<TableBuilder>,
     failure: Option<Error>,
 }
@@ -32,10 +35,16 @@ pub struct SortedFiles {
 }
 
 impl SortedWriter {
-    pub(crate) fn new(folder: Arc<TableFolder>, keyspace: KeyspaceId, recipe: Recipe) -> Self {
+    pub(crate) fn new(
+        folder: Arc<TableFolder>,
+        keyspace: KeyspaceId,
+        recipe: Recipe,
+        filter: Option<Arc<dyn CompactionFilter>>,
+    ) -> Self {
         Self {
             files: SortedFiles { folder, keyspace, tables: Vec::new() },
             recipe,
+            filter,
             builder: None,
             failure: None,
         }
@@ -60,10 +69,10 @@ impl SortedWriter {
 
     #[inline]
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.failure
-            .clone()
-            .map_or_else(|| work(self), Err)
-            .inspect_err(|error| self.failure = Some(error.clone()))
+        if let Some(error) = &self.failure {
+            return Err(error.clone());
+        }
+        work(self).inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     fn add(&mut self, key: &[u8], tag: Tag, value: &[u8]) -> Result<()> {
@@ -78,11 +87,18 @@ impl SortedWriter {
                 self.finish_table()?;
             }
         }
-        match &mut self.builder {
+        let builder = match &mut self.builder {
             Some(builder) => builder,
             none => none.insert(TableBuilder::create(&self.files.folder, self.recipe)?),
+        };
+        if let Some(filter) = self.filter.as_ref().filter(|_| !tag.is_delete()) {
+            builder.note_expiry(match filter.verdict(key, value) {
+                Verdict::Keep => u64::MAX,
+                Verdict::KeepUntil(time) => time,
+                _ => 0,
+            });
         }
-        .add(key, tag, value)
+        builder.add(key, tag, value)
     }
 
     fn finish_table(&mut self) -> Result<()> {

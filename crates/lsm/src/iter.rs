@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::key::{self, Tag};
 use crate::ledger::Meter;
 use crate::memtable::MemtableCursor;
+use crate::options::PrefixLen;
 use crate::platform::prefetch;
 use crate::run::RunCursor;
 use crate::table::OwnedBlock;
@@ -57,6 +58,20 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
+    #[inline]
+    pub fn new(
+        lower: &[u8],
+        upper: Option<&[u8]>,
+        direction: Direction,
+        seq: SeqNo,
+        prefix_len: Option<PrefixLen>,
+    ) -> Self {
+        let prefix = upper
+            .and_then(|upper| lower.get(..prefix_len?(lower)?).filter(|prefix| ends_within(prefix, upper)));
+        let (lower, upper) = (Bound::from_slice(lower), upper.map(Bound::from_slice));
+        Self { lower, upper, direction, seq, prefix_hash: prefix.map(key::hash) }
+    }
+
     #[inline]
     pub fn upper(&self) -> Option<&[u8]> {
         self.upper.as_deref()
@@ -165,17 +180,7 @@ impl Iter {
         upper: Option<&[u8]>,
         direction: Direction,
     ) -> Self {
-        let prefix = upper.and_then(|upper| {
-            lower.get(..contents.prefix_len?(lower)?).filter(|prefix| ends_within(prefix, upper))
-        });
-        let (lower_bound, upper_bound) = (Bound::from_slice(lower), upper.map(Bound::from_slice));
-        let scan = Scan {
-            lower: lower_bound,
-            upper: upper_bound,
-            direction,
-            seq,
-            prefix_hash: prefix.map(key::hash),
-        };
+        let scan = Scan::new(lower, upper, direction, seq, contents.prefix_len);
         let mut sources = SmallVec::new();
         for memtable in contents.memtables.iter().filter(|memtable| memtable.has_keys()) {
             sources.push(Source::Memtable(MemtableCursor::new(memtable.clone(), seq, direction)));

@@ -57,6 +57,7 @@ mod read_waste;
 mod recovery;
 mod report;
 mod run;
+mod scratch;
 mod sketch;
 mod snapshot;
 mod sorted_keys;
@@ -78,8 +79,9 @@ pub use error::{Error, Result};
 pub use filter::{CompactionFilter, Verdict};
 pub use ingest::{SortedFiles, SortedWriter};
 pub use iter::{Direction, Iter};
-pub use log::{LogReader, LogRecord, Packed};
+pub use log::{Attachment, AttachmentReader, LogReader, LogRecord, Packed};
 pub use options::{Compression, Durability, KeyspaceOptions, Options, PrefixLen, Strategy, Tuning};
+pub use scratch::{Scratch, ScratchIter, Written};
 pub use snapshot::Snapshot;
 pub use stats::{
     Amplification, GroupStats, KeyspaceStats, LevelStats, ReadCost, RunStats, Size, Stall, StallCause, Stats,

@@ -93,6 +93,8 @@ pub(crate) fn open(dir: &Path, options: Options) -> Result<(Engine, FolderLock)>
         .filter(|number| !live.contains(number))
         .for_each(|number| fs::discard(fs, &folder.path(*number)));
 
+    log.find_attachments()?;
+
     let published = if options.was_gated { passed } else { log_writer.last_seq() };
     let writer = Writer::new(log_writer, active, state.flushed_seq);
     Ok((Engine::new(folder, log, manifest, writer, published), lock))

@@ -179,12 +179,14 @@ impl Engine {
         batch.ingested.iter().try_for_each(|(_, files)| files.check(&self.folder))?;
         writer.stamp.clear();
         stamp.write(&mut writer.stamp)?;
+        batch.attachment.iter().try_for_each(|attachment| attachment.claim(&self.log, first_seq))?;
         let logged = writer.log.append(contents, &writer.stamp, self.timeline.published());
         // If the log has stopped, the record may be in it after all.
-        batch
-            .ingested
-            .iter()
-            .for_each(|(_, files)| files.set_keep(logged.is_ok() || self.log.check().is_err()));
+        let may_be_logged = logged.is_ok() || self.log.check().is_err();
+        batch.ingested.iter().for_each(|(_, files)| files.set_keep(may_be_logged));
+        if !may_be_logged {
+            self.log.discard_attachments(|seq| seq == first_seq);
+        }
         writer.active.log_bytes += logged?;
         stamp.logged(first_seq, writer.log.last_seq());
         writer.active.apply(batch.iter(), first_seq, &self.folder);

@@ -27,6 +27,7 @@ use crate::view::{View, ViewDef};
 
 /// Each version costs memory in every plan's table, and a little time in every schema change.
 const MAX_LAYOUTS: usize = 256;
+const READING_TABLE: &str = "altering a table";
 
 type Visitor<'v> = &'v mut dyn for<'r> FnMut(&'r [Datum<'r>], &'r Bump) -> Result<()>;
 
@@ -141,10 +142,8 @@ impl Ddl<'_> {
     }
 
     fn for_each_row_by(&self, table: &Table, index: &Index, visit: Visitor<'_>) -> Result<()> {
-        let view = self.store.view(index.storage)?;
         let (mut key, mut arena) = (Vec::new(), Bump::new());
-        view.for_each(index.whole_range(), |entry, _| {
-            self.locker.signal.check()?;
+        self.store.for_each_entry(index, (&self.locker.signal, READING_TABLE), |view, entry, _| {
             key.clear();
             arena.reset();
             table.row_key_of(index, entry, &mut key)?;
@@ -223,9 +222,8 @@ impl Ddl<'_> {
         table: &Table,
         mut visit: impl for<'r> FnMut(&'r [Datum<'r>], &'r Bump) -> Result<()>,
     ) -> Result<()> {
-        let (clustered, mut arena) = (table.clustered(), Bump::new());
-        self.store.view(clustered.storage)?.for_each(clustered.whole_range(), |key, value| {
-            self.locker.signal.check()?;
+        let mut arena = Bump::new();
+        self.store.for_each_entry(table.clustered(), (&self.locker.signal, READING_TABLE), |_, key, value| {
             arena.reset();
             visit(table.decode(StoredRow { key, value }, &arena)?, &arena)
         })
@@ -246,6 +244,7 @@ impl Ddl<'_> {
         views: Vec<(Arc<View>, ViewDef)>,
         mut rows: Option<&mut Transaction>,
     ) -> Result<()> {
+        rows.as_deref_mut().map_or(Ok(()), Transaction::seal)?;
         let defs = || drafts.iter().map(|draft| draft.table.def());
         let parents = defs().flat_map(|def| &def.foreign_keys).map(|key| key.parent.clone());
         let names: Vec<QualifiedName> = defs().map(TableDef::qualified_name).chain(parents).collect();

@@ -43,7 +43,8 @@ impl Transaction {
                     }
                     return Ok(Some(found));
                 }
-                if self.locker.try_lock_insert(&index.locks, &key).is_ok() {
+                if self.locker.try_lock_insert(&index.locks, &key)?.is_ok() {
+                    self.locker.tie_to_insert(&index.locks, &key, previous);
                     free.push((index, Key::from_slice(&key), previous));
                     break;
                 }
@@ -57,7 +58,7 @@ impl Transaction {
     }
 
     fn lock_exclusively(&mut self, index: &Index, key: &[u8]) -> Result<Previous> {
-        if let Some(previous) = self.locker.try_lock(&index.locks, key, LockMode::Exclusive) {
+        if let Some(previous) = self.locker.try_lock(&index.locks, key, LockMode::Exclusive)? {
             return Ok(previous);
         }
         self.latest.release();

@@ -26,6 +26,18 @@ pub(crate) fn engine(error: varve_lsm::Error) -> Error {
     Error::new(code, "HY000", error.to_string())
 }
 
+/// For work that the engine gives up once `signal` says so.
+pub(crate) fn interrupted_or_engine(signal: &crate::Signal, error: varve_lsm::Error) -> Error {
+    match (&error, signal.check()) {
+        (varve_lsm::Error::Cancelled, Err(interruption)) => interruption,
+        _ => engine(error),
+    }
+}
+
+pub(crate) fn malformed_note() -> Error {
+    damaged("a note is malformed")
+}
+
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
     Error::new(1030, "HY000", format!("The stored data is damaged: {what}"))
 }

@@ -128,7 +128,7 @@ impl Index {
             old_layouts: (version > 0).then(|| Arc::new(OldLayouts::new(table, &value_columns))),
             value_columns,
             complete_since: complete_since.into(),
-            locks: Arc::default(),
+            locks: LockSpace::of_index(),
             statistics: Arc::default(),
         }
     }

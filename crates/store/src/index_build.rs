@@ -29,8 +29,7 @@ pub(crate) fn fill(store: &Store, table: &Table, index: &Index, signal: &Signal)
     let (mut buffer, mut arena) = (SortBuffer::default(), Bump::new());
 
     let keyspace = store.keyspaces.get(index.storage).id();
-    store.view(index.storage)?.for_each(table.clustered().whole_range(), |key, value| {
-        signal.check()?;
+    store.for_each_entry(table.clustered(), (signal, "building an index"), |_, key, value| {
         arena.reset();
         let columns = arena.alloc_slice_fill_copy(table.def().columns.len(), Datum::Null);
         reader.read(key, value, columns, &arena)?;
@@ -94,9 +93,8 @@ impl SortBuffer {
 }
 
 fn check_unique(store: &Store, table: &Table, index: &Index, signal: &Signal) -> Result<()> {
-    let (view, mut previous) = (store.view(index.storage)?, Vec::new());
-    view.for_each(index.whole_range(), |key, _| {
-        signal.check()?;
+    let mut previous = Vec::new();
+    store.for_each_entry(index, (signal, "checking an index"), |view, key, _| {
         let declared = index.split_key(key)?.0;
         if declared == previous && !has_null(index, key)? {
             let (mut row_key, arena) = (Vec::new(), Bump::new());

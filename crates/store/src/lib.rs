@@ -23,6 +23,7 @@ mod identity;
 mod index;
 mod index_build;
 mod journal;
+mod key_set;
 mod keys;
 mod keyspaces;
 mod layouts;
@@ -31,6 +32,7 @@ mod locking_read;
 mod locks;
 mod memory;
 mod overlay;
+mod oversize;
 mod pending;
 mod program;
 mod progress;
@@ -44,6 +46,7 @@ mod settings;
 mod signal;
 mod small_file;
 mod spill;
+mod spilled_writes;
 mod split;
 mod statistics;
 mod store;
@@ -70,6 +73,7 @@ pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};
 pub use index::{Index, IndexPart};
 pub use journal::{Journal, Note};
+pub use key_set::KeySet;
 pub use keys::{KeyRange, successor_in};
 pub use keyspaces::{Compaction, Compression, Storage};
 pub use locking_read::{LockingRead, OnConflict, RowVisitor};
@@ -80,9 +84,9 @@ pub use program::{
 };
 pub use progress::Progress;
 pub use read_lock::{Pass, ReadLock};
-pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, allow_waiting, step_aside, usable_cpus};
-pub use reads::{Reads, SharedReads};
+pub use reads::{LockingScan, Reads, SharedReads};
 pub use scan::{Entry, Scan, ScanSpec};
+pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, allow_waiting, step_aside, usable_cpus};
 pub use schema::{
     CheckDef, ColumnDef, DatabaseDef, ForeignKeyDef, Formula, IndexDef, IndexKind, KeyColumn, QualifiedName,
     ReferenceAction, TableDef, is_hidden_database, same_name,

@@ -11,6 +11,9 @@
 //! 4. Give back the gap that was not reached, wait for the holder, and start again from there.
 //!
 //! Step 4 keeps a waiting scan from blocking inserts that InnoDB would allow.
+//!
+//! A long pass over the clustered index that locks gaps holds every row that it meets, so it *sweeps* their locks
+//! into one range.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,10 +28,14 @@ use crate::keys::{Key, KeyRange, just_after};
 use crate::locks::{LockMode, LockSpace, Locker, Previous};
 use crate::memory::Reservation;
 use crate::overlay::Overlay;
+use crate::oversize::make_room_for_locks;
 use crate::pending::IndexedWrites;
 use crate::scan::{MULTI_GET_KEYS, ScanSpec};
 use crate::table::StoredRow;
 use crate::transaction::Latest;
+
+/// A pass locks so many rows singly before it sweeps.
+const ROWS_BEFORE_SWEEPING: usize = 64;
 
 /// What to do about a row that another transaction holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +59,11 @@ pub trait RowVisitor {
     fn matches(&mut self, row: StoredRow<'_>) -> Result<bool>;
     /// Takes a locked row that matches, and returns whether to go on.
     fn accept(&mut self, row: StoredRow<'_>) -> Result<bool>;
+
+    /// Whether to stop inside a range, to go on later.
+    fn is_full(&self) -> bool {
+        false
+    }
 }
 
 /// The parts of a transaction that a locking read changes.
@@ -130,7 +142,7 @@ impl<'a> Read<'a> {
 
     fn check_limits(&mut self) -> Result<()> {
         self.locker.signal.check()?;
-        self.memory.cover(self.other_bytes + self.locker.size_bytes())
+        make_room_for_locks(self.locker, self.other_bytes, self.memory, &self.latest.store)
     }
 
     /// Waits for a lock that is taken, unless the request says otherwise. `None` means skip it.
@@ -152,10 +164,16 @@ impl<'a> Read<'a> {
         let mut locks: SmallVec<[(Previous, Option<bool>); 4]> = SmallVec::new();
         for key in self.spec.upcoming_row_keys().take(if self.request.may_stop { 1 } else { MULTI_GET_KEYS })
         {
-            let previous = match self.locker.try_lock(space, key, mode) {
+            let previous = match self.locker.try_lock(space, key, mode)? {
                 Some(previous) => Some(previous),
                 // Some of the keys so far may have no row. Their locks must go before any wait.
                 None if !keys.is_empty() => break,
+                None if self.locker.is_swept_by_other(space, key) => {
+                    // A range is locked only where it has rows.
+                    self.spec.consume(1);
+                    let stopped = self.range(KeyRange::new(key, &just_after(key)))?;
+                    return Ok(stopped.is_none() || !self.request.may_stop);
+                }
                 None => self.wait_for(space, key, mode)?,
             };
             self.spec.consume(1);
@@ -245,7 +263,7 @@ impl<'a> Read<'a> {
         let insert = match skips_unmatched {
             // An uncommitted row has no committed version that could match.
             true => None,
-            false => self.locker.first_foreign_insert(&index.locks, range.lower, range.upper, direction),
+            false => self.locker.first_foreign_insert(&index.locks, range.lower, range.upper, direction)?,
         };
         let after_insert = insert.as_deref().map(just_after);
         let range = match (direction, &insert, &after_insert) {
@@ -260,7 +278,14 @@ impl<'a> Read<'a> {
             let view_seq = view.stored.seq();
             let mut cursor = Overlay { view, writes: self.writes }.cursor(range, direction);
             let mut row_key = Vec::new();
-            cursor.advance(|entry, value| {
+            let may_sweep =
+                index.is_clustered() && self.locks_gaps && self.request.on_conflict != OnConflict::Skip;
+            let mut rows_before_sweeping = match may_sweep {
+                true if self.locker.continues_sweep(range, direction) => 0,
+                true => ROWS_BEFORE_SWEEPING,
+                false => usize::MAX,
+            };
+            let advanced = cursor.advance(|entry, value| {
                 self.check_limits()?;
                 row_key.clear();
                 match index.is_clustered() {
@@ -268,8 +293,13 @@ impl<'a> Read<'a> {
                     false => table.row_key_of(index, entry, &mut row_key)?,
                 }
                 let scanned = StoredRow { key: entry, value };
-                let Some(previous) = self.locker.try_lock(self.row_locks(), &row_key, self.request.mode)
-                else {
+                let (space, mode) = (self.row_locks(), self.request.mode);
+                let granted = match rows_before_sweeping {
+                    0 => self.locker.try_sweep(space, (range, direction), &row_key, mode)?,
+                    _ => self.locker.try_lock(space, &row_key, mode)?,
+                };
+                rows_before_sweeping = rows_before_sweeping.saturating_sub(1);
+                let Some(previous) = granted else {
                     let skip = self.request.on_conflict == OnConflict::Skip
                         || (skips_unmatched && !self.visitor.matches(scanned)?);
                     if !skip {
@@ -281,11 +311,15 @@ impl<'a> Read<'a> {
                     true => self.offer(scanned, previous)?,
                     false => self.reread(entry, &row_key, previous)?.unwrap_or(true),
                 };
-                if !go_on {
+                if !go_on || self.visitor.is_full() {
                     end = Some(PassEnd::StoppedAfter(entry.into()));
                 }
-                Ok(go_on)
-            })?;
+                Ok(end.is_none())
+            });
+            if rows_before_sweeping == 0 {
+                self.locker.end_sweep(self.row_locks(), direction, self.request.mode);
+            }
+            advanced?;
         }
         Ok(end.or(insert.map(PassEnd::AtInsert)).unwrap_or(PassEnd::Exhausted))
     }

@@ -35,9 +35,13 @@ impl From<varve_lsm::Error> for Halt {
 impl<'w> Overlay<'_, 'w> {
     #[inline]
     pub fn get<T>(self, key: &[u8], read: impl FnOnce(&[u8]) -> Result<T>) -> Result<Option<T>> {
-        match self.writes.get(key) {
-            Some(write) => write.filter(|value| self.view.now.is_live(value)).map(read).transpose(),
-            None => self.view.get(key, read)?.transpose(),
+        let mut read = Some(read);
+        let mut read = |value: &[u8]| read.take().map(|read| read(value));
+        let written =
+            |write: Write<'_>| write.filter(|value| self.view.now.is_live(value)).and_then(&mut read);
+        match self.writes.get_with(key, written)? {
+            Some(found) => found.transpose(),
+            None => self.view.get(key, read)?.flatten().transpose(),
         }
     }
 
@@ -49,9 +53,7 @@ impl<'w> Overlay<'_, 'w> {
         keys: &[&[u8]],
         mut visit: impl FnMut(usize, &[u8]) -> Result<bool>,
     ) -> Result<Option<usize>> {
-        if keys.len() == 1
-            || (!self.writes.is_empty() && keys.iter().any(|key| self.writes.get(key).is_some()))
-        {
+        if keys.len() == 1 || (!self.writes.is_empty() && keys.iter().any(|key| self.writes.may_have(key))) {
             for (at, key) in keys.iter().enumerate() {
                 if self.get(key, |value| visit(at, value))? == Some(false) {
                     return Ok(Some(at + 1));
@@ -74,12 +76,10 @@ impl<'w> Overlay<'_, 'w> {
 
     /// A cursor over `range`, which is not empty.
     pub fn cursor(self, range: KeyRange<'_>, direction: Direction) -> Cursor<'w> {
-        let mut writes = self.writes.range(range, direction);
         Cursor {
             committed: self.view.stored.iter(range.lower, Some(range.upper), direction),
             now: self.view.now,
-            next_write: writes.next(),
-            writes,
+            writes: self.writes.range(range, direction),
             direction,
             waiting: None,
         }
@@ -90,7 +90,6 @@ pub(crate) struct Cursor<'w> {
     committed: Iter,
     now: Now,
     writes: WritesInRange<'w>,
-    next_write: Option<(&'w [u8], Write<'w>)>,
     direction: Direction,
     /// A committed entry that was read and must wait for the pending writes that come before it.
     waiting: Option<(Vec<u8>, Vec<u8>)>,
@@ -103,7 +102,7 @@ impl Cursor<'_> {
         let now = self.now;
         let mut visit =
             |key: &[u8], value: &[u8]| if now.is_live(value) { visit(key, value) } else { Ok(true) };
-        while self.next_write.is_some() || self.waiting.is_some() {
+        while self.writes.may_have_more() || self.waiting.is_some() {
             if !self.merge_one(&mut visit)? {
                 return Ok(true);
             }
@@ -119,7 +118,7 @@ impl Cursor<'_> {
     /// The committed entries, while those are all that there is and none can expire.
     #[inline]
     pub fn plain(&mut self) -> Option<&mut Iter> {
-        (self.next_write.is_none() && self.waiting.is_none() && self.now.is_timeless())
+        (!self.writes.may_have_more() && self.waiting.is_none() && self.now.is_timeless())
             .then_some(&mut self.committed)
     }
 
@@ -131,7 +130,7 @@ impl Cursor<'_> {
             Some((key, value)) => Some((&key[..], &value[..])),
             None => self.committed.next().map_err(errors::engine)?,
         };
-        let Some((written_key, write)) = self.next_write else {
+        let Some((written_key, write)) = self.writes.peek()? else {
             return committed.map_or(Ok(true), |(key, value)| visit(key, value));
         };
         if let Some((key, value)) = committed {
@@ -143,7 +142,7 @@ impl Cursor<'_> {
                 Ordering::Greater => self.waiting = Some((key.to_vec(), value.to_vec())),
             }
         }
-        self.next_write = self.writes.next();
-        write.map_or(Ok(true), |value| visit(written_key, value))
+        let goes_on = write.map_or(Ok(true), |value| visit(written_key, value))?;
+        self.writes.advance().map(|()| goes_on)
     }
 }

@@ -17,7 +17,7 @@ use crate::live::{LiveView, Views};
 use crate::locking_read::{Locking, LockingRead, Rest, RowVisitor};
 use crate::locks::LockMode;
 use crate::pending::IndexedWrites;
-use crate::scan::{Scan, ScanSpec};
+use crate::scan::{MULTI_GET_KEYS, Scan, ScanSpec};
 use crate::store::Store;
 use crate::table::Table;
 use crate::transaction::{Isolation, Transaction};
@@ -132,7 +132,7 @@ fn share(from: &OnceCell<Snapshot>, to: &OnceCell<Snapshot>) {
     }
 }
 
-impl Reads<'_> {
+impl<'t> Reads<'t> {
     /// Lets `work` write, to tables that no open scan reads. `None` unless these are lending reads.
     pub fn lend<T>(&self, work: impl FnOnce(&mut Transaction) -> T) -> Option<T> {
         let Locks::Whole(transaction) = &mut *self.locks.borrow_mut() else { return None };
@@ -229,7 +229,7 @@ impl Reads<'_> {
         if let Some(gathered) = once.get() {
             return Ok(gathered);
         }
-        let gathered = Uncommitted::gather(self.store, tables, self.writes.batch())?;
+        let gathered = Uncommitted::gather(self.store, tables, self.writes)?;
         Ok(once.get_or_init(|| gathered.into()))
     }
 
@@ -244,30 +244,35 @@ impl Reads<'_> {
         self.locking(|locking| locking.lock_rows(self.writes, spec, request, visitor)).map(drop)
     }
 
-    /// As [`Self::lock_rows`], for a visitor that stops at each row. `use_row` follows each stop, may
-    /// lock other rows, and says whether to go on.
-    pub fn lock_rows_in_turn<V: RowVisitor>(
-        &self,
-        spec: ScanSpec<'_>,
-        request: LockingRead,
-        visitor: &mut V,
-        mut use_row: impl FnMut(&mut V) -> Result<bool>,
-    ) -> Result<()> {
-        for whole in spec.upcoming() {
-            let mut rest: Option<Rest> = None;
-            loop {
-                let ranges = [rest.as_ref().map_or(whole, Rest::range)];
-                let spec = ScanSpec { ranges: &ranges, ..spec };
-                let left = self.locking(|locking| locking.lock_rows(self.writes, spec, request, visitor))?;
-                if !use_row(visitor)? {
-                    return Ok(());
-                }
-                rest = left.filter(|left| !left.range().is_empty());
-                if rest.is_none() {
-                    break;
-                }
-            }
-        }
-        Ok(())
+    /// As [`Self::lock_rows`], a stretch at a time. Other rows may be locked between stretches.
+    #[inline]
+    pub fn locking_scan<'a>(&'a self, spec: ScanSpec<'a>, request: LockingRead) -> LockingScan<'a, 't> {
+        LockingScan { reads: self, spec, request, rest: None }
+    }
+}
+
+pub struct LockingScan<'a, 't> {
+    reads: &'a Reads<'t>,
+    spec: ScanSpec<'a>,
+    request: LockingRead,
+    rest: Option<Rest>,
+}
+
+impl LockingScan<'_, '_> {
+    /// Reads one range or a few points, or until the visitor stops or is full. Says whether there may be more.
+    #[inline]
+    pub fn advance(&mut self, visitor: &mut dyn RowVisitor) -> Result<bool> {
+        let Self { reads, request, .. } = *self;
+        let rest = self.rest.take();
+        let range = rest.as_ref().map(Rest::range);
+        let together = if request.may_stop { 1 } else { MULTI_GET_KEYS };
+        let ranges = match range {
+            Some(_) => range.as_slice(),
+            None => self.spec.consume(self.spec.upcoming_row_keys().take(together).count().max(1)),
+        };
+        let spec = ScanSpec { ranges, ..self.spec };
+        let left = reads.locking(|locking| locking.lock_rows(reads.writes, spec, request, visitor))?;
+        self.rest = left.filter(|left| !left.range().is_empty());
+        Ok(self.rest.is_some() || !self.spec.ranges.is_empty())
     }
 }

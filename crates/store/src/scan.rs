@@ -43,11 +43,13 @@ impl<'a> ScanSpec<'a> {
         self.upcoming().take_while(move |range| is_clustered && range.is_point).map(|range| range.lower)
     }
 
-    pub(crate) fn consume(&mut self, count: usize) {
-        self.ranges = match self.direction {
-            Direction::Forward => &self.ranges[count..],
-            Direction::Backward => &self.ranges[..self.ranges.len() - count],
+    /// Moves past the next ranges, and gives them.
+    pub(crate) fn consume(&mut self, count: usize) -> &'a [KeyRange<'a>] {
+        let passed = match self.direction {
+            Direction::Forward => self.ranges.split_off(..count),
+            Direction::Backward => self.ranges.split_off(self.ranges.len().saturating_sub(count)..),
         };
+        passed.unwrap_or_default()
     }
 }
 

@@ -35,6 +35,8 @@ use crate::uncommitted::Shelves;
 
 /// The most ranges that an estimate looks at. The rest are taken to be like them.
 const SAMPLED_RANGES: usize = 8;
+/// A transaction that has not spilled keeps all other commits waiting while it enters the memtables.
+const MAX_TRANSACTION_MEMORY_BYTES: usize = 64 << 20;
 const CATALOG_KEYSPACE: &str = "catalog";
 const LOG_FOLDER: &str = "log";
 const LOG_UPKEEP_PERIOD: Duration = Duration::from_secs(1);
@@ -43,6 +45,8 @@ pub struct StoreOptions {
     pub engine: varve_lsm::Options,
     /// For the pending writes and locks of transactions, and the rows that statements hold.
     pub work_memory_bytes: usize,
+    /// How much of that one transaction holds before it spills.
+    pub transaction_memory_bytes: usize,
     /// The folder is opened to be examined: it is not made if it is missing, and nothing is compacted or expires.
     pub is_inspection: bool,
     /// For spill files, if not the data folder.
@@ -60,6 +64,7 @@ impl StoreOptions {
         Self {
             engine,
             work_memory_bytes: memory_bytes / 4,
+            transaction_memory_bytes: (memory_bytes / 32).min(MAX_TRANSACTION_MEMORY_BYTES),
             is_inspection: false,
             spill_folder: None,
             server_id: 1,
@@ -91,6 +96,7 @@ pub struct Store {
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
     pub(crate) barriers: crate::read_lock::Barriers,
     pub(crate) shelves: Shelves,
+    pub(crate) transaction_memory_bytes: usize,
     memory: Arc<MemoryPool>,
     spill_space: Arc<SpillSpace>,
     scheduler: Arc<Scheduler>,
@@ -154,6 +160,7 @@ impl Store {
             barriers: Default::default(),
             shelves: Shelves::default(),
             scheduler: Scheduler::new(std::thread::available_parallelism().map_or(1, NonZero::get)).into(),
+            transaction_memory_bytes: options.transaction_memory_bytes,
             memory: MemoryPool::new(options.work_memory_bytes),
             spill_space: SpillSpace::new(options.spill_folder.unwrap_or_else(|| folder.into())),
         };
@@ -257,6 +264,12 @@ impl Store {
 
     pub fn memory(&self) -> &Arc<MemoryPool> {
         &self.memory
+    }
+
+    /// What one transaction holds before it spills.
+    #[inline]
+    pub fn transaction_memory_bytes(&self) -> usize {
+        self.transaction_memory_bytes
     }
 
     /// The engine underneath, for its log and statistics.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use varve_binlog::{Gtid, History};
-use varve_lsm::{Batch, Commit, Mark, Packed, SeqNo, Snapshot};
+use varve_lsm::{Batch, Commit, Packed, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::errors;
@@ -17,7 +17,7 @@ use crate::keyspaces::Storage;
 use crate::live::LiveView;
 use crate::locks::{HeldLocks, LockMode, Locker};
 use crate::memory::Reservation;
-use crate::pending::PendingWrites;
+use crate::pending::{PendingWrites, WriteMark};
 use crate::read_lock::Pass;
 use crate::settings::ReadOnly;
 use crate::signal::Signal;
@@ -25,6 +25,9 @@ use crate::store::Store;
 use crate::table::Table;
 use crate::uncommitted::{Shelf, Shelving};
 use crate::write::WriteBuffers;
+
+/// A longer list is not kept for the next transaction.
+const KEPT_SAVEPOINTS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
@@ -54,17 +57,18 @@ impl Default for LockTimeouts {
     }
 }
 
-/// A moment in a transaction to which it can be rolled back.
+/// A moment in a transaction to which it can be rolled back, until it is [released](Transaction::release).
 #[derive(Clone, Copy)]
 pub struct Savepoint {
-    writes: Mark,
+    id: u64,
+    writes: WriteMark,
     note: NoteMark,
     locks: usize,
 }
 
 /// A view of the newest committed data, renewed only when something has been committed since.
 pub(crate) struct Latest {
-    store: Arc<Store>,
+    pub store: Arc<Store>,
     view: Option<(Storage, LiveView)>,
 }
 
@@ -114,7 +118,10 @@ pub struct Transaction {
     /// Those of `tables` that an insert has been tried on, and whose counters may have moved.
     counted_tables: Vec<Arc<Table>>,
     pub(crate) pending: PendingWrites,
-    shelving: Shelving,
+    pub(crate) shelving: Shelving,
+    /// The id of each that is in force, oldest first, and how many writes came before it.
+    pub(crate) savepoints: Vec<(u64, SeqNo)>,
+    last_savepoint_id: u64,
     pub note: Note,
     pub(crate) memory: Reservation,
     pub(crate) buffers: WriteBuffers,
@@ -142,6 +149,8 @@ impl Transaction {
             counted_tables: Vec::new(),
             pending: PendingWrites::default(),
             shelving: Shelving::default(),
+            savepoints: Vec::new(),
+            last_savepoint_id: 0,
             note: Note::default(),
             memory: Reservation::new(store.memory()),
             buffers: WriteBuffers::default(),
@@ -218,19 +227,37 @@ impl Transaction {
 
     #[inline]
     fn shelve(&mut self) {
-        if !self.is_single_statement {
+        if !self.is_single_statement && !self.pending.is_spilled() {
             self.shelving.update(self.pending.batch(), &self.store.shelves);
         }
     }
 
     #[inline]
-    pub fn savepoint(&self) -> Savepoint {
-        Savepoint { writes: self.pending.batch().mark(), note: self.note.mark(), locks: self.locker.mark() }
+    pub fn savepoint(&mut self) -> Savepoint {
+        self.last_savepoint_id += 1;
+        let (id, writes) = (self.last_savepoint_id, self.pending.mark());
+        self.savepoints.push((id, writes.count));
+        Savepoint { id, writes, note: self.note.mark(), locks: self.locker.mark() }
     }
 
+    /// Lets spilling drop the versions of rows that only this savepoint needed.
+    #[inline]
+    pub fn release(&mut self, savepoint: Savepoint) {
+        if let Some(at) = self.place_of(savepoint) {
+            self.savepoints.remove(at);
+        }
+    }
+
+    #[inline]
+    fn place_of(&self, savepoint: Savepoint) -> Option<usize> {
+        self.savepoints.iter().rposition(|(id, _)| *id == savepoint.id)
+    }
+
+    /// The savepoint stays, and later ones are released. One that has been released does nothing.
     pub fn rollback_to(&mut self, savepoint: Savepoint) {
-        self.pending.truncate(savepoint.writes);
-        self.shelving.truncate(savepoint.writes);
+        let Some(at) = self.place_of(savepoint) else { return };
+        self.savepoints.truncate(at + 1);
+        self.shelving.truncate(self.pending.truncate(savepoint.writes));
         self.shelve();
         self.note.truncate(savepoint.note);
         self.locker.release_inserts_since(savepoint.locks);
@@ -247,6 +274,7 @@ impl Transaction {
     /// holds the transaction's locks until it is.
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
+        self.seal().inspect_err(|_| self.rollback())?;
         self.commit_packed(None)
     }
 
@@ -262,16 +290,17 @@ impl Transaction {
         Ok(Some(PendingCommit(Some((commit, held)))))
     }
 
-    /// Does what can be done before its turn to commit has come.
-    pub fn prepare(&mut self, compresses: bool) -> PreparedCommit<'_> {
-        PreparedCommit {
+    /// Does what can be done before its turn to commit has come, or fails having rolled back.
+    pub fn prepare(&mut self, compresses: bool) -> Result<PreparedCommit<'_>> {
+        self.seal().inspect_err(|_| self.rollback())?;
+        Ok(PreparedCommit {
             packed: if compresses {
                 self.store.journal.pack(self.pending.batch(), &self.note)
             } else {
                 Packed::PLAIN
             },
             transaction: self,
-        }
+        })
     }
 
     #[inline]
@@ -331,6 +360,8 @@ impl Transaction {
         (self.heeds_read_lock, self.clearance) = (false, ReadOnly::Administrators);
         self.tables.clear();
         self.counted_tables.clear();
+        self.savepoints.clear();
+        self.savepoints.shrink_to(KEPT_SAVEPOINTS);
         self.pending.clear();
         self.note.clear();
         self.memory.release();
@@ -343,7 +374,7 @@ impl Drop for Transaction {
     }
 }
 
-/// A transaction that cannot change any more. If this is dropped, it stays open.
+/// A transaction that cannot change any more. If this is dropped, it must be rolled back.
 pub struct PreparedCommit<'t> {
     transaction: &'t mut Transaction,
     packed: Packed,

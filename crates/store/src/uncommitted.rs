@@ -13,7 +13,7 @@ use varve_types::Result;
 
 use crate::live::Views;
 use crate::memory::Reservation;
-use crate::pending::{self, PendingWrites};
+use crate::pending::{self, IndexedWrites, PendingWrites};
 use crate::store::Store;
 use crate::table::Table;
 
@@ -114,7 +114,7 @@ pub(crate) struct Uncommitted {
 }
 
 impl Uncommitted {
-    pub fn gather(store: &Store, tables: &[Arc<Table>], own: &Batch) -> Result<Self> {
+    pub fn gather(store: &Store, tables: &[Arc<Table>], own: IndexedWrites<'_>) -> Result<Self> {
         let indexes = || tables.iter().flat_map(|table| table.indexes());
         let is_wanted = |key: &[u8]| indexes().any(|index| key.starts_with(index.prefix()));
         let shelves: Vec<Arc<Shelf>> = store.shelves.0.lock().iter().filter_map(Weak::upgrade).collect();
@@ -130,8 +130,8 @@ impl Uncommitted {
         // The rows of a shelf that has been emptied since may have changed again before the snapshot was taken.
         copies.retain(|(shelf, times_emptied, _)| shelf.0.lock().times_emptied == *times_emptied);
 
-        let mut writes = PendingWrites::default();
-        for op in copies.iter().map(|(.., copy)| copy).chain([own]).flat_map(Batch::iter) {
+        let mut writes = own.spilled();
+        for op in copies.iter().map(|(.., copy)| copy).chain([own.batch()]).flat_map(Batch::iter) {
             match pending::parts(op) {
                 (key, _) if !is_wanted(key) => {}
                 (key, Some(value)) => writes.put(op.keyspace(), key, value),

@@ -122,7 +122,7 @@ impl Transaction {
         self.buffers = buffers;
         result?;
         self.locker.rows_changed += 1;
-        self.memory.cover(self.pending.size_bytes() + self.note.size_bytes() + self.locker.size_bytes())
+        self.make_room()
     }
 
     fn check_and_write(
@@ -263,15 +263,19 @@ impl Transaction {
     }
 
     fn lock_for_insert(&mut self, index: &Index, key: &[u8]) -> Result<()> {
-        while let Err(blocked) = self.locker.try_lock_insert(&index.locks, key) {
+        let mut waited = None;
+        while let Err(blocked) = self.locker.try_lock_insert(&index.locks, key)? {
             self.latest.release();
             match blocked {
                 Blocked::ByGap => self.locker.wait_for_gap(&index.locks, key, self.timeouts.row)?,
                 Blocked::ByRecord => {
-                    self.locker.lock(&index.locks, key, LockMode::Exclusive, self.timeouts.row)?;
+                    let previous =
+                        self.locker.lock(&index.locks, key, LockMode::Exclusive, self.timeouts.row)?;
+                    waited = waited.or(Some(previous));
                 }
             }
         }
+        waited.into_iter().for_each(|previous| self.locker.tie_to_insert(&index.locks, key, previous));
         Ok(())
     }
 
@@ -280,7 +284,7 @@ impl Transaction {
     fn claim(&mut self, index: &Index, key: &[u8]) -> Result<bool> {
         let (locks, timeout) = (&index.locks, self.timeouts.row);
         loop {
-            let blocked = match self.locker.try_lock_insert(locks, key) {
+            let blocked = match self.locker.try_lock_insert(locks, key)? {
                 Ok(previous) if self.is_taken(index, key, previous)? => {
                     self.locker.withdraw_insert(locks, key, previous);
                     return Ok(false);
@@ -297,7 +301,8 @@ impl Transaction {
             self.latest.release();
             if blocked == Blocked::ByRecord {
                 self.locker.lock(locks, key, LockMode::Exclusive, timeout)?;
-                if self.locker.try_lock_insert(locks, key).is_ok() {
+                if self.locker.try_lock_insert(locks, key)?.is_ok() {
+                    self.locker.tie_to_insert(locks, key, previous);
                     return Ok(true);
                 }
             }
@@ -317,8 +322,8 @@ impl Transaction {
         }
         let found = match previous {
             // We cannot have written a row that we had not locked.
-            None => view.get(key, |_| ())?,
-            Some(_) => Overlay { view, writes: self.pending.index() }.get(key, |_| Ok(()))?,
+            None if !self.locker.may_hold_in_bulk(&index.locks, key) => view.get(key, |_| ())?,
+            _ => Overlay { view, writes: self.pending.index() }.get(key, |_| Ok(()))?,
         };
         Ok(found.is_some())
     }

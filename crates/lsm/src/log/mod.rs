@@ -7,18 +7,20 @@
 //!
 //! After a failed sync we cannot know what reached the disk, so the log takes no more writes.
 
+mod attachment;
 mod packed;
 mod reader;
 mod refusals;
 mod replay;
 mod writer;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
+pub use attachment::{Attachment, AttachmentReader};
 pub use packed::Packed;
 use parking_lot::{Condvar, Mutex};
 pub use reader::{LogReader, LogRecord};
@@ -62,6 +64,8 @@ struct State {
     segments: VecDeque<Extent>,
     /// The last of them, unless it takes no more records.
     open: Option<Arc<Segment>>,
+    /// The size of each, by its commit's first sequence number.
+    attachments: BTreeMap<SeqNo, u64>,
     written_seq: SeqNo,
     retain_from: Option<SeqNo>,
 }
@@ -209,15 +213,21 @@ impl Log {
             }
             // Otherwise a crash could bring back this segment without the next.
             self.options.fs.sync_dir(&self.dir).at(&self.dir)?;
+            let first_kept = self.extent(0).0;
+            self.discard_attachments(|seq| seq < first_kept);
         }
     }
 
     pub fn extent(&self, from: SeqNo) -> (SeqNo, u64) {
-        let segments = &self.state.lock().segments;
+        let State { segments, attachments, .. } = &*self.state.lock();
         let passed = segments.partition_point(|segment| segment.first_seq <= from).saturating_sub(1);
         (
             segments.front().map_or(1, |oldest| oldest.first_seq),
-            segments.range(passed..).map(Extent::bytes).sum(),
+            segments
+                .range(passed..)
+                .map(Extent::bytes)
+                .chain(attachments.range(from..).map(|it| *it.1))
+                .sum(),
         )
     }
 

@@ -44,6 +44,11 @@ impl RunCursor {
         self.settle(run, scan)
     }
 
+    /// Follows a seek, and keeps the buffers of so many cursors small.
+    pub fn share_read_ahead(&mut self, cursors: usize) {
+        self.read_ahead = Some(ReadAhead::shared(cursors).into());
+    }
+
     /// Moves to the near end of the first table, from `position` on, that may hold part of the scan.
     fn enter_table<'r>(
         &mut self,

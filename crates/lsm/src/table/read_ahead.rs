@@ -24,12 +24,19 @@ pub(crate) struct ReadAhead {
     /// Without this, a reader earns its read-ahead: each read is as long as all before it.
     fixed_bytes: Option<u64>,
     bytes_read: u64,
+    /// It is one of so many that share [`EAGER_BYTES`], or else zero.
+    sharers: u64,
 }
 
 impl ReadAhead {
     /// For a reader that is known to go far, and is one of `readers`.
     pub fn eager(readers: usize) -> Self {
         Self { fixed_bytes: Some((EAGER_BYTES / readers.max(1) as u64).min(MAX_BYTES)), ..Self::default() }
+    }
+
+    /// For one of many `readers`, which may not go far.
+    pub fn shared(readers: usize) -> Self {
+        Self { sharers: readers as u64, ..Self::default() }
     }
 
     /// The bytes read since the last call.
@@ -47,8 +54,9 @@ impl ReadAhead {
         last: impl FnOnce() -> usize,
     ) -> Result<OwnedBlock> {
         if self.number != file.number() || !self.blocks.contains(&block) {
+            let most_bytes = MAX_BYTES.min(EAGER_BYTES / self.sharers.max(1));
             let (mut blocks, limit) =
-                (block..block + 1, self.fixed_bytes.unwrap_or(self.bytes_read.min(MAX_BYTES)));
+                (block..block + 1, self.fixed_bytes.unwrap_or(self.bytes_read.min(most_bytes)));
             let last = if limit == 0 { block } else { last().min(index.blocks() - 1) };
             let fits = |blocks: Range<usize>| {
                 index.before(blocks.end).offset - index.before(blocks.start).offset <= limit

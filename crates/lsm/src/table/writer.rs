@@ -27,6 +27,14 @@ pub(crate) enum Origin {
     Merge,
     /// Its entries have no sequence number yet, so its blocks are not cached.
     Ingestion,
+    /// It need not outlast the process, and may never be read.
+    Scratch,
+}
+
+impl Origin {
+    fn is_background(self) -> bool {
+        matches!(self, Self::Flush | Self::Merge)
+    }
 }
 
 pub(super) struct FileWriter {
@@ -96,7 +104,7 @@ impl FileWriter {
         self.append_checksum(start);
         Index::encode_block(last_key, self.unwritten.len() - start, entries, plain_bytes, &mut self.index);
         self.index_bytes += last_key.len() + Index::BYTES_PER_BLOCK;
-        if self.origin != Origin::Ingestion
+        if self.origin.is_background()
             && self.folder().cache.can_reserve(plain_bytes)
             && (self.warm_credit >= plain_bytes || self.folder().cache.has_spare(2 * plain_bytes))
             && let Some(block) = OwnedBlock::decode(&self.plain, 0, &self.folder().cache.spares)
@@ -125,8 +133,8 @@ impl FileWriter {
         self.written += bytes;
         self.unwritten.clear();
         let whole = (self.written - self.written_back) / WRITEBACK_BYTES * WRITEBACK_BYTES;
-        // An ingestion runs on a user's thread, which must not wait for writeback.
-        if whole > 0 && self.origin != Origin::Ingestion {
+        // A user's thread must not wait for writeback.
+        if whole > 0 && self.origin.is_background() {
             self.descriptor.start_writeback(self.written_back, whole).at(&path)?;
             self.written_back += whole;
         }
@@ -154,7 +162,9 @@ impl FileWriter {
         };
         self.unwritten.extend(layout.footer());
         self.write()?;
-        self.descriptor.sync().at(&self.unfinished.path())?;
+        if self.origin != Origin::Scratch {
+            self.descriptor.sync().at(&self.unfinished.path())?;
+        }
         if folder.options.read_mode == ReadMode::Direct {
             self.descriptor.forget_cached();
         }
@@ -164,7 +174,7 @@ impl FileWriter {
         self.unfinished.set_keep(true);
         drop(self.warm_memory);
         let has_room =
-            |bytes: u64| self.origin != Origin::Ingestion && folder.cache.pages.has_room_for(bytes as usize);
+            |bytes: u64| self.origin.is_background() && folder.cache.pages.has_room_for(bytes as usize);
         if let Some(filter) = filter.filter(|_| has_room(layout.filter_bytes() + layout.index_bytes)) {
             file.keep_filter(filter);
         }

@@ -12,6 +12,7 @@ mod ingestion;
 mod log;
 mod model;
 mod reads;
+mod scratch;
 mod spy;
 mod strategies;
 mod support;

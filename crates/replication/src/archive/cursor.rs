@@ -13,11 +13,7 @@ use super::{Archive, Folder};
 const READ_BYTES: u64 = 256 << 10;
 const OFFSET_BITS: u32 = 40;
 
-pub(crate) fn file_of_progress(progress: u64) -> u32 {
-    (progress >> OFFSET_BITS) as u32
-}
-
-pub(super) struct FileCursor {
+pub(crate) struct FileCursor {
     archive: Arc<Archive>,
     position: Position,
     file: Option<Arc<dyn File>>,
@@ -26,6 +22,16 @@ pub(super) struct FileCursor {
 impl FileCursor {
     pub fn new(archive: Arc<Archive>, position: Position) -> Self {
         Self { archive, position, file: None }
+    }
+
+    /// Where what it last gave ends.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// An event must begin there.
+    pub fn seek(&mut self, position: Position) {
+        (self.position, self.file) = (position, None);
     }
 }
 

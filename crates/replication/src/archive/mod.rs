@@ -20,8 +20,7 @@ use varve_store::engine::{File, FileSystem};
 use varve_store::{Durability, file_error};
 use varve_types::{Error, Result};
 
-use cursor::FileCursor;
-pub(crate) use cursor::file_of_progress;
+pub(crate) use cursor::FileCursor;
 pub(crate) use writer::Writer;
 
 /// How far apart the landmarks of the newest file are.

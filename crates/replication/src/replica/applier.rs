@@ -18,7 +18,7 @@ use varve_types::{Error, Result};
 use super::intake::{Batch, Intake, Transaction};
 use super::schedule::{Schedule, Ticket, Turn};
 use super::task::Task;
-use crate::archive::{Archive, file_of_progress};
+use crate::archive::{Archive, FileCursor};
 
 /// How often a worker with nothing to do looks whether it should stop.
 const IDLE_SLICE: Duration = Duration::from_millis(50);
@@ -26,6 +26,8 @@ const IDLE_SLICE: Duration = Duration::from_millis(50);
 const STOP_SLICE: Duration = Duration::from_millis(1);
 /// For a transaction that loses a fight for a lock with one of this server's clients.
 const MAX_ATTEMPTS: u32 = 10;
+/// A worker holds no transaction whose events take more than one in so many of what it may hold of writes.
+const LARGE_SHARE: usize = 8;
 
 pub(super) struct Applier {
     instance: Arc<Instance>,
@@ -50,17 +52,19 @@ pub(super) fn naming(gtid: Gtid, error: &Error) -> Error {
 impl Applier {
     pub fn start(
         instance: &Arc<Instance>,
-        relay: &Archive,
+        relay: &Arc<Archive>,
         predecessor: Option<Arc<Task>>,
     ) -> Result<Arc<Self>> {
         let (store, journal) = (instance.store(), instance.store().journal());
         let (executed, purged) = (journal.logged(), relay.purged());
         let is_behind_us = |_: Position, before: &GtidSet| before.without(&purged).is_subset(&executed);
         let reading = relay.read(&is_behind_us)?.expect("nothing comes before the oldest file");
+        let cursor = FileCursor::new(Arc::clone(relay), reading.position);
+        let limits = (store.transaction_memory_bytes() / LARGE_SHARE, store.memory().capacity_bytes());
         let applier = Arc::new(Self {
             instance: Arc::clone(instance),
             task: Arc::default(),
-            intake: Intake::new(reading.cursor, executed, store.memory().capacity_bytes()).into(),
+            intake: Intake::new(cursor, executed, limits).into(),
             schedule: Arc::default(),
             reading_file: reading.position.file.into(),
             inherited_progress: journal.end_progress(),
@@ -122,7 +126,7 @@ impl Worker<'_> {
                 schedule.await_start(schedule.enter(None, None, self.session.signal()));
                 return Err(error);
             }
-            reading_file.store(file_of_progress(intake.progress()), Ordering::Relaxed);
+            reading_file.store(intake.reading_file(), Ordering::Relaxed);
             let Some(first) = batch.transactions.first() else {
                 schedule.note_no_more();
                 if !task.is_over() {
@@ -134,9 +138,9 @@ impl Worker<'_> {
             let is_routine = footprint.is_some();
             let ticket = schedule.enter(footprint, Some(first.first.micros), self.session.signal());
             // Otherwise the tables of the batches that follow are not known until this one is done.
-            let _intake = (!is_routine).then_some(intake);
+            let mut intake = (!is_routine).then_some(intake);
             if schedule.await_start(ticket) {
-                self.apply(&batch, ticket, is_routine)?;
+                self.apply(&batch, ticket, intake.as_deref_mut())?;
             }
         }
         Ok(())
@@ -145,14 +149,14 @@ impl Worker<'_> {
     /// If its rows cannot be read, applying it alone will say why.
     fn footprint(&mut self, batch: &Batch) -> Option<Footprint> {
         let mut footprint = Footprint::default();
-        let mut add = |it: &Transaction| {
-            !it.is_statement && self.session.trace(batch.events(it), &mut footprint).is_ok()
-        };
+        let mut add =
+            |it: &Transaction| !it.is_alone && self.session.trace(batch.events(it), &mut footprint).is_ok();
         batch.transactions.iter().all(&mut add).then_some(footprint)
     }
 
-    fn apply(&mut self, batch: &Batch, ticket: Ticket, is_routine: bool) -> Result<()> {
-        let schedule = &self.applier.schedule;
+    /// Any batch but a routine one keeps the `intake`.
+    fn apply(&mut self, batch: &Batch, ticket: Ticket, mut intake: Option<&mut Intake>) -> Result<()> {
+        let (schedule, is_routine) = (&self.applier.schedule, intake.is_none());
         let mut committed = None;
         if is_routine && self.attempt(batch, &batch.transactions).is_ok() {
             // Compressing the log takes a fifth of the time, and catching up matters more than those bytes.
@@ -170,7 +174,11 @@ impl Worker<'_> {
         let pending = match committed {
             Some(Ok(pending)) => pending,
             _ if !schedule.await_start(ticket.behind_all()) => return Ok(()),
-            _ => batch.transactions.iter().try_for_each(|it| self.apply_alone(batch, it)).map(|()| None)?,
+            _ => batch
+                .transactions
+                .iter()
+                .try_for_each(|it| self.apply_alone(batch, it, intake.as_deref_mut()))
+                .map(|()| None)?,
         };
         let clock = batch.transactions.iter().rfind(|it| !it.has_rows).or(batch.transactions.last());
         clock
@@ -185,17 +193,28 @@ impl Worker<'_> {
     /// Leaves them ready to commit, or leaves nothing.
     fn attempt(&mut self, batch: &Batch, transactions: &[Transaction]) -> Result<()> {
         let applied =
-            transactions.iter().try_for_each(|it| self.session.apply(it.first.origin, batch.events(it)));
+            transactions.iter().try_for_each(|it| self.session.apply(it.first.origin, &mut batch.events(it)));
         applied.inspect_err(|_| self.session.rollback())
     }
 
-    fn apply_alone(&mut self, batch: &Batch, transaction: &Transaction) -> Result<()> {
+    fn apply_alone(
+        &mut self,
+        batch: &Batch,
+        transaction: &Transaction,
+        mut intake: Option<&mut Intake>,
+    ) -> Result<()> {
         let (gtid, mut attempts) = (transaction.first.origin.gtid, 0);
         *self.applier.last_alone.lock() = Some(gtid);
         while !self.applier.instance.store().journal().has(gtid) {
             attempts += 1;
-            match self.attempt(batch, std::slice::from_ref(transaction)).and_then(|()| self.session.commit())
-            {
+            let applied = match transaction.large_at.zip(intake.as_deref_mut()) {
+                Some((position, intake)) => intake
+                    .read_large(position)
+                    .and_then(|mut events| self.session.apply(transaction.first.origin, &mut events))
+                    .inspect_err(|_| self.session.rollback()),
+                None => self.attempt(batch, std::slice::from_ref(transaction)),
+            };
+            match applied.and_then(|()| self.session.commit()) {
                 Err(error)
                     if matches!(error.code(), DEADLOCK | LOCK_WAIT_TIMEOUT) && attempts < MAX_ATTEMPTS => {}
                 outcome => {

@@ -1,10 +1,16 @@
 //! Cuts the relay log into batches: runs of transactions that are applied, and committed, as one.
+//!
+//! A large transaction is a batch by itself, and stays in the relay log to be read as it is applied.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use varve_binlog::{Boundary, Cursor, Event, Events, GtidEvent, GtidSet, Kind, Place, expand};
+use varve_binlog::{
+    Boundary, Cursor, Event, EventSource, Events, GtidEvent, GtidSet, Kind, Payload, Place, Position,
+};
 use varve_types::{Error, Result};
+
+use crate::archive::FileCursor;
 
 /// Larger batches would save little, and conflict more often.
 const BATCH_BYTES: usize = 32 << 10;
@@ -19,9 +25,11 @@ pub(super) struct Transaction {
     /// Of the events after the first, within the batch.
     range: Range<usize>,
     have_checksums: bool,
-    /// It changes the schema, and so is alone in its batch.
-    pub is_statement: bool,
+    /// It changes the schema or is large, and so is alone in its batch.
+    pub is_alone: bool,
     pub has_rows: bool,
+    /// Where it begins in the relay log, if the batch does not hold its events.
+    pub large_at: Option<Position>,
 }
 
 #[derive(Default)]
@@ -39,42 +47,53 @@ impl Batch {
     fn is_full(&self) -> bool {
         self.bytes.len() >= BATCH_BYTES
             || self.transactions.len() >= BATCH_TRANSACTIONS
-            || self.transactions.last().is_some_and(|last| last.is_statement)
+            || self.transactions.last().is_some_and(|last| last.is_alone)
+    }
+}
+
+/// The relay log, an event at a time.
+struct Relay {
+    cursor: FileCursor,
+    read: Vec<u8>,
+    taken_bytes: usize,
+    boundary: Boundary,
+}
+
+impl Relay {
+    /// With where the event begins.
+    #[inline]
+    fn next(&mut self) -> Result<Option<(Event<'_>, Place, Position)>> {
+        if self.taken_bytes == self.read.len() {
+            self.read.clear();
+            self.read.shrink_to(KEPT_BUFFER_BYTES);
+            self.taken_bytes = 0;
+            if !self.cursor.next(false, &mut self.read)? {
+                return Ok(None);
+            }
+        }
+        let (rest, end) = (&self.read[self.taken_bytes..], self.cursor.position());
+        let event = Event::parse(rest, true)?;
+        self.taken_bytes += event.whole.len();
+        Ok(Some((
+            event,
+            self.boundary.pass(&event)?,
+            Position { offset: end.offset - rest.len() as u64, ..end },
+        )))
     }
 
-    /// Follows the last of a transaction's events.
-    fn close(&mut self, first: GtidEvent, start: usize, max_bytes: usize) -> Result<()> {
-        let mut transaction = Transaction {
-            first,
-            range: start..self.bytes.len(),
-            have_checksums: true,
-            is_statement: false,
-            has_rows: false,
-        };
-        if let Some(payload) =
-            self.events(&transaction).next().transpose()?.filter(|it| it.header.kind == Kind::PAYLOAD)
-        {
-            let inner = expand(&payload, max_bytes)?;
-            self.bytes.splice(start.., inner);
-            (transaction.range.end, transaction.have_checksums) = (self.bytes.len(), false);
-        }
-        let mut events = self.events(&transaction);
-        let is_begin =
-            |event: Event<'_>| event.header.kind == Kind::QUERY && event.query_text() == Ok(b"BEGIN");
-        transaction.is_statement = !events.next().transpose()?.is_some_and(is_begin);
-        transaction.has_rows = events.nth(1).is_some();
-        self.transactions.push(transaction);
-        Ok(())
+    fn go_back_to(&mut self, transaction: Position) {
+        self.cursor.seek(transaction);
+        (self.taken_bytes, self.boundary) = (self.read.len(), Boundary::Between);
     }
 }
 
 pub(super) struct Intake {
-    cursor: Box<dyn Cursor>,
-    read: Vec<u8>,
-    taken_bytes: usize,
+    relay: Relay,
     /// These are passed over.
     executed: GtidSet,
-    max_transaction_bytes: usize,
+    /// A transaction whose events take more than this is large.
+    large_bytes: usize,
+    max_compressed_event_bytes: usize,
     /// A statement that was met while another batch was being filled.
     next_statement: Option<Batch>,
     /// What stopped the last batch from growing, which counts only once that has been applied.
@@ -83,13 +102,16 @@ pub(super) struct Intake {
 }
 
 impl Intake {
-    pub fn new(cursor: Box<dyn Cursor>, executed: GtidSet, max_transaction_bytes: usize) -> Self {
+    pub fn new(
+        cursor: FileCursor,
+        executed: GtidSet,
+        (large_bytes, max_event_bytes): (usize, usize),
+    ) -> Self {
         Self {
-            cursor,
-            read: Vec::new(),
-            taken_bytes: 0,
+            relay: Relay { cursor, read: Vec::new(), taken_bytes: 0, boundary: Boundary::Between },
             executed,
-            max_transaction_bytes,
+            large_bytes,
+            max_compressed_event_bytes: max_event_bytes,
             next_statement: None,
             failure: None,
             caught_up_at: Instant::now(),
@@ -114,7 +136,7 @@ impl Intake {
                 Err(error) => self.failure = Some(error),
             }
         }
-        if let [_, .., Transaction { is_statement: true, .. }] = batch.transactions[..]
+        if let [_, .., Transaction { is_alone: true, .. }] = batch.transactions[..]
             && let Some(statement) = batch.transactions.pop()
         {
             let bytes = batch.bytes.split_off(statement.range.start);
@@ -130,49 +152,87 @@ impl Intake {
 
     /// False if there is none yet. The archive shows only whole transactions.
     fn add_transaction(&mut self, batch: &mut Batch) -> Result<bool> {
-        let (start, mut boundary, mut wanted) = (batch.bytes.len(), Boundary::default(), None);
-        loop {
-            if self.taken_bytes == self.read.len() {
-                self.read.clear();
-                self.read.shrink_to(KEPT_BUFFER_BYTES);
-                self.taken_bytes = 0;
-                if !self.cursor.next(false, &mut self.read)? {
-                    return Ok(false);
+        // This also passes over what is left of a large one.
+        let (first, position) = loop {
+            match self.relay.next()? {
+                Some((_, Place::First(first), at)) if !self.executed.contains(first.origin.gtid) => {
+                    break (first, at);
+                }
+                Some(_) => {}
+                None => return Ok(false),
+            }
+        };
+        let (start, large_bytes) = (batch.bytes.len(), self.large_bytes);
+        let mut events = TransactionEvents { intake: self, payload: None };
+        let mut copy = || {
+            let mut count = 0;
+            let mut is_statement = true;
+            while let Some(event) = events.next_event()? {
+                if batch.bytes.len() - start + event.whole.len() > large_bytes {
+                    return Ok(None);
+                }
+                batch.bytes.extend_from_slice(event.whole);
+                count += 1;
+                if count == 1 {
+                    is_statement = !(event.header.kind == Kind::QUERY && event.query_text()? == b"BEGIN");
                 }
             }
-            let event = Event::parse(&self.read[self.taken_bytes..], true)?;
-            self.taken_bytes += event.whole.len();
-            match (boundary.pass(&event)?, wanted) {
-                (Place::First(first), _) => {
-                    wanted = Some(first).filter(|it| !self.executed.contains(it.origin.gtid))
-                }
-                (Place::Outside, _) | (_, None) => {}
-                (place, Some(first)) => {
-                    let of_transaction = |error| super::applier::naming(first.origin.gtid, &error);
-                    if batch.bytes.len() - start + event.whole.len() > self.max_transaction_bytes {
-                        return Err(of_transaction(Error::new(
-                            3170,
-                            "HY000",
-                            "it is too large for this server's --memory",
-                        )));
-                    }
-                    batch.bytes.extend_from_slice(event.whole);
-                    if let Place::Last = place {
-                        return batch
-                            .close(first, start, self.max_transaction_bytes)
-                            .map(|()| true)
-                            .map_err(of_transaction);
-                    }
-                }
-            }
+            Ok(Some((is_statement, count > 2)))
+        };
+        let copied = copy().map_err(|error| super::applier::naming(first.origin.gtid, &error))?;
+        let ((is_alone, has_rows), large_at) =
+            (copied.unwrap_or((true, true)), copied.is_none().then_some(position));
+        if large_at.is_some() {
+            batch.bytes.truncate(start);
         }
+        let (range, have_checksums) = (start..batch.bytes.len(), events.payload.is_none());
+        batch.transactions.push(Transaction { first, range, have_checksums, is_alone, has_rows, large_at });
+        Ok(true)
+    }
+
+    /// The events after the first, of the large transaction that was taken last.
+    pub fn read_large(&mut self, position: Position) -> Result<impl EventSource> {
+        self.relay.go_back_to(position);
+        self.relay.next()?;
+        Ok(TransactionEvents { intake: self, payload: None })
     }
 
     pub fn wait(&self, timeout: Duration) {
-        self.cursor.wait(timeout);
+        self.relay.cursor.wait(timeout);
     }
 
-    pub fn progress(&self) -> u64 {
-        self.cursor.progress()
+    pub fn reading_file(&self) -> u32 {
+        self.relay.cursor.position().file
     }
+}
+
+/// What is left of the transaction that the relay log is in.
+struct TransactionEvents<'a> {
+    intake: &'a mut Intake,
+    payload: Option<Payload>,
+}
+
+impl EventSource for TransactionEvents<'_> {
+    #[inline]
+    fn next_event(&mut self) -> Result<Option<Event<'_>>> {
+        let Self { intake: Intake { relay, max_compressed_event_bytes, .. }, payload } = self;
+        let (event, is_second) = match (payload.is_some(), relay.boundary) {
+            (false, Boundary::Between) => return Ok(None),
+            (false, boundary) => {
+                (Some(relay.next()?.ok_or_else(cut_short)?.0), boundary == Boundary::AfterGtid)
+            }
+            (true, _) => (None, false),
+        };
+        match event {
+            Some(event) if is_second && event.header.kind == Kind::PAYLOAD => {
+                payload.insert(Payload::new(&event, *max_compressed_event_bytes)?).next_event()
+            }
+            Some(event) => Ok(Some(event)),
+            None => payload.as_mut().map_or(Ok(None), Payload::next_event),
+        }
+    }
+}
+
+fn cut_short() -> Error {
+    varve_binlog::errors::damaged("a transaction has no end")
 }

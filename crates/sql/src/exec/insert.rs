@@ -9,9 +9,8 @@ use varve_store::{IndexKind, StoredRow, Transaction};
 use varve_types::{Datum, Result};
 
 use super::generator::Generator;
-use super::spill::Rows;
 use super::write::{CHECK_OPTION_FAILED, check_view, unless_ignored};
-use super::{ALL, Env, assign, produce};
+use super::{ALL, Backlog, Env, assign, produce};
 use crate::arena::Arena;
 use crate::bind::{Assignment, Insert, OnDuplicate};
 use crate::errors;
@@ -25,40 +24,40 @@ pub(super) fn run(
     transaction: &mut Transaction,
 ) -> Result<Outcome> {
     let (state, ignores) = (env.state, plan.ignores);
-    let mut selected = None;
-    if let Some((query, width)) = &insert.query {
-        let rows = selected.insert(Rows::new(*width));
-        env.read(transaction, |env| {
-            produce(query, ALL, env, &mut |batch| rows.push(batch, env).map(|()| true))
-        })?;
+    let mut selected = insert.query.as_ref().map(|_| Backlog::new(state));
+    if let Some(((query, width), rows)) = insert.query.as_ref().zip(selected.as_mut()) {
+        let mut keep = |batch: &[Datum<'_>]| batch.chunks_exact(*width).try_for_each(|row| rows.push(row));
+        env.read(transaction, |env| produce(query, ALL, env, &mut |batch| keep(batch).map(|()| true)))?;
     }
-    let records = selected.as_ref().map_or(insert.rows, Rows::len);
-    let mut run = Run::new(insert, plan, selected.is_none().then_some(records as u64), env, transaction)?;
-    let per_row = insert.assignments.len() / insert.rows.max(1);
-    let (mut arena, mut reader) = (Arena::new(), selected.as_ref().map(Rows::reader));
-    for at in 0..records {
-        env.check_interrupt()?;
-        arena.reset();
-        let outer = reader.as_mut().map_or(Ok(&[][..]), |rows| rows.row(at, &arena))?;
-        let assignments = &insert.assignments[if selected.is_some() { 0 } else { at * per_row }..][..per_row];
-        let written = run.row(assignments, at as u64 + 1, Env { outer, ..env }, &arena);
+    let records = selected.as_ref().map_or(insert.rows as u64, Backlog::len);
+    let mut run = Run::new(insert, plan, selected.is_none().then_some(records), env, transaction)?;
+    let (per_row, mut number) = (insert.assignments.len() / insert.rows.max(1), 0);
+    let mut write = |assignments: &[Assignment], outer: &[Datum<'_>], arena: &Arena| {
+        number += 1;
+        let written = run.row(assignments, number, Env { outer, ..env }, arena);
         // As in MySQL, it stays even if a later row fails.
         if let Some(id) = run.first_generated.filter(|_| written.is_err() && !ignores) {
             state.last_insert_id.set(id);
         }
-        if unless_ignored(written, ignores, &env.context(&arena))?.is_none() {
-            run.duplicates += 1;
+        run.duplicates += u64::from(unless_ignored(written, ignores, &env.context(arena))?.is_none());
+        Ok(())
+    };
+    match selected {
+        Some(rows) => rows.for_each(|row, arena| write(&insert.assignments[..per_row], row, arena))?,
+        None => {
+            let mut arena = Arena::new();
+            for at in 0..insert.rows {
+                env.check_interrupt()?;
+                arena.reset();
+                write(&insert.assignments[at * per_row..][..per_row], &[], &arena)?;
+            }
         }
     }
 
     if let Some(id) = run.first_generated {
         state.last_insert_id.set(id);
     }
-    let info = Info::Records {
-        records: records as u64,
-        duplicates: run.duplicates,
-        warnings: state.diagnostics.count(),
-    };
+    let info = Info::Records { records, duplicates: run.duplicates, warnings: state.diagnostics.count() };
     Ok(Outcome {
         last_insert_id: run.first_generated.or(state.assigned_insert_id.get()).unwrap_or(run.last_id),
         info: (insert.rows != 1).then_some(info),

@@ -36,10 +36,12 @@ pub(super) fn run(
     let mut reader = RowReader::new(&mut *source, &load.format, load.fields.len(), state);
     reader.skip_lines(load.ignored_lines)?;
     let mut loader = Loader { insert, load, env, ignores: plan.ignores, number: 0, records: 0, skipped: 0 };
-    let mut arena = Arena::new();
+    let (mut arena, progress) = (Arena::new(), state.connection.signal.progress());
+    progress.stage("loading rows");
     let loaded = (|| {
         while loader.read(&mut reader)? {
             env.check_interrupt()?;
+            progress.advance(1);
             arena.reset();
             loader.row(&reader, &mut run, &arena)?;
         }

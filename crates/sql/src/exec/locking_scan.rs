@@ -1,7 +1,7 @@
-//! Reads a table and locks its rows.
+//! Reads a table and locks its rows. A lock wait cannot be suspended, so rows are gathered a stretch at a time.
 
 use bumpalo::collections::Vec as ArenaVec;
-use varve_store::{LockMode, LockingRead, OnConflict, Reads, Reservation, RowVisitor, ScanSpec, StoredRow};
+use varve_store::{LockMode, LockingRead, OnConflict, Reads, RowVisitor, ScanSpec, StoredRow};
 use varve_types::{Datum, Result};
 
 use super::decoder::Decoder;
@@ -9,50 +9,57 @@ use super::{ALL, BATCH_ROWS, Consumer};
 use crate::arena::Arena;
 use crate::connection::Counter;
 
+/// A stretch is passed on when it takes this much memory.
+const STRETCH_BYTES: usize = 256 << 10;
+
 pub(super) fn run(
     decoder: &Decoder<'_, '_>,
     reads: &Reads<'_>,
     (spec, mode, on_conflict): (ScanSpec<'_>, LockMode, OnConflict),
-    wanted: usize,
+    mut wanted: usize,
     out: Consumer<'_>,
 ) -> Result<()> {
-    let (scan, env, arena) = (decoder.scan, decoder.env, Arena::new());
-    // A lock wait cannot be suspended, so the rows are gathered before any goes on.
-    let (rows, memory) = (ArenaVec::new_in(&arena), env.state.reservation());
-    let mut locked = Locked { decoder, scratch: Arena::new(), arena: &arena, rows, wanted, memory };
-    if scan.locks_in_turn && wanted == ALL {
-        let request = LockingRead { mode, on_conflict, may_stop: true };
-        locked.wanted = 1;
-        return reads.lock_rows_in_turn(spec, request, &mut locked, |locked| {
-            let wants_more = locked.rows.is_empty() || out(&locked.rows)?;
-            locked.rows.clear();
-            locked.wanted = 1;
-            Ok(wants_more)
-        });
-    }
-    reads.lock_rows(spec, LockingRead { mode, on_conflict, may_stop: wanted != ALL }, &mut locked)?;
-    for batch in locked.rows.chunks(BATCH_ROWS * scan.width) {
-        if !out(batch)? {
-            break;
+    // Whoever takes the rows may stop at any, and those after it must not be locked.
+    let is_in_turn = decoder.scan.locks_in_turn && wanted == ALL;
+    let request = LockingRead { mode, on_conflict, may_stop: is_in_turn || wanted != ALL };
+    let (mut read, mut arena, mut scratch) = (reads.locking_scan(spec, request), Arena::new(), Arena::new());
+    let width = decoder.scan.width;
+    loop {
+        let (rows, limit) = (ArenaVec::new_in(&arena), if is_in_turn { 1 } else { wanted });
+        let mut stretch = Stretch { decoder, scratch: &mut scratch, arena: &arena, rows, wanted: limit };
+        let mut has_more = true;
+        while has_more && stretch.wanted > 0 && !stretch.is_full() {
+            has_more = read.advance(&mut stretch)?;
         }
+        for batch in stretch.rows.chunks(BATCH_ROWS * width) {
+            if !out(batch)? {
+                return Ok(());
+            }
+        }
+        if wanted != ALL {
+            wanted = stretch.wanted;
+        }
+        if !has_more || wanted == 0 {
+            return Ok(());
+        }
+        drop(stretch);
+        arena.reset();
     }
-    Ok(())
 }
 
-struct Locked<'a, 't> {
-    decoder: &'a Decoder<'a, 't>,
-    scratch: Arena,
-    arena: &'a Arena,
-    rows: ArenaVec<'a, Datum<'a>>,
+struct Stretch<'s, 'a, 't> {
+    decoder: &'s Decoder<'a, 't>,
+    scratch: &'s mut Arena,
+    arena: &'s Arena,
+    rows: ArenaVec<'s, Datum<'s>>,
     wanted: usize,
-    memory: Reservation,
 }
 
-impl RowVisitor for Locked<'_, '_> {
+impl RowVisitor for Stretch<'_, '_, '_> {
     fn matches(&mut self, row: StoredRow<'_>) -> Result<bool> {
         self.scratch.reset();
         self.decoder.env.state.connection.counters.add(Counter::RowsRead);
-        self.decoder.passes((row.key, row.value), self.decoder.env.row, &self.scratch)
+        self.decoder.passes((row.key, row.value), self.decoder.env.row, self.scratch)
     }
 
     fn accept(&mut self, row: StoredRow<'_>) -> Result<bool> {
@@ -62,8 +69,12 @@ impl RowVisitor for Locked<'_, '_> {
             self.rows[start + slot] = Datum::Bytes(self.arena.alloc_slice_copy(row.key));
             self.rows[start + slot + 1] = Datum::Bytes(self.arena.alloc_slice_copy(row.value));
         }
-        self.memory.resize(self.arena.used_bytes())?;
         self.wanted -= 1;
         Ok(self.wanted > 0)
+    }
+
+    #[inline]
+    fn is_full(&self) -> bool {
+        !self.rows.is_empty() && self.arena.used_bytes() >= STRETCH_BYTES
     }
 }

@@ -5,6 +5,7 @@
 
 mod aggregate;
 pub(crate) mod assign;
+mod backlog;
 mod choose;
 mod decoder;
 mod distinct;
@@ -41,6 +42,7 @@ use varve_expr::Context;
 use varve_store::{Progress, Reads, Transaction};
 use varve_types::{Datum, Result};
 
+pub(crate) use backlog::Backlog;
 pub(crate) use choose::{FETCH_COST, SEEK_COST, choose, estimate};
 pub(crate) use export::Export;
 pub(crate) use measure::{Measure, Measures};

@@ -1,22 +1,22 @@
 //! UPDATE and DELETE. Each first finds and locks all its rows and works out their new values, and only
 //! then changes them, so it never meets a row that it has moved.
 
-use std::collections::HashSet;
-
-use bumpalo::collections::Vec as ArenaVec;
+use varve_expr::Context;
 use varve_store::{
-    Direction, KeyRange, LockMode, LockingRead, OnConflict, RowVisitor, ScanSpec, StoredRow, Table,
+    Direction, KeyRange, KeySet, LockMode, LockingRead, OnConflict, RowVisitor, ScanSpec, StoredRow, Table,
     Transaction, TriggerEvent, TriggerTiming,
 };
 use varve_types::{Datum, Result};
 
-use super::operators::HASH_ENTRY_BYTES;
 use super::write::{check_view, unless_ignored};
-use super::{ALL, Env, assign, produce};
+use super::{ALL, Backlog, Env, assign, produce};
 use crate::arena::Arena;
 use crate::bind::{Assignment, Target};
 use crate::outcome::{Info, Outcome};
 use crate::plan::Change;
+
+/// In the backlog, a row's new values follow the number of its target, and its stored key and value.
+const HEAD_SLOTS: usize = 3;
 
 struct Locked<'a> {
     target: &'a Target,
@@ -88,8 +88,9 @@ fn for_each_locked(
     transaction: &mut Transaction,
     mut write: impl FnMut(&mut Transaction, Locked<'_>, &Arena) -> Result<()>,
 ) -> Result<u64> {
-    let (kept, mut arena, mut memory) = (Arena::new(), Arena::new(), env.state.reservation());
-    let (mut locked, mut seen, mut matched) = (ArenaVec::new_in(&kept), HashSet::new(), 0);
+    let (state, mut arena) = (env.state, Arena::new());
+    let (mut backlog, mut matched) = (Backlog::new(state), 0);
+    let mut seen = change.is_join.then(|| KeySet::new(state.store(), &state.connection.signal));
     let mut gather = |batch: &[Datum<'_>], reading: Env<'_, '_>| {
         for row in batch.chunks_exact(change.width) {
             for (at, target) in change.targets.iter().enumerate() {
@@ -97,57 +98,54 @@ fn for_each_locked(
                 let [Datum::Bytes(key), Datum::Bytes(value)] = row[target.stored_row_slot..][..2] else {
                     continue;
                 };
-                if change.is_join && seen.contains(&(at, key)) {
+                if let Some(seen) = &mut seen
+                    && !seen.insert(&[&(at as u32).to_be_bytes(), key])?
+                {
                     continue;
-                }
-                let stored =
-                    StoredRow { key: kept.alloc_slice_copy(key), value: kept.alloc_slice_copy(value) };
-                if change.is_join {
-                    seen.insert((at, stored.key));
                 }
                 matched += 1;
                 arena.reset();
-                let values = new_values(target, stored, row, matched, reading, &arena, &kept);
-                if let Some(values) = unless_ignored(values, ignores, &env.context(&arena))? {
-                    locked.push(Locked { target, stored, values });
+                let entry = arena.alloc_slice_fill_copy(HEAD_SLOTS + target.assignments.len(), Datum::Null);
+                let (head, values) = entry.split_at_mut(HEAD_SLOTS);
+                head.copy_from_slice(&[Datum::UInt(at as u64), Datum::Bytes(key), Datum::Bytes(value)]);
+                let cx = reading.context(&arena);
+                let worked_out = new_values(target, StoredRow { key, value }, row, matched, values, &cx);
+                if unless_ignored(worked_out, ignores, &cx)?.is_some() {
+                    backlog.push(entry)?;
                 }
-                memory.resize(kept.used_bytes() + seen.len() * HASH_ENTRY_BYTES)?;
             }
         }
         Ok(true)
     };
     env.read(transaction, |env| produce(&change.rows, ALL, env, &mut |batch| gather(batch, env)))?;
+    drop(seen);
 
     let may_be_stale =
         env.calls_functions || change.targets.len() > 1 || change.targets[0].writer.has_side_effects();
-    for row in locked {
-        env.check_interrupt()?;
-        arena.reset();
-        let current = if may_be_stale {
-            reread(&row.target.writer.table, row.stored.key, transaction, &arena)?
-        } else {
-            Some(row.stored.value)
+    backlog.for_each(|entry, arena| {
+        let [Datum::UInt(at), Datum::Bytes(key), Datum::Bytes(value), ref values @ ..] = *entry else {
+            unreachable!("each entry was given its head")
         };
-        if let Some(value) = current {
-            write(transaction, Locked { stored: StoredRow { key: row.stored.key, value }, ..row }, &arena)?;
-        }
-    }
+        let target = &change.targets[at as usize];
+        let current =
+            if may_be_stale { reread(&target.writer.table, key, transaction, arena)? } else { Some(value) };
+        current.map_or(Ok(()), |value| {
+            write(transaction, Locked { target, stored: StoredRow { key, value }, values }, arena)
+        })
+    })?;
     Ok(matched)
 }
 
 #[inline]
-fn new_values<'k>(
-    target: &Target,
-    stored: StoredRow<'_>,
-    row: &[Datum<'_>],
+fn new_values<'a>(
+    target: &'a Target,
+    stored: StoredRow<'a>,
+    row: &[Datum<'a>],
     number: u64,
-    env: Env<'_, '_>,
-    arena: &Arena,
-    kept: &'k Arena,
-) -> Result<&'k [Datum<'k>]> {
-    let (writer, cx) = (&target.writer, env.context(arena));
-    let (row, values) =
-        (arena.alloc_slice_copy(row), kept.alloc_slice_fill_copy(target.assignments.len(), Datum::Null));
+    values: &mut [Datum<'a>],
+    cx: &Context<'a>,
+) -> Result<()> {
+    let (writer, row) = (&target.writer, cx.arena.alloc_slice_copy(row));
     // A BEFORE trigger may yet replace a NULL.
     let store = if writer.fires(TriggerTiming::Before, TriggerEvent::Update) {
         assign::converted
@@ -157,25 +155,24 @@ fn new_values<'k>(
     for (at, Assignment { column, value }) in target.assignments.iter().enumerate() {
         let value = match value {
             Some(value) => {
-                store(value.eval(row, &cx)?, &value.ty, &writer.table.def().columns[*column], number, &cx)?
+                store(value.eval(row, cx)?, &value.ty, &writer.table.def().columns[*column], number, cx)?
             }
             None => {
-                let so_far = writer.table.decode(stored, arena)?;
+                let so_far = writer.table.decode(stored, cx.arena)?;
                 target
                     .assignments
                     .iter()
                     .zip(&values[..at])
                     .for_each(|(earlier, value)| so_far[earlier.column] = *value);
-                writer.default(*column, so_far, &cx)?
+                writer.default(*column, so_far, cx)?
             }
         };
-        values[at] = value.copy_into(kept);
+        values[at] = value;
         if let Some(slot) = target.slots[*column] {
             row[slot] = value;
         }
     }
-    check_view(target.check.as_ref(), row, &cx)?;
-    Ok(values)
+    check_view(target.check.as_ref(), row, cx)
 }
 
 /// The value that a locked row has now, unless it has gone.

@@ -11,9 +11,6 @@ use crate::bind::Limit;
 use crate::errors;
 use crate::plan::Node;
 
-/// What a hash table spends on an entry besides its key's bytes, counting its spare room.
-pub(super) const HASH_ENTRY_BYTES: usize = 64;
-
 pub(super) fn encode_key(keys: &[(usize, KeyPart)], row: &[Datum<'_>], out: &mut Vec<u8>) {
     out.clear();
     keys.iter().for_each(|(column, part)| part.encode(row[*column], out));

@@ -170,8 +170,11 @@ impl RowWriter {
             return change(transaction);
         };
         let start = transaction.savepoint();
-        change(transaction)?;
-        keys.enforce(before, after, state, transaction).inspect_err(|_| transaction.rollback_to(start))
+        let written = change(transaction).and_then(|()| {
+            keys.enforce(before, after, state, transaction).inspect_err(|_| transaction.rollback_to(start))
+        });
+        transaction.release(start);
+        written
     }
 }
 

@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 use varve_store::{
-    Catalog, DUPLICATE_ENTRY, Direction, LockMode, LockingRead, OnConflict, ReferenceAction, Reservation,
-    RowVisitor, ScanSpec, StoredRow, Table, Transaction,
+    Catalog, DUPLICATE_ENTRY, Direction, LockMode, LockingRead, OnConflict, ReferenceAction, RowVisitor,
+    ScanSpec, StoredRow, Table, Transaction,
 };
 use varve_types::{Datum, Result, SqlType};
 
 use super::{Link, RowRules};
 use crate::arena::Arena;
 use crate::errors;
+use crate::exec::Backlog;
 use crate::session::State;
 
 /// The most tables on one path of a cascade, counting the one that the statement changes.
@@ -176,18 +177,17 @@ impl ForeignKeys {
             };
         };
 
-        let mut found = Keys { keys: Vec::new(), arena: &kept, memory: state.reservation() };
+        let mut found = Keys(Backlog::new(state));
         lock_matches(link, before, LockMode::Exclusive, &kept, transaction, &mut found)?;
-        if !found.keys.is_empty() && change.path().count() >= MAX_DEPTH {
+        if found.0.len() > 0 && change.path().count() >= MAX_DEPTH {
             return Err(errors::cascade_too_deep(MAX_DEPTH));
         }
-        let (Member { table, rules, .. }, mut arena) = (&self.members[member], Arena::new());
-        for key in found.keys {
-            state.connection.signal.check()?;
-            arena.reset();
+        let Member { table, rules, .. } = &self.members[member];
+        found.0.for_each(|entry, arena| {
+            let [Datum::Bytes(key)] = *entry else { unreachable!("each entry is a key") };
             // The cascade from an earlier child may have reached it.
-            let Some(stored) = transaction.newest_row(table, key, &arena)? else { continue };
-            let old = &*table.decode(stored, &arena)?;
+            let Some(stored) = transaction.newest_row(table, key, arena)? else { return Ok(()) };
+            let old = &*table.decode(stored, arena)?;
             let mut new = None;
             if !deletes {
                 let row = arena.alloc_slice_copy(old);
@@ -197,11 +197,11 @@ impl ForeignKeys {
                         .filter(|_| action == ReferenceAction::Cascade)
                         .map_or(Datum::Null, |after| after[from]);
                     let column = &table.def().columns[to];
-                    row[to] = fitted(value, &column.ty, &arena)
+                    row[to] = fitted(value, &column.ty, arena)
                         .filter(|it| column.nullable || !it.is_null())
                         .ok_or_else(refusal)?;
                 }
-                rules.generate(row, 1, &state.context(&[], &arena))?;
+                rules.generate(row, 1, &state.context(&[], arena))?;
                 new = Some(&*row);
             }
             transaction.cascade(table, stored, old, new).map_err(|error| match error.code() {
@@ -214,9 +214,8 @@ impl ForeignKeys {
                 &Change { member, before: Some(old), after: new, cause: Some(change) },
                 state,
                 transaction,
-            )?;
-        }
-        Ok(())
+            )
+        })
     }
 }
 
@@ -286,11 +285,7 @@ impl RowVisitor for AnyRow {
     }
 }
 
-struct Keys<'a> {
-    keys: Vec<&'a [u8]>,
-    arena: &'a Arena,
-    memory: Reservation,
-}
+struct Keys<'a>(Backlog<'a>);
 
 impl RowVisitor for Keys<'_> {
     fn matches(&mut self, _: StoredRow<'_>) -> Result<bool> {
@@ -298,7 +293,6 @@ impl RowVisitor for Keys<'_> {
     }
 
     fn accept(&mut self, row: StoredRow<'_>) -> Result<bool> {
-        self.keys.push(self.arena.alloc_slice_copy(row.key));
-        self.memory.cover(self.arena.used_bytes() + size_of_val(&self.keys[..])).map(|()| true)
+        self.0.push(&[Datum::Bytes(row.key)]).map(|()| true)
     }
 }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use varve_binlog::{Event, Events, Kind, Origin, Query};
+use varve_binlog::{Event, EventSource, Events, Kind, Origin, Query};
 use varve_store::{Isolation, PendingCommit, Signal};
 use varve_syntax::ast::Statement;
 use varve_types::access::AccountName;
@@ -71,8 +71,8 @@ impl ApplierSession {
     }
 
     /// Takes the events after a transaction's first. A statement that commits alone does so at once.
-    pub fn apply(&mut self, origin: Origin, mut events: Events<'_>) -> Result<()> {
-        match events.next().transpose()? {
+    pub fn apply(&mut self, origin: Origin, events: &mut impl EventSource) -> Result<()> {
+        match events.next_event()? {
             Some(first) if first.header.kind == Kind::QUERY && first.query_text()? == b"BEGIN" => {}
             Some(first) if first.header.kind == Kind::QUERY => return self.run_query(&first, Some(origin)),
             other => return Err(crate::replay::refusal(other.map_or(Kind::STOP, |it| it.header.kind))),
@@ -85,8 +85,8 @@ impl ApplierSession {
             state.admit_shared_change(&mut transactions.transaction)?;
         }
         let start = transactions.transaction.savepoint();
-        for event in events {
-            let (event, Session { state, transactions, .. }) = (event?, &mut self.session);
+        while let Some(event) = events.next_event()? {
+            let Session { state, transactions, .. } = &mut self.session;
             match event.header.kind {
                 Kind::QUERY if event.query_text()? == b"ROLLBACK" => {
                     transactions.transaction.rollback_to(start)
@@ -96,7 +96,9 @@ impl ApplierSession {
                 _ => self.replay.apply(&event, state, &mut transactions.transaction)?,
             }
         }
-        self.session.transactions.transaction.note.end_as(origin);
+        let transaction = &mut self.session.transactions.transaction;
+        transaction.release(start);
+        transaction.note.end_as(origin);
         Ok(())
     }
 
@@ -183,7 +185,7 @@ impl ApplierSession {
         await_turn: impl FnOnce() -> bool,
     ) -> Option<Result<Option<PendingCommit>>> {
         let prepared = self.session.transactions.transaction.prepare(compresses);
-        let committed = await_turn().then(|| prepared.commit());
+        let committed = await_turn().then(|| prepared?.commit());
         self.rollback();
         committed
     }

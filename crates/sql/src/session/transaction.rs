@@ -238,6 +238,7 @@ impl TransactionControl {
             Err(error) if error.code() == DEADLOCK => self.rollback(),
             Err(_) => self.transaction.rollback_to(before),
         }
+        self.transaction.release(before);
         self.transaction.end_statement();
         result
     }
@@ -252,7 +253,9 @@ impl TransactionControl {
             }
             self.begin(self.characteristics(settings));
         }
-        self.savepoints.retain(|(other, _)| !same_name(other, name));
+        if let Some(at) = self.savepoints.iter().position(|(other, _)| same_name(other, name)) {
+            self.transaction.release(self.savepoints.remove(at).1);
+        }
         if self.savepoints.len() >= MAX_SAVEPOINTS {
             return Err(errors::too_many_savepoints(MAX_SAVEPOINTS));
         }
@@ -268,7 +271,9 @@ impl TransactionControl {
     }
 
     pub fn release_savepoint(&mut self, name: &str) -> Result<()> {
-        self.find_savepoint(name).map(|at| self.savepoints.truncate(at))
+        let at = self.find_savepoint(name)?;
+        self.savepoints.drain(at..).rev().for_each(|(_, savepoint)| self.transaction.release(savepoint));
+        Ok(())
     }
 
     fn find_savepoint(&self, name: &str) -> Result<usize> {

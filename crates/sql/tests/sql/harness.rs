@@ -17,6 +17,11 @@ pub fn open_on(fs: &MemFs) -> Result<Arc<Instance>> {
     open_with(fs, None, |_| {})
 }
 
+/// A few rows are enough for a transaction to spill.
+pub fn open_spilling(fs: &MemFs) -> Result<Arc<Instance>> {
+    open_with(fs, None, |options| options.transaction_memory_bytes = 2 << 10)
+}
+
 /// With a real folder as `secure_file_priv`.
 pub fn open_with_files() -> (Arc<Instance>, TempDir) {
     let folder = TempDir::new().unwrap();

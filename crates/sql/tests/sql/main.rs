@@ -9,6 +9,7 @@ mod histograms;
 mod indexes;
 mod information_schema;
 mod long_queries;
+mod oversize;
 mod plans;
 mod privileges;
 mod programs;

@@ -100,7 +100,6 @@ fn work_past_the_memory_budget_fails_alone() {
     assert_eq!(client.number(&format!("SELECT COUNT(DISTINCT {large}) FROM t")), 64);
     for sql in [
         format!("SELECT JSON_LENGTH(JSON_ARRAYAGG({large})) FROM t"),
-        format!("UPDATE t SET s = {large}"),
         format!("SELECT {} FROM t", vec![format!("LENGTH({large})"); 30].join(" + ")),
     ] {
         assert_eq!(client.error(&sql), 3170, "{sql}");

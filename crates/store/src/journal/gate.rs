@@ -55,6 +55,8 @@ impl Gate for AcknowledgementGate {
 impl Journal {
     pub(super) fn set_gate(&self, is_gated: bool) {
         self.db.set_gate(is_gated.then(|| Arc::clone(&self.gate) as _));
+        // Or what was published without the gate would hold back the commits that need no acknowledgement.
+        self.acknowledge(self.db.published());
     }
 
     /// `tell` is called, on a committing thread, whenever more commits reach the gate. Only the first counts.

@@ -4,6 +4,7 @@
 //! in a *file*: a stretch of the log that `render` turns into the bytes that MySQL would have written. No such file
 //! exists. The `gate` keeps transactions from being published until they are acknowledged.
 
+mod attached;
 mod gate;
 mod history;
 mod image;

@@ -1,13 +1,16 @@
 //! The note that goes into the log with a commit: what changed, in the terms of tables.
 //!
 //! Binary log events are rendered from it, so it stands without the catalog: it describes each table that it
-//! mentions. A row's new version is already in the batch, and is only pointed to.
+//! mentions. A row's new version is already in the batch, and is only pointed to. A large note's items are
+//! `attached` to the log instead.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use varve_binlog::{EVENT_OVERHEAD_BYTES, GTID_EVENT_BYTES, Origin, Query, RowsKind, XID_EVENT_BYTES};
-use varve_types::Datum;
+use varve_lsm::{Batch, Db};
+use varve_types::{Datum, Result};
 
+use super::attached::AttachedItems;
 use super::image::LoggedTable;
 use crate::table::StoredRow;
 
@@ -49,6 +52,17 @@ pub(super) enum Item<'a> {
     },
     /// Ends a transaction, since another may follow.
     End,
+    /// A row that needs no batch.
+    WholeRow { before: Option<(Bytes<'a>, Bytes<'a>)>, after: Option<(Bytes<'a>, Bytes<'a>)> },
+    /// The only item of a note whose items are in an attachment. It holds their directory.
+    Attached(Bytes<'a>),
+}
+
+impl Item<'_> {
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        postcard::to_io(self, out).expect("writing to memory cannot fail");
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -62,24 +76,30 @@ pub(super) struct Run {
 struct Progress {
     /// Of all the events that the note renders to.
     rendered_bytes: usize,
+    items: u64,
     is_in_transaction: bool,
     /// The last rows event, and what `rendered_bytes` was when it began.
     run: Option<(Run, usize)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct NoteMark {
-    items: usize,
+    item_bytes: usize,
     tables: usize,
     origins: usize,
     progress: Progress,
 }
 
 /// One transaction of this server's, or any number that already have GTIDs. The default stands for none.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Note {
+    /// Those that are not in `attached`.
     pub(super) items: Vec<u8>,
+    /// With the progress that they end at.
+    attached: Option<Box<(AttachedItems, Progress)>>,
     pub(super) origins: SmallVec<[Origin; 1]>,
+    /// What `rendered_bytes` was as each of them ended.
+    ends: SmallVec<[usize; 1]>,
     table_ids: Vec<u32>,
     progress: Progress,
 }
@@ -117,6 +137,7 @@ impl Note {
         self.begin();
         self.add(&Item::End);
         self.origins.push(origin);
+        self.ends.push(self.progress.rendered_bytes);
         (self.progress.is_in_transaction, self.progress.run) = (false, None);
     }
 
@@ -129,7 +150,8 @@ impl Note {
 
     #[inline]
     fn add(&mut self, item: &Item<'_>) {
-        postcard::to_io(item, &mut self.items).expect("writing to memory cannot fail");
+        item.write(&mut self.items);
+        self.progress.items += 1;
     }
 
     /// `after` comes with its place in the batch.
@@ -179,21 +201,73 @@ impl Note {
     }
 
     #[inline]
+    pub(crate) fn is_attached(&self) -> bool {
+        self.attached.is_some()
+    }
+
+    /// The length of the events that the items in memory render to.
+    #[inline]
+    pub(crate) fn unattached_bytes(&self) -> usize {
+        self.progress.rendered_bytes - self.attached.as_ref().map_or(0, |it| it.1.rendered_bytes)
+    }
+
+    /// Moves the items, which point into `batch`, out of memory.
+    #[cold]
+    pub(crate) fn attach(&mut self, batch: &Batch, db: &Db) -> Result<()> {
+        if self.items.is_empty() {
+            return Ok(());
+        }
+        let mut attached = match self.attached.take() {
+            Some(attached) => attached,
+            None => (AttachedItems::new(db)?, Progress::default()).into(),
+        };
+        let added = attached.0.add(&self.items, batch);
+        if added.is_ok() {
+            attached.1 = self.progress;
+            self.items.clear();
+        }
+        self.attached = Some(attached).filter(|it| it.1.items > 0);
+        added
+    }
+
+    /// If any items are attached, it attaches the rest and gives them all to `batch`. Nothing can be added afterwards.
+    pub(crate) fn seal(&mut self, batch: &mut Batch, db: &Db) -> Result<()> {
+        if self.is_attached() {
+            self.attach(batch, db)?;
+        }
+        if let Some(attached) = self.attached.take() {
+            let (attachment, directory) = attached.0.finish(self.ends.to_vec())?;
+            batch.attach(attachment);
+            self.add(&Item::Attached(Bytes(&postcard::to_stdvec(&directory).expect("it is plain data"))));
+        }
+        Ok(())
+    }
+
+    #[inline]
     pub(crate) fn mark(&self) -> NoteMark {
-        let (items, tables, origins) = (self.items.len(), self.table_ids.len(), self.origins.len());
-        NoteMark { items, tables, origins, progress: self.progress }
+        let (item_bytes, tables, origins) = (self.items.len(), self.table_ids.len(), self.origins.len());
+        NoteMark { item_bytes, tables, origins, progress: self.progress }
     }
 
     pub(crate) fn truncate(&mut self, mark: NoteMark) {
-        self.items.truncate(mark.items);
+        match self.attached.as_deref_mut() {
+            Some((attached, end)) if mark.progress.items <= end.items => {
+                attached.undo_last(end.items - mark.progress.items);
+                *end = mark.progress;
+                self.attached.take_if(|_| mark.progress.items == 0);
+                self.items.clear();
+            }
+            _ => self.items.truncate(mark.item_bytes),
+        }
         self.table_ids.truncate(mark.tables);
         self.origins.truncate(mark.origins);
+        self.ends.truncate(mark.origins);
         self.progress = mark.progress;
     }
 
     #[inline]
     pub(crate) fn clear(&mut self) {
-        self.truncate(NoteMark { items: 0, tables: 0, origins: 0, progress: Progress::default() });
+        self.truncate(NoteMark::default());
         if self.items.capacity() > KEPT_NOTE_BYTES {
             *self = Self::default();
         }

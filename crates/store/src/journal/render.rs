@@ -10,6 +10,7 @@ use varve_binlog::{Cursor, EventWriter, Gtid, GtidEvent, Kind, Origin};
 use varve_lsm::{Db, LogReader, LogRecord, Op, SeqNo};
 use varve_types::{Datum, Result};
 
+use super::attached::{Directory, ItemReader, put_at};
 use super::image::RenderedTable;
 use super::ledger::{FileRecord, Landmark};
 use super::note::{Bytes, Item, Run};
@@ -19,12 +20,29 @@ use crate::errors;
 const MAX_KNOWN_TABLES: usize = 1024;
 /// So many commits that render to nothing are passed over in one call.
 const MAX_SILENT_COMMITS: usize = 256;
+/// About so much of a commit whose items are attached is rendered in one call.
+const PART_BYTES: usize = 64 << 10;
 
 pub(super) struct Renderer {
     db: Arc<Db>,
     log: LogReader,
     file: File,
+    large: Option<Box<LargeCommit>>,
 }
+
+/// A commit whose items are attached, part of the way through.
+struct LargeCommit {
+    first_seq: SeqNo,
+    items: ItemReader,
+    micros: u64,
+    /// Those that are left, last first, each with the offset that it ends at.
+    transactions: Vec<(Origin, u64)>,
+    /// The rows event that the last part stopped before.
+    next_run: Option<Run>,
+}
+
+/// A rows event that may take more rows, and where it starts in the output.
+type OpenEvent = Option<(Run, usize)>;
 
 /// The file that is being rendered.
 struct File {
@@ -44,33 +62,34 @@ impl Renderer {
         let (known_tables, tables, arena) = Default::default();
         let (start, first_seq, offset) = (file.start.clone(), file.first_seq, from.position.offset);
         let file = File { start, first_seq, offset, sequence: from.sequence, known_tables, tables, arena };
-        Self { log: db.read_log(from.next_seq), db, file }
+        Self { log: db.read_log(from.next_seq), db, file, large: None }
     }
 }
 
 impl Cursor for Renderer {
     fn next(&mut self, takes_unpublished: bool, out: &mut Vec<u8>) -> Result<bool> {
         for _ in 0..MAX_SILENT_COMMITS {
+            if let Some(large) = &mut self.large {
+                self.file.render_part(large, out)?;
+                self.large.take_if(|large| large.transactions.is_empty());
+                return Ok(true);
+            }
             if !takes_unpublished && self.log.wanted() > self.db.published() {
                 return Ok(false);
             }
-            let commit = match self.log.next() {
-                Ok(Some(commit)) => commit,
-                Ok(None) => return Ok(false),
-                Err(varve_lsm::Error::Invalid(_)) => {
-                    return Err(cannot_serve("The binary log file that was being read has been purged"));
-                }
-                Err(error) => return Err(errors::engine(error)),
-            };
+            let Some(commit) = self.log.next().map_err(unreadable)? else { return Ok(false) };
             if let Some(stamp) = Stamp::read(commit.stamp)? {
-                return self.file.render(&commit, stamp, commit.note, out).map(|()| true);
+                self.large = self.file.render(&commit, stamp, &self.db, out)?;
+                if self.large.is_none() {
+                    return Ok(true);
+                }
             }
         }
         Ok(true)
     }
 
     fn progress(&self) -> u64 {
-        self.log.wanted() - 1
+        self.large.as_ref().map_or(self.log.wanted(), |large| large.first_seq) - 1
     }
 
     fn wait(&self, timeout: Duration) {
@@ -81,14 +100,24 @@ impl Cursor for Renderer {
     }
 }
 
+fn unreadable(error: varve_lsm::Error) -> varve_types::Error {
+    match error {
+        varve_lsm::Error::Invalid(_) => {
+            cannot_serve("The binary log file that was being read has been purged")
+        }
+        error => errors::engine(error),
+    }
+}
+
 impl File {
-    fn render<'a>(
+    /// Gives the commit back if it is to be rendered in parts.
+    fn render(
         &mut self,
-        commit: &LogRecord<'a>,
+        commit: &LogRecord<'_>,
         stamp: Stamp,
-        mut items: &'a [u8],
+        db: &Db,
         out: &mut Vec<u8>,
-    ) -> Result<()> {
+    ) -> Result<Option<Box<LargeCommit>>> {
         if let Some(next) = stamp.file.filter(|_| commit.first_seq != self.first_seq) {
             if next.follows_bytes.is_none() {
                 return Err(cannot_serve("The binary log has been reset"));
@@ -101,9 +130,19 @@ impl File {
         let (micros, expected_end) = (self.start.micros_of(stamp.micros), self.offset + stamp.rendered_bytes);
         let own = Gtid::new(self.start.source, stamp.own_number);
         let own = own.map(|gtid| Origin { gtid, server_id: self.start.head.server_id, micros });
-        let mut puts = commit.ops().enumerate();
+        let (origins, mut items, mut puts) =
+            (own.into_iter().chain(stamp.origins), commit.note, commit.ops().enumerate());
         self.tables.clear();
-        for origin in own.into_iter().chain(stamp.origins) {
+        if let Ok(Item::Attached(Bytes(directory))) = postcard::from_bytes(items) {
+            let directory: Directory = postcard::from_bytes(directory).map_err(errors::damaged)?;
+            let ends = directory.ends.iter().map(|&end| self.offset + end as u64).chain([expected_end]);
+            let mut transactions: Vec<_> = origins.zip(ends).collect();
+            transactions.reverse();
+            let (first_seq, next_run) = (commit.first_seq, None);
+            let items = ItemReader::open(db, first_seq, directory).map_err(unreadable)?;
+            return Ok(Some(LargeCommit { first_seq, items, micros, transactions, next_run }.into()));
+        }
+        for origin in origins {
             let mut writer = self.start.head.writer(out, self.offset);
             let start = writer.begin_transaction(&origin);
             let (has_statement, is_statement) = match postcard::from_bytes(items) {
@@ -124,11 +163,52 @@ impl File {
             );
             self.offset = writer.offset;
         }
-        if self.offset == expected_end {
+        self.check_end(expected_end).map(|()| None)
+    }
+
+    fn check_end(&self, expected: u64) -> Result<()> {
+        if self.offset == expected {
             Ok(())
         } else {
             Err(errors::damaged("a note renders to the wrong length"))
         }
+    }
+
+    /// Goes on until a transaction ends, or enough has been written.
+    fn render_part(&mut self, commit: &mut LargeCommit, out: &mut Vec<u8>) -> Result<()> {
+        let &(origin, end) = commit.transactions.last().ok_or_else(errors::malformed_note)?;
+        let (enough, mut open) = (out.len() + PART_BYTES, None);
+        let mut writer = self.start.head.writer(out, self.offset);
+        writer.write_as(&origin);
+        let mut item = match commit.next_run.take() {
+            Some(run) => Item::Rows(run),
+            None => {
+                let (first, micros) = (commit.items.next()?, commit.micros);
+                let has_statement = matches!(first, Item::Statement { .. });
+                self.sequence += 1;
+                let event = GtidEvent { origin, micros, sequence: self.sequence, has_statement };
+                writer.gtid(&event, end.saturating_sub(self.offset));
+                writer.begin_query();
+                first
+            }
+        };
+        loop {
+            match item {
+                Item::Rows(run) if open.is_some() && writer.out.len() >= enough => {
+                    close(&mut open, &mut writer);
+                    (commit.next_run, self.offset) = (Some(run), writer.offset);
+                    return Ok(());
+                }
+                Item::End => break,
+                item => self.write_item(item, &mut open, &mut writer)?,
+            }
+            item = commit.items.next()?;
+        }
+        close(&mut open, &mut writer);
+        writer.xid(origin.gtid.number);
+        self.offset = writer.offset;
+        commit.transactions.pop();
+        self.check_end(end)
     }
 
     /// Takes one transaction's items.
@@ -138,46 +218,58 @@ impl File {
         puts: &mut impl Iterator<Item = (usize, Op<'a>)>,
         writer: &mut EventWriter<'_>,
     ) -> Result<()> {
-        let malformed = || errors::damaged("a note is malformed");
-        let mut open: Option<(Run, usize)> = None;
-        loop {
+        let mut open = None;
+        while !items.is_empty() {
             let item;
-            (item, *items) = match items.is_empty() {
-                true => (Item::End, *items),
-                false => postcard::take_from_bytes(items).map_err(errors::damaged)?,
-            };
-            if let Some((run, start)) = open.take_if(|_| !matches!(item, Item::Row { .. })) {
-                writer.finish(start, run.kind.event_kind(), 0);
-            }
-            match item {
-                Item::End => return Ok(()),
-                Item::Statement { seconds, query, .. } => {
-                    let committed = std::mem::replace(&mut writer.seconds, seconds);
-                    writer.event(Kind::QUERY, |out| out.extend_from_slice(query.0));
-                    writer.seconds = committed;
-                }
-                Item::Table(Bytes(image)) => self.add_table(image)?,
-                Item::Rows(run) => {
-                    let table = self.tables.get(run.table).ok_or_else(malformed)?;
-                    writer.event(Kind::TABLE_MAP, |out| out.extend_from_slice(&table.table_map));
-                    open = Some((run, writer.begin()));
-                    table.layout.write_start(table.id, run.kind, run.skips_foreign_keys, writer.out);
-                }
+            (item, *items) = postcard::take_from_bytes(items).map_err(errors::damaged)?;
+            let item = match item {
+                Item::End => break,
                 Item::Row { before, after } => {
-                    let table = &self.tables[open.ok_or_else(malformed)?.0.table];
-                    let after = after.map(|place| match puts.find(|(at, _)| *at == place) {
-                        Some((_, Op::Put { key, value, .. })) => Ok((Bytes(key), Bytes(value))),
-                        _ => Err(malformed()),
-                    });
-                    self.arena.reset();
-                    let row = self.arena.alloc_slice_fill_copy(table.width, Datum::Null);
-                    for (Bytes(key), Bytes(value)) in before.into_iter().chain(after.transpose()?) {
-                        table.reader.read(key, value, row, &self.arena)?;
-                        table.layout.write_row(row, writer.out);
-                    }
+                    Item::WholeRow { before, after: after.map(|place| put_at(place, puts)).transpose()? }
+                }
+                item => item,
+            };
+            self.write_item(item, &mut open, writer)?;
+        }
+        close(&mut open, writer);
+        Ok(())
+    }
+
+    #[inline]
+    fn write_item(
+        &mut self,
+        item: Item<'_>,
+        open: &mut OpenEvent,
+        writer: &mut EventWriter<'_>,
+    ) -> Result<()> {
+        if !matches!(item, Item::WholeRow { .. }) {
+            close(open, writer);
+        }
+        match item {
+            Item::Statement { seconds, query, .. } => {
+                let committed = std::mem::replace(&mut writer.seconds, seconds);
+                writer.event(Kind::QUERY, |out| out.extend_from_slice(query.0));
+                writer.seconds = committed;
+            }
+            Item::Table(Bytes(image)) => self.add_table(image)?,
+            Item::Rows(run) => {
+                let table = self.tables.get(run.table).ok_or_else(errors::malformed_note)?;
+                writer.event(Kind::TABLE_MAP, |out| out.extend_from_slice(&table.table_map));
+                *open = Some((run, writer.begin()));
+                table.layout.write_start(table.id, run.kind, run.skips_foreign_keys, writer.out);
+            }
+            Item::WholeRow { before, after } => {
+                let table = &self.tables[open.ok_or_else(errors::malformed_note)?.0.table];
+                self.arena.reset();
+                let row = self.arena.alloc_slice_fill_copy(table.width, Datum::Null);
+                for (Bytes(key), Bytes(value)) in before.into_iter().chain(after) {
+                    table.reader.read(key, value, row, &self.arena)?;
+                    table.layout.write_row(row, writer.out);
                 }
             }
+            Item::Row { .. } | Item::End | Item::Attached(_) => return Err(errors::malformed_note()),
         }
+        Ok(())
     }
 
     fn add_table(&mut self, image: &[u8]) -> Result<()> {
@@ -192,5 +284,12 @@ impl File {
         self.known_tables.insert(image.into(), Arc::clone(&table));
         self.tables.push(table);
         Ok(())
+    }
+}
+
+#[inline]
+fn close(open: &mut OpenEvent, writer: &mut EventWriter<'_>) {
+    if let Some((run, start)) = open.take() {
+        writer.finish(start, run.kind.event_kind(), 0);
     }
 }

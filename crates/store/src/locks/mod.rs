@@ -8,14 +8,18 @@
 //!   here it is exactly the range that was read, which stops the same phantoms and blocks less.
 //! - Uncommitted rows are private to their transaction, so a scan cannot find them. Their record
 //!   locks are marked as *inserts*, and a locking scan looks for those marks instead.
+//! - A large transaction holds most of its locks in *bulk*, as ranges or in files. When somebody has to wait for
+//!   one of those, its owner is entered in the key's record as an *implied* holder for as long as the wait lasts.
 //!
 //! A [`Locker`] takes locks for one transaction and waits for them. Every wait is entered in the
 //! [`WaitGraph`]. The graph's mutex is taken before a space's, never after.
 
-mod gaps;
+mod bulk;
 mod graph;
 mod locker;
+mod ranges;
 mod space;
+mod spill;
 
 pub(crate) use graph::WaitGraph;
 pub(crate) use locker::{HeldLocks, Locker};
@@ -28,6 +32,8 @@ pub enum LockMode {
 }
 
 impl LockMode {
+    const STRONGEST_FIRST: [Self; 2] = [Self::Exclusive, Self::Shared];
+
     fn conflicts_with(self, other: Self) -> bool {
         self == Self::Exclusive || other == Self::Exclusive
     }

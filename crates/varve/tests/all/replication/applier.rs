@@ -188,17 +188,62 @@ fn text_is_applied_only_where_its_bytes_mean_the_same() {
 }
 
 #[test]
-fn the_largest_transactions_of_a_source_fit_a_replica_of_its_size() {
+fn transactions_larger_than_memory_pass_down_a_chain() {
     let (server, mut client) = source();
-    let (_replica, mut follower) = replica_of(server.address);
-    client.run("CREATE TABLE big (id INT AUTO_INCREMENT PRIMARY KEY, v INT, b LONGBLOB)");
-    client.run("INSERT INTO big (b) VALUES (REPEAT(REPEAT('x', 1000), 500))");
-    let mut changes =
-        ["UPDATE big SET v = IFNULL(v, 0) + 1", "INSERT INTO big (b) SELECT b FROM big LIMIT 4"]
-            .iter()
-            .cycle();
-    wait_until("one is too large", || client.query(changes.next().unwrap()).is_err());
+    let (replica, mut follower) = replica_of(server.address);
+    let (_next, mut next) = replica_of(replica.address);
+    client.run("CREATE TABLE big (id INT AUTO_INCREMENT PRIMARY KEY, v INT, b LONGBLOB, KEY (v))");
+    client.run("INSERT INTO big (b) VALUES (REPEAT(REPEAT('x', 1000), 300))");
+    (0..6).for_each(|_| {
+        drop(client.run("INSERT INTO big (b) SELECT b FROM big; INSERT INTO t SELECT MAX(id), 0 FROM big"))
+    });
+    client.run(
+        "BEGIN; UPDATE big SET v = id % 5; SAVEPOINT s; DELETE FROM big; ROLLBACK TO s; DELETE FROM big WHERE v = 1;
+         COMMIT; CREATE TABLE copy SELECT * FROM big",
+    );
+    let rows = "SELECT id, v, CRC32(b) FROM test.big UNION ALL SELECT id, v, CRC32(b) FROM test.copy";
+    for follower in [&mut follower, &mut next] {
+        follower.catch_up(&mut client);
+        assert_eq!(
+            [follower.run(rows), follower.run("SELECT * FROM test.t")],
+            [client.run(rows), client.run("SELECT * FROM t")]
+        );
+    }
+    super::assert_events_fill_files(&mut follower);
+}
+
+#[test]
+fn a_large_transaction_is_read_again_after_a_stop_or_a_deadlock() {
+    let (server, mut client) = source();
+    let (replica, mut follower) = replica_of(server.address);
+    client.run("CREATE TABLE big (id INT PRIMARY KEY, b LONGBLOB)");
+    (0..8).for_each(|id| drop(client.run(&format!("INSERT INTO big VALUES ({id}, '')"))));
     follower.catch_up(&mut client);
+    let mut blocker = replica.client();
+    blocker.run("SET sql_log_bin = 0; BEGIN; SELECT * FROM big WHERE id = 7 FOR UPDATE");
+    // The transaction that has changed fewer rows is the victim.
+    (0..9).for_each(|id| drop(blocker.run(&format!("INSERT INTO t VALUES ({id}, 0)"))));
+    client.run("UPDATE big SET b = REPEAT(REPEAT(id, 1000), 500)");
+    for sql in ["STOP REPLICA; START REPLICA", "SELECT * FROM big WHERE id = 0 FOR UPDATE; ROLLBACK"] {
+        wait_until("the applier waits", || follower.run("SHOW PROCESSLIST").contains("waiting for a lock"));
+        if sql.starts_with("STOP") { &mut follower } else { &mut blocker }.run(sql);
+    }
+    follower.catch_up(&mut client);
+    assert_eq!(follower.run("SELECT SUM(LENGTH(b)) FROM test.big"), "4000000");
+}
+
+#[test]
+fn small_transactions_that_cascade_far_share_a_commit() {
+    let (server, mut client) = source();
+    client.run("CREATE TABLE child (p INT, b LONGBLOB, FOREIGN KEY (p) REFERENCES t (id) ON UPDATE CASCADE)");
+    client.run("INSERT INTO t VALUES (1, 0); INSERT INTO child VALUES (1, REPEAT(REPEAT('x', 1000), 900))");
+    (1..7).for_each(|id| drop(client.run(&format!("UPDATE t SET id = id + 1 WHERE id = {id}"))));
+    let (replica, mut follower) = replica_of(server.address);
+    let (_next, mut next) = replica_of(replica.address);
+    follower.catch_up(&mut client);
+    next.catch_up(&mut client);
+    assert_eq!(next.run("SELECT p FROM test.child"), "7");
+    super::assert_events_fill_files(&mut follower);
 }
 
 /// A replica's own commits can wait for acknowledgements, and outlast the applier that made them.

@@ -106,6 +106,9 @@ impl Machine for Simulated {
         };
         let mut options = StoreOptions::new(MEMORY_BYTES, self.durability);
         (options.engine.fs, options.engine.tuning) = (Arc::new(self.disk.clone()), Tuning::tiny());
+        // Some of a test's transactions then spill, and some do not.
+        options.transaction_memory_bytes = 1 << 10;
+        options.spill_folder = Some(self.keys.path().into());
         options.boot_id = self.boots.to_string();
         let instance = Instance::open(config, options).unwrap();
         let replicator = match self.role {

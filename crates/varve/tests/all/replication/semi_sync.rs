@@ -76,6 +76,24 @@ fn a_commit_is_hidden_and_keeps_its_locks_until_enough_readers_acknowledge() {
 }
 
 #[test]
+fn a_commit_that_is_sent_in_parts_is_hidden_until_its_last_is_acknowledged() {
+    let (server, mut client) = gated_source();
+    client.run(
+        "SET sql_log_bin = 0; CREATE TABLE big (b LONGBLOB); INSERT INTO big VALUES (''), (''), (''), ('')",
+    );
+    let mut writer = begin_commit(&server, "UPDATE t, big SET v = 1, b = REPEAT(REPEAT('x', 1000), 900)");
+    let mut stream = reader(server.root(), 7, true);
+    let before = read_through(&mut stream, 3);
+    stream.acknowledge("binlog.000001", before).unwrap();
+    let end = read_through(&mut stream, 4);
+    assert!(end > 3_600_000);
+    assert_hidden(&server);
+    stream.acknowledge("binlog.000001", end).unwrap();
+    writer.response().unwrap();
+    assert_eq!(client.run("SELECT * FROM t FOR UPDATE"), "1,1");
+}
+
+#[test]
 fn an_acknowledgement_covers_all_before_it_and_nothing_after() {
     let (server, mut client) = gated_source();
     let mut stream = reader(server.root(), 7, true);

@@ -1,4 +1,4 @@
-//! The gap locks of one transaction in one index.
+//! Ranges of keys that one transaction has locked in one index.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -6,14 +6,14 @@ use std::ops::Bound;
 use crate::keys::Key;
 
 #[derive(Default)]
-pub(super) struct Gaps {
+pub(super) struct Ranges {
     /// Lower bound to exclusive upper bound. The ranges neither overlap nor touch.
     held: BTreeMap<Key, Key>,
     /// The range of a running scan. It is kept apart because the scan may give part of it back.
     pub scanning: Option<(Key, Key)>,
 }
 
-impl Gaps {
+impl Ranges {
     pub fn covers(&self, key: &[u8]) -> bool {
         let scanning =
             self.scanning.as_ref().is_some_and(|(lower, upper)| &lower[..] <= key && key < &upper[..]);
@@ -34,6 +34,20 @@ impl Gaps {
         self.held.insert(lower, upper);
     }
 
+    pub fn len(&self) -> usize {
+        self.held.len()
+    }
+
+    /// All but a running scan's.
+    pub fn to_vec(&self) -> Vec<(Key, Key)> {
+        self.held.iter().map(|(lower, upper)| (lower.clone(), upper.clone())).collect()
+    }
+
+    /// Takes all but a running scan's.
+    pub fn take_held(&mut self) -> Self {
+        Self { held: std::mem::take(&mut self.held), scanning: None }
+    }
+
     fn last_starting_by(&self, key: &[u8]) -> Option<(&Key, &Key)> {
         self.held.range::<[u8], _>((Bound::Unbounded, Bound::Included(key))).next_back()
     }
@@ -47,7 +61,7 @@ mod tests {
     fn merged_ranges_cover_what_their_parts_did() {
         for seed in 0..200 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let (mut gaps, mut expected) = (Gaps::default(), [false; 64]);
+            let (mut gaps, mut expected) = (Ranges::default(), [false; 64]);
             for _ in 0..8 {
                 let lower = rng.u8(..56);
                 let upper = lower + rng.u8(..8);

@@ -1,0 +1,92 @@
+//! What a transaction does when it outgrows its share of memory: its locks, its writes and its note each move to
+//! files as they grow, and its commit names those in one small record.
+
+use varve_lsm::SeqNo;
+use varve_types::Result;
+
+use crate::locks::Locker;
+use crate::memory::Reservation;
+use crate::store::Store;
+use crate::transaction::Transaction;
+
+/// A part is worth spilling if it is at least one in so many of all that is held.
+const WORTHWHILE_SHARE: usize = 4;
+/// A note stays in its commit's record while its events take no more than one in so many of the limit. Every reader
+/// of the binary log holds those in memory.
+const NOTE_SHARE: usize = 4;
+
+/// Records that a transaction holds `bytes`, unless it should spill instead.
+#[inline]
+fn fits(bytes: usize, memory: &mut Reservation, store: &Store) -> bool {
+    bytes <= store.transaction_memory_bytes && memory.cover(bytes).is_ok()
+}
+
+/// For a read, during which nothing but locks can grow or be moved.
+#[inline]
+pub(crate) fn make_room_for_locks(
+    locker: &mut Locker,
+    other_bytes: usize,
+    memory: &mut Reservation,
+    store: &Store,
+) -> Result<()> {
+    let bytes = other_bytes + locker.size_bytes();
+    if fits(bytes, memory, store) {
+        return Ok(());
+    }
+    if locker.spillable_bytes() >= bytes / WORTHWHILE_SHARE || memory.cover(bytes).is_err() {
+        locker.spill(&store.db)?;
+    }
+    memory.cover(other_bytes + locker.size_bytes())
+}
+
+impl Transaction {
+    #[inline]
+    fn size_bytes(&self) -> usize {
+        self.pending.size_bytes() + self.note.size_bytes() + self.locker.size_bytes()
+    }
+
+    /// Follows each change.
+    #[inline]
+    pub(crate) fn make_room(&mut self) -> Result<()> {
+        if self.note.unattached_bytes() > self.store.transaction_memory_bytes / NOTE_SHARE {
+            self.note.attach(self.pending.batch(), &self.store.db)?;
+        }
+        if fits(self.size_bytes(), &mut self.memory, &self.store) { Ok(()) } else { self.spill() }
+    }
+
+    #[cold]
+    fn spill(&mut self) -> Result<()> {
+        let worthwhile = self.size_bytes() / WORTHWHILE_SHARE;
+        if self.locker.spillable_bytes() >= worthwhile {
+            self.locker.spill(&self.store.db)?;
+        }
+        if self.pending.size_bytes() + self.note.size_bytes() >= worthwhile {
+            self.spill_writes()?;
+        }
+        self.memory.cover(self.size_bytes())
+    }
+
+    fn spill_writes(&mut self) -> Result<()> {
+        // The note points into the batch.
+        self.note.attach(self.pending.batch(), &self.store.db)?;
+        self.shelving.withdraw();
+        let savepoints: Vec<SeqNo> = self.savepoints.iter().map(|(_, writes)| *writes).collect();
+        self.pending.spill(&self.store.db, &savepoints, &self.locker.signal)
+    }
+
+    /// Leaves a batch and a note that stand for all its changes. Only a commit or a rollback may follow.
+    #[inline]
+    pub(crate) fn seal(&mut self) -> Result<()> {
+        if self.pending.is_spilled() || self.note.is_attached() { self.seal_files() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn seal_files(&mut self) -> Result<()> {
+        self.savepoints.clear();
+        if self.pending.is_spilled() {
+            self.spill_writes()?;
+            self.pending.turn_into_tables(&self.store.db, &self.locker.signal)?;
+        }
+        self.note.seal(self.pending.batch_mut(), &self.store.db)
+    }
+}
