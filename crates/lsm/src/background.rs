@@ -122,6 +122,9 @@ fn sync_loop(engine: &Engine) {
     let (mut ticker, mut complaint) = (Ticker::new(engine), Complaint::default());
     while engine.pipeline.check().is_ok() {
         let has_ticked = ticker.wait(&engine.alarms.sync);
+        if has_ticked {
+            engine.timeline.time.store(engine.folder.now(), Relaxed);
+        }
         let seq = engine.pipeline.submitted();
         if engine.sync_log().is_err() {
             return;
@@ -158,6 +161,7 @@ fn flush_loop(engine: &Engine) {
         flushing.note("flushing", &engine.flush_frozen());
         let flushed_seq = engine.writer.lock().flushed_seq;
         trimming.note("removing old log segments", &engine.log.trim(flushed_seq));
+        engine.forget_history();
         engine.folder.cache.trim();
     }
 }

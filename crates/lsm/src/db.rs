@@ -302,7 +302,7 @@ impl Keyspace {
             Arc::ptr_eq(&snapshot.timeline, &self.engine.timeline),
             "the snapshot is of another database"
         );
-        View { contents: self.tree.contents(), seq: snapshot.seq() }
+        self.tree.view_at(snapshot.seq())
     }
 
     /// Flushes, then merges everything from `lower` up to but not including `upper` into the oldest run, dropping

@@ -59,6 +59,7 @@ impl Engine {
         published: SeqNo,
     ) -> Self {
         let timeline = Arc::<Timeline>::default();
+        timeline.time.store(folder.now(), Relaxed);
         let engine = Self {
             pipeline: Arc::new(Pipeline::new(timeline.clone(), writer.log.last_seq(), published)),
             trees: RwLock::new(writer.active.memtables.iter().map(|(tree, _)| tree.clone()).collect()),

@@ -41,6 +41,7 @@ mod filter;
 mod flush;
 mod frame;
 pub mod fs;
+mod history;
 mod ingest;
 mod iter;
 mod key;

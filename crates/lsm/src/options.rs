@@ -119,6 +119,8 @@ pub struct Tuning {
     pub tick: Duration,
     /// After this many ticks without a commit the database is idle, and tidies itself.
     pub idle_ticks: u32,
+    /// What only snapshots of this age see is moved out of the way of other readers.
+    pub old_snapshot: Duration,
 }
 
 impl Default for Tuning {
@@ -141,6 +143,7 @@ impl Default for Tuning {
             sample_one_read_in: 128,
             tick: Duration::from_secs(1),
             idle_ticks: 10,
+            old_snapshot: Duration::from_secs(10),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Gathers [`Stats`]. It takes time in proportion to the runs, not the files.
+//! Gathers [`Stats`]. It takes time in proportion to the runs, and to the files that snapshots pin.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -20,6 +20,8 @@ impl Engine {
         let (flushed_seq, flush_error) =
             (writer.flushed_seq, writer.flush_failure.clone().map(|(_, error)| error));
         drop(writer);
+        let snapshots = self.timeline.snapshots();
+        let age = self.timeline.oldest_taken_at().map_or(0, |time| self.folder.now().saturating_sub(time));
         let stall = |cause| Stall {
             cause,
             commits: counters.stalled_commits[cause as usize].get(),
@@ -31,6 +33,9 @@ impl Engine {
             log_first_seq,
             table_bytes: keyspaces.iter().map(|keyspace| keyspace.size.bytes).sum(),
             log_bytes,
+            snapshots: snapshots.len() as u64,
+            oldest_snapshot_age: Duration::from_secs(age),
+            snapshot_bytes: self.trees().iter().map(|tree| tree.contents().pinned_bytes(&snapshots)).sum(),
             cache_bytes: cache.used_bytes() as u64,
             index_bytes: cache.pages.used_bytes() as u64,
             reserved_bytes: cache.reserved_bytes() as u64,

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use parking_lot::Mutex;
 
@@ -16,8 +16,16 @@ use crate::SeqNo;
 #[derive(Default)]
 pub(crate) struct Timeline {
     pub published: AtomicU64,
-    /// Ascending, each with its number of holders.
-    held: Mutex<VecDeque<(SeqNo, usize)>>,
+    /// The time of the last tick, in seconds since 1970, so that taking a snapshot reads no clock.
+    pub time: AtomicU64,
+    /// Ascending.
+    held: Mutex<VecDeque<Held>>,
+}
+
+struct Held {
+    seq: SeqNo,
+    holders: usize,
+    since: u64,
 }
 
 impl Timeline {
@@ -30,21 +38,32 @@ impl Timeline {
         let mut held = self.held.lock();
         let seq = self.published();
         match held.back_mut() {
-            Some((newest, holders)) if *newest == seq => *holders += 1,
-            _ => held.push_back((seq, 1)),
+            Some(newest) if newest.seq == seq => newest.holders += 1,
+            _ => held.push_back(Held { seq, holders: 1, since: self.time.load(Relaxed) }),
         }
         Snapshot { timeline: self.clone(), seq }
     }
 
     /// Ascending.
     pub fn snapshots(&self) -> Vec<SeqNo> {
-        self.held.lock().iter().map(|(seq, _)| *seq).collect()
+        self.held.lock().iter().map(|held| held.seq).collect()
+    }
+
+    /// With how many of them, from the first, were taken by `time`.
+    pub fn snapshots_and_old(&self, time: u64) -> (Vec<SeqNo>, usize) {
+        let held = self.held.lock();
+        (held.iter().map(|it| it.seq).collect(), held.iter().take_while(|it| it.since <= time).count())
+    }
+
+    pub fn oldest_taken_at(&self) -> Option<u64> {
+        self.held.lock().front().map(|oldest| oldest.since)
     }
 }
 
 /// A moment in the database's history that can be read, in any keyspace, for as long as this is held.
 ///
-/// It keeps old versions from being compacted away, but pins no memory and no files.
+/// It keeps old versions from being compacted away, but pins no memory and no files. Once it is
+/// [old](crate::Tuning::old_snapshot), compaction moves those versions to files that only it reads.
 pub struct Snapshot {
     pub(crate) timeline: Arc<Timeline>,
     seq: SeqNo,
@@ -61,8 +80,8 @@ impl Snapshot {
 impl Clone for Snapshot {
     fn clone(&self) -> Self {
         let mut held = self.timeline.held.lock();
-        let at = held.partition_point(|(seq, _)| *seq < self.seq);
-        held[at].1 += 1;
+        let at = held.partition_point(|it| it.seq < self.seq);
+        held[at].holders += 1;
         Self { timeline: self.timeline.clone(), seq: self.seq }
     }
 }
@@ -70,9 +89,9 @@ impl Clone for Snapshot {
 impl Drop for Snapshot {
     fn drop(&mut self) {
         let mut held = self.timeline.held.lock();
-        let at = held.partition_point(|(seq, _)| *seq < self.seq);
-        held[at].1 -= 1;
-        if held[at].1 == 0 {
+        let at = held.partition_point(|it| it.seq < self.seq);
+        held[at].holders -= 1;
+        if held[at].holders == 0 {
             held.remove(at);
         }
     }

@@ -81,6 +81,12 @@ pub struct Stats {
     pub table_bytes: u64,
     /// The size on disk of the log.
     pub log_bytes: u64,
+    /// How many different snapshots are held.
+    pub snapshots: u64,
+    /// The age of the oldest, to about a second.
+    pub oldest_snapshot_age: Duration,
+    /// About how much disk compaction has had to keep for their sake. Versions that it has yet to reach do not count.
+    pub snapshot_bytes: u64,
     /// Memory in cached blocks.
     pub cache_bytes: u64,
     /// Memory in the indexes and filters that are paged in.

@@ -10,6 +10,7 @@ use crate::SeqNo;
 use crate::batch::KeyspaceId;
 use crate::compress::Codec;
 use crate::filter::CompactionFilter;
+use crate::history::History;
 use crate::ledger::Ledger;
 use crate::memtable::Memtable;
 use crate::options::{KeyspaceOptions, Options, PrefixLen};
@@ -34,6 +35,7 @@ pub(crate) struct Contents {
     pub jumped_seq: SeqNo,
     /// Those of the memtables and of the version.
     pub tombstones: Arc<Fragments>,
+    pub history: History,
     pub prefix_len: Option<PrefixLen>,
     pub read_waste: Arc<ReadWaste>,
     pub ledger: Arc<Ledger>,
@@ -82,6 +84,7 @@ impl Tree {
                 runs: Vec::new(),
                 jumped_seq: 0,
                 tombstones: Arc::default(),
+                history: History::default(),
                 prefix_len: options.prefix_len,
                 read_waste,
                 ledger,
@@ -121,6 +124,12 @@ impl Tree {
                 return View { contents, seq };
             }
         }
+    }
+
+    /// `snapshot` must be held.
+    #[inline]
+    pub fn view_at(&self, snapshot: SeqNo) -> View {
+        View { contents: self.contents().with_history(snapshot), seq: snapshot }
     }
 
     /// Replaces the contents with a changed copy, which also takes in the memtables' new range tombstones and runs.

@@ -297,6 +297,9 @@ impl Store {
             ("Varve_log_bytes", stats.log_bytes),
             ("Varve_log_syncs", stats.log_syncs),
             ("Varve_log_written_bytes", stats.log_written_bytes),
+            ("Varve_oldest_snapshot_seconds", stats.oldest_snapshot_age.as_secs()),
+            ("Varve_snapshot_pinned_bytes", stats.snapshot_bytes),
+            ("Varve_snapshots", stats.snapshots),
             ("Varve_table_bytes", stats.table_bytes),
             ("Varve_write_delays", stats.stalls.iter().map(|stall| stall.commits).sum()),
         ]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::board::{Job, Task};
 use super::step::Step;
 use super::upkeep::Survey;
-use super::{Merger, Output, Retention};
+use super::{Eviction, Merger, Output, Retention};
 use crate::SeqNo;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
@@ -88,9 +88,15 @@ impl Engine {
             version.flushed_seq,
             (lower, Some(bounds.1)),
         )
-        .passing(&passed, jumped_seq);
+        .passing(&passed, jumped_seq)
+        .evicting(survey.evictable);
         let mut output =
             Output::new(self, tree, retention, tree.recipe(Origin::Merge, job.is_lasting), lower);
+        let jumps =
+            version.runs.iter().map(|run| run.summary_of(run.overlapping(lower, Some(bounds.1))).jumped_seq);
+        let doubted_seq = jumps.fold(if plan.jumps { SeqNo::MAX } else { 0 }, SeqNo::max);
+        output.eviction =
+            Some(Eviction::new(&self.folder, tree, &survey.snapshots[..survey.evictable], doubted_seq));
 
         let read = step.inputs.iter().filter(|(_, table)| !survey.is_hidden(table)).cloned().collect();
         let mut merger = Merger::new(read, &step.lower, Some(bounds.1))?;
@@ -110,6 +116,7 @@ impl Engine {
         }
         counters.merged_bytes.add(unreported_bytes);
 
+        output.eviction.take().map_or(Ok(()), |eviction| eviction.finish(tree))?;
         let mut written = output.finish(merger.stored_bytes)?;
         let mut added: Vec<Placed> = written.tables.drain(..).map(|table| (plan.output, table)).collect();
         for (run, table) in step.inputs.iter().filter(|(_, table)| step.upper <= table.facts.largest) {

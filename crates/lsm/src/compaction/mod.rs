@@ -2,6 +2,7 @@
 //! shape. The board cuts plans into steps and hands those to threads, and one executor carries them out.
 
 mod board;
+mod eviction;
 mod execute;
 mod merge;
 mod output;
@@ -12,6 +13,7 @@ pub(crate) mod step;
 mod upkeep;
 
 pub(crate) use board::Board;
+pub(crate) use eviction::Eviction;
 pub(crate) use merge::Merger;
 pub(crate) use output::Output;
 pub(crate) use retention::Retention;

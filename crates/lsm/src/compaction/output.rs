@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Retention;
+use super::{Eviction, Retention};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::filter::{CompactionFilter, Verdict};
@@ -21,6 +21,7 @@ pub(crate) struct Output<'a> {
     engine: &'a Engine,
     ledger: &'a Ledger,
     retention: Retention<'a>,
+    pub eviction: Option<Eviction<'a>>,
     /// With its time.
     filter: Option<(Arc<dyn CompactionFilter>, u64)>,
     recipe: Recipe,
@@ -61,6 +62,7 @@ impl<'a> Output<'a> {
             ledger: &tree.ledger,
             ahead: retention.older.last().and_then(|run| run.find(lower)),
             retention,
+            eviction: None,
             filter: filter.map(|filter| (filter.clone(), filter.clock())),
             recipe,
             builder: None,
@@ -87,6 +89,11 @@ impl<'a> Output<'a> {
         }
         if !self.retention.is_seen(key, tag.seq()) {
             return Ok(());
+        }
+        if let Some(mut readers) = self.retention.evicted_to(tag.seq())
+            && let Some((eviction, source)) = self.eviction.as_mut().zip(source)
+        {
+            return readers.try_for_each(|reader| eviction.add(reader, (key, tag, value), source));
         }
         match source.filter(|_| tag.is_pointer()) {
             None if self.filter.is_none() || tag.is_delete() => self.write(key, tag, Held::Here(value), None),

@@ -7,6 +7,11 @@
 //! The oldest stripe is seen by every reader. If no file outside the job can hold an older version, a deletion
 //! there has nothing left to hide and goes, and a value there needs no sequence number, which compresses better
 //! as zero.
+//!
+//! A merge may *evict* what only the oldest few snapshots see to their [history](crate::history). For deletions, their
+//! stripes then count as one with the next.
+
+use std::ops::Range;
 
 use crate::SeqNo;
 use crate::error::Result;
@@ -31,6 +36,10 @@ pub(crate) struct Retention<'a> {
     /// Of the last version of `key`, if there has been one.
     stripe: Option<usize>,
     is_under_tombstone: bool,
+    /// How many snapshots, from the first, can be evicted to.
+    evictable: usize,
+    /// The places of the last version's readers, if they are all among those.
+    evicted_to: Range<usize>,
 }
 
 impl<'a> Retention<'a> {
@@ -53,6 +62,8 @@ impl<'a> Retention<'a> {
             key: Vec::new(),
             stripe: None,
             is_under_tombstone: false,
+            evictable: 0,
+            evicted_to: 0..0,
         }
     }
 
@@ -60,13 +71,26 @@ impl<'a> Retention<'a> {
         Self { passed, jumped_seq, ..self }
     }
 
+    pub fn evicting(self, evictable: usize) -> Self {
+        Self { evictable, ..self }
+    }
+
+    /// If the version just found to be seen is to leave the tree, the places of the snapshots that see it.
+    #[inline]
+    pub(super) fn evicted_to(&self, seq: SeqNo) -> Option<impl Iterator<Item = usize>> {
+        let sees = move |place: &usize| !self.tombstones.hides(&self.key, seq, self.snapshots[*place]);
+        (!self.evicted_to.is_empty()).then(|| self.evicted_to.clone().filter(sees))
+    }
+
     /// Whether any reader sees the version. Each must be asked for, in order.
     #[inline]
     pub(super) fn is_seen(&mut self, key: &[u8], seq: SeqNo) -> bool {
         let stripe = self.snapshots.partition_point(|snapshot| *snapshot < seq);
-        if self.stripe.replace(stripe) == Some(stripe) && self.key == key {
-            return false;
-        }
+        self.evicted_to = match self.stripe.replace(stripe) {
+            Some(newer) if newer == stripe && self.key == key => return false,
+            Some(newer) if stripe < newer && newer <= self.evictable && self.key == key => stripe..newer,
+            _ => 0..0,
+        };
         self.key.clear();
         self.key.extend_from_slice(key);
         let fragment = self.tombstones.over(key);
@@ -81,7 +105,12 @@ impl<'a> Retention<'a> {
         let passed = if tag.seq() <= self.jumped_seq { self.passed } else { &[] };
         let is_last = self.has_nothing_under && passed.is_empty();
         Ok(match (self.stripe, tag.is_delete()) {
-            (Some(0), true) if is_last || !self.may_be_in(self.older.iter().chain(passed))? => None,
+            (Some(stripe), true)
+                if stripe <= self.evictable
+                    && (is_last || !self.may_be_in(self.older.iter().chain(passed))?) =>
+            {
+                None
+            }
             // At zero, an older range tombstone would seem to hide it.
             (Some(0), false) if is_last && !self.is_under_tombstone => Some(Tag::new(0, false)),
             _ => Some(tag),

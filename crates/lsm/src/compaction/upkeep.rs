@@ -32,6 +32,8 @@ pub(super) struct Survey<'a> {
     pub version: Version,
     /// Ascending. Read after `version`, so any that it lacks sees all of that.
     pub snapshots: Vec<SeqNo>,
+    /// How many of them, from the first, need nothing to stay in the tree but what range tombstones hide.
+    pub evictable: usize,
     pub picker: Picker,
     /// The compaction filter's time, if there is one.
     clock: Option<u64>,
@@ -44,11 +46,14 @@ impl<'a> Survey<'a> {
     pub fn new(engine: &'a Engine, tree: &'a Tree) -> Self {
         let (version, options, filter) = (tree.version(), *tree.options.lock(), tree.filter.lock().clone());
         let has_max_age = filter.is_some() || options.strategy == Strategy::Exploring;
+        let old_at = engine.folder.now().saturating_sub(engine.options().tuning.old_snapshot.as_secs());
+        let (snapshots, old) = engine.timeline.snapshots_and_old(old_at);
         Self {
             engine,
             tree,
             version,
-            snapshots: engine.timeline.snapshots(),
+            evictable: tree.contents().history.takers(&snapshots[..old]),
+            snapshots,
             picker: Picker::new(engine.options(), &options),
             clock: filter.map(|filter| filter.clock()),
             aged_at: has_max_age
@@ -59,7 +64,13 @@ impl<'a> Survey<'a> {
     }
 
     fn is_seen_by_all(&self, seq: SeqNo) -> bool {
-        seq < SeqNo::MAX && self.snapshots.first().is_none_or(|oldest| seq <= *oldest)
+        self.snapshots.first().is_none_or(|oldest| seq <= *oldest)
+    }
+
+    /// Whether a merge would rid the tree of the deletions and old versions in some file.
+    fn can_drop_garbage(&self, files: &Summary) -> bool {
+        files.garbage_seq < SeqNo::MAX
+            && self.snapshots.get(self.evictable).is_none_or(|oldest| files.garbage_seq <= *oldest)
     }
 
     fn tombstones_seen_by_all(&self) -> impl Iterator<Item = &RangeTombstone> {
@@ -88,7 +99,7 @@ impl<'a> Survey<'a> {
 
     /// For files of the oldest run.
     fn could_shrink(&self, files: &Summary) -> bool {
-        files.bytes_without(self.lasting_codec) > 0 || self.is_seen_by_all(files.garbage_seq)
+        files.bytes_without(self.lasting_codec) > 0 || self.can_drop_garbage(files)
     }
 
     /// Whether the file's deletions may be hiding versions in a run listed before its own, and so must stay.
@@ -149,8 +160,7 @@ impl<'a> Survey<'a> {
     }
 
     fn dense_deletions(&self, shape: &'a Shape<Table>) -> impl Iterator<Item = Plan> {
-        let is_dense =
-            |files: &Summary| files.deleted_share >= DENSE_SHARE && self.is_seen_by_all(files.garbage_seq);
+        let is_dense = |files: &Summary| files.deleted_share >= DENSE_SHARE && self.can_drop_garbage(files);
         shape.runs.iter().filter_map(move |run| {
             let from = shape.turn % run.len();
             let mut dense = run.matching(from..run.len(), is_dense).chain(run.matching(0..from, is_dense));

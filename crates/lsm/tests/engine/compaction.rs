@@ -3,7 +3,39 @@
 use varve_lsm::fs::{Call, MemFs};
 use varve_lsm::{Direction, Options};
 
-use crate::support::{Store, contents, eventually, files, key, lively, manual, quiet, scan};
+use crate::support::{Store, contents, eventually, files, key, lively, manual, quiet, read, scan};
+
+#[test]
+fn what_only_an_old_snapshot_sees_leaves_the_tree_and_goes_with_it() {
+    let fs = MemFs::new();
+    let store = Store::open(manual(&fs));
+    store.fill(0..1000, "old");
+    let snapshot = store.db.snapshot();
+    store.fill(0..1100, "new");
+    store.delete(0..500);
+    store.compact();
+    assert!(store.entries() == 2100 && store.db.stats().snapshot_bytes > 0);
+
+    fs.advance(std::time::Duration::from_secs(3600));
+    store.compact();
+    let stats = store.db.stats();
+    assert_eq!((store.entries(), stats.snapshots, stats.oldest_snapshot_age.as_secs() / 60), (600, 1, 60));
+    let seen = scan(&store.data.view_at(&snapshot), b"", None, Direction::Forward).unwrap();
+    assert!(seen.len() == 1000 && seen.iter().all(|(_, value)| value == b"old"));
+    let on_disk =
+        |fs: &MemFs| files(fs, "tables").iter().map(|path| read(fs, path).len() as u64).sum::<u64>();
+    assert_eq!(on_disk(&fs), stats.table_bytes + stats.snapshot_bytes);
+
+    let killed = fs.kill();
+    assert_eq!((Store::open(manual(&killed)).count(), on_disk(&killed)), (600, stats.table_bytes));
+    drop(snapshot);
+    eventually(|| {
+        store.fill([0], "wakes the flush thread");
+        store.flush();
+        store.db.stats().snapshot_bytes == 0
+    });
+    assert_eq!(store.db.stats().snapshots, 0);
+}
 
 #[test]
 fn a_snapshot_keeps_only_the_versions_that_it_sees() {

@@ -106,7 +106,10 @@ fn run(seed: u64) -> usize {
     let keys = [40, 400, 3000][rng.usize(..3)];
     let (mut model, mut most_levels) = (Model::default(), 0);
     for _ in 0..3 {
-        let (options, keyspace_options) = random_options(&fs, rng);
+        let (mut options, keyspace_options) = random_options(&fs, rng);
+        if seed % 4 != 2 {
+            options.tuning.old_snapshot = std::time::Duration::ZERO;
+        }
         let pair = Pair::open_with(options, keyspace_options).unwrap();
         assert!(pair.contents().unwrap() == model);
         let mut snapshots: Vec<(Snapshot, Model)> = Vec::new();
