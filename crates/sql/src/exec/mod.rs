@@ -273,6 +273,9 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, feed: Feed<'_>, out: Co
             let chosen = chosen.map_or_else(|| choose(alternatives, wanted, env), Ok)?;
             produce_from(&chosen.root, wanted, env, feed, out)
         }
+        Node::Switch { first, runs, later } => {
+            produce(if env.nesteds.count_run(node) <= *runs { first } else { later }, wanted, env, out)
+        }
         Node::Parallel(_) => parallel::run(node, wanted, env, None, &mut |batch, _| out(batch)),
         Node::Gate { condition, input } => {
             let is_open = feed.portion.is_some_and(|portion| !portion.is_first)

@@ -27,6 +27,8 @@ pub(crate) struct Nesteds<'a> {
     results: RefCell<Vec<Option<Arc<Kept>>>>,
     /// Those of the hash joins whose right side is the same each time.
     pub(super) tables: Tables,
+    /// Of the operators that count theirs, by address.
+    runs: RefCell<Vec<(usize, u64)>>,
     /// The last round of each recursive query under way.
     pub(super) rounds: RefCell<Vec<(usize, Rc<Rows>)>>,
     /// Present on a thread that assists the statement. It is set when no more is wanted of it.
@@ -40,6 +42,7 @@ pub(super) struct Seed<'a> {
     plans: &'a [Nested<Node>],
     results: Vec<Option<Arc<Kept>>>,
     tables: Tables,
+    runs: Vec<(usize, u64)>,
     is_measured: bool,
 }
 
@@ -52,21 +55,36 @@ struct Kept {
 impl<'a> Nesteds<'a> {
     #[inline]
     pub fn new(plans: &'a [Nested<Node>]) -> Self {
-        let (results, tables, rounds) = Default::default();
-        Self { plans, results, tables, rounds, abandoned: None, measures: None }
+        let (results, tables, runs, rounds) = Default::default();
+        Self { plans, results, tables, runs, rounds, abandoned: None, measures: None }
     }
 
     pub(super) fn seed(&self) -> Seed<'a> {
-        let (results, tables) = (self.results.borrow().clone(), self.tables.clone());
-        Seed { plans: self.plans, results, tables, is_measured: self.measures.is_some() }
+        let (results, tables, runs) =
+            (self.results.borrow().clone(), self.tables.clone(), self.runs.borrow().clone());
+        Seed { plans: self.plans, results, tables, runs, is_measured: self.measures.is_some() }
     }
 
-    pub(super) fn from_seed(
-        Seed { plans, results, tables, is_measured }: Seed<'a>,
-        abandoned: &'a AtomicBool,
-    ) -> Self {
-        let measures = is_measured.then(RefCell::default);
-        Self { results: results.into(), tables, abandoned: Some(abandoned), measures, ..Self::new(plans) }
+    pub(super) fn from_seed(seed: Seed<'a>, abandoned: &'a AtomicBool) -> Self {
+        Self {
+            results: seed.results.into(),
+            tables: seed.tables,
+            runs: seed.runs.into(),
+            abandoned: Some(abandoned),
+            measures: seed.is_measured.then(RefCell::default),
+            ..Self::new(seed.plans)
+        }
+    }
+
+    /// How many times `node` has been run, with this one.
+    pub(super) fn count_run(&self, node: &Node) -> u64 {
+        let (mut runs, address) = (self.runs.borrow_mut(), std::ptr::from_ref(node).addr());
+        let (_, count) = match runs.iter().position(|(of, _)| *of == address) {
+            Some(at) => &mut runs[at],
+            None => runs.push_mut((address, 0)),
+        };
+        *count += 1;
+        *count
     }
 
     #[inline]

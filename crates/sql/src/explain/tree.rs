@@ -137,6 +137,7 @@ impl<'p> Printer<'p, '_> {
         };
         Ok(Some(match node {
             Node::Choose(_) | Node::Parallel(_) | Node::Project { .. } | Node::Call(_) => return Ok(None),
+            Node::Switch { runs, .. } => format!("The first of these for {runs} calls, then the second"),
             Node::Gate { condition, .. } => format!("Only if {}", names.text(condition)),
             Node::OneRow { .. } => "One row".into(),
             Node::Scan(scan) => self.scan(scan, names)?,

@@ -2,20 +2,18 @@
 //!
 //! Its tables are read once, without the conditions that name the outer query, into a table that lasts for the
 //! statement. Each call is then one probe, and whatever the subquery computes sees just the rows that match.
+//! How many calls there will be is not known, so the table is built once the calls so far have cost as much.
 
 use varve_expr::{Expr, Kind};
 
 use super::cost::Cost;
-use super::join::{Joiner, Planned, mask};
+use super::join::{Joiner, mask};
 use super::{Equality, Node, all_of};
 use crate::bind::{Group, JoinKind};
 
 /// A subquery that costs less is left as it is.
 const LEAST_WORK: f64 = 200.0;
-/// The table must pay for itself within this many calls.
-const CALLS: f64 = 12.0;
 const INSERT_WORK: f64 = 6.0;
-const PROBE_WORK: f64 = 20.0;
 
 /// Whether it reads the query around its own.
 pub(super) fn is_correlated(expr: &Expr) -> bool {
@@ -32,8 +30,8 @@ fn as_key(term: &Expr) -> Option<Equality> {
 }
 
 impl Joiner<'_, '_, '_> {
-    /// The query's rows as a probe of a hash table, if that beats reading them for each call at a cost of `each`.
-    pub fn decorrelated(&mut self, each: Cost) -> Option<Planned> {
+    /// The query's rows as a probe of a hash table, and how many calls at a cost of `each` should come before that.
+    pub fn decorrelated(&mut self, each: Cost) -> Option<(Node, u64)> {
         let from = &self.query.from;
         if each.work < LEAST_WORK || !from.conditions.iter().any(|term| as_key(term).is_some()) {
             return None;
@@ -43,26 +41,17 @@ impl Joiner<'_, '_, '_> {
         let apart =
             Group { members: from.members.clone(), conditions: inside.into_iter().cloned().collect() };
         let (inputs, once) = (mask(from.inputs()), self.plan(apart, None));
-        let pays = match self.planner.conduct(&once.node).locks {
-            // It must lock no more than one call would.
-            true => once.cost.work <= each.work,
-            false => once.cost.work + once.cost.rows * INSERT_WORK < each.work * CALLS,
-        };
-        if !pays || !self.is_constant(&once.node, inputs) {
+        let locks_more = self.planner.conduct(&once.node).locks && once.cost.work > each.work;
+        if locks_more || !self.is_constant(&once.node, inputs) {
             return None;
         }
+        let calls = (once.cost.work + once.cost.rows * INSERT_WORK) / each.work;
         let keys = outside.iter().filter_map(|term| as_key(term)).collect();
         let residual = all_of(outside.into_iter().filter(|term| as_key(term).is_none()));
         let sides = (
             Node::OneRow { width: self.query.width },
             self.read_once(once.node, once.work_per_entry, inputs),
         );
-        let node = self.hash_join(sides, inputs, JoinKind::Inner, keys, residual);
-        Some(Planned {
-            node,
-            cost: Cost { work: PROBE_WORK, ..each },
-            is_ordered: false,
-            work_per_entry: 1.0,
-        })
+        Some((self.hash_join(sides, inputs, JoinKind::Inner, keys, residual), calls as u64))
     }
 }

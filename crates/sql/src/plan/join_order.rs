@@ -2,7 +2,8 @@
 //!
 //! From each of a few promising first pieces, it adds whichever piece costs least and leaves the
 //! fewest rows. That takes time quadratic in the number of tables, and finds the best order for the
-//! chains and stars that most joins are.
+//! chains and stars that most joins are. A join that is dear enough to pay for it has every order tried, by
+//! finding the best way to join each subset of its pieces.
 
 use varve_expr::Expr;
 
@@ -14,11 +15,16 @@ const STARTS: usize = 8;
 /// Of starting an operator for one more row.
 const RESTART_WORK: f64 = 10.0;
 const HASH_INSERT_WORK: f64 = 6.0;
-const HASH_PROBE_WORK: f64 = 3.0;
+const HASH_PROBE_WORK: f64 = 1.5;
+/// Of putting a pair together.
+const HASH_MATCH_WORK: f64 = 4.0;
 /// What a row is taken to cost in the steps still to come, and in a sort.
 const LATER_WORK: f64 = 10.0;
 /// A join of this much work is worth more thought, and more threads.
 pub(super) const DEAR_WORK: f64 = 400_000.0;
+/// Every order is tried only for so many pieces, and only if the join has this much work for each trial.
+const MAX_SEARCHED_PIECES: usize = 12;
+const TRIAL_WORK: f64 = 1000.0;
 const SHARED_ENTRIES: f64 = 2000.0;
 const SHARED_PACE: f64 = 0.55;
 
@@ -97,6 +103,9 @@ pub(super) fn choose(
     let plans = starts.into_iter().take(STARTS).map(|(at, cost)| complete(at, cost));
     let time = |(steps, cost): &(Steps, Cost)| cost.work * pieces[steps[0].0].pace(cost.work);
     let (steps, cost) = plans.min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or((Vec::new(), nothing));
+    let is_dear = pieces.len() <= MAX_SEARCHED_PIECES
+        && cost.work >= DEAR_WORK.max(TRIAL_WORK * (pieces.len() << pieces.len()) as f64);
+    let (steps, cost) = is_dear.then(|| best_of_all(pieces, &terms_of)).flatten().unwrap_or((steps, cost));
     if let Some((at, work, wanted)) = ordered_start {
         let (ordered_steps, ordered) = complete(at, Cost { work, ..first_step(at) });
         if ordered.work * (wanted / ordered.rows).min(1.0) <= promise(cost) {
@@ -104,6 +113,29 @@ pub(super) fn choose(
         }
     }
     (steps, cost, false)
+}
+
+fn best_of_all(pieces: &[Piece<'_>], terms_of: &[Vec<&Term<'_>>]) -> Option<(Steps, Cost)> {
+    let rank = |first: usize, cost: Cost| promise(cost) * pieces[first].pace(DEAR_WORK);
+    // By a bit for each piece that is joined.
+    let mut best: Vec<Option<(Steps, Cost)>> = vec![None; 1 << pieces.len()];
+    best[0] = Some((Vec::new(), Cost { rows: 1.0, work: 0.0 }));
+    for subset in 0..best.len() - 1 {
+        let Some((steps, before)) = best[subset].take() else { continue };
+        let joined = steps.iter().fold(0, |joined, (at, _)| joined | pieces[*at].inputs);
+        for at in (0..pieces.len()).filter(|at| subset & 1 << at == 0 && pieces[*at].needs & !joined == 0) {
+            let ((cost, uses_hash), known) =
+                (pieces[at].after(joined, before, &terms_of[at]), &mut best[subset | 1 << at]);
+            let first = steps.first().map_or(at, |step| step.0);
+            if known
+                .as_ref()
+                .is_none_or(|(known, known_cost)| rank(first, cost) < rank(known[0].0, *known_cost))
+            {
+                *known = Some(([&steps[..], &[(at, uses_hash)]].concat(), cost));
+            }
+        }
+    }
+    best.pop().flatten()
 }
 
 fn promise(cost: Cost) -> f64 {
@@ -160,7 +192,8 @@ impl Piece<'_> {
         let by_hash = once.filter(|_| joined != 0).map_or(f64::INFINITY, |once| {
             once.work
                 + once.rows * HASH_INSERT_WORK
-                + before.rows * (HASH_PROBE_WORK + if has_key { matches } else { once.rows })
+                + before.rows
+                    * (HASH_PROBE_WORK + if has_key { matches * HASH_MATCH_WORK } else { once.rows })
         });
         let rows = (before.rows * rows_for_each).clamp(1.0, 1e100);
         (Cost { rows, work: before.work + by_loop.min(by_hash) }, by_hash < by_loop)

@@ -20,6 +20,12 @@ pub(crate) enum Node {
     Scan(Arc<TableScan>),
     /// Alternatives that give the same rows.
     Choose(Vec<Alternative>),
+    /// Two ways to the same rows: one for the first `runs` in a statement, and one that is dear to start for the rest.
+    Switch {
+        first: Box<Node>,
+        runs: u64,
+        later: Box<Node>,
+    },
     Parallel(Box<Parallel>),
     /// The input's rows if the condition holds, which reads none of them.
     Gate {
@@ -192,6 +198,7 @@ impl Node {
             | Self::JsonTable(_)
             | Self::System(_)
             | Self::LastRound(_) => Vec::new(),
+            Self::Switch { first, later, .. } => vec![first, later],
             Self::Parallel(parallel) => vec![&parallel.input],
             Self::Gate { input, .. }
             | Self::Filter { input, .. }

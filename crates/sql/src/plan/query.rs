@@ -92,8 +92,12 @@ impl Planner<'_> {
                 )
             }
         };
-        if let Some(planned) = joiner.decorrelated(cost) {
-            (node, cost) = (stack(joiner.planner, planned.node, false, planned.work_per_entry), planned.cost);
+        if let Some((probe, runs)) = joiner.decorrelated(cost) {
+            node = Node::Switch {
+                first: node.into(),
+                runs,
+                later: stack(joiner.planner, probe, false, 1.0).into(),
+            };
         }
         if let Some(grouping) = &query.grouping {
             cost.rows = if grouping.keys.is_empty() { 1.0 } else { cost.rows * GROUPS_SHARE };
