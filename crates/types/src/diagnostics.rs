@@ -30,6 +30,8 @@ pub struct Warning {
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     kept: RefCell<Vec<Warning>>,
+    /// Some of those that are not to be repeated.
+    singular: RefCell<Vec<Error>>,
     count: Cell<u64>,
     /// How many of `count` an earlier statement raised.
     inherited: Cell<u64>,
@@ -54,6 +56,7 @@ impl Diagnostics {
     pub fn clear(&self) {
         if self.count.replace(0) != 0 {
             self.kept.take();
+            self.singular.take();
             self.inherited.set(0);
             self.errors.set(0);
         }
@@ -100,8 +103,11 @@ impl Diagnostics {
     /// Whether one of the latest few conditions is this one. A constant is to warn once, and not for each row.
     pub fn just_raised(&self, error: &Error) -> bool {
         const LATEST: usize = 8;
-        let kept = self.kept.borrow();
-        kept.iter().rev().take(LATEST).any(|it| it.error == *error)
+        let mut singular = self.singular.borrow_mut();
+        if singular.len() < LATEST && !singular.contains(error) {
+            singular.push(error.clone());
+        }
+        self.kept.borrow().iter().rev().take(LATEST).any(|it| it.error == *error)
     }
 
     /// Changes the conditions that were raised after there were `count`, if they were kept.
@@ -145,9 +151,13 @@ impl Diagnostics {
 
     /// Moves the conditions of `other` here, as if they were raised now.
     pub fn absorb(&self, other: &Self) {
-        let kept = other.kept.take();
+        let (kept, singular) = (other.kept.take(), other.singular.take());
         self.count.set(self.count.get() + other.count.take() - kept.len() as u64);
-        kept.into_iter().for_each(|it| self.push(it.level, it.error));
+        for Warning { level, error } in kept {
+            if !(singular.contains(&error) && self.just_raised(&error)) {
+                self.push(level, error);
+            }
+        }
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
