@@ -117,21 +117,12 @@ impl Round {
         let (earlier, width) = (decoder.env.row, decoder.scan.width);
         let (max_values, max_bytes) = (self.max_rows * width, arena.used_bytes() + BATCH_BYTES);
         let expected = if decoder.has_filter() { self.max_rows.max(16) } else { self.max_rows };
-        let (mut is_after_stretch, mut scratch) = (false, None);
+        let mut is_after_stretch = false;
         while self.read < self.max_entries && rows.len() < max_values && arena.used_bytes() < max_bytes {
             let room = (self.max_entries - self.read).min(self.max_rows - rows.len() / width);
             let is_stepping = self.takes_stretches && entries.is_stepping();
             if is_stepping && let Some(stretch) = entries.take_stretch(LEAST_STRETCH..=room) {
-                let (mut held, mut count): ([Entry<'_>; BATCH_ROWS], _) = ([(&[], &[]); BATCH_ROWS], 0);
-                stretch.for_each(|entry| (held[count], count) = (entry, count + 1));
-                self.read += count;
-                count = decoder.select(&mut held[..count], scratch.get_or_insert_with(Arena::new))?;
-                let start = rows.len();
-                match earlier {
-                    [] => rows.extend(std::iter::repeat_n(Datum::Null, count * width)),
-                    _ => (0..count).for_each(|_| rows.extend_from_slice_copy(earlier)),
-                }
-                decoder.fill(&held[..count], &mut rows[start..], arena)?;
+                self.read += decode_stretch(decoder, stretch, rows, arena)?;
                 is_after_stretch = true;
                 // A nearly full batch would cut the next stretch short.
                 if rows.len() > max_values / 2 {
@@ -160,4 +151,22 @@ impl Round {
         }
         Ok(true)
     }
+}
+
+/// Adds the rows that pass, and counts the entries, of which there are at most a batch.
+#[inline(never)]
+fn decode_stretch<'a: 'b, 'b, 'e>(
+    decoder: &mut Decoder<'a, '_>,
+    stretch: impl Iterator<Item = Entry<'e>>,
+    rows: &mut ArenaVec<'b, Datum<'b>>,
+    arena: &'b Arena,
+) -> Result<usize> {
+    let (mut entries, mut read): ([Entry<'_>; BATCH_ROWS], _) = ([(&[], &[]); BATCH_ROWS], 0);
+    stretch.for_each(|entry| (entries[read], read) = (entry, read + 1));
+    let (passed, start) = (decoder.select(&mut entries[..read], &mut Arena::new())?, rows.len());
+    match decoder.env.row {
+        [] => rows.extend(std::iter::repeat_n(Datum::Null, passed * decoder.scan.width)),
+        earlier => (0..passed).for_each(|_| rows.extend_from_slice_copy(earlier)),
+    }
+    decoder.fill(&entries[..passed], &mut rows[start..], arena).map(|()| read)
 }
