@@ -4,7 +4,8 @@
     bench/fairness.py [varve] [mysql] [--steps a,b] [--seconds N] [--memory-mb N]
 
 idle      memory for each of 15,000 connections that have run one query, and point reads beside them
-crowd     sysbench with 2,000 clients, against the best of fewer
+crowd     2,000 busy clients, against the best of fewer. Sysbench gives each a thread, which costs it more than
+          the server, so point reads are also driven from one thread.
 runaways  point reads beside four endless scans and four cross joins
 stalled   point reads beside clients that read no result and clients that finish no packet
 shares    work done by two busy resource groups with shares of 3 and 1. MySQL has no shares, so its
@@ -13,8 +14,10 @@ shares    work done by two busy resource groups with shares of 3 and 1. MySQL ha
 The clients run on the same machine. It needs a hard limit of about 17,000 open files.
 """
 import argparse
+import random
 import re
 import resource
+import select
 import socket
 import tempfile
 import threading
@@ -31,6 +34,7 @@ IDLE_CONNECTIONS = 15_000
 CROWD = 2_000
 READERS = 4
 STALLED = 50
+END_OF_ROWS = 0xFE
 SCAN = "SELECT COUNT(*) FROM sbtest1 WHERE c LIKE '%12345%6%'"
 CROSS_JOIN = "SELECT COUNT(*) FROM sbtest1 a, sbtest1 b WHERE a.k + b.k = 7"
 SHARED_WORK = {"long": f"{SCAN} AND id <= 100000", "short": f"{SCAN} AND id <= 2000"}
@@ -52,6 +56,16 @@ class Subject:
         return pymysql.connect(host="127.0.0.1", port=self.port, user="root", database="test", autocommit=True,
                                ssl_disabled=True)
 
+    def log_in(self) -> socket.socket:
+        """A connection with no driver, and with no database."""
+        client = socket.create_connection(("127.0.0.1", self.port))
+        client.recv(1024)
+        login = (0x88200).to_bytes(4, "little") + bytes(4) + b"\xff" + bytes(23) + b"root\0\0caching_sha2_password\0"
+        client.sendall(len(login).to_bytes(3, "little") + b"\1" + login)
+        if client.recv(1024)[4] != 0:
+            raise SystemExit(f"fairness: {self.kind} refused a login")
+        return client
+
     def run(self, *statements: str) -> None:
         with closing(self.connect()) as connection:
             for statement in statements:
@@ -63,7 +77,7 @@ class Subject:
     def load(self, script: str, clients: int) -> tuple[float, float]:
         """Transactions a second, and their 99th percentile in milliseconds."""
         output = sysbench(self.kind, self.port, self.rows, script, f"--threads={clients}", f"--time={self.seconds}",
-                          "--percentile=99", "--thread-init-timeout=120", "run")
+                          "--percentile=99", "run")
         found = re.search(r"transactions: +\d+ +\(([\d.]+).*99th percentile: +([\d.]+)", output, re.DOTALL)
         if not found:
             raise SystemExit(f"fairness: cannot read sysbench's report: {output[-300:]}")
@@ -76,6 +90,29 @@ class Subject:
         rate, p99 = self.point_reads()
         self.figures[f"point reads/s beside {beside}"] = f"{rate:.0f} ({rate / alone:.0%})"
         self.figures[f"  p99 ms beside {beside}"] = f"{p99:.2f}"
+
+
+def packet(sql: str) -> bytes:
+    return (len(sql) + 1).to_bytes(4, "little") + b"\3" + sql.encode()
+
+
+def multiplexed_reads(subject: Subject, clients: int) -> float:
+    """Point reads a second, when each client sends its next as soon as it is answered and one thread serves all."""
+    queries = [packet(f"SELECT c FROM test.sbtest1 WHERE id = {random.randint(1, subject.rows)}") for _ in range(100_000)]
+    with ExitStack() as stack:
+        poller = stack.enter_context(select.epoll())
+        sockets = {client.fileno(): client for client in (stack.enter_context(subject.log_in()) for _ in range(clients))}
+        for number, client in sockets.items():
+            poller.register(number, select.EPOLLIN)
+            client.send(queries[number])
+        answers, start = 0, time.monotonic()
+        while (seconds := time.monotonic() - start) < subject.seconds:
+            for number, _ in poller.poll(1):
+                if sockets[number].recv(1024)[-5] != END_OF_ROWS:
+                    raise SystemExit(f"fairness: {subject.kind} gave an error or part of a result")
+                answers += 1
+                sockets[number].send(queries[answers % len(queries)])
+    return answers / seconds
 
 
 def connection_id(cursor: pymysql.cursors.Cursor) -> int:
@@ -126,11 +163,15 @@ def idle(subject: Subject) -> None:
 
 
 def crowd(subject: Subject) -> None:
-    for script in ["oltp_point_select", "oltp_read_write"]:
-        peak = max(subject.load(script, clients)[0] for clients in [8, 64])
-        rate = subject.load(script, CROWD)[0]
-        subject.figures[f"{script}/s, best of 8 and 64 clients"] = f"{peak:.0f}"
-        subject.figures[f"{script}/s, {CROWD} clients"] = f"{rate:.0f} ({rate / peak:.0%})"
+    loads: dict[str, Callable[[int], float]] = {
+        "point reads/s, one client thread": lambda clients: multiplexed_reads(subject, clients),
+        "point reads/s, sysbench": lambda clients: subject.load("oltp_point_select", clients)[0],
+        "read-write/s, sysbench": lambda clients: subject.load("oltp_read_write", clients)[0],
+    }
+    for name, load in loads.items():
+        peak, rate = max(load(8), load(64)), load(CROWD)
+        subject.figures[f"{name}, best of 8 and 64"] = f"{peak:.0f}"
+        subject.figures[f"{name}, {CROWD} clients"] = f"{rate:.0f} ({rate / peak:.0%})"
 
 
 def runaways(subject: Subject) -> None:
@@ -144,20 +185,11 @@ def runaways(subject: Subject) -> None:
 
 
 def stalled(subject: Subject) -> None:
-    def log_in() -> socket.socket:
-        client = socket.create_connection(("127.0.0.1", subject.port))
-        client.recv(1024)
-        login = (0x88200).to_bytes(4, "little") + bytes(4) + b"\xff" + bytes(23) + b"root\0\0caching_sha2_password\0"
-        client.sendall(len(login).to_bytes(3, "little") + b"\1" + login)
-        if client.recv(1024)[4] != 0:
-            raise SystemExit(f"fairness: {subject.kind} refused a login")
-        return client
-
-    alone, query = subject.point_reads()[0], b"\3SELECT * FROM test.sbtest1"
+    alone = subject.point_reads()[0]
     with ExitStack() as stack:
         for _ in range(STALLED):
-            stack.enter_context(log_in()).sendall(len(query).to_bytes(4, "little") + query)
-            stack.enter_context(log_in()).sendall((15 << 20).to_bytes(4, "little") + b"\3" + b" " * (14 << 20))
+            stack.enter_context(subject.log_in()).sendall(packet("SELECT * FROM test.sbtest1"))
+            stack.enter_context(subject.log_in()).sendall((15 << 20).to_bytes(4, "little") + b"\3" + b" " * (14 << 20))
         time.sleep(1)
         subject.report_reads(f"{2 * STALLED} stalled", alone)
 

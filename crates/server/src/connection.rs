@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
-use varve_sql::Group;
+use varve_sql::{Group, Signal};
 use varve_wire::{Inbox, Outbox, Received, Socket, errors, reply};
 
 use crate::backlog::Backlog;
@@ -50,6 +50,7 @@ pub(crate) struct Connection {
     input: Input,
     unread: Option<Inbox>,
     backlog: Backlog,
+    signal: Arc<Signal>,
 }
 
 enum Stage {
@@ -85,8 +86,9 @@ impl Input {
 impl Connection {
     pub fn new(socket: Arc<Socket>, conversation: Conversation, unread: Inbox) -> Connection {
         let input = Input { socket, readable: true, peer_closed: false };
+        let signal = Arc::clone(conversation.session().signal());
         let stage = Stage::Serving(Box::new(conversation));
-        Connection { stage, input, unread: Some(unread), backlog: Backlog::Short }
+        Connection { stage, input, unread: Some(unread), backlog: Backlog::Short, signal }
     }
 
     /// Makes one read or runs one command. `None` if there may be more to do.
@@ -108,7 +110,8 @@ impl Connection {
         };
         let session = conversation.session();
         let (outbox, timeout) = (&mut scratch.outbox, session.net_write_timeout());
-        let output = &mut Output { outbox, context, socket: &self.input.socket, timeout, upload: None };
+        let (socket, signal) = (&self.input.socket, &*self.signal);
+        let output = &mut Output { outbox, context, socket, signal, timeout, upload: None };
         let mut flow = if conversation.is_committing() {
             conversation.resume(output)
         } else if context.is_stopping() {
@@ -188,9 +191,11 @@ impl Task for Connection {
 
     #[inline]
     fn update_group(&self, group: &mut Arc<Group>) {
-        if let Stage::Serving(conversation) = &self.stage {
-            conversation.session().update_group(group);
-        }
+        self.signal.with_group(|own| {
+            if !Arc::ptr_eq(own, group) {
+                *group = Arc::clone(own);
+            }
+        });
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_sql::{FileRequest, FileSource, RowSink};
+use varve_sql::{FileRequest, FileSource, RowSink, Signal};
 use varve_types::{Charset, ColumnMeta, Datum, Result};
 use varve_wire::{Capabilities, Outbox, ResultText, RowFormat, ServerStatus, Socket, errors, reply};
 
@@ -19,13 +19,15 @@ const SEND_BYTES: usize = 64 << 10;
 /// How often a worker that waits for a client looks whether the server is stopping.
 pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(250);
 
-const CROWDED_PATIENCE: Duration = Duration::from_secs(1);
+/// No client is dropped for a shorter pause.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// One connection's way out, for one turn.
 pub(crate) struct Output<'a> {
     pub outbox: &'a mut Outbox,
     pub context: &'a Context<'a, Connection>,
     pub socket: &'a Arc<Socket>,
+    pub signal: &'a Signal,
     /// How long the client may take none of what is sent.
     pub timeout: Duration,
     /// Present once the client has been asked for a file.
@@ -56,9 +58,14 @@ impl Output<'_> {
         if self.outbox.bytes().len() >= SEND_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// A client that has stalled cannot keep a thread which others lack.
+    /// A client that has stalled cannot keep a thread which others lack, nor a place in its group past the time
+    /// that the group gives a statement.
     pub fn patience(&self, timeout: Duration) -> Duration {
-        if self.context.is_crowded() { timeout.min(CROWDED_PATIENCE) } else { timeout }
+        match self.signal.with_group(|group| group.def().run_time_millis) {
+            _ if self.context.is_crowded() => timeout.min(LEAST_PATIENCE),
+            0 => timeout,
+            millis => timeout.min(Duration::from_millis(millis).max(LEAST_PATIENCE)),
+        }
     }
 
     #[cold]

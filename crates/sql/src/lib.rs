@@ -45,7 +45,7 @@ pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber
 pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls};
 pub use varve_store::engine::ReadMode;
 pub use varve_store::{Durability, LogSettings, PendingCommit, StoreOptions, WaitObserver};
-pub use varve_store::{Group, GroupDef, MemoryPool, Reservation, allow_waiting, step_aside};
+pub use varve_store::{Group, GroupDef, MemoryPool, Reservation, Signal, allow_waiting, step_aside};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.
 pub const SERVER_VERSION: &str = "8.4.2-Varve";

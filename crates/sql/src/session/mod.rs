@@ -26,7 +26,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use varve_store::Group;
+use varve_store::Signal;
 use varve_syntax::ast::{Show, ShowKind, Statement, TableName};
 use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
@@ -94,14 +94,8 @@ impl Session {
         self.state.connection.id
     }
 
-    /// Replaces `group` unless it is the one that the session is in.
-    #[inline]
-    pub fn update_group(&self, group: &mut Arc<Group>) {
-        self.state.connection.signal.with_group(|own| {
-            if !Arc::ptr_eq(own, group) {
-                *group = Arc::clone(own);
-            }
-        });
+    pub fn signal(&self) -> &Arc<Signal> {
+        &self.state.connection.signal
     }
 
     pub fn use_database(&mut self, name: &str) -> Result<()> {

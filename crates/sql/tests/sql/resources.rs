@@ -34,12 +34,13 @@ fn group_of(client: &mut Client) -> String {
     client.rows(sql).concat()
 }
 
-/// Returns once the statement is in `state`, with its connection's id and what will be its error's number, or zero.
+/// Returns once the statement has a state like `state`, with its connection's id and what will be its error's number, or zero.
 fn start(mut client: Client, sql: &'static str, state: &str, root: &mut Client) -> (u32, JoinHandle<u16>) {
     let (id, deadline) = (client.0.id(), Instant::now() + Duration::from_secs(120));
     let thread = spawn(move || client.try_run(sql).map_or_else(|error| error.code(), |_| 0));
-    let look = format!("SELECT STATE FROM information_schema.PROCESSLIST WHERE ID = {id}");
-    while !root.rows(&look).concat().starts_with(state) {
+    let look =
+        format!("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = {id} AND STATE LIKE '{state}'");
+    while root.rows(&look).is_empty() {
         assert!(Instant::now() < deadline, "{sql} is never {state}");
         sleep(Duration::from_millis(2));
     }
@@ -105,6 +106,21 @@ fn a_group_limits_the_time_of_any_statement_and_a_hint_moves_only_its_own() {
     assert_eq!(root.execute(id, &[]).err().map(|error| error.code()), Some(3024));
     assert_eq!(group_of(root), "USR_default");
     assert_eq!(root.rows("SELECT SUM(n), COUNT(*), SLEEP(0.05) FROM t"), ["0 3 0"]);
+}
+
+#[test]
+fn the_process_list_says_how_far_a_scan_has_come() {
+    let instance = open();
+    let root = &mut with_group(&instance, "");
+    for doubling in 0..13 {
+        root.run(&format!("INSERT INTO t SELECT id + {}, 0 FROM t", 3 << doubling));
+    }
+    let sql = "SELECT COUNT(*) FROM t WHERE SLEEP(IF(id = 20000, 600, 0)) = 0";
+    let (id, scan) = start(ann(&instance), sql, "executing: %\\% of % rows", root);
+    let look = "SELECT ROWS_DONE BETWEEN 1 AND 20000, RESOURCE_GROUP FROM information_schema.VARVE_PROCESSES";
+    assert_eq!(root.rows(&format!("{look} WHERE ID = {id}")), ["1 g"]);
+    root.run(&format!("KILL QUERY {id}"));
+    assert_eq!(scan.join().unwrap(), 1317);
 }
 
 #[test]

@@ -97,3 +97,20 @@ fn endless_statements_all_advance_and_can_be_killed_while_others_are_served() {
         "SELECT BYTES_SENT FROM information_schema.VARVE_STATEMENT_USAGE WHERE FINGERPRINT = 'SELECT ? AS a'";
     assert_eq!(root.run(sent), "8");
 }
+
+#[test]
+fn a_client_that_stops_reading_loses_its_place_in_its_group() {
+    let server = Server::start();
+    let (mut stalled, mut next) = (server.client(), server.client());
+    next.run("CREATE RESOURCE GROUP g TYPE USER MAX_STATEMENTS 1 QUEUE_TIMEOUT 0");
+    stalled.run("SET net_write_timeout = 100000; SET RESOURCE GROUP g");
+    let numbers = "WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 999)";
+    stalled.send_query(format!("{numbers} SELECT REPEAT('x', 100000 + n) FROM c")).unwrap();
+    let in_group = "SELECT COUNT(*) FROM information_schema.VARVE_PROCESSES WHERE RESOURCE_GROUP = 'g'";
+    let reading = format!("{in_group} AND STAGE IS NOT NULL");
+    wait_until("it runs", || next.run(&reading) == "1");
+    assert_eq!(stalled.receive().unwrap(), [1], "a result of one column has begun");
+    next.run("ALTER RESOURCE GROUP g MAX_EXECUTION_TIME 1000");
+    wait_until("it is dropped", || next.run(in_group) == "0");
+    assert_eq!(next.run("SELECT /*+ RESOURCE_GROUP(g) */ 1"), "1");
+}
