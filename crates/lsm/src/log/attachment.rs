@@ -1,4 +1,4 @@
-//! Attachments: files that hold what is too large for a commit's note, and that last as long as its segment.
+//! Attachments: files that hold what is too large for a commit's note, and that last as long as the log must keep it.
 //!
 //! One is written as a *draft*, and its commit renames it for its own first sequence number just before the record is
 //! logged. So names alone say which to keep: a draft, or a name past the end of the log, is left from a crash.
@@ -146,11 +146,13 @@ impl Log {
     /// With an `id`, the file must be that one.
     pub fn read_attachment(&self, first_seq: SeqNo, id: Option<u64>) -> Result<AttachmentReader> {
         let path = self.attachment_path(first_seq);
-        let file =
-            self.options.fs.open(&path).at(&path).map_err(|error| match self.extent(0).0 > first_seq {
+        let file = self.options.fs.open(&path).at(&path).map_err(|error| {
+            let attached_from = self.state.lock().attached_from;
+            match first_seq < attached_from.max(self.extent(0).0) {
                 true => Error::Invalid(format!("the log no longer holds sequence number {first_seq}")),
                 false => error,
-            })?;
+            }
+        })?;
         let size = file.size().at(&path)?;
         let records = RecordReader::open(file, &path, &FORMAT, size)?;
         if records.identity.salt != self.salt || id.is_some_and(|id| id != records.identity.number) {

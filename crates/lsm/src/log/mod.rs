@@ -66,6 +66,8 @@ struct State {
     open: Option<Arc<Segment>>,
     /// The size of each, by its commit's first sequence number.
     attachments: BTreeMap<SeqNo, u64>,
+    /// Those of earlier commits have been removed.
+    attached_from: SeqNo,
     written_seq: SeqNo,
     retain_from: Option<SeqNo>,
 }
@@ -194,12 +196,18 @@ impl Log {
         self.state.lock().retain_from = seq;
     }
 
-    /// Removes the segments that hold nothing after `flushed_seq` and nothing that is to be retained.
+    /// Removes the segments and attachments that hold nothing after `flushed_seq` and nothing that is to be retained.
     pub fn trim(&self, flushed_seq: SeqNo) -> Result<()> {
         let _turn = self.trimming.lock();
+        let needed = self.state.lock().retain_from.unwrap_or(SeqNo::MAX).min(flushed_seq + 1);
+        if !self.is_closed.load(Relaxed) {
+            // One may be far larger than a segment, so it does not wait for the rest of its own to be spent.
+            self.state.lock().attached_from = needed;
+            self.discard_attachments(|seq| seq < needed);
+        }
         loop {
             let mut state = self.state.lock();
-            let needed = state.retain_from.unwrap_or(SeqNo::MAX).min(flushed_seq + 1);
+            let needed = state.retain_from.map_or(needed, |retained| retained.min(needed));
             let is_spent = !self.is_closed.load(Relaxed)
                 && state.segments.get(1).is_some_and(|next| next.first_seq <= needed);
             let Some(oldest) = state.segments.pop_front_if(|_| is_spent) else { return Ok(()) };
@@ -213,8 +221,6 @@ impl Log {
             }
             // Otherwise a crash could bring back this segment without the next.
             self.options.fs.sync_dir(&self.dir).at(&self.dir)?;
-            let first_kept = self.extent(0).0;
-            self.discard_attachments(|seq| seq < first_kept);
         }
     }
 

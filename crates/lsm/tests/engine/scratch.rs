@@ -6,7 +6,7 @@ use std::sync::Arc;
 use varve_lsm::fs::MemFs;
 use varve_lsm::{Direction, Error};
 
-use crate::support::{Store, eventually, files, flip_bit, key, manual, quiet};
+use crate::support::{Store, files, flip_bit, key, manual};
 
 #[test]
 fn a_scratch_map_reads_as_its_versions_that_were_not_undone() {
@@ -57,9 +57,9 @@ fn a_scratch_map_reads_as_its_versions_that_were_not_undone() {
 }
 
 #[test]
-fn an_attachment_lasts_exactly_as_long_as_its_commit_is_in_the_log() {
+fn an_attachment_lasts_exactly_as_long_as_its_commit_is_needed() {
     let fs = MemFs::new();
-    let store = Store::open(quiet(&fs));
+    let store = Store::open(manual(&fs));
     let attached = |fs: &MemFs| -> Vec<_> {
         files(fs, "log").into_iter().filter(|path| path.extension().is_some_and(|it| it != "log")).collect()
     };
@@ -86,10 +86,10 @@ fn an_attachment_lasts_exactly_as_long_as_its_commit_is_in_the_log() {
     flip_bit(&crashed, &attached(&crashed)[0], next as usize + 1);
     assert_eq!(reopened.db.check().len(), 1);
 
-    eventually(|| {
-        store.fill(0..100, "fills a segment");
+    for (retained, left) in [(seq, 1), (seq + 1, 0)] {
+        store.db.retain_log(Some(retained));
         store.flush();
-        attached(&fs).is_empty()
-    });
+        assert_eq!(attached(&fs).len(), left);
+    }
     assert!(matches!(store.db.read_attachment(seq, attachment.id()), Err(Error::Invalid(_))));
 }
