@@ -18,7 +18,8 @@ pub(super) struct Search<'t> {
     /// The places of the image's columns, which tell rows apart where no key does.
     compared: Vec<usize>,
     /// A source logs rows in the order in which it scanned them, so the next is most likely just after the last.
-    last_key: Vec<u8>,
+    pub last_key: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
 impl<'t> Search<'t> {
@@ -32,12 +33,12 @@ impl<'t> Search<'t> {
             .find(|index| index.is_unique())
             .or_else(|| usable().max_by_key(|index| index.declared_parts().len()));
         given.retain(|&place| !table.def().columns[place].is_virtual());
-        Self { table, index, compared: given, last_key: Vec::new() }
+        Self { table, index, compared: given, last_key: Vec::new(), buffer: Vec::new() }
     }
 
     /// By a unique index alone.
     pub fn by(table: &'t Table, index: &'t Index) -> Self {
-        Self { table, index: Some(index), compared: Vec::new(), last_key: Vec::new() }
+        Self { table, index: Some(index), compared: Vec::new(), last_key: Vec::new(), buffer: Vec::new() }
     }
 
     /// Finds them all by one multi-get if their primary keys ascend and all are there. Otherwise it gives none.
@@ -99,9 +100,9 @@ impl<'t> Search<'t> {
             {
                 return Ok(None);
             }
-            self.last_key.clear();
-            index.encode_declared(row, &mut self.last_key);
-            return read(index, KeyRange::point(&self.last_key, arena));
+            self.buffer.clear();
+            index.encode_declared(row, &mut self.buffer);
+            return read(index, KeyRange::point(&self.buffer, arena));
         }
         let (index, whole) = (self.table.clustered(), self.table.clustered().whole_range());
         let middle = whole.lower.max(&self.last_key);

@@ -34,6 +34,8 @@ pub(super) struct Target {
     map: Box<[u8]>,
     types: Vec<MappedColumn>,
     is_new: bool,
+    /// Where the last event's search ended. Without it, each event of a long statement would scan from the start.
+    last_key: Vec<u8>,
 }
 
 impl Target {
@@ -65,7 +67,17 @@ impl Target {
             foreign_keys.iter().flat_map(ForeignKeys::tables).chain([&table]).cloned().collect();
         tables.sort_by_cached_key(|table| table.def().qualified_name());
         tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        Ok(Self { table, layout, foreign_keys, rules, tables, map, types, is_new: new_table.is_some() })
+        Ok(Self {
+            table,
+            layout,
+            foreign_keys,
+            rules,
+            tables,
+            map,
+            types,
+            is_new: new_table.is_some(),
+            last_key: Vec::new(),
+        })
     }
 
     /// A new table is never retired if its transaction fails, so it is looked up each time.
@@ -98,7 +110,7 @@ impl Target {
     }
 
     pub fn apply(
-        &self,
+        &mut self,
         event: &RowsEvent<'_>,
         may_be_gone: bool,
         state: &State,
@@ -108,6 +120,9 @@ impl Target {
         let (table, mut arena, mut row_arena, mut rest) =
             (&self.table, Arena::new(), Arena::new(), event.rows);
         let mut search = event.before.map(|image| Search::new(table, self.layout.places(image).collect()));
+        if let Some(search) = &mut search {
+            search.last_key = std::mem::take(&mut self.last_key);
+        }
         let omitted: Vec<_> = (0..table.def().columns.len())
             .filter(|&place| event.after.is_some_and(|image| !self.has(image, place)))
             .collect();
@@ -159,6 +174,9 @@ impl Target {
                 }
             }
             rest = &rest[rest.len() - rows.len()..];
+        }
+        if let Some(search) = search {
+            self.last_key = search.last_key;
         }
         Ok(())
     }
