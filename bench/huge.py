@@ -188,12 +188,12 @@ def crash(home: Path, record: Record, args: argparse.Namespace) -> None:
         expect("t after a crash", source.digest("t"), updated(found))
 
 
-def rate(source: Node, statement: Callable[[], str]) -> float:
-    started, count = time.monotonic(), 0
+def rate(source: Node, statement: Callable[[], str]) -> str:
+    started, cpu, count = time.monotonic(), usage(source.pid)[0], 0
     while (seconds := time.monotonic() - started) < READ_SECONDS:
         source.run(statement())
         count += 1
-    return count / seconds
+    return f"{count / seconds:.5g} ({(usage(source.pid)[0] - cpu) * 1e6 / count:.0f})"
 
 
 def snapshot(source: Node, file: Path, record: Record, args: argparse.Namespace) -> None:
@@ -218,7 +218,7 @@ def snapshot(source: Node, file: Path, record: Record, args: argparse.Namespace)
             rate(source, statement)
         source.settle()
         for name, statement in reads.items():
-            record(f"{label}: {name}", f"{rate(source, statement):.2f}")
+            record(f"{label}: {name} (CPU us)", rate(source, statement))
         if label == "old snapshot":
             if source.kind == "varve":
                 pinned = source.run("SHOW GLOBAL STATUS LIKE 'Varve_snapshot_pinned_bytes'").split()[1]
@@ -270,9 +270,9 @@ def main() -> None:
                 if kind == "varve":
                     raise
                 record("stopped by error", str(error.args[0]))
-    print(f"{f'{args.rows:,} rows, {args.memory} MB':48}" + "".join(f"{kind:>14}" for kind in args.kinds))
+    print(f"{f'{args.rows:,} rows, {args.memory} MB':52}" + "".join(f"{kind:>20}" for kind in args.kinds))
     for step, figures in table.items():
-        print(f"{step:48}" + "".join(f"{figures.get(kind, '-'):>14}" for kind in args.kinds))
+        print(f"{step:52}" + "".join(f"{figures.get(kind, '-'):>20}" for kind in args.kinds))
 
 
 if __name__ == "__main__":

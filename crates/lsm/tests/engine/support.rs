@@ -30,7 +30,12 @@ pub fn manual(fs: &(impl FileSystem + Clone + 'static)) -> Options {
 
 /// Like [`quiet`], with all background work on and quick.
 pub fn lively(fs: &(impl FileSystem + Clone + 'static)) -> Options {
-    let tuning = Tuning { tick: Duration::from_millis(2), idle_ticks: 3, ..Tuning::tiny() };
+    let tuning = Tuning {
+        tick: Duration::from_millis(2),
+        idle_ticks: 3,
+        old_snapshot: Duration::ZERO,
+        ..Tuning::tiny()
+    };
     Options { tuning, ..quiet(fs) }
 }
 
