@@ -8,45 +8,59 @@ use crate::arena::Arena;
 use crate::session::State;
 
 /// With fewer rows it reports no progress.
-const REPORTED_ROWS: usize = 1024;
+const REPORTED_ROWS: u64 = 1024;
+/// The first rows are kept as they are up to this size, so that a small statement calls no allocator.
+const UNPACKED_BYTES: usize = 8 << 10;
 
 pub(crate) struct Backlog<'s> {
     state: &'s State,
-    rows: Spool,
+    kept: &'s Arena,
+    first: ArenaVec<'s, &'s [Datum<'s>]>,
+    rest: Spool,
     widest: usize,
 }
 
 impl<'s> Backlog<'s> {
     #[inline]
-    pub fn new(state: &'s State) -> Self {
-        Self { state, rows: Spool::default(), widest: 0 }
+    pub fn new(state: &'s State, kept: &'s Arena) -> Self {
+        Self { state, kept, first: ArenaVec::new_in(kept), rest: Spool::default(), widest: 0 }
     }
 
     #[inline]
     pub fn len(&self) -> u64 {
-        self.rows.len() as u64
+        (self.first.len() + self.rest.len()) as u64
     }
 
     #[inline]
     pub fn push(&mut self, row: &[Datum<'_>]) -> Result<()> {
-        if self.rows.len() == REPORTED_ROWS {
+        let kept = self.kept;
+        if self.rest.len() == 0 && (self.first.is_empty() || kept.used_bytes() < UNPACKED_BYTES) {
+            self.first.push(kept.alloc_slice_fill_iter(row.iter().map(|value| value.copy_into(kept))));
+            return Ok(());
+        } else if self.len() == REPORTED_ROWS {
             self.state.connection.signal.progress().stage("reading rows");
         }
         self.widest = self.widest.max(row.len());
-        self.rows.push(self.state, |out| pack(row, out))
+        self.rest.push(self.state, |out| pack(row, out))
     }
 
     /// Each row comes with an arena that lasts as long as it does.
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(&[Datum<'_>], &Arena) -> Result<()>) -> Result<()> {
         let (signal, mut arena, mut records) =
-            (&self.state.connection.signal, Arena::new(), self.rows.reader());
-        let progress = (self.rows.len() > REPORTED_ROWS).then(|| signal.progress());
+            (&self.state.connection.signal, Arena::new(), self.rest.reader());
+        let progress = (self.len() > REPORTED_ROWS).then(|| signal.progress());
         if let Some(progress) = progress {
             progress.stage("writing rows");
             progress.expect(self.len());
+            progress.advance(self.first.len() as u64);
         }
-        for at in 0..self.rows.len() {
+        for row in &self.first {
+            signal.check()?;
+            arena.reset();
+            visit(row, &arena)?;
+        }
+        for at in 0..self.rest.len() {
             signal.check()?;
             progress.into_iter().for_each(|progress| progress.advance(1));
             arena.reset();

@@ -24,7 +24,8 @@ pub(super) fn run(
     transaction: &mut Transaction,
 ) -> Result<Outcome> {
     let (state, ignores) = (env.state, plan.ignores);
-    let mut selected = insert.query.as_ref().map(|_| Backlog::new(state));
+    let kept = insert.query.as_ref().map(|_| Arena::new());
+    let mut selected = kept.as_ref().map(|kept| Backlog::new(state, kept));
     if let Some(((query, width), rows)) = insert.query.as_ref().zip(selected.as_mut()) {
         let mut keep = |batch: &[Datum<'_>]| batch.chunks_exact(*width).try_for_each(|row| rows.push(row));
         env.read(transaction, |env| produce(query, ALL, env, &mut |batch| keep(batch).map(|()| true)))?;

@@ -88,8 +88,8 @@ fn for_each_locked(
     transaction: &mut Transaction,
     mut write: impl FnMut(&mut Transaction, Locked<'_>, &Arena) -> Result<()>,
 ) -> Result<u64> {
-    let (state, mut arena) = (env.state, Arena::new());
-    let (mut backlog, mut matched) = (Backlog::new(state), 0);
+    let (state, kept, mut arena) = (env.state, Arena::new(), Arena::new());
+    let (mut backlog, mut matched) = (Backlog::new(state, &kept), 0);
     let mut seen = change.is_join.then(|| KeySet::new(state.store(), &state.connection.signal));
     let mut gather = |batch: &[Datum<'_>], reading: Env<'_, '_>| {
         for row in batch.chunks_exact(change.width) {

@@ -177,7 +177,7 @@ impl ForeignKeys {
             };
         };
 
-        let mut found = Keys(Backlog::new(state));
+        let mut found = Keys(Backlog::new(state, &kept));
         lock_matches(link, before, LockMode::Exclusive, &kept, transaction, &mut found)?;
         if found.0.len() > 0 && change.path().count() >= MAX_DEPTH {
             return Err(errors::cascade_too_deep(MAX_DEPTH));

@@ -339,3 +339,28 @@ fn a_power_cut_leaves_it_whole_or_undone_in_tables_and_log() {
     }
     panic!("the workload never ended");
 }
+
+#[test]
+fn an_old_snapshot_keeps_its_rows_and_shows_their_space() {
+    let fs = MemFs::new();
+    let instance = open_spilling(&fs).unwrap();
+    let (mut client, mut reader) = (filled(&instance), Client::new(&instance));
+    let entries = "SELECT SUM(ENTRIES) FROM information_schema.VARVE_TABLES WHERE TABLE_NAME = 't'";
+    reader.run("BEGIN");
+    let before = reader.rows("SELECT * FROM t");
+    fs.advance(std::time::Duration::from_secs(3600));
+    for sql in ["UPDATE t SET k = k + 1", "DELETE FROM t WHERE id > 200", "OPTIMIZE TABLE t"] {
+        client.run(sql);
+    }
+    assert_eq!(client.number(entries), 3 * 100);
+    assert!(client.status("Varve_snapshot_pinned_bytes") > 0);
+    assert!(client.status("Varve_oldest_snapshot_seconds") >= 3600);
+    for index in ["PRIMARY", "k", "u"] {
+        assert_eq!(
+            reader.rows(&format!("SELECT * FROM t FORCE INDEX ({index}) WHERE k >= 0 AND u > 0 ORDER BY id")),
+            before
+        );
+    }
+    reader.run("COMMIT");
+    assert_eq!(client.status("Varve_snapshots"), 0);
+}
