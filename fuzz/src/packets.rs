@@ -76,7 +76,7 @@ impl Server {
         match Command::parse(payload)? {
             Command::Prepare(sql) => self.bindings = Bindings::new(sql.len() as u16),
             Command::LongData { param, data, .. } => {
-                assert!(self.bindings.append(param, data, 100) <= 100);
+                assert!(self.bindings.append(param, data) <= data.len());
             }
             Command::Execute { arguments, .. } => {
                 let decoded = self.bindings.decode(arguments, &Bump::new(), |value, _| drop(value.to_text()));

@@ -17,6 +17,7 @@ use varve_wire::{
 
 use crate::cursor::Cursor;
 use crate::login::Site;
+use crate::long_data::LongData;
 use crate::output::{Output, ResultWriter};
 
 /// What the connection does after a command.
@@ -39,7 +40,7 @@ pub(crate) struct Conversation {
     /// A COM_CHANGE_USER that waits for the client's proof, and the number of that packet.
     changing_user: Option<(Box<Handshake>, u8)>,
     /// The parameter data sent ahead for all statements, which `max_allowed_packet` bounds.
-    long_data_bytes: usize,
+    long_data: LongData,
     parked: Option<Parked>,
     registration: Option<Box<Registration>>,
     /// Where the thread that finishes a commit leaves the result.
@@ -73,10 +74,10 @@ impl Conversation {
         Conversation {
             site,
             changing_user: None,
+            long_data: LongData::new(session.reservation()),
             session,
             capabilities,
             statements,
-            long_data_bytes: 0,
             parked: None,
             registration: None,
             commit_result,
@@ -140,7 +141,7 @@ impl Conversation {
 
     fn reset(&mut self) {
         self.session.reset();
-        (self.statements, self.long_data_bytes) = Default::default();
+        (self.statements, self.long_data) = (Default::default(), LongData::new(self.session.reservation()));
     }
 
     /// Goes on with the parked command, if its commit is done.
@@ -199,21 +200,20 @@ impl Conversation {
                 );
             }
             Command::LongData { id, param, data } => {
-                let room_bytes = self.session.max_allowed_packet().saturating_sub(self.long_data_bytes);
                 if let Some(Statement { bindings, .. }) = self.statements.get_mut(&id) {
-                    self.long_data_bytes += bindings.append(param, data, room_bytes);
+                    self.long_data.append(bindings, param, data, self.session.max_allowed_packet());
                 }
             }
             Command::CloseStatement(id) => {
                 if let Some(Statement { mut bindings, .. }) = self.statements.remove(&id) {
-                    self.long_data_bytes -= bindings.reset();
+                    self.long_data.reset(&mut bindings);
                     self.session.close_statement(id);
                 }
             }
             Command::ResetStatement(id) => {
                 let statement = find(&mut self.statements, id, "mysqld_stmt_reset")?;
                 statement.cursor = None;
-                self.long_data_bytes -= statement.bindings.reset();
+                self.long_data.reset(&mut statement.bindings);
                 reply::ok(out, &summary(&self.session));
             }
             Command::Fetch { id, rows } => {
@@ -299,7 +299,7 @@ impl Conversation {
             self.session.execute(id, &params, &mut writer)
         });
         drop(params);
-        self.long_data_bytes -= bindings.reset();
+        self.long_data.reset(bindings);
         let outcome = result?;
         *cursor = new_cursor.map(Cursor::open).transpose()?.map(Box::new);
         let has_cursor = cursor.is_some();

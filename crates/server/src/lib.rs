@@ -11,6 +11,7 @@ mod cursor;
 mod door;
 mod listeners;
 mod login;
+mod long_data;
 mod output;
 mod pool;
 mod upload;

@@ -23,6 +23,10 @@ impl MemoryPool {
     pub fn capacity_bytes(&self) -> usize {
         self.capacity_bytes
     }
+
+    pub fn free_bytes(&self) -> usize {
+        self.capacity_bytes - self.reserved_bytes.load(Ordering::Relaxed)
+    }
 }
 
 /// One holder's share of a [`MemoryPool`], given back on drop.

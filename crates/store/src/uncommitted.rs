@@ -21,6 +21,8 @@ use crate::table::Table;
 const MAX_SHELVED_BYTES: usize = 1 << 20;
 /// A larger shelf is freed, not kept for the next transaction.
 const KEPT_BYTES: usize = 8 << 10;
+/// A reader then leaves out the shelves that keep changing under it.
+const MAX_TRIES: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Shelves(Mutex<Vec<Weak<Shelf>>>);
@@ -32,6 +34,12 @@ pub(crate) struct Shelf(Mutex<Contents>);
 struct Contents {
     writes: Batch,
     times_emptied: u64,
+}
+
+impl Contents {
+    fn version(&self) -> (u64, Mark) {
+        (self.times_emptied, self.writes.mark())
+    }
 }
 
 impl Shelf {
@@ -117,18 +125,27 @@ impl Uncommitted {
     pub fn gather(store: &Store, tables: &[Arc<Table>], own: IndexedWrites<'_>) -> Result<Self> {
         let indexes = || tables.iter().flat_map(|table| table.indexes());
         let is_wanted = |key: &[u8]| indexes().any(|index| key.starts_with(index.prefix()));
-        let shelves: Vec<Arc<Shelf>> = store.shelves.0.lock().iter().filter_map(Weak::upgrade).collect();
-        let (mut copies, mut memory) = (Vec::new(), Reservation::new(store.memory()));
-        for shelf in &shelves {
-            let contents = shelf.0.lock();
-            if contents.writes.iter().any(|op| is_wanted(pending::parts(op).0)) {
-                memory.grow(contents.writes.size_bytes())?;
-                copies.push((shelf, contents.times_emptied, contents.writes.clone()));
+        let (mut memory, mut tries) = (Reservation::new(store.memory()), 0);
+        let (copies, snapshot) = loop {
+            let shelves: Vec<Arc<Shelf>> = store.shelves.0.lock().iter().filter_map(Weak::upgrade).collect();
+            let mut copies = Vec::new();
+            memory.release();
+            for shelf in shelves {
+                let contents = shelf.0.lock();
+                if contents.writes.iter().any(|op| is_wanted(pending::parts(op).0)) {
+                    memory.grow(contents.writes.size_bytes())?;
+                    copies.push((Arc::clone(&shelf), contents.version(), contents.writes.clone()));
+                }
             }
-        }
-        let snapshot = store.clock.snapshot();
-        // The rows of a shelf that has been emptied since may have changed again before the snapshot was taken.
-        copies.retain(|(shelf, times_emptied, _)| shelf.0.lock().times_emptied == *times_emptied);
+            let (snapshot, copied) = (store.clock.snapshot(), copies.len());
+            // A shelf that has changed may be of a transaction that the snapshot has a later state of. The snapshot
+            // is whole without it.
+            copies.retain(|(shelf, version, _)| shelf.0.lock().version() == *version);
+            tries += 1;
+            if copies.len() == copied || tries == MAX_TRIES {
+                break (copies, snapshot);
+            }
+        };
 
         let mut writes = own.spilled();
         for op in copies.iter().map(|(.., copy)| copy).chain([own.batch()]).flat_map(Batch::iter) {

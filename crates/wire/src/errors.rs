@@ -10,7 +10,7 @@ pub(crate) fn unknown_command() -> Error {
     Error::new(1047, "08S01", "Unknown command")
 }
 
-pub(crate) fn packet_too_large() -> Error {
+pub fn packet_too_large() -> Error {
     Error::new(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes")
 }
 

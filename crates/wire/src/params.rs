@@ -29,18 +29,19 @@ impl Bindings {
         Bindings { count: count.into(), types: Vec::new(), long_data: BTreeMap::new(), deferred_error: None }
     }
 
-    /// Takes one more piece of a parameter's value, if it is no longer than `room_bytes`.
-    /// Says how many bytes it kept.
-    pub fn append(&mut self, param: u16, data: &[u8], room_bytes: usize) -> usize {
+    /// Takes one more piece of a parameter's value, and says how many bytes it kept.
+    pub fn append(&mut self, param: u16, data: &[u8]) -> usize {
         if usize::from(param) >= self.count {
-            self.deferred_error = Some(errors::wrong_arguments("mysqld_stmt_send_long_data"));
-        } else if data.len() > room_bytes {
-            self.deferred_error = Some(errors::packet_too_large());
-        } else {
-            self.long_data.entry(param.into()).or_default().extend_from_slice(data);
-            return data.len();
+            self.refuse(errors::wrong_arguments("mysqld_stmt_send_long_data"));
+            return 0;
         }
-        0
+        self.long_data.entry(param.into()).or_default().extend_from_slice(data);
+        data.len()
+    }
+
+    /// Makes the next execution fail.
+    pub fn refuse(&mut self, error: Error) {
+        self.deferred_error = Some(error);
     }
 
     /// Forgets the pieces sent ahead, as every execution must. Says how many bytes they held.
@@ -201,14 +202,14 @@ mod tests {
     #[test]
     fn long_data_serves_one_execution() {
         let mut bindings = Bindings::new(1);
-        assert_eq!(bindings.append(0, b"ab", 9) + bindings.append(0, b"c", 9), 3);
+        assert_eq!(bindings.append(0, b"ab") + bindings.append(0, b"c"), 3);
         assert_eq!(decode(&mut bindings, b"\0\x01\xFC\0").unwrap(), ["abc"]);
         assert_eq!(bindings.reset(), 3);
         assert_eq!(decode(&mut bindings, b"\0\0\x01d").unwrap(), ["d"]);
-        for (param, room_bytes, code) in [(1, 9, 1210), (0, 1, 1153)] {
-            assert_eq!(bindings.append(param, b"ab", room_bytes), 0);
-            assert_eq!(decode(&mut bindings, b"\0\0\x01d"), Err(code));
-        }
+        assert_eq!(bindings.append(1, b"ab"), 0);
+        assert_eq!(decode(&mut bindings, b"\0\0\x01d"), Err(1210));
+        bindings.refuse(errors::packet_too_large());
+        assert_eq!(decode(&mut bindings, b"\0\0\x01d"), Err(1153));
     }
 
     #[test]

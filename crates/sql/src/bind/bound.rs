@@ -231,6 +231,11 @@ pub(crate) struct Grouping {
 }
 
 impl Grouping {
+    /// Whether it can be computed in parts, and so gives the same totals whatever the order of the rows.
+    pub fn has_parts(&self) -> bool {
+        self.level_slot.is_none() && self.aggregates.iter().all(|(aggregate, _)| aggregate.has_parts())
+    }
+
     /// Those that are computed over the rows that it groups.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let arguments = self.aggregates.iter().flat_map(|(aggregate, _)| &aggregate.args);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use varve_store::KeyRange;
 
-use super::join::{JoinTable, Tables};
+use super::join::JoinTable;
+use super::memo::Memo;
 use super::sieve::Sieve;
 use crate::plan::{HashJoin, TableScan};
 
@@ -26,7 +27,7 @@ pub(super) struct Portion<'p> {
     pub max_entries: usize,
     pub next_key: Cell<Option<Vec<u8>>>,
     /// The joins' tables, which all the portions share.
-    pub tables: &'p Tables,
+    pub tables: &'p Memo<JoinTable>,
 }
 
 pub(super) struct Sifter<'f> {

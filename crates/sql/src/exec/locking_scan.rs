@@ -7,7 +7,6 @@ use varve_types::{Datum, Result};
 use super::decoder::Decoder;
 use super::{ALL, BATCH_ROWS, Consumer};
 use crate::arena::Arena;
-use crate::connection::Counter;
 
 /// A stretch is passed on when it takes this much memory.
 const STRETCH_BYTES: usize = 256 << 10;
@@ -58,7 +57,7 @@ struct Stretch<'s, 'a, 't> {
 impl RowVisitor for Stretch<'_, '_, '_> {
     fn matches(&mut self, row: StoredRow<'_>) -> Result<bool> {
         self.scratch.reset();
-        self.decoder.env.state.connection.counters.add(Counter::RowsRead);
+        self.decoder.env.count_read(1);
         self.decoder.passes((row.key, row.value), self.decoder.env.row, self.scratch)
     }
 

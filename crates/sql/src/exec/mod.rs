@@ -18,6 +18,7 @@ mod key_table;
 mod load;
 mod locking_scan;
 mod measure;
+mod memo;
 mod modify;
 mod nested;
 mod operators;
@@ -164,10 +165,16 @@ impl<'a> Env<'a, '_> {
 
     #[inline]
     fn check_interrupt(&self) -> Result<()> {
-        if self.nesteds.abandoned.is_some_and(|it| it.load(Relaxed)) {
+        if self.nesteds.assisting.is_some_and(|it| it.is_abandoned.load(Relaxed)) {
             return Err(varve_store::query_interrupted());
         }
         self.state.connection.signal.check()
+    }
+
+    #[inline]
+    fn count_read(&self, entries: usize) {
+        self.nesteds.entries_read.update(|read| read + entries as u64);
+        self.state.connection.counters.add_shared(Counter::RowsRead, entries);
     }
 
     #[inline]
@@ -273,9 +280,7 @@ fn operate(node: &Node, wanted: usize, env: Env<'_, '_>, feed: Feed<'_>, out: Co
             let chosen = chosen.map_or_else(|| choose(alternatives, wanted, env), Ok)?;
             produce_from(&chosen.root, wanted, env, feed, out)
         }
-        Node::Switch { first, runs, later } => {
-            produce(if env.nesteds.count_run(node) <= *runs { first } else { later }, wanted, env, out)
-        }
+        Node::Switch(switch) => nested::switch(switch, wanted, env, out),
         Node::Parallel(_) => parallel::run(node, wanted, env, None, &mut |batch, _| out(batch)),
         Node::Gate { condition, input } => {
             let is_open = feed.portion.is_some_and(|portion| !portion.is_first)

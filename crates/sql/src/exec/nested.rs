@@ -1,49 +1,61 @@
 //! Runs nested queries. Each keeps its last result, which serves again while its arguments stay the same.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use bumpalo::Bump;
 use varve_expr::Nesting;
 use varve_types::{Datum, Result, Value};
 
-use super::join::Tables;
+use super::join::JoinTable;
 use super::measure::Measures;
+use super::memo::Memo;
 use super::quantified::{self, Shortcut};
 use super::spill::Rows;
 use super::{ALL, Consumer, Env, produce};
 use crate::arena::Arena;
 use crate::bind::{Call, Nested, Purpose};
 use crate::errors;
-use crate::plan::Node;
+use crate::plan::{Node, Switch};
 use crate::session::Loan;
 
 /// The nested queries of one execution, and all else that it keeps from one run of an operator to the next.
 pub(crate) struct Nesteds<'a> {
     plans: &'a [Nested<Node>],
     results: RefCell<Vec<Option<Arc<Kept>>>>,
-    /// Those of the hash joins whose right side is the same each time.
-    pub(super) tables: Tables,
-    /// Of the operators that count theirs, by address.
-    runs: RefCell<Vec<(usize, u64)>>,
+    own_common: Common,
+    /// Present on a thread that assists the statement.
+    pub(super) assisting: Option<Assisting<'a>>,
     /// The last round of each recursive query under way.
     pub(super) rounds: RefCell<Vec<(usize, Rc<Rows>)>>,
-    /// Present on a thread that assists the statement. It is set when no more is wanted of it.
-    pub(super) abandoned: Option<&'a AtomicBool>,
+    /// By this thread.
+    pub(super) entries_read: Cell<u64>,
     /// For EXPLAIN ANALYZE.
     pub measures: Option<RefCell<Measures>>,
 }
 
-/// What a thread that assists the statement starts from.
-pub(super) struct Seed<'a> {
+/// What all the statement's threads share.
+#[derive(Default)]
+pub(super) struct Common {
+    /// Of the queries that have no arguments.
+    results: Memo<Kept>,
+    /// Of the hash joins whose right side is the same each time.
+    pub tables: Memo<JoinTable>,
+    /// For each [`Node::Switch`], how many entries its first way has read.
+    spent: Memo<AtomicU64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Assisting<'a> {
     plans: &'a [Nested<Node>],
-    results: Vec<Option<Arc<Kept>>>,
-    tables: Tables,
-    runs: Vec<(usize, u64)>,
+    common: &'a Common,
     is_measured: bool,
+    /// No more is wanted of the thread.
+    pub is_abandoned: &'a AtomicBool,
 }
 
 struct Kept {
@@ -55,36 +67,26 @@ struct Kept {
 impl<'a> Nesteds<'a> {
     #[inline]
     pub fn new(plans: &'a [Nested<Node>]) -> Self {
-        let (results, tables, runs, rounds) = Default::default();
-        Self { plans, results, tables, runs, rounds, abandoned: None, measures: None }
+        let (results, own_common, rounds, entries_read) = Default::default();
+        Self { plans, results, own_common, assisting: None, rounds, entries_read, measures: None }
     }
 
-    pub(super) fn seed(&self) -> Seed<'a> {
-        let (results, tables, runs) =
-            (self.results.borrow().clone(), self.tables.clone(), self.runs.borrow().clone());
-        Seed { plans: self.plans, results, tables, runs, is_measured: self.measures.is_some() }
-    }
-
-    pub(super) fn from_seed(seed: Seed<'a>, abandoned: &'a AtomicBool) -> Self {
-        Self {
-            results: seed.results.into(),
-            tables: seed.tables,
-            runs: seed.runs.into(),
-            abandoned: Some(abandoned),
-            measures: seed.is_measured.then(RefCell::default),
-            ..Self::new(seed.plans)
+    pub(super) fn for_assistants(&'a self, is_abandoned: &'a AtomicBool) -> Assisting<'a> {
+        Assisting {
+            plans: self.plans,
+            common: self.common(),
+            is_measured: self.measures.is_some(),
+            is_abandoned,
         }
     }
 
-    /// How many times `node` has been run, with this one.
-    pub(super) fn count_run(&self, node: &Node) -> u64 {
-        let (mut runs, address) = (self.runs.borrow_mut(), std::ptr::from_ref(node).addr());
-        let (_, count) = match runs.iter().position(|(of, _)| *of == address) {
-            Some(at) => &mut runs[at],
-            None => runs.push_mut((address, 0)),
-        };
-        *count += 1;
-        *count
+    pub(super) fn of_assistant(assisting: Assisting<'a>) -> Self {
+        let measures = assisting.is_measured.then(RefCell::default);
+        Self { assisting: Some(assisting), measures, ..Self::new(assisting.plans) }
+    }
+
+    pub(super) fn common(&self) -> &Common {
+        self.assisting.map_or(&self.own_common, |it| it.common)
     }
 
     #[inline]
@@ -106,15 +108,17 @@ impl Env<'_, '_> {
             return Ok(kept);
         }
         self.check_interrupt()?;
-        let mut rows = Rows::new(plan.width);
-        produce(&plan.body, wanted, Env { row: &[], outer: args, ..*self }, &mut |batch| {
-            rows.push(batch, *self).map(|()| rows.len() < wanted)
-        })?;
-        let kept = Arc::new(Kept {
-            args: args.iter().map(Datum::to_value).collect(),
-            rows,
-            shortcut: OnceLock::new(),
-        });
+        let run = || {
+            let mut rows = Rows::new(plan.width);
+            produce(&plan.body, wanted, Env { row: &[], outer: args, ..*self }, &mut |batch| {
+                rows.push(batch, *self).map(|()| rows.len() < wanted)
+            })?;
+            Ok(Kept { args: args.iter().map(Datum::to_value).collect(), rows, shortcut: OnceLock::new() })
+        };
+        let kept = match may_reuse && args.is_empty() {
+            true => self.nesteds.common().results.get_or_make(plan, *self, run)?,
+            false => run()?.into(),
+        };
         let mut results = results.borrow_mut();
         results.resize(self.nesteds.plans.len(), None);
         Ok(Arc::clone(results[id].insert(kept)))
@@ -187,4 +191,15 @@ pub(super) fn derived(
         }
         out(&wide)
     })
+}
+
+pub(super) fn switch(switch: &Switch, wanted: usize, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+    let spent = env.nesteds.common().spent.get_or_make(switch, env, || Ok(AtomicU64::new(0)))?;
+    if spent.load(Relaxed) >= switch.entries {
+        return produce(&switch.later, wanted, env, out);
+    }
+    let before = env.nesteds.entries_read.get();
+    produce(&switch.first, wanted, env, out)?;
+    spent.fetch_add(env.nesteds.entries_read.get() - before, Relaxed);
+    Ok(())
 }

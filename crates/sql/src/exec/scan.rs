@@ -7,7 +7,6 @@ use varve_types::{Datum, Result};
 use super::decoder::Decoder;
 use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, Feed, locking_scan, ranges};
 use crate::arena::Arena;
-use crate::connection::Counter;
 use crate::plan::TableScan;
 
 /// However few rows pass, the scan looks up from its work after this many entries.
@@ -67,7 +66,7 @@ fn read<'a>(
             wanted == ALL && decoder.takes_stretches() && (total > 0 || !decoder.has_filter());
         let mut rows = ArenaVec::with_capacity_in(round.max_rows * width, &arena);
         let more = round.run(&mut decoder, &mut entries, &mut rows, &arena)?;
-        env.state.connection.counters.add_shared(Counter::RowsRead, round.read);
+        env.count_read(round.read);
         total += round.read;
         if feed.portion.is_some_and(|portion| !portion.is_first) {
             env.progress().advance(round.read as u64);

@@ -10,9 +10,9 @@ use std::cmp::Ordering;
 
 use varve_types::{Datum, Result, SqlType, Value};
 
-use super::parallel::{Input, produce_staged};
+use super::parallel::{Input, Stage, produce_staged};
 use super::spill::{Outbox, Share, Sorter};
-use super::{ALL, BATCH_ROWS, Consumer, Env};
+use super::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env};
 use crate::arena::Arena;
 use crate::plan::{Node, Order};
 
@@ -35,7 +35,7 @@ pub(super) fn run(
         sort.finish(env, out)
     };
     let mut sort = Sort::new(order, width, order.kept_width, wanted);
-    produce_staged(input, env, Some(&stage), &mut |batch, is_staged| {
+    produce_staged(input, env, Some(Stage { run: &stage, width }), &mut |batch, is_staged| {
         sort.buffer.has_sorted_stretches |= is_staged;
         sort.push(batch, env).map(|()| true)
     })?;
@@ -68,13 +68,24 @@ impl<'a> Sort<'a> {
 
     #[inline]
     fn push(&mut self, batch: &[Datum<'_>], env: Env<'_, '_>) -> Result<()> {
-        let (buffer, wanted) = (&mut self.buffer, self.wanted);
-        for row in batch.chunks_exact(buffer.width) {
-            let head = buffer.head(row);
+        let mut checked_bytes = self.buffer.bytes.len();
+        for row in batch.chunks_exact(self.buffer.width) {
+            let head = self.buffer.head(row);
             if head <= self.last_head {
-                buffer.push(head, row);
+                self.buffer.push(head, row);
+            }
+            // A batch may borrow one large value for each of its rows.
+            if self.buffer.bytes.len() > checked_bytes + BATCH_BYTES {
+                self.make_room(env)?;
+                checked_bytes = self.buffer.bytes.len();
             }
         }
+        self.make_room(env)
+    }
+
+    #[inline]
+    fn make_room(&mut self, env: Env<'_, '_>) -> Result<()> {
+        let (buffer, wanted) = (&mut self.buffer, self.wanted);
         if buffer.size_bytes() >= self.trim_at_bytes
             && (buffer.order.is_unique || buffer.entries.len() > wanted)
         {

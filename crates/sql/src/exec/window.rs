@@ -35,12 +35,12 @@ pub(super) fn run(
         arena.reset();
         let (key, partition_key) = current.keys(at)?;
         if at == place.partition.end {
-            place.partition =
-                at..scout.search(at + 1, |other| key_and_payload(other).0.starts_with(partition_key))?;
+            place.partition = at..scout
+                .search(at + 1..rows.len(), |other| key_and_payload(other).0.starts_with(partition_key))?;
             place.peer_groups = 0;
         }
         if at == place.peers.end {
-            place.peers = at..scout.search(at + 1, |other| key_and_payload(other).0 == key)?;
+            place.peers = at..scout.search(at + 1..rows.len(), |other| key_and_payload(other).0 == key)?;
             place.peer_groups += 1;
         }
         place.at = at;

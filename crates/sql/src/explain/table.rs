@@ -152,7 +152,7 @@ impl<'p> Lister<'p, '_> {
             Node::Parallel(parallel) if is_shared(parallel, wanted, self.env)? => {
                 self.next.notes.push("Using parallel scan")
             }
-            Node::Switch { later, .. } => return self.visit(later, wanted),
+            Node::Switch(switch) => return self.visit(&switch.later, wanted),
             Node::Call(call) => _ = self.meet(call.id, "UNION"),
             Node::Sort { .. } | Node::Window { .. } => self.next.notes.push("Using filesort"),
             Node::Distinct { .. } => self.next.notes.push("Using temporary"),

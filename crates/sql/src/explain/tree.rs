@@ -137,7 +137,9 @@ impl<'p> Printer<'p, '_> {
         };
         Ok(Some(match node {
             Node::Choose(_) | Node::Parallel(_) | Node::Project { .. } | Node::Call(_) => return Ok(None),
-            Node::Switch { runs, .. } => format!("The first of these for {runs} calls, then the second"),
+            Node::Switch(switch) => {
+                format!("The first of these until it has read {} rows, then the second", switch.entries)
+            }
             Node::Gate { condition, .. } => format!("Only if {}", names.text(condition)),
             Node::OneRow { .. } => "One row".into(),
             Node::Scan(scan) => self.scan(scan, names)?,

@@ -55,11 +55,16 @@ impl Cost {
 
 impl Condition {
     pub fn is_static(&self) -> bool {
+        !self.any(&|value| !is_static(value))
+    }
+
+    /// Whether `wanted` holds for any of the values that it compares with.
+    pub(super) fn any(&self, wanted: &impl Fn(&Expr) -> bool) -> bool {
         match self {
-            Self::All(terms) | Self::Any(terms) => terms.iter().all(Self::is_static),
-            Self::Compare { value, .. } | Self::Like { pattern: value, .. } => is_static(value),
-            Self::In { values, .. } => values.iter().all(is_static),
-            Self::Null { .. } => true,
+            Self::All(terms) | Self::Any(terms) => terms.iter().any(|term| term.any(wanted)),
+            Self::Compare { value, .. } | Self::Like { pattern: value, .. } => wanted(value),
+            Self::In { values, .. } => values.iter().any(wanted),
+            Self::Null { .. } => false,
         }
     }
 }

@@ -43,7 +43,7 @@ fn factored(sides: &[Expr], inputs: &[&Input]) -> Vec<Expr> {
     // A side with nothing left is true, and so is the OR.
     let Some(rest) = any_side(&|_| true) else { return terms };
     let partial = inputs.iter().filter(|input| !reads_only(&rest, input));
-    terms.extend(partial.filter_map(|input| any_side(&|term| is_simple(term) && reads_only(term, input))));
+    terms.extend(partial.filter_map(|input| any_side(&|term| is_harmless(term) && reads_only(term, input))));
     terms.push(rest);
     terms
 }
@@ -53,18 +53,22 @@ fn reads_only(term: &Expr, input: &Input) -> bool {
         && !term.any(&|it| matches!(it.kind, Kind::Column(slot) if input.column_in(slot).is_none()))
 }
 
-/// Whether it is cheap, and cannot fail on a row that the whole condition would not have asked it about.
-fn is_simple(term: &Expr) -> bool {
-    let mut is_simple = matches!(
-        term.kind,
-        Kind::Compare { .. }
-            | Kind::Between { .. }
-            | Kind::In { .. }
-            | Kind::IsNull { .. }
-            | Kind::Like { .. }
-    );
+/// Whether it reads only the row, is cheap, and cannot fail or warn on a row that it need not have been asked about.
+pub(super) fn is_harmless(term: &Expr) -> bool {
+    let compares_text = match &term.kind {
+        Kind::And(terms) | Kind::Or(terms) => return terms.iter().all(is_harmless),
+        Kind::Compare { collation, .. } | Kind::Between { collation, .. } | Kind::In { collation, .. } => {
+            collation.is_some()
+        }
+        Kind::IsNull { .. } | Kind::Like { .. } => true,
+        _ => return false,
+    };
+    let mut is_harmless = true;
     term.for_each_operand(|operand| {
-        is_simple &= matches!(operand.kind, Kind::Column(_)) || is_static(operand)
+        is_harmless &= match operand.kind {
+            Kind::Column(_) => compares_text || operand.ty.collation().is_none(),
+            _ => is_static(operand),
+        };
     });
-    is_simple
+    is_harmless
 }

@@ -34,7 +34,7 @@ pub(crate) use condition::Condition;
 pub(crate) use cost::is_static;
 pub(crate) use equality::Equality;
 pub(crate) use histogram::known_share;
-pub(crate) use node::{Alternative, HashJoin, Node, Order, Parallel, Recursion, key_part};
+pub(crate) use node::{Alternative, HashJoin, Node, Order, Parallel, Recursion, Switch, key_part};
 
 use crate::access::Need;
 use crate::bind::{Arguments, Binder, Bound, Dialect, Insert, Nested, Relation, Shared, Target};

@@ -20,12 +20,7 @@ pub(crate) enum Node {
     Scan(Arc<TableScan>),
     /// Alternatives that give the same rows.
     Choose(Vec<Alternative>),
-    /// Two ways to the same rows: one for the first `runs` in a statement, and one that is dear to start for the rest.
-    Switch {
-        first: Box<Node>,
-        runs: u64,
-        later: Box<Node>,
-    },
+    Switch(Box<Switch>),
     Parallel(Box<Parallel>),
     /// The input's rows if the condition holds, which reads none of them.
     Gate {
@@ -124,6 +119,14 @@ pub(crate) struct HashJoin {
     pub is_constant: bool,
 }
 
+/// Two ways to the same rows. The `later` is dear to start, and takes over once the `first` has read so many `entries`
+/// in the statement.
+pub(crate) struct Switch {
+    pub first: Node,
+    pub entries: u64,
+    pub later: Node,
+}
+
 /// Its input may be run on several threads at once, each with a part of the scan that drives it.
 pub(crate) struct Parallel {
     pub input: Node,
@@ -198,7 +201,7 @@ impl Node {
             | Self::JsonTable(_)
             | Self::System(_)
             | Self::LastRound(_) => Vec::new(),
-            Self::Switch { first, later, .. } => vec![first, later],
+            Self::Switch(switch) => vec![&switch.first, &switch.later],
             Self::Parallel(parallel) => vec![&parallel.input],
             Self::Gate { input, .. }
             | Self::Filter { input, .. }

@@ -10,7 +10,7 @@ use super::join::{Joiner, Wish};
 use super::join_order::DEAR_WORK;
 use super::stack::{Stack, grouping_inputs, input_slots, late_exprs};
 use super::union::Union;
-use super::{Alternative, Node, Planner};
+use super::{Alternative, Node, Planner, Switch};
 use crate::bind::{Input, Limit, Member, OrderKey, Query, Source};
 use crate::exec;
 
@@ -92,12 +92,10 @@ impl Planner<'_> {
                 )
             }
         };
-        if let Some((probe, runs)) = joiner.decorrelated(cost) {
-            node = Node::Switch {
-                first: node.into(),
-                runs,
-                later: stack(joiner.planner, probe, false, 1.0).into(),
-            };
+        if let Some((probe, entries)) = joiner.decorrelated(&node, cost) {
+            node = Node::Switch(
+                Switch { first: node, entries, later: stack(joiner.planner, probe, false, 1.0) }.into(),
+            );
         }
         if let Some(grouping) = &query.grouping {
             cost.rows = if grouping.keys.is_empty() { 1.0 } else { cost.rows * GROUPS_SHARE };

@@ -22,9 +22,7 @@ impl Stack<'_, '_> {
             node = in_parallel(node, query.width, None);
         }
         if let Some(grouping) = &query.grouping {
-            let has_parts =
-                grouping.level_slot.is_none() && grouping.aggregates.iter().all(|(it, _)| it.has_parts());
-            node = in_parallel(node, query.width, has_parts.then(|| grouping.exprs().collect()));
+            node = in_parallel(node, query.width, grouping.has_parts().then(|| grouping.exprs().collect()));
             let carried = input_slots(query, late_exprs(query));
             node = Node::Aggregate {
                 input: node.into(),

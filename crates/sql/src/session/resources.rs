@@ -42,6 +42,11 @@ fn needs_place(statement: &Statement<'_>) -> bool {
 }
 
 impl Session {
+    /// For memory that the connection holds for its client, out of the server's work memory.
+    pub fn reservation(&self) -> varve_store::Reservation {
+        self.state.reservation()
+    }
+
     /// For a statement whose plan is kept.
     #[inline]
     pub(super) fn enter_group_as(&mut self, shape: &Shape) -> Result<()> {

@@ -27,7 +27,8 @@ pub(super) struct Groups<'p> {
     /// What the operator holds for the groups elsewhere.
     pub other_bytes: usize,
     share: Share,
-    is_full: bool,
+    /// Its size when its share first refused it.
+    full_bytes: Option<usize>,
     /// By an accumulator's place and a value's key: the value.
     deferred: Sorter,
 }
@@ -43,7 +44,7 @@ impl<'p> Groups<'p> {
             heap_bytes: 0,
             other_bytes: 0,
             share,
-            is_full: false,
+            full_bytes: None,
             deferred,
         }
     }
@@ -62,8 +63,10 @@ impl<'p> Groups<'p> {
     /// Once false, it stays so.
     #[inline]
     pub fn has_room(&mut self, env: Env<'_, '_>) -> bool {
-        self.is_full = self.is_full || !self.share.allows(self.size_bytes(), env.state);
-        !self.is_full
+        if self.full_bytes.is_none() && !self.share.allows(self.size_bytes(), env.state) {
+            self.full_bytes = Some(self.size_bytes());
+        }
+        self.full_bytes.is_none()
     }
 
     /// Starts a group with these leading `keys`. An empty `row` is one of NULLs.
@@ -113,7 +116,7 @@ impl<'p> Groups<'p> {
                 if form == Form::Parts {
                     let part = &row[self.layout.width + at * PART_VALUES..];
                     self.heap_bytes += aggregate.add_part(accumulator, [part[0], part[1]], &cx)?;
-                } else if self.is_full && aggregate.can_defer(accumulator) {
+                } else if self.full_bytes.is_some() && aggregate.can_defer(accumulator) {
                     let mut key = Vec::new();
                     if let Some(value) = aggregate.unseen(accumulator, &mut key, row, &cx)? {
                         key.splice(..0, place.to_be_bytes());
@@ -123,7 +126,11 @@ impl<'p> Groups<'p> {
                     self.heap_bytes += aggregate.update(accumulator, row, &cx)?;
                 }
             }
-            if self.heap_bytes > heap_before && !self.has_room(env) {
+            // A MIN or a MAX still grows a little when there is no room. Only what goes on growing can fail.
+            if self.heap_bytes > heap_before
+                && !self.has_room(env)
+                && self.full_bytes.is_some_and(|full| self.size_bytes() > full + full / 4 + BATCH_BYTES)
+            {
                 self.share.require(self.size_bytes(), env.state)?;
             }
         }
@@ -179,7 +186,7 @@ impl<'p> Groups<'p> {
         self.firsts.clear();
         self.ends.clear();
         self.accumulators.clear();
-        (self.heap_bytes, self.other_bytes, self.is_full) = (0, 0, false);
+        (self.heap_bytes, self.other_bytes, self.full_bytes) = (0, 0, None);
         Ok(true)
     }
 

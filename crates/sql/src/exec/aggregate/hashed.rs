@@ -1,8 +1,8 @@
 //! Groups rows that come in any order.
 //!
 //! Groups are kept in memory while there is room. After that, the rows of any other group are sorted by key on disk,
-//! grouped in that order, and the groups sorted back to where they belong. A thread that gives parts has no need of
-//! that: it gives what it has and starts again.
+//! grouped in that order, and the groups sorted back to where they belong. A thread that gives parts does not go on
+//! so: it gives what it has and starts again.
 
 use smallvec::SmallVec;
 use varve_types::key::KeyPart;
@@ -117,7 +117,7 @@ impl<'p> Grouper<'p> for Hashed<'p> {
             return Ok(true);
         }
         drop((groups, numbers));
-        group_sorted(layout, overflow, &mut late, env)?;
+        group_sorted(layout, gives, overflow, &mut late, env)?;
         late.give(env, out)
     }
 }
@@ -149,7 +149,7 @@ impl Hashed<'_> {
         self.numbers.find(&self.encoded).or_else(|| {
             self.groups.other_bytes = self.numbers.size_bytes() + self.encoded.len();
             let has_room = self.groups.has_room(env) && !self.numbers.is_full();
-            (has_room || self.gives == Form::Parts).then(|| {
+            has_room.then(|| {
                 self.groups.add(keys.iter().copied(), row);
                 self.numbers.add(&self.encoded)
             })
@@ -185,13 +185,19 @@ fn short_form(keys: &[Datum<'_>]) -> Option<u128> {
 
 /// Groups what overflowed, and adds each group to `late` by where it belongs.
 #[cold]
-fn group_sorted(layout: Layout<'_>, overflow: Sorter, late: &mut Sorter, env: Env<'_, '_>) -> Result<()> {
+fn group_sorted(
+    layout: Layout<'_>,
+    gives: Form,
+    overflow: Sorter,
+    late: &mut Sorter,
+    env: Env<'_, '_>,
+) -> Result<()> {
     let (mut sorted, mut groups, mut arena) = (overflow.finish(env)?, Groups::new(layout), Arena::new());
     let (mut group_key, mut place) = (Vec::new(), Vec::new());
     loop {
         let record = sorted.next(env)?;
         if record.is_none_or(|(key, _)| key != group_key) {
-            groups.give(0..groups.len(), Form::Rows, env, &mut |row| {
+            groups.give(0..groups.len(), gives, env, &mut |row| {
                 late.push_row(&place, row, env).map(|()| true)
             })?;
         }

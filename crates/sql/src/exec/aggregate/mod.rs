@@ -12,7 +12,7 @@ use varve_expr::Batch;
 use varve_types::key::KeyPart;
 use varve_types::{Datum, Result};
 
-use super::parallel::{Input, produce_staged};
+use super::parallel::{Input, Stage, produce_staged};
 use super::{Consumer, Env};
 use crate::bind::Grouping;
 use crate::plan::{Node, key_part};
@@ -86,9 +86,14 @@ fn group<'p, G: Grouper<'p>>(
     };
     let has_parts = matches!(input, Node::Parallel(parallel) if parallel.is_staged);
     let (mut grouper, mut wants_more) = (G::new(layout, Form::Rows), true);
-    produce_staged(input, env, has_parts.then_some(&stage), &mut |batch, is_staged| {
-        let form = if is_staged { Form::Parts } else { Form::Rows };
-        grouper.push(batch, form, env, out).inspect(|more| wants_more = *more)
-    })?;
+    produce_staged(
+        input,
+        env,
+        has_parts.then_some(Stage { run: &stage, width: layout.width_of(Form::Parts) }),
+        &mut |batch, is_staged| {
+            let form = if is_staged { Form::Parts } else { Form::Rows };
+            grouper.push(batch, form, env, out).inspect(|more| wants_more = *more)
+        },
+    )?;
     if wants_more { grouper.finish(env, out).map(drop) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use varve_types::{Datum, Result};
 use super::groups::Groups;
 use super::{Form, Grouper, Layout};
 use crate::exec::operators::encode_key;
-use crate::exec::{Consumer, Env};
+use crate::exec::{BATCH_BYTES, Consumer, Env};
 
 pub(super) struct Ordered<'p> {
     layout: Layout<'p>,
@@ -30,6 +30,17 @@ impl<'p> Grouper<'p> for Ordered<'p> {
         env: Env<'_, '_>,
         out: Consumer<'_>,
     ) -> Result<bool> {
+        // A batch may borrow one large value for each of its rows, and each group would copy it.
+        let width = self.layout.width_of(form);
+        let len =
+            |value: &Datum<'_>| if let Datum::Bytes(it) | Datum::Json(it) = value { it.len() } else { 0 };
+        if !self.keys.is_empty()
+            && values.len() > width
+            && values.iter().map(len).sum::<usize>() > 2 * BATCH_BYTES
+        {
+            let (first, second) = values.split_at(values.len() / width / 2 * width);
+            return Ok(self.push(first, form, env, out)? && self.push(second, form, env, out)?);
+        }
         let (batch, mut key) = (self.layout.batch(values, form), Vec::new());
         let (mut starts, mut previous) = (Vec::new(), None::<&[Datum<'_>]>);
         for (at, row) in batch.rows().enumerate().take(if self.keys.is_empty() { 1 } else { usize::MAX }) {

@@ -4,47 +4,39 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use parking_lot::Mutex;
 use varve_types::{Datum, Result};
 
 use super::spilled::SpilledJoin;
 use super::table::{Buckets, Builder, JoinTable, Key, Records};
 use crate::arena::Arena;
 use crate::exec::feed::Sifter;
+use crate::exec::memo::Memo;
 use crate::exec::spill::unpack;
 use crate::exec::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, Feed, produce, produce_from};
 use crate::plan::HashJoin;
 
-/// Tables that outlast one run of their join, by its address.
-#[derive(Default)]
-pub(in crate::exec) struct Tables(Mutex<Vec<(usize, Arc<JoinTable>)>>);
-
-impl Clone for Tables {
-    fn clone(&self) -> Self {
-        Self(self.0.lock().clone().into())
-    }
+/// Where the join's table is kept, if it serves later runs, or else the other portions of this one.
+fn memo_of<'m>(
+    join: &HashJoin,
+    env: Env<'m, '_>,
+    shared: Option<&'m Memo<JoinTable>>,
+) -> Option<&'m Memo<JoinTable>> {
+    let runs_again = !env.row.is_empty() || !env.outer.is_empty();
+    (join.is_constant && runs_again).then(|| &env.nesteds.common().tables).or(shared)
 }
 
-/// The join's table: from an earlier run or portion if that is the same, and otherwise new.
 pub(in crate::exec) fn table_of(
     join: &HashJoin,
     env: Env<'_, '_>,
-    shared: Option<&Tables>,
+    shared: Option<&Memo<JoinTable>>,
 ) -> Result<Arc<JoinTable>> {
-    let runs_again = !env.row.is_empty() || !env.outer.is_empty();
-    let Some(Tables(tables)) = (join.is_constant && runs_again).then_some(&env.nesteds.tables).or(shared)
-    else {
-        return build(join, env);
-    };
-    let address = std::ptr::from_ref(join).addr();
-    let known = tables.lock().iter().find(|(of, _)| *of == address).map(|(_, table)| Arc::clone(table));
-    known.map_or_else(
-        || build(join, env).inspect(|table| tables.lock().push((address, Arc::clone(table)))),
-        Ok,
-    )
+    match memo_of(join, env, shared) {
+        Some(memo) => memo.get_or_make(join, env, || build(join, env)),
+        None => build(join, env).map(Arc::new),
+    }
 }
 
-fn build(join: &HashJoin, env: Env<'_, '_>) -> Result<Arc<JoinTable>> {
+fn build(join: &HashJoin, env: Env<'_, '_>) -> Result<JoinTable> {
     let (mut builder, mut scratch, mut key) =
         (Builder::with_sieves(join.sifted_slots.len()), Arena::new(), Key::default());
     let mut last = None;
@@ -68,7 +60,7 @@ fn build(join: &HashJoin, env: Env<'_, '_>) -> Result<Arc<JoinTable>> {
         }
         Ok(true)
     })?;
-    builder.finish(env).map(Arc::new)
+    builder.finish(env)
 }
 
 pub(in crate::exec) fn by_hash(
@@ -80,8 +72,10 @@ pub(in crate::exec) fn by_hash(
     let (built, shared) = (OnceCell::new(), feed.portion.map(|portion| portion.tables));
     let sifter = Sifter { join, table: &built, is_taken: false.into(), next: feed.sifter };
     let feed = if join.sifted_slots.is_empty() { feed } else { Feed { sifter: Some(&sifter), ..feed } };
-    if feed.portion.is_some_and(|portion| !portion.is_first) {
-        table_of(join, env, shared).map(|table| built.get_or_init(|| table))?;
+    if feed.portion.is_some_and(|portion| !portion.is_first)
+        && let Some(table) = memo_of(join, env, shared).and_then(|memo| memo.get(join))
+    {
+        built.get_or_init(|| table);
     }
     let mut spilled = SpilledJoin::default();
     produce_from(&join.left, ALL, env, feed, &mut |batch| {
@@ -91,27 +85,35 @@ pub(in crate::exec) fn by_hash(
         };
         match &table.records {
             _ if table.is_empty() && !join.kind.gives_alone(false) => Ok(false),
-            Records::Memory(buckets) => probe(join, buckets, batch, env, out),
-            Records::File(spool) => spilled.push(join, spool, batch, env, out),
+            Records::Memory(buckets) => {
+                let mut rest = batch;
+                while !rest.is_empty() {
+                    if !probe(join, buckets, &mut rest, env, out)? {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            }
+            Records::File(file) => spilled.push(join, file, batch, env, out),
         }
     })?;
     match built.get().map(|table| &table.records) {
-        Some(Records::File(spool)) => spilled.finish(join, spool, env, out),
+        Some(Records::File(file)) => spilled.finish(join, file, env, out),
         _ => Ok(()),
     }
 }
 
-/// Each step is taken for the whole batch, so that its cache misses overlap.
+/// Takes rows from the front of `rest`: all, unless their keys are long. Each step is taken for all of those, so that its cache misses overlap.
 fn probe(
     join: &HashJoin,
     table: &Buckets,
-    batch: &[Datum<'_>],
+    rest: &mut &[Datum<'_>],
     env: Env<'_, '_>,
     out: Consumer<'_>,
 ) -> Result<bool> {
     let (kept, mut scratch, mut key) = (Arena::new(), Arena::new(), Key::default());
-    let mut keys = Vec::with_capacity(batch.len() / join.width);
-    for row in batch.chunks_exact(join.width) {
+    let mut keys = Vec::with_capacity(rest.len() / join.width);
+    for row in rest.chunks_exact(join.width) {
         let has_key = key.compute(&join.keys, |it| &it.probe, row, &env.context(&scratch))?;
         keys.push((
             has_key,
@@ -119,7 +121,11 @@ fn probe(
             if key.bytes.is_empty() { &[][..] } else { kept.alloc_slice_copy(&key.bytes) },
         ));
         scratch.reset();
+        if kept.used_bytes() > BATCH_BYTES {
+            break;
+        }
     }
+    let batch = rest.split_off(..keys.len() * join.width).unwrap_or_default();
     let mut buckets: Vec<_> =
         keys.iter().map(|&(has_key, hash, _)| if has_key { table.bucket(hash) } else { &[] }).collect();
     buckets.iter_mut().zip(&keys).for_each(|(bucket, key)| *bucket = Buckets::narrow(bucket, key.1));

@@ -8,7 +8,6 @@ use varve_types::{Datum, Result};
 
 use crate::arena::Arena;
 use crate::bind::JoinKind;
-use crate::connection::Counter;
 use crate::exec::decoder::Decoder;
 use crate::exec::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, Measure, ranges};
 use crate::plan::{Node, TableScan};
@@ -141,7 +140,7 @@ impl<'a, 't> Lookup<'a, 't> {
                 }
                 current += 1;
             }
-            env.state.connection.counters.add_shared(Counter::RowsRead, read);
+            env.count_read(read);
             self.entries_read += read;
             measure.time += started.map_or(Duration::ZERO, |started| started.elapsed());
             if self.wanted != ALL {

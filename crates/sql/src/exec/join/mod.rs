@@ -1,5 +1,6 @@
 //! Joins. Every kind keeps the order of its left side.
 
+mod file;
 mod hash;
 mod lookup;
 mod spilled;
@@ -7,7 +8,7 @@ mod table;
 
 use varve_types::{Datum, Result};
 
-pub(super) use hash::{Tables, by_hash, table_of};
+pub(super) use hash::{by_hash, table_of};
 pub(super) use table::{Builder, JoinTable, Key};
 
 use super::{ALL, Consumer, Env, Feed, produce, produce_from};

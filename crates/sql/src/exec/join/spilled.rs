@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use varve_types::{Datum, Result};
 
+use super::file::{TableFile, write_key};
 use super::hash::try_pair;
 use super::table::Key;
 use crate::arena::Arena;
@@ -29,15 +30,15 @@ impl SpilledJoin {
     pub fn push(
         &mut self,
         join: &HashJoin,
-        table: &Spool,
+        table: &TableFile,
         batch: &[Datum<'_>],
         env: Env<'_, '_>,
         out: Consumer<'_>,
     ) -> Result<bool> {
         if join.keys.is_empty() {
-            let mut pairing = Pairing { join, table: table.reader(), env, outbox: Outbox::new(out) };
+            let mut pairing = Pairing { join, table: table.records.reader(), env, outbox: Outbox::new(out) };
             for row in batch.chunks_exact(join.width) {
-                if !pairing.run(row, std::iter::empty(), 0..table.len())? {
+                if !pairing.run(row, std::iter::empty(), 0..table.records.len())? {
                     return Ok(false);
                 }
             }
@@ -47,7 +48,7 @@ impl SpilledJoin {
         for row in batch.chunks_exact(join.width) {
             scratch.reset();
             match key.compute(&join.keys, |it| &it.probe, row, &env.context(&scratch))? {
-                true => Key::write_whole(key.hash, &key.bytes, &mut whole),
+                true => write_key(key.hash, &key.bytes, &mut whole),
                 false => whole.clear(),
             }
             self.count += 1;
@@ -59,9 +60,15 @@ impl SpilledJoin {
         Ok(true)
     }
 
-    pub fn finish(self, join: &HashJoin, table: &Spool, env: Env<'_, '_>, out: Consumer<'_>) -> Result<()> {
+    pub fn finish(
+        self,
+        join: &HashJoin,
+        table: &TableFile,
+        env: Env<'_, '_>,
+        out: Consumer<'_>,
+    ) -> Result<()> {
         let mut located = self.locate(join, table, env)?.finish(env)?;
-        let mut pairing = Pairing { join, table: table.reader(), env, outbox: Outbox::new(out) };
+        let mut pairing = Pairing { join, table: table.records.reader(), env, outbox: Outbox::new(out) };
         while let Some((_, payload)) = located.next(env)? {
             let arena = Arena::new();
             let mut values = unpack(payload, &arena);
@@ -78,14 +85,14 @@ impl SpilledJoin {
     }
 
     /// By place: each left row, the range of the matches that it does not carry, and those that it does.
-    fn locate(self, join: &HashJoin, table: &Spool, env: Env<'_, '_>) -> Result<Sorter> {
-        let (mut left, mut right, mut located) = (self.left.finish(env)?, table.reader(), Sorter::default());
+    fn locate(self, join: &HashJoin, table: &TableFile, env: Env<'_, '_>) -> Result<Sorter> {
+        let (mut left, mut right, mut located) =
+            (self.left.finish(env)?, table.records.reader(), Sorter::default());
         let (mut last_key, mut matches, mut found) = (None, 0..0, Vec::new());
         while let Some((key, payload)) = left.next(env)? {
             if last_key.as_deref() != Some(key) {
                 key.clone_into(last_key.get_or_insert_default());
-                let start = right.search(matches.end, |record| key_and_payload(record).0 < key)?;
-                matches = start..right.search(start, |record| key_and_payload(record).0 <= key)?;
+                matches = table.find(key, &mut right)?;
                 let (mut carried, mut others) = (Vec::new(), matches.clone());
                 while carried.len() < CARRIED_BYTES
                     && let Some(at) = others.next()

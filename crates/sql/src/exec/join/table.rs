@@ -9,9 +9,10 @@ use std::sync::LazyLock;
 use varve_expr::{Context, Expr};
 use varve_types::{Datum, Result, SqlType};
 
+use super::file::{TableFile, write_key};
 use crate::exec::Env;
 use crate::exec::sieve::{Sieve, scaled_to, scramble};
-use crate::exec::spill::{Share, Sorter, Spool, key_and_payload};
+use crate::exec::spill::{Share, Sorter, key_and_payload};
 use crate::plan::Equality;
 
 /// A longer bucket is kept in the order of its hashes, so that a common key does not slow its neighbours.
@@ -58,13 +59,6 @@ impl Key {
         self.hash = HASHER.hash_one(&self.bytes[..]);
         Ok(true)
     }
-
-    /// What a table in a file is sorted by.
-    pub(super) fn write_whole(hash: u64, bytes: &[u8], out: &mut Vec<u8>) {
-        out.clear();
-        out.extend_from_slice(&hash.to_be_bytes());
-        out.extend_from_slice(bytes);
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -83,7 +77,7 @@ pub(in crate::exec) struct JoinTable {
 
 pub(super) enum Records {
     Memory(Buckets),
-    File(Spool),
+    File(TableFile),
 }
 
 pub(super) struct Buckets {
@@ -112,11 +106,10 @@ impl JoinTable {
             Records::Memory(buckets) => {
                 Ok(buckets.find(buckets.bucket(key.hash), key.hash, &key.bytes).next().is_some())
             }
-            Records::File(spool) => {
-                let (mut reader, mut whole) = (spool.reader(), Vec::new());
-                Key::write_whole(key.hash, &key.bytes, &mut whole);
-                let at = reader.search(0, |record| *key_and_payload(record).0 < *whole)?;
-                Ok(at < spool.len() && key_and_payload(reader.get(at)?).0 == whole)
+            Records::File(file) => {
+                let mut whole = Vec::new();
+                write_key(key.hash, &key.bytes, &mut whole);
+                Ok(!file.find(&whole, &mut file.records.reader())?.is_empty())
             }
         }
     }
@@ -196,7 +189,7 @@ impl Builder {
     #[inline]
     pub fn push(&mut self, key: &Key, env: Env<'_, '_>, payload: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         if !self.spilled.is_empty() {
-            Key::write_whole(key.hash, &key.bytes, &mut self.whole_key);
+            write_key(key.hash, &key.bytes, &mut self.whole_key);
             return self.spilled.push(&self.whole_key, env, payload);
         }
         let start = self.bytes.len();
@@ -226,7 +219,7 @@ impl Builder {
         let records = entries.iter().map(|it| (it.hash, &bytes[it.start as usize..it.end as usize]));
         for (hash, record) in records.chain([(last.0, &bytes[last.1..])]) {
             let (key, payload) = key_and_payload(record);
-            Key::write_whole(hash, key, &mut self.whole_key);
+            write_key(hash, key, &mut self.whole_key);
             self.spilled.push(&self.whole_key, env, |out| out.extend_from_slice(payload))?;
         }
         self.share = Share::default();
@@ -236,7 +229,11 @@ impl Builder {
     pub fn finish(self, env: Env<'_, '_>) -> Result<JoinTable> {
         let Self { entries, bytes, sifted, sieves, spilled, mut share, .. } = self;
         if !spilled.is_empty() {
-            return Ok(JoinTable { records: Records::File(spilled.into_spool(env)?), sieves, _share: share });
+            return Ok(JoinTable {
+                records: Records::File(TableFile::new(spilled, env)?),
+                sieves,
+                _share: share,
+            });
         }
         let mut sieves: Vec<Sieve> = Vec::new();
         for values in sifted {

@@ -35,6 +35,14 @@ struct Parcel {
     ends: Vec<usize>,
 }
 
+impl Parcel {
+    fn end_batch(&mut self) {
+        if self.ends.last().unwrap_or(&0) < &self.bytes.len() {
+            self.ends.push(self.bytes.len());
+        }
+    }
+}
+
 enum Item {
     Rows(Parcel),
     /// The piece's warnings, and how it ended.
@@ -94,9 +102,10 @@ pub(super) fn run(
         let (exchange, _abandon) = (&exchange, Abandon(&exchange));
         let mut workers = Vec::new();
         for _ in 0..threads {
-            let (state, seed) = (env.state.for_assistant()?, env.nesteds.seed());
+            let (state, assisting) =
+                (env.state.for_assistant()?, env.nesteds.for_assistants(&exchange.is_abandoned));
             let work = move || {
-                let (nesteds, reads) = (Nesteds::from_seed(seed, &exchange.is_abandoned), reads.open());
+                let (nesteds, reads) = (Nesteds::of_assistant(assisting), reads.open());
                 let env = Env { outer, locks_gaps, ..Env::new(&state, params, &nesteds).reading(&reads) };
                 exchange.signal.assist(|| exchange.work(job, pieces, env));
                 nesteds.measures
@@ -144,15 +153,22 @@ impl Exchange<'_> {
                 if job.wanted != ALL && env.state.diagnostics.count() > 0 {
                     return Ok(false);
                 }
-                pack(batch, &mut parcel.bytes);
-                parcel.ends.push(parcel.bytes.len());
-                Ok(parcel.bytes.len() < PARCEL_BYTES
-                    || self.deliver(piece, std::mem::take(&mut parcel), None))
+                // A batch may borrow one large value for each of its rows.
+                for row in batch.chunks_exact(job.stage.map_or(job.parallel.width, |stage| stage.width)) {
+                    pack(row, &mut parcel.bytes);
+                    if parcel.bytes.len() >= PARCEL_BYTES
+                        && !self.deliver(piece, std::mem::take(&mut parcel), None)
+                    {
+                        return Ok(false);
+                    }
+                }
+                parcel.end_batch();
+                Ok(true)
             };
             let mut input =
                 |out: Consumer<'_>| job.run_portion(&pieces[piece], false, ALL, env, out).map(drop);
             let ending = catch_unwind(AssertUnwindSafe(|| match job.stage {
-                Some(stage) => stage(&mut input, env, out),
+                Some(stage) => (stage.run)(&mut input, env, out),
                 None => input(out),
             }));
             let (has_failed, warnings) = (!matches!(ending, Ok(Ok(()))), env.state.diagnostics.branch());
@@ -174,7 +190,8 @@ impl Exchange<'_> {
     }
 
     /// Says whether more is wanted.
-    fn deliver(&self, piece: usize, parcel: Parcel, end: Option<Item>) -> bool {
+    fn deliver(&self, piece: usize, mut parcel: Parcel, end: Option<Item>) -> bool {
+        parcel.end_batch();
         let must_wait = |board: &mut Board| {
             let is_awaited = piece == board.front && board.queues[0].is_empty();
             board.buffered_bytes > self.buffer_bytes && !is_awaited && !self.is_abandoned.load(Relaxed)

@@ -2,7 +2,7 @@
 //!
 //! The statement's own thread reads the first entries itself, so a short query pays for nothing. If much is left,
 //! it builds the hash tables, cuts the rest by key into *pieces*, and has threads take those in turn. Their results
-//! are put back in key order, so rows, warnings and errors come as they would from one thread.
+//! are put back in key order, so rows and errors come as they would from one thread.
 //!
 //! Under a LIMIT, a piece cannot know how many of its rows are wanted, and so whether a warning or an error of its
 //! own would have been reached. It gives up at the first, and the statement's thread goes on alone from there.
@@ -16,7 +16,8 @@ use varve_store::KeyRange;
 use varve_types::{Datum, Result};
 
 use super::feed::Portion;
-use super::join::{Tables, table_of};
+use super::join::{JoinTable, table_of};
+use super::memo::Memo;
 use super::{ALL, Consumer, Env, Feed, Measure, choose, produce, produce_from, ranges};
 use crate::arena::Arena;
 use crate::plan::{Node, Parallel, TableScan};
@@ -34,8 +35,16 @@ const PIECES_ALONE: usize = 64;
 
 /// Gives the rows of one piece.
 pub(super) type Input<'i> = &'i mut dyn FnMut(Consumer<'_>) -> Result<()>;
+type Step<'s> = dyn Fn(Input<'_>, Env<'_, '_>, Consumer<'_>) -> Result<()> + Sync + 's;
+
 /// What each thread does with a piece's rows before they are handed over.
-pub(super) type Stage<'s> = &'s (dyn Fn(Input<'_>, Env<'_, '_>, Consumer<'_>) -> Result<()> + Sync);
+#[derive(Clone, Copy)]
+pub(super) struct Stage<'s> {
+    pub run: &'s Step<'s>,
+    /// Of the rows that it gives.
+    pub width: usize,
+}
+
 /// As a [`Consumer`], and is told whether the batch has been through the stage.
 pub(super) type Collector<'c> = &'c mut dyn FnMut(&[Datum<'_>], bool) -> Result<bool>;
 
@@ -73,10 +82,10 @@ pub(super) fn run(
     out: Collector<'_>,
 ) -> Result<()> {
     let Node::Parallel(parallel) = node else { unreachable!("the caller has looked") };
-    let Some(scan) = driver(&parallel.input, wanted, env)?.filter(|_| env.nesteds.abandoned.is_none()) else {
+    let Some(scan) = driver(&parallel.input, wanted, env)?.filter(|_| env.nesteds.assisting.is_none()) else {
         return produce(&parallel.input, wanted, env, &mut |batch| out(batch, false));
     };
-    let (arena, tables) = (Arena::new(), Tables::default());
+    let (arena, tables) = (Arena::new(), Memo::default());
     let ranges = ranges::of(scan, &[], &env.context(&arena))?;
     let job = Job { node, parallel, scan, has_exact_ranges: ranges.is_exact, tables: &tables, wanted, stage };
     let left = Cell::new(wanted);
@@ -108,7 +117,7 @@ struct Job<'j> {
     parallel: &'j Parallel,
     scan: &'j TableScan,
     has_exact_ranges: bool,
-    tables: &'j Tables,
+    tables: &'j Memo<JoinTable>,
     wanted: usize,
     stage: Option<Stage<'j>>,
 }
@@ -167,7 +176,7 @@ impl Job<'_> {
         let piece_entries = self.parallel.piece_entries(env.state);
         env.progress().expect(env.state.store().estimate(&self.scan.index, all).entries);
         env.progress().advance(piece_entries as u64);
-        let reads = match self.build_tables(env)? {
+        let reads = match self.build_tables(env) {
             true => env.reads.expect("a plan with a table has a transaction").share()?,
             false => None,
         };
@@ -237,16 +246,14 @@ impl Job<'_> {
         (cuts_in(self.scan, &KeyRange::clip(rest, first.lower, end.as_deref()), pieces / waves, env), end)
     }
 
-    /// Says whether they are all in memory. One in a file is best read once, for all the left rows together.
-    fn build_tables(self, env: Env<'_, '_>) -> Result<bool> {
-        let driven = std::iter::successors(Some(&self.parallel.input), |node| node.driven_input());
-        let mut are_in_memory = true;
-        for node in driven {
-            if let Node::Hash(join) = node {
-                are_in_memory &= !table_of(join, env, Some(self.tables))?.is_spilled();
-            }
-        }
-        Ok(are_in_memory)
+    /// Says whether they are all in memory. One in a file is best read once, for all the left rows together. One
+    /// that fails may never be needed, and if it is, fails again then.
+    fn build_tables(self, env: Env<'_, '_>) -> bool {
+        let mut driven = std::iter::successors(Some(&self.parallel.input), |node| node.driven_input());
+        driven.all(|node| match node {
+            Node::Hash(join) => table_of(join, env, Some(self.tables)).is_ok_and(|table| !table.is_spilled()),
+            _ => true,
+        })
     }
 }
 

@@ -1,12 +1,13 @@
 //! How much memory an operator may hold.
 //!
 //! A statement may have three quarters of the work memory, or less if its resource group says so. Each of its
-//! operators may take half of what the others have left, so that those which start later still find room.
+//! operators may take half of what the others have left, so that those which start later still find room. What
+//! can spill also leaves an eighth of the work memory to what cannot, in any statement.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use varve_store::Reservation;
+use varve_store::{MemoryPool, Reservation};
 use varve_types::Result;
 
 use crate::connection::Connection;
@@ -31,7 +32,10 @@ impl Share {
     /// Whether the operator may hold `bytes` in all. If not, it is to spill.
     #[inline]
     pub fn allows(&mut self, bytes: usize, state: &State) -> bool {
-        bytes <= self.bytes() + FREE_BYTES || self.grow(bytes, 2, state).is_ok()
+        let leaves_enough =
+            |pool: &MemoryPool| pool.free_bytes() >= bytes - self.bytes() + pool.capacity_bytes() / 8;
+        bytes <= self.bytes() + FREE_BYTES
+            || (leaves_enough(state.store().memory()) && self.grow(bytes, 2, state).is_ok())
     }
 
     /// For what cannot spill: it may take all that the statement has left, and fails past that.

@@ -200,7 +200,7 @@ impl Sorted {
     }
 
     #[inline]
-    fn next_record(&mut self, env: Env<'_, '_>) -> Result<Option<&[u8]>> {
+    pub fn next_record(&mut self, env: Env<'_, '_>) -> Result<Option<&[u8]>> {
         env.check_interrupt()?;
         match &mut self.source {
             Source::Memory(bytes, entries) => Ok(entries.next().map(|entry| &bytes[entry.start..entry.end])),

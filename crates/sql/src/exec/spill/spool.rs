@@ -14,6 +14,7 @@ use crate::session::State;
 
 /// A page is closed when it has this much.
 pub(super) const PAGE_BYTES: usize = 32 << 10;
+const SMALL_PAGE_BYTES: usize = 4 << 10;
 const END_BYTES: usize = size_of::<u32>();
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub(in crate::exec) struct Spool {
     open: Page,
     len: usize,
     file: Option<Arc<SpillFile>>,
+    has_small_pages: bool,
     /// Of the closed pages that are in memory.
     held_bytes: usize,
     share: Share,
@@ -82,6 +84,16 @@ impl Spool {
         Self { file: Some(file), ..Self::default() }
     }
 
+    /// As [`Self::in_file`], for being read here and there.
+    pub fn with_small_pages(file: Arc<SpillFile>) -> Self {
+        Self { has_small_pages: true, ..Self::in_file(file) }
+    }
+
+    /// Whether the next record will be the first of a page.
+    pub fn is_between_pages(&self) -> bool {
+        self.open.ends.is_empty()
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.len
@@ -97,7 +109,8 @@ impl Spool {
         }
         self.open.ends.push(self.open.bytes.len() as u32);
         self.len += 1;
-        if self.open.size_bytes() >= PAGE_BYTES { self.close_page(state) } else { Ok(()) }
+        let page_bytes = if self.has_small_pages { SMALL_PAGE_BYTES } else { PAGE_BYTES };
+        if self.open.size_bytes() >= page_bytes { self.close_page(state) } else { Ok(()) }
     }
 
     /// Frees the buffer of the open page.
@@ -184,10 +197,14 @@ impl<S: std::borrow::Borrow<Spool>> SpoolReader<S> {
         page.record(at - self.records.start)
     }
 
-    /// The first record from `start` on that `is_before` rejects. It must reject all that follow that one too.
-    pub fn search(&mut self, mut start: usize, is_before: impl Fn(&[u8]) -> bool) -> Result<usize> {
+    /// The first record in `range` that `is_before` rejects, or its end. It must reject all that follow that one too.
+    pub fn search(
+        &mut self,
+        range: std::ops::Range<usize>,
+        is_before: impl Fn(&[u8]) -> bool,
+    ) -> Result<usize> {
         // Steps that double find a near record without reading far pages.
-        let (mut end, mut step) = (self.len(), 1);
+        let (mut start, mut end, mut step) = (range.start, range.end, 1);
         while start < end {
             let probe = start + (step - 1).min((end - start) / 2);
             match is_before(self.get(probe)?) {

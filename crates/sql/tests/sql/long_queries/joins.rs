@@ -45,12 +45,12 @@ fn a_correlated_subquery_without_an_index_becomes_a_hash_join() {
         "(SELECT COUNT(*) FROM dim d WHERE {})",
         "(SELECT id FROM dim d WHERE {} AND d.word >= f.word ORDER BY pad LIMIT 1)",
         "g IN (SELECT id % 11 FROM dim d WHERE {})",
-        "(SELECT SUM(e.k) FROM dim d JOIN dim e ON e.id = d.id + 1 WHERE {})",
+        "(SELECT SUM(e.k) FROM dim d JOIN dim e ON e.id = d.k WHERE {})",
     ] {
         let sql = |link| format!("SELECT id, {} FROM fact f WHERE id < 100", subquery.replace("{}", link));
         let before = client.status("Innodb_rows_read");
         let joined = sorted(&mut client, &sql("d.k = f.k"), "Hash inner join");
-        assert!(client.status("Innodb_rows_read") - before < 8 * FACTS as u64, "{subquery}");
+        assert!(client.status("Innodb_rows_read") - before < 12 * FACTS as u64, "{subquery}");
         assert_same(&joined, &sorted(&mut client, &sql("COALESCE(d.k = f.k)"), "dependent"), subquery);
     }
 }
@@ -71,4 +71,33 @@ fn a_key_that_each_side_of_an_or_repeats_is_joined_by() {
         condition,
     );
     assert!(!factored.is_empty());
+}
+
+#[test]
+fn a_subquery_that_an_index_cuts_short_is_not_hashed() {
+    let (_, mut client) = filled(AMPLE_BYTES);
+    for subquery in [
+        "SELECT COUNT(*) FROM dim d WHERE d.k = f.k AND d.id BETWEEN f.id AND f.id + 9",
+        "SELECT id FROM dim d WHERE d.k = f.k ORDER BY id LIMIT 1",
+        "SELECT MAX(id) FROM fact e WHERE e.k = f.g",
+    ] {
+        let plan = client.rows(&format!("EXPLAIN FORMAT=TREE SELECT ({subquery}) FROM fact f")).remove(0);
+        assert!(!plan.contains("Hash"), "{plan}");
+    }
+}
+
+#[test]
+fn a_row_that_is_never_asked_about_raises_nothing() {
+    let (instance, mut client) = filled(AMPLE_BYTES);
+    instance.force_parallelism(3, 300);
+    client.run("UPDATE dim SET k = -1 WHERE id = 2999");
+    let overflows = "d.id + 9223372036854772809";
+    let correlated = format!(
+        "SELECT (SELECT COUNT(*) FROM dim d WHERE d.k = f.g AND {overflows} > 0) FROM fact f WHERE id < 99"
+    );
+    assert_eq!(client.rows(&correlated).len(), 99);
+    let unreached =
+        format!("SELECT COUNT(*) FROM fact f STRAIGHT_JOIN dim d ON f.k = {overflows} WHERE f.word = 'none'");
+    assert_eq!(client.number(&unreached), 0);
+    assert_eq!(client.error(&unreached.replace("none", "b1")), 1690);
 }

@@ -81,7 +81,7 @@ const HOLDING: &[&str] = &[
     "SELECT id FROM fact f WHERE EXISTS (SELECT 1 FROM dim d WHERE d.k = f.k + 0 AND d.pad > f.note)",
     "SELECT id FROM fact f WHERE NOT EXISTS (SELECT 1 FROM dim d WHERE d.k = f.k AND d.pad > f.note)",
     "SELECT COUNT(*), MAX(f.note < d.pad) FROM fact f STRAIGHT_JOIN dim d WHERE f.id < 40 AND d.word > 'a1'",
-    "SELECT id, (SELECT MAX(pad) FROM dim d WHERE d.k = f.k AND d.id > f.g) FROM fact f WHERE id % 9 = 0",
+    "SELECT id, (SELECT MAX(pad) FROM dim d WHERE d.k = f.k AND d.word > f.word) FROM fact f WHERE id % 9 = 0",
     "SELECT id, note IN (SELECT pad FROM dim), (note, k) NOT IN (SELECT pad, k FROM dim) FROM fact WHERE id % 40 = 0",
     "WITH c AS (SELECT id, note FROM fact WHERE g > 1 LIMIT 5000) SELECT * FROM c UNION ALL SELECT * FROM c",
 ];

@@ -16,6 +16,7 @@ const OTHERS: &[&str] = &[
     "SELECT d.word, COUNT(*), SUM(f.price) FROM dim d STRAIGHT_JOIN fact f ON f.k = d.k GROUP BY d.word",
     "SELECT id FROM fact WHERE price > (SELECT AVG(price) FROM fact WHERE g = 1)",
     "SELECT id FROM fact WHERE word + 0 = 1",
+    "SELECT COUNT(*) FROM fact WHERE id + 0 < 2000 OR k > (SELECT COUNT(*) FROM dim WHERE id < 9 AND word = 0)",
     "SELECT id FROM fact WHERE id = '2,3' OR day > '2020-02-03x'",
     "SELECT id FROM fact WHERE IF(id > 2100, word, 0) + 0 = 0 LIMIT 2500",
 ];

@@ -63,3 +63,33 @@ fn files_go_with_an_error_or_a_kill() {
     });
     assert_eq!(killer.status(HELD), 0);
 }
+
+#[test]
+fn a_resource_group_lowers_the_memory_of_its_queries() {
+    let (_, mut client) = filled(AMPLE_BYTES);
+    let (sorting, gathering) =
+        ("SELECT id FROM fact ORDER BY note", "SELECT JSON_LENGTH(JSON_ARRAYAGG(note)) FROM fact");
+    let rows = client.rows(sorting);
+    assert_eq!((client.number(gathering), client.status(WRITTEN)), (rows.len() as i64, 0));
+    client.run("CREATE RESOURCE GROUP small TYPE = USER QUERY_MEMORY = 512K");
+    client.run("SET RESOURCE GROUP small");
+    assert_same(&client.rows(sorting), &rows, sorting);
+    assert!(client.status(WRITTEN) > 0);
+    assert_eq!(client.error(gathering), 3170);
+}
+
+#[test]
+fn statements_that_use_up_the_work_memory_together_all_finish() {
+    let ((_, mut ample), (instance, _)) = (filled(AMPLE_BYTES), filled(2 * SCANT_BYTES));
+    for sql in [
+        "SELECT COUNT(DISTINCT note), COUNT(DISTINCT note, g) FROM fact",
+        "SELECT MAX(word), MIN(note) FROM fact GROUP BY note",
+    ] {
+        let rows = ample.rows(sql);
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_same(&Client::new(&instance).rows(sql), &rows, sql));
+            }
+        });
+    }
+}
