@@ -1,7 +1,9 @@
 //! What a transaction does when it outgrows its share of memory: its locks, its writes and its note each move to
 //! files as they grow, and its commit names those in one small record.
 
-use varve_lsm::SeqNo;
+use std::time::Duration;
+
+use varve_lsm::{PendingCommit, SeqNo};
 use varve_types::Result;
 
 use crate::locks::Locker;
@@ -14,6 +16,8 @@ const WORTHWHILE_SHARE: usize = 4;
 /// A note stays in its commit's record while its events take no more than one in so many of the limit. Every reader
 /// of the binary log holds those in memory.
 const NOTE_SHARE: usize = 4;
+/// Enough for a sync. A wait for a replica may take for ever, and must hold no thread.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// Records that a transaction holds `bytes`, unless it should spill instead.
 #[inline]
@@ -78,6 +82,14 @@ impl Transaction {
     #[inline]
     pub(crate) fn seal(&mut self) -> Result<()> {
         if self.pending.is_spilled() || self.note.is_attached() { self.seal_files() } else { Ok(()) }
+    }
+
+    /// Waits a little for a commit whose locks are in files, and says whether it was published. Otherwise the thread that
+    /// publishes everybody's commits would have to remove them.
+    #[inline]
+    pub(crate) fn sees_out(&self, commit: &PendingCommit) -> bool {
+        // A failure is left for whoever waits next.
+        self.locker.has_spilled() && self.store.db.wait_published(commit.seq(), PATIENCE).is_ok_and(|is| is)
     }
 
     #[cold]

@@ -311,6 +311,7 @@ impl Transaction {
         };
         let outcome = match submitted {
             None | Some(Ok((Commit::Published(_), _))) => Ok(None),
+            Some(Ok((Commit::Pending(commit), _pass))) if self.sees_out(&commit) => Ok(None),
             Some(Ok((Commit::Pending(commit), pass))) => {
                 let held =
                     Held { shelf: self.shelving.hand_over(), _locks: self.locker.detach(), _pass: pass };

@@ -300,7 +300,7 @@ impl Locker {
         for (place, key) in self.held.keys.iter().skip(mark.saturating_sub(self.held.spilled_keys)) {
             self.held.spaces[*place].space.lock().release_insert(self.held.owner, key);
         }
-        if self.held.spilled_keys > 0 {
+        if self.has_spilled() {
             self.release_spilled_inserts_since(mark);
         }
     }

@@ -15,6 +15,11 @@ impl Locker {
         self.held.spillable_bytes
     }
 
+    #[inline]
+    pub fn has_spilled(&self) -> bool {
+        self.held.spilled_keys > 0
+    }
+
     /// No lock that has been taken so far can be lowered afterwards. After an error all are still held.
     pub fn spill(&mut self, db: &Db) -> Result<()> {
         let (end, held) = (self.mark() as SeqNo, &mut self.held);
