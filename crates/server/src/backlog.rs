@@ -1,12 +1,13 @@
 //! Long commands that have only partly arrived. They share a little memory, and past that wait in files with no name,
-//! so clients that never finish theirs take nothing that others need.
+//! so clients that never finish theirs take nothing that others need. If there are too many files, the one
+//! whose client has been silent longest is given up.
 
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use varve_sql::{MemoryPool, Reservation};
 use varve_types::Result;
 use varve_wire::{Inbox, Passage, errors};
@@ -19,16 +20,24 @@ const FREE_BYTES: usize = 64 << 10;
 
 pub(crate) const MAX_FILES: usize = 256;
 
+/// Empty once it has been given up.
+type SharedFile = Arc<Mutex<Option<File>>>;
+
 /// What all connections share.
 pub(crate) struct BacklogSpace {
     memory: Arc<MemoryPool>,
     folder: PathBuf,
-    files: AtomicUsize,
+    /// From the one that was written longest ago.
+    files: Mutex<Vec<SharedFile>>,
 }
 
 impl BacklogSpace {
     pub fn new(memory_bytes: usize, folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self { memory: MemoryPool::new(memory_bytes / MEMORY_DIVISOR), folder, files: 0.into() })
+        Arc::new(Self {
+            memory: MemoryPool::new(memory_bytes / MEMORY_DIVISOR),
+            folder,
+            files: Mutex::default(),
+        })
     }
 }
 
@@ -42,33 +51,44 @@ pub(crate) enum Backlog {
 }
 
 pub(crate) struct Spool {
-    file: File,
+    file: SharedFile,
     passage: Passage,
     space: Arc<BacklogSpace>,
 }
 
 impl Spool {
     fn new(space: &Arc<BacklogSpace>) -> io::Result<Self> {
-        let file = tempfile::tempfile_in(&space.folder)?;
-        let others = space.files.fetch_add(1, Ordering::Relaxed);
-        let spool = Self { file, passage: Passage::default(), space: Arc::clone(space) };
-        if others < MAX_FILES { Ok(spool) } else { Err(io::Error::other("too many others are arriving")) }
+        let file = SharedFile::new(Some(tempfile::tempfile_in(&space.folder)?).into());
+        let mut files = space.files.lock();
+        files.push(Arc::clone(&file));
+        let stalest = (files.len() > MAX_FILES).then(|| files.remove(0));
+        drop(files);
+        stalest.iter().for_each(|stalest| *stalest.lock() = None);
+        Ok(Self { file, passage: Passage::default(), space: Arc::clone(space) })
     }
 
     /// Says whether the command is whole, and back in the inbox.
     fn take(&mut self, inbox: &mut Inbox, max_bytes: usize) -> io::Result<bool> {
-        if !inbox.move_out(&mut self.passage, max_bytes, &mut self.file)? {
+        let mut files = self.space.files.lock();
+        if let Some(at) = files.iter().position(|file| Arc::ptr_eq(file, &self.file)) {
+            files[at..].rotate_left(1);
+        }
+        drop(files);
+        let mut file = self.file.lock();
+        let file =
+            file.as_mut().ok_or_else(|| io::Error::other("it stalled while many others were arriving"))?;
+        if !inbox.move_out(&mut self.passage, max_bytes, file)? {
             return Ok(false);
         }
-        let length = self.file.stream_position()?;
-        self.file.rewind()?;
-        inbox.move_back(&mut self.file, length as usize).map(|()| true)
+        let length = file.stream_position()?;
+        file.rewind()?;
+        inbox.move_back(file, length as usize).map(|()| true)
     }
 }
 
 impl Drop for Spool {
     fn drop(&mut self) {
-        self.space.files.fetch_sub(1, Ordering::Relaxed);
+        self.space.files.lock().retain(|file| !Arc::ptr_eq(file, &self.file));
     }
 }
 

@@ -67,6 +67,16 @@ impl Reservation {
         Ok(())
     }
 
+    /// As [`Self::cover`], for a holder that can spill instead, and may then lie idle. It takes at most a quarter of
+    /// what the others have left, not counting an eighth of the pool, which is for what cannot spill.
+    #[inline]
+    pub fn cover_modestly(&mut self, bytes: usize) -> bool {
+        let share = || {
+            (self.pool.free_bytes() + self.reserved_bytes).saturating_sub(self.pool.capacity_bytes / 8) / 4
+        };
+        (bytes <= self.reserved_bytes + STEP_BYTES || bytes <= share()) && self.cover(bytes).is_ok()
+    }
+
     #[cold]
     fn reserve(&mut self, bytes: usize) -> Result<()> {
         let (more, capacity) = (bytes - self.reserved_bytes, self.pool.capacity_bytes);

@@ -1,6 +1,7 @@
 //! What a transaction does when it outgrows its share of memory: its locks, its writes and its note each move to
 //! files as they grow, and its commit names those in one small record.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use varve_lsm::{PendingCommit, SeqNo};
@@ -22,7 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(250);
 /// Records that a transaction holds `bytes`, unless it should spill instead.
 #[inline]
 fn fits(bytes: usize, memory: &mut Reservation, store: &Store) -> bool {
-    bytes <= store.transaction_memory_bytes && memory.cover(bytes).is_ok()
+    bytes <= store.transaction_memory_bytes && memory.cover_modestly(bytes)
 }
 
 /// For a read, during which nothing but locks can grow or be moved.
@@ -40,7 +41,7 @@ pub(crate) fn make_room_for_locks(
     if locker.spillable_bytes() >= bytes / WORTHWHILE_SHARE || memory.cover(bytes).is_err() {
         locker.spill(&store.db)?;
     }
-    memory.cover(other_bytes + locker.size_bytes())
+    memory.resize(other_bytes + locker.size_bytes())
 }
 
 impl Transaction {
@@ -67,7 +68,11 @@ impl Transaction {
         if self.pending.size_bytes() + self.note.size_bytes() >= worthwhile {
             self.spill_writes()?;
         }
-        self.memory.cover(self.size_bytes())
+        self.memory.resize(self.size_bytes()).or_else(|_| {
+            self.locker.spill(&self.store.db)?;
+            self.spill_writes()?;
+            self.memory.resize(self.size_bytes())
+        })
     }
 
     fn spill_writes(&mut self) -> Result<()> {
@@ -81,7 +86,10 @@ impl Transaction {
     /// Leaves a batch and a note that stand for all its changes. Only a commit or a rollback may follow.
     #[inline]
     pub(crate) fn seal(&mut self) -> Result<()> {
-        if self.pending.is_spilled() || self.note.is_attached() { self.seal_files() } else { Ok(()) }
+        if !self.pending.is_spilled() && !self.note.is_attached() {
+            return Ok(());
+        }
+        Arc::clone(&self.locker.signal).without_limits(|| self.seal_files())
     }
 
     /// Waits a little for a commit whose locks are in files, and says whether it was published. Otherwise the thread that

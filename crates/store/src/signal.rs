@@ -57,6 +57,7 @@ pub struct Signal {
     cpu_nanos: AtomicU64,
     progress: Progress,
     verdict: AtomicU8,
+    may_run_long: AtomicBool,
     is_queued: AtomicBool,
     queued_micros: AtomicU64,
     /// The metadata locks that the session holds through LOCK TABLES.
@@ -197,6 +198,25 @@ impl Signal {
         if !(1..nanos).contains(&self.deadline.load(Ordering::Relaxed)) {
             self.deadline.store(nanos, Ordering::Relaxed);
         }
+    }
+
+    /// For work whose failure would undo more than its statement. Only KILL and a shutdown stop it.
+    pub(crate) fn without_limits<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (deadline, may_run_long) =
+            (self.deadline.swap(0, Ordering::Relaxed), self.allow_running_long(true));
+        let result = work();
+        self.deadline.store(deadline, Ordering::Relaxed);
+        self.allow_running_long(may_run_long);
+        result
+    }
+
+    /// Whether its statements may run long even while the server has few threads left. Gives the former setting.
+    pub fn allow_running_long(&self, is_allowed: bool) -> bool {
+        self.may_run_long.swap(is_allowed, Ordering::Relaxed)
+    }
+
+    pub(crate) fn may_run_long(&self) -> bool {
+        self.may_run_long.load(Ordering::Relaxed)
     }
 
     /// Runs `work` with its time limited.

@@ -58,6 +58,7 @@ impl Session {
         let account = access::admit(login.user, login.proof, state)?;
         state.assume(Identity::new(&account, account.default_roles.clone()));
         let is_administrator = state.has_global(Privileges::SUPER | Privileges::CONNECTION_ADMIN);
+        state.connection.signal.allow_running_long(is_administrator);
         let seated = state.instance.seat(&state.connection, is_administrator);
         seated.inspect_err(|_| state.identity = Identity::default())?;
         state.instance.regroup(&state.connection, |membership| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use varve_store::Place;
-use varve_syntax::ast::{GroupAction, GroupStatement, ProgramStatement, SetItem, Statement};
+use varve_syntax::ast::{ExprKind, GroupAction, GroupStatement, ProgramStatement, SetItem, Statement};
 use varve_types::Result;
 
 use super::Session;
@@ -21,7 +21,16 @@ pub(super) struct Stay {
 /// go of its locks, and how an administrator clears a jam.
 fn needs_place(statement: &Statement<'_>) -> bool {
     match statement {
-        Statement::Set(items) => items.iter().any(|item| matches!(item, SetItem::User { .. })),
+        Statement::Set(items) => items.iter().any(|item| match item {
+            SetItem::User { .. } => true,
+            SetItem::System { value, .. } => value.any(&|it| {
+                matches!(
+                    it.kind,
+                    ExprKind::Call(_) | ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_)
+                )
+            }),
+            SetItem::Names { .. } | SetItem::CharacterSet(_) => false,
+        }),
         Statement::Empty
         | Statement::Begin { .. }
         | Statement::Commit { .. }

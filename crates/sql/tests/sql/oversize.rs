@@ -364,3 +364,42 @@ fn an_old_snapshot_keeps_its_rows_and_shows_their_space() {
     reader.run("COMMIT");
     assert_eq!(client.status("Varve_snapshots"), 0);
 }
+
+const THOUSAND: &str = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)";
+
+#[test]
+fn idle_transactions_leave_memory_for_other_statements() {
+    let instance = open_for_queries(4 << 20);
+    let mut other = Client::new(&instance);
+    other.run("CREATE TABLE t (id INT PRIMARY KEY, s LONGTEXT)");
+    let begin = |at: usize| {
+        let mut client = Client::new(&instance);
+        client.run("BEGIN");
+        client.run(&format!("INSERT INTO t {THOUSAND} SELECT i + {at}000, REPEAT('x', 600) FROM n"));
+        client
+    };
+    let _idle: Vec<_> = (1..=12).map(begin).collect();
+    other.run("INSERT INTO t VALUES (0, REPEAT('x', 200000))");
+    assert_eq!(other.number(&format!("{THOUSAND} SELECT COUNT(DISTINCT REPEAT(i, 200)) FROM n")), 1000);
+}
+
+#[test]
+fn neither_a_time_limit_nor_a_crowd_stops_a_commit() {
+    let instance = open_for_queries(1 << 20);
+    let mut root = Client::new(&instance);
+    root.run("CREATE TABLE t (id INT PRIMARY KEY, s TEXT)");
+    root.run("CREATE USER ann");
+    root.run("GRANT ALL ON test.* TO ann");
+    let mut client = Client::log_in(&instance, "ann").unwrap();
+    client.run("USE test");
+    root.run("CREATE RESOURCE GROUP brief TYPE = USER MAX_EXECUTION_TIME = 1");
+    client.run("BEGIN");
+    client.run(&format!(
+        "INSERT INTO t {THOUSAND} SELECT a.i * 10 + b.i, REPEAT(a.i, 99) FROM n a, n b WHERE b.i < 10"
+    ));
+    root.run(&format!("SET RESOURCE GROUP brief FOR {}", client.0.id()));
+    varve_sql::allow_waiting(false);
+    client.run("COMMIT");
+    varve_sql::allow_waiting(true);
+    assert_eq!(root.number("SELECT COUNT(*) FROM t"), 9000);
+}

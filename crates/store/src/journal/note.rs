@@ -224,7 +224,7 @@ impl Note {
         let added = attached.0.add(&self.items, batch);
         if added.is_ok() {
             attached.1 = self.progress;
-            self.items.clear();
+            self.items = Vec::new();
         }
         self.attached = Some(attached).filter(|it| it.1.items > 0);
         added

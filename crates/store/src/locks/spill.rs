@@ -67,6 +67,7 @@ impl Locker {
         }
         // Those that stay take the last numbers. They are no inserts, so their numbers mean nothing.
         held.keys.retain(|(place, _)| !held.spaces[*place].space.is_of_index);
+        held.keys.shrink_to_fit();
         (held.spilled_keys, held.spillable_bytes) = (end as usize - held.keys.len(), 0);
         Ok(())
     }

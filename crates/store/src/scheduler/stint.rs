@@ -143,7 +143,7 @@ impl Stint {
         }
         self.charge(signal, now);
         if self.long.is_none() && signal.cpu_time() >= LONG {
-            if !may_wait(signal, scheduler) {
+            if !signal.may_run_long() && !may_wait(signal, scheduler) {
                 return signal.interrupt(Interruption::NoThread);
             }
             self.become_long(signal, scheduler, now);

@@ -82,6 +82,15 @@ fn commands_that_are_never_finished_take_bounded_memory() {
 }
 
 #[test]
+fn many_unfinished_commands_leave_room_for_one_that_arrives() {
+    let server = Server::with_flags("--memory 32M");
+    let packet = Raw::packet(0, format!("\x03DO 1 /*{}*/", " ".repeat(1 << 20)).as_bytes());
+    let mut stalled: Vec<_> = (0..320).map(|_| server.raw()).collect();
+    stalled.iter_mut().for_each(|raw| raw.0.write_all(&packet[..200 << 10]).unwrap());
+    assert_eq!(server.client().run(&format!("SELECT 7 /*{}*/; SELECT 8", "x".repeat(4 << 20))), "8");
+}
+
+#[test]
 fn endless_statements_all_advance_and_can_be_killed_while_others_are_served() {
     let server = Server::start();
     let (mut root, mut runaways) = (server.client(), [(); 8].map(|()| server.client()));
