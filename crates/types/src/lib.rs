@@ -14,6 +14,7 @@ pub mod key;
 mod like;
 pub mod login;
 mod members;
+pub mod meter;
 mod number_style;
 mod number_text;
 mod ordinal;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use varve_wire::Endpoint;
 
 const PASSWORD_VARIABLES: [&str; 2] = ["VARVE_PASSWORD", "MYSQL_PWD"];
 
@@ -49,6 +50,20 @@ pub enum SslMode {
 }
 
 impl Connect {
+    pub fn endpoint(&self) -> Result<Endpoint, String> {
+        Ok(Endpoint {
+            host: self.host.clone(),
+            port: self.port,
+            user: self.user.clone(),
+            password: self.password()?,
+            prefers_tls: self.ssl_mode == SslMode::Preferred,
+            requires_tls: self.ssl_mode >= SslMode::Required,
+            authorities: self.authorities()?,
+            verifies_host: self.ssl_mode == SslMode::VerifyIdentity,
+            fetches_public_key: self.get_server_public_key,
+        })
+    }
+
     pub fn authorities(&self) -> Result<Option<PathBuf>, String> {
         match self.ssl_ca.is_some() && self.ssl_mode < SslMode::VerifyCa {
             true => Err("--ssl-ca needs --ssl-mode verify-ca or verify-identity".into()),

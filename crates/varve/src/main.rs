@@ -1,9 +1,16 @@
 //! The `varve` command.
 
+mod backup;
 mod check;
 mod connect;
+mod dump;
+mod export;
+mod import;
+mod load;
 mod log_server;
 mod plan;
+mod progress;
+mod restore;
 mod running;
 mod serve;
 mod size;
@@ -36,6 +43,18 @@ enum Command {
     Serve(serve::Arguments),
     /// Keep a copy of a source's binary log, acknowledge it and serve it on
     LogServer(log_server::Arguments),
+    /// Write databases to a folder of SQL files, from one snapshot
+    Dump(dump::Arguments),
+    /// Load a dump, a mysqldump file or a mydumper folder
+    Load(load::Arguments),
+    /// Add the rows of a CSV file to a table
+    Import(import::Arguments),
+    /// Write a table as CSV
+    Export(export::Arguments),
+    /// Copy a running server's files to a folder or to S3
+    Backup(backup::Arguments),
+    /// Make a data folder from a backup
+    Restore(restore::Arguments),
     /// Predict what each compaction strategy would cost for some data
     Plan(plan::Arguments),
     /// Verify the files, tables and indexes of a data folder
@@ -46,6 +65,12 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::LogServer(arguments) => log_server::run(arguments),
+        Command::Dump(arguments) => dump::run(arguments),
+        Command::Load(arguments) => load::run(arguments),
+        Command::Import(arguments) => import::run(arguments),
+        Command::Export(arguments) => export::run(arguments),
+        Command::Backup(arguments) => backup::run(arguments),
+        Command::Restore(arguments) => restore::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Check(arguments) => return check::run(&arguments),
     };

@@ -22,7 +22,9 @@ mod row;
 mod socket;
 mod text;
 
-pub use client::{Client, ClientError, ClientLogin, DumpStream, Response, Statement, TlsMode};
+pub use client::{
+    Cells, Client, ClientError, ClientLogin, DumpStream, Endpoint, Response, Statement, TlsMode,
+};
 pub use column::Column;
 pub use command::Command;
 pub use compression::Compression;

@@ -1,10 +1,13 @@
 //! The `varve` binary as its users meet it: a process, a port and a data folder.
 
+mod backup;
 mod bad_input;
 mod check;
 mod concurrency;
 mod connections;
 mod crash;
+mod csv;
+mod dump;
 mod files;
 mod harness;
 mod lifecycle;

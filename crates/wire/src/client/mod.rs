@@ -1,7 +1,9 @@
-//! A blocking client that holds whole results in memory.
+//! A blocking client.
 
 mod dump;
+mod endpoint;
 mod login;
+mod rows;
 mod tls;
 
 use std::io;
@@ -16,14 +18,16 @@ use varve_types::temporal::{MAX_DIGITS, Temporal};
 use varve_types::{Datum, Value};
 
 pub use dump::DumpStream;
+pub use endpoint::Endpoint;
 pub use login::ClientLogin;
+pub use rows::Cells;
 pub use tls::TlsMode;
 
 use crate::column::{code_of, type_code};
 use crate::command::code;
 use crate::encoding::{NULL_MARK, Reader, put_counted};
 use crate::params::{UNSIGNED, read_value};
-use crate::reply::{END, ERROR, OK, Summary};
+use crate::reply::{END, OK, Summary};
 use crate::row::{NULL_BITS_OFFSET, put_temporal};
 use crate::{Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket};
 
@@ -158,17 +162,7 @@ impl Client {
 
     /// The server's next message, unless that is an error.
     pub fn receive(&mut self) -> Result<Vec<u8>> {
-        loop {
-            if let Some(message) = self.inbox.next(self.outbox.sequence, MAX_MESSAGE_BYTES) {
-                self.outbox.sequence = message.next_sequence;
-                return match message.payload? {
-                    [ERROR, details @ ..] => Err(server_error(details)?),
-                    payload => Ok(payload.to_vec()),
-                };
-            }
-            self.wait()?;
-            self.read()?;
-        }
+        self.receive_with(<[u8]>::to_vec)
     }
 
     fn wait(&self) -> Result<()> {

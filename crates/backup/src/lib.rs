@@ -1,0 +1,1 @@
+//! Binary copies of a running server: backup, restore and clone.

@@ -1,0 +1,1 @@
+//! Writes databases as SQL files.

@@ -1,0 +1,6 @@
+//! Moves tables in and out of a server, as its client.
+
+pub mod csv;
+pub mod dump;
+pub mod load;
+pub mod quote;

@@ -1,0 +1,1 @@
+//! Runs the SQL files of a dump.

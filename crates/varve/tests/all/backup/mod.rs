@@ -1,0 +1,1 @@
+//! `varve backup`, `varve restore` and cloning.

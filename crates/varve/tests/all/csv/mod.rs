@@ -1,0 +1,1 @@
+//! `varve import` and `varve export`.

@@ -1,0 +1,1 @@
+//! `varve dump` and `varve load`.

@@ -1,0 +1,43 @@
+//! A server and an account, for commands that open several connections.
+
+use std::io;
+use std::net::TcpStream;
+use std::path::PathBuf;
+
+use super::{Client, ClientLogin, Result, TlsMode};
+use crate::Socket;
+
+#[derive(Clone, Default)]
+pub struct Endpoint {
+    pub host: String,
+    pub port: u16,
+    pub user: String,
+    pub password: String,
+    /// TLS is used if the server offers it.
+    pub prefers_tls: bool,
+    pub requires_tls: bool,
+    /// A PEM file. If it is given, the server's certificate must come from one of its authorities.
+    pub authorities: Option<PathBuf>,
+    /// The certificate must also name the host.
+    pub verifies_host: bool,
+    /// Without TLS, the password may be sent under whatever RSA key the server shows.
+    pub fetches_public_key: bool,
+}
+
+impl Endpoint {
+    pub fn connect(&self) -> Result<Client> {
+        let Self { host, port, user, password, .. } = self;
+        let unreachable =
+            |error: io::Error| io::Error::new(error.kind(), format!("cannot reach {host}:{port}: {error}"));
+        let socket = Socket::tcp(TcpStream::connect((host.as_str(), *port)).map_err(unreachable)?)?;
+        let tls = match &self.authorities {
+            Some(authorities) => TlsMode::Verified { authorities, checks_host: self.verifies_host },
+            None if self.requires_tls => TlsMode::Required,
+            None if self.prefers_tls => TlsMode::Preferred,
+            None => TlsMode::Disabled,
+        };
+        let (password, fetches_public_key) = (password.as_bytes(), self.fetches_public_key);
+        let login = ClientLogin { host, user, password, database: None, tls, fetches_public_key };
+        Client::log_in(socket.into(), &login, None)
+    }
+}
