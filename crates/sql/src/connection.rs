@@ -1,11 +1,11 @@
 //! What other threads can see of a session, and do to it: its activity, its counters and KILL.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use varve_store::{Interruption, Signal};
+use varve_store::{Interruption, SharedSnapshot, Signal};
 
 use crate::resources::Membership;
 
@@ -38,6 +38,8 @@ pub(crate) struct Connection {
     flushed_counts: Mutex<Counts>,
     pub activity: Mutex<Activity>,
     pub membership: Mutex<Membership>,
+    /// Of its open transaction, if that began WITH CONSISTENT SNAPSHOT.
+    pub snapshot: Mutex<Weak<SharedSnapshot>>,
     /// Whether it counts towards `max_connections`, as a client does once it has logged in.
     pub is_seated: AtomicBool,
     hang_up: Box<dyn Fn() + Send + Sync>,
@@ -75,6 +77,7 @@ impl Connection {
             flushed_counts: Mutex::default(),
             activity: activity.into(),
             membership: Mutex::default(),
+            snapshot: Mutex::default(),
             is_seated: false.into(),
             hang_up,
         }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use varve_binlog::GtidSet;
 use varve_lsm::{Batch, Commit, Db, Keyspace, SeqNo, Snapshot};
 use varve_types::Result;
 
@@ -83,6 +84,14 @@ impl Clock {
             self.catch_up();
         }
         self.db.snapshot()
+    }
+
+    /// As [`Self::snapshot`], with the GTIDs of the transactions that it sees.
+    pub fn snapshot_with_gtids(&self) -> (Snapshot, GtidSet) {
+        if self.is_running.load(Relaxed) {
+            self.catch_up();
+        }
+        self.journal.snapshot()
     }
 
     fn catch_up(&self) {

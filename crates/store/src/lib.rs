@@ -43,6 +43,7 @@ mod scheduler;
 mod schema;
 mod session_locks;
 mod settings;
+mod shared_snapshot;
 mod signal;
 mod small_file;
 mod spill;
@@ -93,6 +94,7 @@ pub use schema::{
 };
 pub use session_locks::{NamedLocks, TableLocks};
 pub use settings::{LogSettings, ReadOnly};
+pub use shared_snapshot::{KeptSnapshots, SharedSnapshot};
 pub use signal::{Interruption, Signal, WaitObserver};
 pub use small_file::SmallFile;
 pub use spill::{SpillFile, SpillSpace};

@@ -27,6 +27,7 @@ use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
 use crate::scheduler::Scheduler;
 use crate::settings::{self, LogSettings};
+use crate::shared_snapshot::KeptSnapshots;
 use crate::signal::{Signal, WaitObserver};
 use crate::small_file::SmallFile;
 use crate::spill::SpillSpace;
@@ -96,6 +97,7 @@ pub struct Store {
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
     pub(crate) barriers: crate::read_lock::Barriers,
     pub(crate) shelves: Shelves,
+    pub(crate) kept_snapshots: Arc<KeptSnapshots>,
     pub(crate) transaction_memory_bytes: usize,
     memory: Arc<MemoryPool>,
     spill_space: Arc<SpillSpace>,
@@ -159,6 +161,7 @@ impl Store {
             named_locks: Arc::default(),
             barriers: Default::default(),
             shelves: Shelves::default(),
+            kept_snapshots: Arc::default(),
             scheduler: Scheduler::new(std::thread::available_parallelism().map_or(1, NonZero::get)).into(),
             transaction_memory_bytes: options.transaction_memory_bytes,
             memory: MemoryPool::new(options.work_memory_bytes),
@@ -167,8 +170,11 @@ impl Store {
         store.load()?;
         if !store.is_inspection {
             store.journal.begin()?;
-            let journal = Arc::clone(&store.journal);
-            store.log_upkeep.start("log upkeep", LOG_UPKEEP_PERIOD, move || journal.tidy())?;
+            let (journal, kept_snapshots) = (Arc::clone(&store.journal), Arc::clone(&store.kept_snapshots));
+            store.log_upkeep.start("log upkeep", LOG_UPKEEP_PERIOD, move || {
+                kept_snapshots.expire();
+                journal.tidy()
+            })?;
         }
         Ok(Arc::new(store))
     }

@@ -20,6 +20,7 @@ use crate::memory::Reservation;
 use crate::pending::{PendingWrites, WriteMark};
 use crate::read_lock::Pass;
 use crate::settings::ReadOnly;
+use crate::shared_snapshot::SharedSnapshot;
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
@@ -109,6 +110,8 @@ pub struct Transaction {
     /// A lone statement reads once, and so needs no snapshot to come back to.
     is_single_statement: bool,
     pub(crate) snapshot: OnceCell<Snapshot>,
+    /// The same, if others may join it.
+    pub(crate) shared_snapshot: Option<Arc<SharedSnapshot>>,
     /// Some table in use is not in the default keyspace.
     pub(crate) uses_other_keyspaces: bool,
     pub(crate) latest: Latest,
@@ -142,6 +145,7 @@ impl Transaction {
             isolation: Isolation::RepeatableRead,
             is_single_statement: false,
             snapshot: OnceCell::new(),
+            shared_snapshot: None,
             uses_other_keyspaces: false,
             latest: Latest { store: Arc::clone(store), view: None },
             locker: Locker::new(Arc::clone(&store.waits), signal),
@@ -180,19 +184,15 @@ impl Transaction {
         self.isolation.is_repeatable() && !self.is_single_statement
     }
 
-    /// Fixes what plain reads will see. Otherwise the first of them does.
-    pub fn take_snapshot(&mut self) {
-        if self.needs_snapshot() {
-            self.snapshot.get_or_init(|| self.store.clock.snapshot());
-        }
-    }
-
     /// Keeps schema changes away from `table` until the transaction ends; this comes before any
     /// read or write of it. Returns false if one got there first: look the table up again.
     #[inline]
     pub fn use_table(&mut self, table: &Arc<Table>) -> Result<bool> {
         if self.tables.iter().any(|used| Arc::ptr_eq(used, table)) {
             return Ok(true);
+        }
+        if self.shared_snapshot.as_ref().is_some_and(|shared| !shared.admits(table)) {
+            return if table.is_retired() { Ok(false) } else { Err(errors::definition_changed()) };
         }
         self.uses_other_keyspaces |= !table.clustered().storage.is_default();
         if self.locker.signal.has_locked(table) {
@@ -357,6 +357,7 @@ impl Transaction {
         self.latest.release();
         self.buffers.trim();
         self.snapshot.take();
+        self.shared_snapshot = None;
         self.uses_other_keyspaces = false;
         (self.heeds_read_lock, self.clearance) = (false, ReadOnly::Administrators);
         self.tables.clear();

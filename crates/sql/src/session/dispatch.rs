@@ -80,8 +80,9 @@ impl Session {
                 maintenance::run(*action, tables, &self.state)?.send(sink)
             }
 
-            Statement::Begin { access, consistent_snapshot } => {
-                done(self.begin(*access, *consistent_snapshot))
+            Statement::Begin { access, consistent_snapshot: false, .. } => done(self.begin(*access)),
+            Statement::Begin { access, from_session, .. } => {
+                done(self.begin_with_snapshot(*access, from_session.as_ref(), params))
             }
             Statement::Commit { chain } => self.end_transaction(true, *chain),
             Statement::Rollback { chain } => self.end_transaction(false, *chain),
@@ -292,7 +293,7 @@ impl Session {
         Ok(SchemaChange::new(&self.state, note))
     }
 
-    fn begin(&mut self, access: Option<AccessMode>, consistent_snapshot: bool) -> Result<()> {
+    pub(super) fn begin(&mut self, access: Option<AccessMode>) -> Result<()> {
         self.state.connection.counters.add(Counter::Begin);
         // As in MySQL, a transaction that BEGIN ends hands its characteristics on.
         let mut characteristics = self.transactions.characteristics(&self.state.settings);
@@ -301,10 +302,6 @@ impl Session {
         characteristics.read_only =
             access.map_or(characteristics.read_only, |access| access == AccessMode::ReadOnly);
         self.transactions.begin(characteristics);
-        if consistent_snapshot {
-            self.state.instance.check_open().inspect_err(|_| self.transactions.rollback())?;
-            self.transactions.take_snapshot();
-        }
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod resources;
 mod restore;
 mod scalar;
 mod set;
+mod snapshot;
 mod state;
 mod table_locks;
 mod temporary;
@@ -204,6 +205,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.keep_snapshot();
         self.transactions.rollback();
         self.release_tables();
         self.drop_all_temporaries();

@@ -96,10 +96,6 @@ impl TransactionControl {
         self.next = Next::default();
     }
 
-    pub fn take_snapshot(&mut self) {
-        self.transaction.take_snapshot();
-    }
-
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
         self.savepoints.clear();

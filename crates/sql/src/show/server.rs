@@ -49,6 +49,12 @@ pub(super) fn status(global: bool, state: &State) -> Listing {
     let (version, cipher) =
         state.tls.as_ref().map(|tls| (tls.version.into(), tls.cipher.clone())).unwrap_or_default();
     values.extend([("Ssl_version".into(), version), ("Ssl_cipher".into(), cipher)]);
+    if let Some(snapshot) = state.connection.snapshot.lock().upgrade() {
+        values.extend([
+            ("Binlog_snapshot_gtid_executed".into(), snapshot.gtids.to_string()),
+            ("Varve_snapshot_sequence".into(), snapshot.seq().to_string()),
+        ]);
+    }
     for (name, value) in instance.replication().map(|it| it.status()).unwrap_or_default() {
         values.extend([
             (name.replace("source", "master").replace("replica", "slave"), value.clone()),

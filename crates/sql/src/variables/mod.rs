@@ -86,6 +86,7 @@ pub(crate) struct Settings {
     pub timestamp: Option<i64>,
     pub safe_updates: bool,
     pub unique_checks: bool,
+    pub varve_snapshot_keep_seconds: u64,
     pub wait_timeout: u64,
 }
 
@@ -144,6 +145,7 @@ impl Default for Settings {
             timestamp: None,
             safe_updates: false,
             unique_checks: true,
+            varve_snapshot_keep_seconds: 0,
             wait_timeout: 28_800,
         }
     }

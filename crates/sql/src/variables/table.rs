@@ -342,6 +342,7 @@ pub(super) static VARIABLES: &[Variable] = &[
         Durability::Write => text("write"),
     }),
     read_only("varve_memory", Global, |now| Number(now.config.memory_bytes as u64)),
+    number!(varve_snapshot_keep_seconds, Session, 0, 24 * 3600),
     read_only("version", Global, |_| text(SERVER_VERSION)),
     read_only("version_comment", Global, |_| text(concat!("Varve ", env!("CARGO_PKG_VERSION")))),
     read_only("version_compile_machine", Global, |_| text(std::env::consts::ARCH)),

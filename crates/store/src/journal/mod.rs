@@ -23,7 +23,7 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use varve_binlog::{FileHead, Gtid, GtidSet, MAGIC, Origin, Uuid};
 use varve_lsm::fs::FileSystem;
-use varve_lsm::{Batch, Commit, Db, Keyspace, Packed, SeqNo};
+use varve_lsm::{Batch, Commit, Db, Keyspace, Packed, SeqNo, Snapshot};
 use varve_types::{Error, Result};
 
 pub(crate) use image::LoggedTable;
@@ -120,6 +120,15 @@ impl Journal {
     /// Whether the GTID has been logged, though perhaps not yet published.
     pub fn has(&self, gtid: Gtid) -> bool {
         self.ledger.lock().end.before.contains(gtid)
+    }
+
+    /// With the GTIDs of exactly the transactions that it sees. A commit enters the ledger before it is published, and
+    /// while the ledger is locked it forgets none that is published later than the snapshot.
+    pub(crate) fn snapshot(&self) -> (Snapshot, GtidSet) {
+        let mut ledger = self.ledger.lock();
+        let snapshot = self.db.snapshot();
+        let (_, gtids) = ledger.published(snapshot.seq());
+        (snapshot, gtids)
     }
 
     pub(crate) fn now_micros(&self) -> u64 {

@@ -121,6 +121,8 @@ pub enum Statement<'a> {
     Begin {
         access: Option<AccessMode>,
         consistent_snapshot: bool,
+        /// The session whose snapshot it joins.
+        from_session: Option<Expr<'a>>,
     },
     /// `chain` is AND CHAIN.
     Commit {

@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
 
     fn begin(&mut self) -> Result<Statement<'a>> {
         self.eat_word("WORK");
-        Ok(Statement::Begin { access: None, consistent_snapshot: false })
+        Ok(Statement::Begin { access: None, consistent_snapshot: false, from_session: None })
     }
 
     fn start(&mut self) -> Result<Statement<'a>> {
@@ -121,11 +121,14 @@ impl<'a> Parser<'a> {
             return self.refuse_word("START");
         }
         self.expect_word("TRANSACTION")?;
-        let (mut access, mut consistent_snapshot) = (None, false);
+        let (mut access, mut consistent_snapshot, mut from_session) = (None, false, None);
         if self.at(Kind::Word) {
             self.list(|p| {
                 if p.eat_phrase(&["WITH", "CONSISTENT", "SNAPSHOT"])? {
                     consistent_snapshot = true;
+                    if p.eat_phrase(&["FROM", "SESSION"])? {
+                        from_session = Some(p.expr()?);
+                    }
                     return Ok(());
                 }
                 let mode = p.access_mode()?;
@@ -136,7 +139,7 @@ impl<'a> Parser<'a> {
                 }
             })?;
         }
-        Ok(Statement::Begin { access, consistent_snapshot })
+        Ok(Statement::Begin { access, consistent_snapshot, from_session })
     }
 
     pub(super) fn access_mode(&mut self) -> Result<AccessMode> {

@@ -1,1 +1,3 @@
 //! `varve dump` and `varve load`.
+
+mod snapshots;
