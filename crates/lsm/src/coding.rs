@@ -18,10 +18,17 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// CRC-32 of `place` followed by `data`, so that good bytes in the wrong place fail their check.
 pub(crate) fn checksum(place: [u64; 3], data: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(place.map(u64::to_le_bytes).as_flattened());
+    let mut hasher = checksum_from(place);
     hasher.update(data);
     hasher.finalize()
+}
+
+/// The start of a [`checksum`] whose data comes in pieces.
+#[inline]
+pub(crate) fn checksum_from(place: [u64; 3]) -> crc32fast::Hasher {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(place.map(u64::to_le_bytes).as_flattened());
+    hasher
 }
 
 /// Reads from the front of a slice. Every method gives `None` if the input is short or malformed.

@@ -13,6 +13,7 @@ use crate::commit::{Commit, Gate, Stamp};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::filter::CompactionFilter;
+use crate::image::ImageFile;
 use crate::ingest::SortedWriter;
 use crate::log::{Attachment, AttachmentReader, Contents, LogReader, Packed};
 use crate::options::{KeyspaceOptions, Options};
@@ -182,6 +183,14 @@ impl Db {
     /// The folder may be left incomplete, and is then refused as foreign.
     pub fn checkpoint(&self, path: impl AsRef<Path>) -> Result<SeqNo> {
         self.engine.checkpoint(path.as_ref())
+    }
+
+    /// The files of a second database, to be copied anywhere. Writers do not wait for it, nor it for the gate.
+    ///
+    /// `cut` is called once, and must be quick. It gives [`Self::published`], which is the last commit that the copy has
+    /// from this database, and a stamp. The copy's log has no notes, and ends in an empty commit with that stamp.
+    pub fn image(&self, cut: impl FnOnce() -> (SeqNo, Vec<u8>)) -> Result<Vec<ImageFile>> {
+        self.engine.image(cut)
     }
 
     /// Reads every file, and verifies its checksums and the order of the trees. Gives one error for each

@@ -45,7 +45,7 @@ pub(crate) struct Engine {
     pub is_idle: AtomicBool,
     /// Why the last compaction failed, until one succeeds.
     pub compaction_failure: Mutex<Option<Error>>,
-    manifest: Mutex<Manifest>,
+    pub manifest: Mutex<Manifest>,
     /// By id.
     trees: RwLock<Vec<Arc<Tree>>>,
 }

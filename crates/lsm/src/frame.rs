@@ -94,7 +94,7 @@ impl RecordReader {
         };
         Error::check_version(path, version, format.version)?;
         let identity = Identity { salt, number };
-        if identity.file_header(format) != header {
+        if identity.file_header(&Format { version, ..*format }) != header {
             return Err(Error::corruption(path, 0, "the header fails its checksum"));
         }
         Ok(Self { file, path: path.into(), identity, limit, buffer: Vec::new(), buffer_offset: 0 })

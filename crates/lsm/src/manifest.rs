@@ -22,11 +22,14 @@ use crate::version::Placed;
 
 pub(crate) const NAME: &str = "MANIFEST";
 pub(crate) const NEXT_NAME: &str = "MANIFEST.next";
-const FORMAT: Format = Format { magic: b"VarveMan", version: 1 };
+const FORMAT: Format = Format { magic: b"VarveMan", version: 2 };
 
 /// A setting is stored as its position here.
 const COMPRESSIONS: [Compression; 4] =
     [Compression::Auto, Compression::None, Compression::Lz4, Compression::Zstd];
+
+/// What [images](crate::image) know files by. Each is of the numbers from the key before it up to its own.
+pub(crate) type Labels = BTreeMap<u64, u128>;
 
 /// The first field of most is a keyspace's id.
 #[derive(Clone)]
@@ -37,6 +40,7 @@ pub(crate) enum Change {
     RemoveTable(u32, u64),
     AddTombstone(u32, RangeTombstone),
     RemoveTombstone(u32, SeqNo),
+    Labels(Labels),
 }
 
 impl Change {
@@ -64,6 +68,10 @@ impl Change {
                 put_bytes(out, &tombstone.upper);
             }
             Self::RemoveTombstone(id, seq) => put(&[6, id.into(), seq]),
+            Self::Labels(ref labels) => {
+                put(&[7, labels.len() as u64]);
+                labels.iter().for_each(|(&end, &label)| put(&[end, (label >> 64) as u64, label as u64]));
+            }
         }
     }
 
@@ -71,6 +79,11 @@ impl Change {
         let kind = input.varint()?;
         if kind == 1 {
             return Some(Self::Progress { flushed_seq: input.varint()?, next_table: input.varint()? });
+        } else if kind == 7 {
+            let count = input.varint()?;
+            let mut label =
+                || Some((input.varint()?, u128::from(input.varint()?) << 64 | u128::from(input.varint()?)));
+            return (0..count).map(|_| label()).collect::<Option<_>>().map(Self::Labels);
         }
         let id = input.varint()?.try_into().ok()?;
         Some(match kind {
@@ -106,6 +119,7 @@ pub(crate) struct State {
     pub next_table: u64,
     /// By id.
     pub keyspaces: Vec<KeyspaceState>,
+    pub labels: Labels,
 }
 
 #[derive(Clone, Default)]
@@ -141,12 +155,14 @@ impl State {
             Change::RemoveTombstone(id, seq) => {
                 _ = keyspaces.get_mut(id as usize)?.tombstones.remove(&seq)?
             }
+            Change::Labels(labels) => self.labels = labels,
         }
         Some(())
     }
 
     fn encode(&self, out: &mut Vec<u8>) {
         Change::Progress { flushed_seq: self.flushed_seq, next_table: self.next_table }.encode(out);
+        Change::Labels(self.labels.clone()).encode(out);
         for (id, keyspace) in (0..).zip(&self.keyspaces) {
             Change::Keyspace(id, keyspace.name.clone(), keyspace.options).encode(out);
             keyspace.tables.values().for_each(|placed| Change::AddTable(id, placed.clone()).encode(out));
@@ -154,10 +170,30 @@ impl State {
         }
     }
 
+    fn encode_file(&self, identity: Identity) -> Vec<u8> {
+        let mut record = Vec::new();
+        start_record(&mut record);
+        self.encode(&mut record);
+        identity.seal_record(&mut record, FILE_HEADER_BYTES, 0);
+        [identity.file_header(&FORMAT), record].concat()
+    }
+
+    /// The manifest of a new folder.
+    pub fn as_file(&self, salt: u64) -> Vec<u8> {
+        self.encode_file(Identity { salt, number: 1 })
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.keyspaces.iter().flat_map(|keyspace| keyspace.tables.values()).map(|(_, table)| table)
+    }
+
     /// Of its tables and their value files.
     pub fn file_numbers(&self) -> BTreeSet<u64> {
-        let tables = self.keyspaces.iter().flat_map(|keyspace| keyspace.tables.values());
-        tables.flat_map(|(_, table)| table.files()).map(|file| file.number()).collect()
+        self.tables().flat_map(|table| table.files()).map(|file| file.number()).collect()
+    }
+
+    pub fn label_of(&self, file_number: u64) -> Option<u128> {
+        self.labels.range(file_number + 1..).next().map(|(_, &label)| label)
     }
 
     fn apply_encoded(
@@ -267,6 +303,16 @@ impl Manifest {
         Ok(())
     }
 
+    /// No number that has a label may be used again, so `next_table` is past them all.
+    pub fn set_labels(&mut self, labels: Labels, next_table: u64) -> Result<()> {
+        if self.state.labels.is_empty() {
+            // The file may be of version 1, which has no labels. This has it written afresh.
+            self.file = None;
+        }
+        let progress = Change::Progress { flushed_seq: self.state.flushed_seq, next_table };
+        self.commit(&[progress, Change::Labels(labels)], &[])
+    }
+
     /// Settles what a failure left in doubt, which frees those tables' space.
     pub fn repair(&mut self) -> Result<()> {
         if self.file.is_none() {
@@ -278,11 +324,7 @@ impl Manifest {
     fn rewrite(&mut self) -> Result<Arc<dyn File>> {
         let (fs, path) = (&self.options.fs, self.dir.join(NEXT_NAME));
         self.identity.number += 1;
-        let mut record = Vec::new();
-        start_record(&mut record);
-        self.state.encode(&mut record);
-        self.identity.seal_record(&mut record, FILE_HEADER_BYTES, 0);
-        let contents = [self.identity.file_header(&FORMAT), record].concat();
+        let contents = self.state.encode_file(self.identity);
 
         let file = fs.create(&path).at(&path)?;
         file.write_at(&contents, 0).at(&path)?;

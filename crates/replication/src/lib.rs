@@ -17,7 +17,7 @@ use varve_sql::{Instance, ReplicaStatus, Replication, Subscriber};
 use varve_syntax::ast::ReplicaCommand;
 use varve_types::Result;
 
-pub use replica::Upstream;
+pub use replica::{Upstream, make_replica, roll_forward};
 pub use source::{Dump, Source};
 
 use replica::{Replica, Role};

@@ -15,6 +15,7 @@ use varve_wire::{
     ServerStatus, errors,
 };
 
+use crate::copying::Pin;
 use crate::cursor::Cursor;
 use crate::login::Site;
 use crate::long_data::LongData;
@@ -43,6 +44,7 @@ pub(crate) struct Conversation {
     long_data: LongData,
     parked: Option<Parked>,
     registration: Option<Box<Registration>>,
+    pin: Pin,
     /// Where the thread that finishes a commit leaves the result.
     commit_result: Arc<Mutex<Option<Result<()>>>>,
 }
@@ -80,6 +82,7 @@ impl Conversation {
             statements,
             parked: None,
             registration: None,
+            pin: Pin::default(),
             commit_result,
         }
     }
@@ -141,6 +144,8 @@ impl Conversation {
 
     fn reset(&mut self) {
         self.session.reset();
+        self.session.show_as_backup(false);
+        self.pin = Pin::default();
         (self.statements, self.long_data) = (Default::default(), LongData::new(self.session.reservation()));
     }
 
@@ -250,6 +255,9 @@ impl Conversation {
                 return Ok(Flow::Reading(
                     self.site.source.accept(&self.session, output.socket, asked, out.sequence)?.into(),
                 ));
+            }
+            Command::Copy(request) => {
+                self.site.images.serve(request, &mut self.pin, &self.session, output)?
             }
             Command::ResetConnection => {
                 self.reset();

@@ -7,6 +7,7 @@
 mod backlog;
 mod commands;
 mod connection;
+mod copying;
 mod cursor;
 mod door;
 mod listeners;
@@ -64,6 +65,7 @@ impl Server {
             instance: Arc::clone(&instance),
             source,
             keys,
+            images: Default::default(),
             backlogs: BacklogSpace::new(instance.config().memory_bytes, instance.config().data.clone()),
             spill_folder: instance.config().data.clone(),
         };

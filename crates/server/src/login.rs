@@ -10,6 +10,7 @@ use varve_wire::{Capabilities, Handshake, Host, Keys, Outbox, Progress, Socket};
 
 use crate::backlog::BacklogSpace;
 use crate::commands::{summary, write_ok};
+use crate::copying::Images;
 
 /// Room for the 64 KB of connection attributes that MySQL allows, and the rest.
 pub(crate) const MAX_LOGIN_BYTES: usize = 68 << 10;
@@ -19,6 +20,7 @@ pub(crate) struct Site {
     pub instance: Arc<Instance>,
     pub source: Arc<Source>,
     pub keys: Keys,
+    pub images: Images,
     /// Where the rows of cursors wait.
     pub spill_folder: PathBuf,
     pub backlogs: Arc<BacklogSpace>,

@@ -44,7 +44,9 @@ pub use replay::Footprint;
 pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber};
 pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls};
 pub use varve_store::engine::ReadMode;
-pub use varve_store::{Durability, LogSettings, PendingCommit, StoreOptions, WaitObserver};
+pub use varve_store::{
+    Durability, ImageFile, LogHold, LogSettings, PendingCommit, StoreOptions, WaitObserver,
+};
 pub use varve_store::{Group, GroupDef, MemoryPool, Reservation, Signal, allow_waiting, step_aside};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.

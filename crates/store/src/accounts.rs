@@ -78,6 +78,7 @@ impl Store {
     /// The privileges that there were when the accounts were last written, if they ever were.
     fn privileges_known(&self) -> Result<Option<Privileges>> {
         let unlisted = Privileges::within(Reach::Dynamic)
+            - Privileges::BACKUP_ADMIN
             - Privileges::RESOURCE_GROUP_ADMIN
             - Privileges::RESOURCE_GROUP_USER;
         let view = self.schema.view();

@@ -20,6 +20,7 @@ mod expiry;
 mod histogram;
 mod histogram_build;
 mod identity;
+mod image;
 mod index;
 mod index_build;
 mod journal;
@@ -72,8 +73,9 @@ pub use errors::{
 };
 pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};
+pub use image::{Image, ImageFile};
 pub use index::{Index, IndexPart};
-pub use journal::{Journal, Note};
+pub use journal::{Journal, LogHold, Note};
 pub use key_set::KeySet;
 pub use keys::{KeyRange, successor_in};
 pub use keyspaces::{Compaction, Compression, Storage};

@@ -23,6 +23,10 @@ struct Envelope<T> {
     contents: T,
 }
 
+pub(crate) fn encode(contents: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec_pretty(&Envelope { magic: MAGIC.into(), version: FORMAT_VERSION, contents })
+}
+
 #[derive(Clone)]
 pub struct SmallFile {
     fs: Arc<dyn FileSystem>,
@@ -60,8 +64,7 @@ impl SmallFile {
     }
 
     pub fn save<T: Serialize>(&self, contents: &T) -> Result<()> {
-        let envelope = Envelope { magic: MAGIC.into(), version: FORMAT_VERSION, contents };
-        let (bytes, next) = (serde_json::to_vec_pretty(&envelope), self.path.with_extension("next"));
+        let (bytes, next) = (encode(contents), self.path.with_extension("next"));
         let write = || -> io::Result<()> {
             let file = self.fs.create(&next)?;
             file.write_at(&bytes?, 0)?;

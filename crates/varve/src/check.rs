@@ -18,7 +18,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
-    let checked = varve_sql::check_folder(&arguments.data).map_err(|error| error.message().to_owned());
+    let finished = varve_backup::refuse_unfinished(&arguments.data).map_err(|error| error.to_string());
+    let checked = finished
+        .and_then(|()| varve_sql::check_folder(&arguments.data).map_err(|error| error.message().to_owned()));
     let printed = checked.and_then(|report| {
         print(&report).map_err(|error| format!("cannot print the report: {error}")).map(|()| report)
     });

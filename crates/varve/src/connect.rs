@@ -15,9 +15,15 @@ pub struct Connect {
     /// Its TCP port
     #[arg(long, value_name = "N", default_value_t = 3306)]
     pub port: u16,
+    #[command(flatten)]
+    login: Login,
+}
+
+#[derive(Args)]
+pub struct Login {
     /// The account to log in as
     #[arg(long, default_value = "root")]
-    pub user: String,
+    user: String,
     /// Ask for the password, in place of taking it from VARVE_PASSWORD or MYSQL_PWD
     #[arg(long)]
     password: bool,
@@ -26,17 +32,17 @@ pub struct Connect {
     defaults_file: Option<PathBuf>,
     /// What to ask of TLS
     #[arg(long, value_enum, default_value_t = SslMode::Preferred)]
-    pub ssl_mode: SslMode,
+    ssl_mode: SslMode,
     /// A PEM file with the authorities that verify-ca and verify-identity trust
     #[arg(long, value_name = "FILE", required_if_eq_any = [("ssl_mode", "verify-ca"), ("ssl_mode", "verify-identity")])]
     ssl_ca: Option<PathBuf>,
     /// Without TLS, send the password under whatever RSA key the server shows
     #[arg(long)]
-    pub get_server_public_key: bool,
+    get_server_public_key: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
-pub enum SslMode {
+enum SslMode {
     /// No TLS
     Disabled,
     /// TLS if the server offers it
@@ -51,9 +57,15 @@ pub enum SslMode {
 
 impl Connect {
     pub fn endpoint(&self) -> Result<Endpoint, String> {
+        self.login.at(self.host.clone(), self.port)
+    }
+}
+
+impl Login {
+    pub fn at(&self, host: String, port: u16) -> Result<Endpoint, String> {
         Ok(Endpoint {
-            host: self.host.clone(),
-            port: self.port,
+            host,
+            port,
             user: self.user.clone(),
             password: self.password()?,
             prefers_tls: self.ssl_mode == SslMode::Preferred,
@@ -64,14 +76,15 @@ impl Connect {
         })
     }
 
-    pub fn authorities(&self) -> Result<Option<PathBuf>, String> {
+    fn authorities(&self) -> Result<Option<PathBuf>, String> {
         match self.ssl_ca.is_some() && self.ssl_mode < SslMode::VerifyCa {
             true => Err("--ssl-ca needs --ssl-mode verify-ca or verify-identity".into()),
-            false => Ok(self.ssl_ca.clone()),
+            // A replica keeps the path, and may next be started from another folder.
+            false => self.ssl_ca.as_ref().map(std::path::absolute).transpose().map_err(|it| it.to_string()),
         }
     }
 
-    pub fn password(&self) -> Result<String, String> {
+    fn password(&self) -> Result<String, String> {
         if self.password {
             return rpassword::prompt_password("Password: ")
                 .map_err(|error| format!("cannot ask for the password: {error}"));

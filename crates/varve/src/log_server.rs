@@ -7,7 +7,7 @@ use clap::Args;
 use varve_replication::{Replicator, Upstream};
 use varve_sql::{Config, StoreOptions};
 
-use crate::connect::{Connect, SslMode};
+use crate::connect::Connect;
 use crate::running::{self, Certificate, Durability};
 
 /// It has no tables, and needs this only for its readers' few statements.
@@ -43,19 +43,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let source = arguments.source;
-    let upstream = Upstream {
-        password: source.password()?,
-        authorities: source.authorities()?,
-        prefers_tls: source.ssl_mode == SslMode::Preferred,
-        requires_tls: source.ssl_mode >= SslMode::Required,
-        verifies_host: source.ssl_mode == SslMode::VerifyIdentity,
-        fetches_public_key: source.get_server_public_key,
-        host: source.host,
-        port: source.port,
-        user: source.user,
-        ..Upstream::default()
-    };
+    running::start_logging();
+    let upstream = Upstream::from(&arguments.source.endpoint()?);
     let config = Config {
         data: arguments.data,
         memory_bytes: MEMORY_BYTES,

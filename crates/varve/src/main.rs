@@ -2,6 +2,7 @@
 
 mod backup;
 mod check;
+mod clone;
 mod connect;
 mod dump;
 mod export;

@@ -50,6 +50,20 @@ pub struct Certificate {
     ssl_key: Option<PathBuf>,
 }
 
+pub fn start_logging() {
+    // A log that cannot be written, on a full disk perhaps, must not stop the server.
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+}
+
+/// They hold users' data, and a replica's password for its source.
+pub fn keep_files_private() {
+    umask(umask(Mode::RWXO) | Mode::RWXO);
+}
+
 /// Serves until SIGTERM or SIGINT.
 pub fn run(
     config: Config,
@@ -57,19 +71,13 @@ pub fn run(
     Certificate { ssl_cert, ssl_key }: Certificate,
     replicate: impl FnOnce(&Arc<Instance>) -> varve_types::Result<Arc<Replicator>>,
 ) -> Result<(), Box<dyn Error>> {
-    // A log that cannot be written, on a full disk perhaps, must not stop the server.
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+    varve_backup::refuse_unfinished(&config.data)?;
     let mut stop_signals = catch_signals()?;
     let file_limit = raise_file_limit().unwrap_or(u64::MAX);
     let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
 
     let listeners = Listeners::bind(&config.bind, config.port, config.socket.as_deref())?;
-    // The files hold users' data, and a replica's password for its source.
-    umask(umask(Mode::RWXO) | Mode::RWXO);
+    keep_files_private();
     let address = listeners.address();
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), config.data.display());
     let also = config.socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
@@ -136,7 +144,7 @@ fn catch_signals() -> std::io::Result<Signals> {
 }
 
 /// Every connection and every table file takes a descriptor. Gives the limit, if there is one.
-fn raise_file_limit() -> Option<u64> {
+pub fn raise_file_limit() -> Option<u64> {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current != maximum
         && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })

@@ -2,17 +2,21 @@
 
 use std::error::Error;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use varve_replication::Replicator;
 use varve_sql::{Config, StoreOptions};
 
+use crate::clone::{self, Address};
+use crate::connect::Login;
 use crate::running::{self, Certificate, Durability};
 use crate::size::parse_bytes;
 
 const MIN_MEMORY_BYTES: usize = 32 << 20;
 
 #[derive(Args)]
+#[command(mut_group("Login", |login| login.requires("clone_from")))]
 pub struct Arguments {
     /// The data folder, which is made if it does not exist
     #[arg(long, value_name = "DIR", default_value = "./varve-data")]
@@ -49,6 +53,11 @@ pub struct Arguments {
     /// Log the statements that take longer than long_query_time to this file
     #[arg(long, value_name = "FILE")]
     slow_query_log: Option<PathBuf>,
+    /// If the data folder is empty or new, first copy this server into it, and then follow it as a replica
+    #[arg(long, value_name = "HOST:PORT", value_parser = clone::parse_address, help_heading = "Cloning")]
+    clone_from: Option<Address>,
+    #[command(flatten, next_help_heading = "Cloning")]
+    login: Login,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -69,6 +78,9 @@ pub fn parse_memory(text: &str) -> Result<usize, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
+    running::start_logging();
+    let cloned = arguments.clone_from.map(|source| clone::prepare(source, &arguments.login, &arguments.data));
+    let hold = cloned.transpose()?.flatten();
     let config = Config {
         data: arguments.data,
         memory_bytes: arguments.memory,
@@ -87,5 +99,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         ReadMode::Direct => varve_sql::ReadMode::Direct,
         ReadMode::Mmap => varve_sql::ReadMode::Mapped,
     };
-    running::run(config, options, arguments.certificate, Replicator::start)
+    running::run(config, options, arguments.certificate, |instance| {
+        let replicator = Replicator::start(instance)?;
+        hold.into_iter().for_each(|hold| clone::hold_until_received(hold, Arc::downgrade(&replicator)));
+        Ok(replicator)
+    })
 }

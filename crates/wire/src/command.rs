@@ -2,6 +2,7 @@
 
 use varve_types::Result;
 
+use crate::copy::CopyRequest;
 use crate::encoding::{Reader, name};
 use crate::{DumpRequest, Registration, errors};
 
@@ -25,6 +26,8 @@ pub(crate) mod code {
     pub const STMT_FETCH: u8 = 0x1C;
     pub const BINLOG_DUMP_GTID: u8 = 0x1E;
     pub const RESET_CONNECTION: u8 = 0x1F;
+    /// Varve's own, and far from MySQL's and MariaDB's.
+    pub const COPY: u8 = 0xC0;
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -65,6 +68,7 @@ pub enum Command<'a> {
     ResetConnection,
     RegisterReplica(Registration),
     Dump(DumpRequest<'a>),
+    Copy(CopyRequest<'a>),
 }
 
 impl<'a> Command<'a> {
@@ -102,6 +106,7 @@ impl<'a> Command<'a> {
             code::REGISTER_REPLICA => Command::RegisterReplica(Registration::parse(body)?),
             code::BINLOG_DUMP => Command::Dump(DumpRequest::by_position(body)?),
             code::BINLOG_DUMP_GTID => Command::Dump(DumpRequest::by_gtids(body)?),
+            code::COPY => Command::Copy(CopyRequest::parse(body)?),
             _ => return Err(errors::unknown_command()),
         })
     }

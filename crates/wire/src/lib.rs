@@ -8,6 +8,7 @@ mod client;
 mod column;
 mod command;
 mod compression;
+pub mod copy;
 pub mod dump;
 mod encoding;
 pub mod errors;

@@ -135,7 +135,7 @@ impl AttachmentReader {
 }
 
 impl Log {
-    fn draft_path(&self, number: u64) -> PathBuf {
+    pub(super) fn draft_path(&self, number: u64) -> PathBuf {
         self.dir.join(format!("{number}{DRAFT_SUFFIX}"))
     }
 

@@ -8,6 +8,7 @@
 //! After a failed sync we cannot know what reached the disk, so the log takes no more writes.
 
 mod attachment;
+mod excerpt;
 mod packed;
 mod reader;
 mod refusals;
@@ -21,6 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 pub use attachment::{Attachment, AttachmentReader};
+pub(crate) use excerpt::{Draft, Excerpt};
 pub use packed::Packed;
 use parking_lot::{Condvar, Mutex};
 pub use reader::{LogReader, LogRecord};
@@ -70,6 +72,8 @@ struct State {
     attached_from: SeqNo,
     written_seq: SeqNo,
     retain_from: Option<SeqNo>,
+    /// Where each excerpt that is being written begins.
+    excerpts: Vec<SeqNo>,
 }
 
 /// A copy sees its segment grow.
@@ -199,7 +203,10 @@ impl Log {
     /// Removes the segments and attachments that hold nothing after `flushed_seq` and nothing that is to be retained.
     pub fn trim(&self, flushed_seq: SeqNo) -> Result<()> {
         let _turn = self.trimming.lock();
-        let needed = self.state.lock().retain_from.unwrap_or(SeqNo::MAX).min(flushed_seq + 1);
+        let state = self.state.lock();
+        let needed =
+            state.excerpts.iter().copied().chain(state.retain_from).fold(flushed_seq + 1, SeqNo::min);
+        drop(state);
         if !self.is_closed.load(Relaxed) {
             // One may be far larger than a segment, so it does not wait for the rest of its own to be spent.
             self.state.lock().attached_from = needed;

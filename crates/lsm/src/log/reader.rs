@@ -28,7 +28,7 @@ pub struct LogRecord<'a> {
     pub stamp: &'a [u8],
     /// The note that it was submitted with.
     pub note: &'a [u8],
-    batch: &'a [u8],
+    pub(super) batch: &'a [u8],
 }
 
 impl<'a> LogRecord<'a> {

@@ -237,13 +237,14 @@ fn a_newer_format_is_refused_by_name() {
     three_flushes(&fs);
     let table = files(&fs, "tables").remove(0);
     let in_table = read(&fs, &table).len() - 12;
-    for (file, offset) in
-        [(Path::new(DIR).join("MANIFEST"), 8), (files(&fs, "log").remove(0), 8), (table, in_table)]
+    for (file, offset, version) in
+        [(Path::new(DIR).join("MANIFEST"), 8, 2), (files(&fs, "log").remove(0), 8, 1), (table, in_table, 1)]
     {
         let image = fs.kill();
         flip_bit(&image, &file, offset);
         let outcome = open_and_read(&image);
-        assert!(matches!(outcome, Err(Error::NewerFormat { path, found: 17, supported: 1 }) if path == file));
+        let Err(Error::NewerFormat { path, found, supported }) = outcome else { panic!("{file:?} is taken") };
+        assert_eq!((path, found, supported), (file, version + 16, version));
     }
 }
 

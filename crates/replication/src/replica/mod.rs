@@ -3,6 +3,7 @@
 mod applier;
 mod intake;
 mod lag;
+mod offline;
 mod receiver;
 mod schedule;
 mod task;
@@ -21,6 +22,7 @@ use varve_syntax::ast::{ReplicaCommand, ReplicaThreads};
 use varve_types::temporal::{SECOND, system_time};
 use varve_types::{Error, Result};
 
+pub use offline::{make_replica, roll_forward};
 pub use upstream::Upstream;
 
 use crate::archive::Archive;

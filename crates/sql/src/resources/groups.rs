@@ -6,7 +6,7 @@ use parking_lot::{Mutex, RwLock};
 use varve_store::{Group, GroupDef, SmallFile, Store};
 use varve_types::{Collation, Error, Result};
 
-const FILE_NAME: &str = "resource-groups.json";
+pub(crate) const FILE_NAME: &str = "resource-groups.json";
 
 pub(super) const MAX_GROUPS: usize = 1024;
 

@@ -7,6 +7,6 @@ mod membership;
 mod usage;
 
 pub(crate) use change::change;
-pub(crate) use groups::Groups;
+pub(crate) use groups::{FILE_NAME as GROUPS_FILE, Groups};
 pub(crate) use membership::Membership;
 pub(crate) use usage::{Amounts, Label, Ledger, Sample, Shape, Summary};

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod applier;
+mod backup;
 mod dispatch;
 mod flush;
 mod histograms;

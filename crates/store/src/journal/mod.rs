@@ -5,6 +5,7 @@
 //! exists. The `gate` keeps transactions from being published until they are acknowledged.
 
 mod attached;
+mod cut;
 mod gate;
 mod history;
 mod image;
@@ -26,6 +27,7 @@ use varve_lsm::fs::FileSystem;
 use varve_lsm::{Batch, Commit, Db, Keyspace, Packed, SeqNo, Snapshot};
 use varve_types::{Error, Result};
 
+pub use cut::LogHold;
 pub(crate) use image::LoggedTable;
 pub use note::Note;
 pub(crate) use note::NoteMark;

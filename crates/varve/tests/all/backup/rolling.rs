@@ -1,0 +1,129 @@
+//! Rolling a restore forward through a log server's files.
+
+use super::repository::flip_bit;
+use super::*;
+
+fn await_log(log_server: &Server, source: &mut Client) {
+    let (mut keeper, gtids) = (log_server.root(), executed(source));
+    wait_until("the log server has all", || gtids.is_subset(&executed(&mut keeper)));
+}
+
+/// The GTID that it takes.
+fn commit(client: &mut Client, sql: &str) -> String {
+    let before = executed(client);
+    client.run(sql);
+    executed(client).without(&before).to_string()
+}
+
+#[test]
+fn a_restore_to_just_before_a_drop_has_the_table() {
+    let ((server, mut client), vault, mut restored) = (source(1), Vault::new(), Server::empty(FLAGS));
+    let log_server = Server::log_server(server.address, "", "");
+    vault.back_up(&server);
+    client.run(&add_blobs(1500));
+    client.run("ALTER TABLE accounts ADD note TEXT");
+    let last = commit(&mut client, "UPDATE accounts SET balance = id");
+    let before = digest(&mut client);
+    let time = client.run("SET time_zone = '+02:00'; SELECT REPLACE(NOW(6), ' ', 'T')");
+    let drop = commit(&mut client, "DROP TABLE blobs");
+    // This one is too new to serve.
+    let later = vault.back_up(&server);
+    client.run("DELETE FROM accounts");
+    await_log(&log_server, &mut client);
+
+    let log = format!("--log {}", log_server.data().display());
+    for stop in [
+        format!("--before-gtid {drop}"),
+        format!("--after-gtid {last}"),
+        format!("--before-time {time}+02:00"),
+    ] {
+        assert_eq!(digest(&mut vault.restore(&mut restored, &format!("{log} {stop}"))), before);
+    }
+    let mut copy = vault.restore(&mut restored, &log);
+    assert_eq!(copy.run("SHOW TABLES"), "accounts;moves");
+    assert_eq!(
+        (copy.run("SELECT * FROM accounts"), executed(&mut copy)),
+        (String::new(), executed(&mut client))
+    );
+    assert_eq!(copy.run("SHOW REPLICA STATUS"), "");
+
+    let refuses = |flags: String, text| {
+        vault.restore_command(&restored.data().with_file_name("new"), &flags).fails(text)
+    };
+    refuses(format!("{log} --before-gtid {drop} --backup {later}"), "was not taken before");
+    refuses(format!("{log} --before-gtid {drop}000"), "the log does not reach");
+    refuses(format!("{log} --before-time 2999-01-01"), "the log does not reach");
+    refuses(format!("{log} --before-time 2001-01-01"), "no backup in");
+    refuses(format!("--before-gtid {drop}"), "--log");
+    // Its backup has the GTIDs that the log begins with, and others besides.
+    vault
+        .restore(&mut restored, &format!("{log} --before-gtid {drop}"))
+        .run("DELETE FROM blobs WHERE id = 1");
+    vault.back_up(&restored);
+    vault.restore_command(&restored.data(), &format!("{log} --verify")).fails("may have parted ways");
+}
+
+#[test]
+fn a_log_with_a_gap_or_damage_is_refused() {
+    let ((server, mut client), vault, mut restored) = (source(0), Vault::new(), Server::empty(FLAGS));
+    let mut log_server = Server::log_server(server.address, "", "");
+    vault.back_up(&server);
+    let gtids = [1, 2, 3].map(|_| {
+        await_log(&log_server, &mut client);
+        log_server.root().run("FLUSH BINARY LOGS");
+        commit(&mut client, &add_blobs(5))
+    });
+    await_log(&log_server, &mut client);
+    log_server.stop(Signal::TERM);
+    let files: Vec<_> = sizes(&log_server.data().join("binlog")).into_keys().collect();
+    let ([.., middle, newest], data) = (&files[..], restored.data().with_file_name("new")) else { panic!() };
+    let log = format!("--log {}", log_server.data().display());
+
+    flip_bit(middle, 2000);
+    vault.restore_command(&data, &log).fails(&format!("{} is damaged", middle.display()));
+    fs::rename(middle, log_server.data().join("aside")).unwrap();
+    vault.restore_command(&data, &log).fails(&format!("the log has a gap: {} must come before", gtids[1]));
+    assert!(sizes(&data).is_empty());
+    let mut copy = vault.restore(&mut restored, &format!("{log} --after-gtid {}", gtids[0]));
+    assert_eq!(copy.run("SELECT COUNT(*) FROM blobs"), "5");
+
+    fs::rename(log_server.data().join("aside"), middle).unwrap();
+    flip_bit(middle, 2000);
+    fs::write(newest, &fs::read(newest).unwrap()[..3000]).unwrap();
+    assert!(vault.restore_command(&data, &format!("{log} --verify")).succeeds().contains("in the middle of"));
+    assert_eq!(vault.restore(&mut restored, &log).run("SELECT COUNT(*) FROM blobs"), "10");
+
+    let (stranger, mut client) = source(0);
+    let log_server = Server::log_server(stranger.address, "", "");
+    await_log(&log_server, &mut client);
+    vault.restore_command(&data, &format!("--log {}", log_server.data().display())).fails("another server's");
+}
+
+#[test]
+fn a_roll_forward_that_is_killed_carries_on() {
+    let ((server, mut client), vault, mut restored) = (source(1), Vault::new(), Server::empty(FLAGS));
+    let (log_server, load) = (Server::log_server(server.address, "", ""), Load::on(&server));
+    let await_moves = |client: &mut Client, count: u32| {
+        let sql = format!("SELECT COUNT(*) > {count} AND SUM(row_count > 1) > {count} / 100 FROM moves");
+        wait_until("the load has run", || client.run(&sql) == "1");
+    };
+    await_moves(&mut client, 20);
+    vault.back_up(&server);
+    await_moves(&mut client, 300);
+    drop(load);
+    client.run("CREATE INDEX counts ON moves (row_count); UPDATE blobs SET v = v + 1");
+    await_log(&log_server, &mut client);
+
+    clear(&mut restored);
+    let (data, mut kills_while_rolling) = (restored.data(), 0);
+    let mut restore = vault.restore_command(&data, &format!("--log {}", log_server.data().display()));
+    kill_until_done(&mut restore, &data, || {
+        assert_not_served(&data);
+        if data.join("relay").exists() {
+            vault.restore_command(&data, "").fails("holds an unfinished restore");
+            kills_while_rolling += 1;
+        }
+    });
+    assert!(kills_while_rolling > 0);
+    assert_eq!(digest(&mut check_and_start(&mut restored)), digest(&mut client));
+}
