@@ -147,27 +147,32 @@ impl EventWriter<'_> {
 /// The settings, the database, the text and the error's number.
 type QueryParts<'a> = (&'a [u8], &'a [u8], &'a [u8], u16);
 
+#[inline]
+fn query_parts(body: &[u8]) -> Result<QueryParts<'_>> {
+    let mut reader = Reader(body);
+    let (_thread_and_duration, database_bytes, error_code) = (reader.take(8)?, reader.u8()?, reader.u16()?);
+    let settings = reader.u16().and_then(|length| reader.take(length.into()))?;
+    match (reader.take(database_bytes.into())?, reader.u8()?) {
+        (database, 0) => Ok((settings, database, reader.0, error_code)),
+        _ => Err(errors::damaged("a database's name has no end")),
+    }
+}
+
+impl<'a> Query<'a> {
+    pub fn decode(body: &'a [u8]) -> Result<Self> {
+        let (settings, database, text, error_code) = query_parts(body)?;
+        let database = Reader(database).name(database.len())?;
+        Ok(Query { database, text, settings: QuerySettings::parse(Reader(settings))?, error_code })
+    }
+}
+
 impl<'a> Event<'a> {
     #[inline]
-    fn query_parts(&self) -> Result<QueryParts<'a>> {
-        let mut reader = Reader(self.body);
-        let (_thread_and_duration, database_bytes, error_code) =
-            (reader.take(8)?, reader.u8()?, reader.u16()?);
-        let settings = reader.u16().and_then(|length| reader.take(length.into()))?;
-        match (reader.take(database_bytes.into())?, reader.u8()?) {
-            (database, 0) => Ok((settings, database, reader.0, error_code)),
-            _ => Err(errors::damaged("a database's name has no end")),
-        }
-    }
-
-    #[inline]
     pub fn query_text(&self) -> Result<&'a [u8]> {
-        self.query_parts().map(|(_, _, text, _)| text)
+        query_parts(self.body).map(|(_, _, text, _)| text)
     }
 
     pub fn query(&self) -> Result<Query<'a>> {
-        let (settings, database, text, error_code) = self.query_parts()?;
-        let database = Reader(database).name(database.len())?;
-        Ok(Query { database, text, settings: QuerySettings::parse(Reader(settings))?, error_code })
+        Query::decode(self.body)
     }
 }

@@ -17,7 +17,7 @@ use crate::files::FileFolder;
 use crate::plan_cache::PlanCache;
 use crate::replication::Replication;
 use crate::resources::{Groups, Ledger};
-use crate::session::Session;
+use crate::session::{JobThreads, Session};
 use crate::slow_log::SlowLog;
 use crate::variables::Settings;
 
@@ -59,6 +59,7 @@ pub struct Instance {
     pub(crate) usage: Ledger,
     pub(crate) prepared_statements: AtomicUsize,
     pub(crate) parallelism: Parallelism,
+    pub(crate) job_threads: JobThreads,
     /// False until the store's tables may be used.
     is_open: AtomicBool,
     opening: Mutex<()>,
@@ -112,6 +113,7 @@ impl Instance {
             .into(),
             prepared_statements: AtomicUsize::new(0),
             parallelism: Parallelism::default(),
+            job_threads: JobThreads::default(),
             store,
             is_open: false.into(),
             opening: Mutex::new(()),
@@ -155,6 +157,7 @@ impl Instance {
                 }
             }
             self.is_open.store(true, Ordering::Release);
+            self.store.jobs().into_iter().for_each(|job| self.job_threads.resume(self, job));
         }
         Ok(self.is_open.load(Ordering::Acquire))
     }
@@ -342,6 +345,6 @@ impl Instance {
 
     /// Makes all commits durable and releases the folder.
     pub fn close(&self) -> Result<()> {
-        self.store.close()
+        self.job_threads.stop(|| self.store.close())
     }
 }

@@ -12,6 +12,7 @@ use varve_types::Result;
 
 use crate::errors;
 use crate::index::Index;
+use crate::job::JobRecord;
 use crate::journal::Note;
 use crate::keys;
 use crate::keyspaces::Storage;
@@ -21,15 +22,15 @@ use crate::store::Store;
 use crate::table::Table;
 use crate::view::{View, ViewDef};
 
-const FORMAT_VERSION: u64 = 4;
+const FORMAT_VERSION: u64 = 5;
 
 // The first byte of a record's key. They are read in this order.
 const FORMAT: u8 = b'#';
 const AUTO_INCREMENT: u8 = b'a';
-const UNFINISHED_INDEX: u8 = b'b';
 pub(crate) const CLOCK: u8 = b'c';
 const DATABASE: u8 = b'd';
 pub(crate) const LOG_FILE: u8 = b'g';
+const JOB: u8 = b'j';
 const LAST_ID: u8 = b'n';
 const ROUTINE: u8 = b'r';
 const TABLE: u8 = b't';
@@ -206,27 +207,23 @@ impl Catalog {
         }
     }
 
-    /// Reads the catalog, and removes the entries of any index whose build was cut short.
+    /// Reads the catalog, and the jobs that were under way.
     pub(crate) fn load(store: &Store) -> Result<Self> {
         let (mut catalog, mut repairs) = (Self::default(), store.edit_catalog());
-        let mut floors = BTreeMap::new();
+        let (mut floors, mut jobs) = (BTreeMap::new(), Vec::new());
         let mut has_format = false;
         let mut records = store.schema.view().iter(&[], None, Direction::Forward);
         while let Some((key, value)) = records.next().map_err(errors::engine)? {
             match key {
                 [FORMAT] => match parse(value)? {
                     FORMAT_VERSION => has_format = true,
-                    1..=3 => {}
+                    1..=4 => {}
                     version => return Err(errors::newer_format("the catalog", version, FORMAT_VERSION)),
                 },
                 [AUTO_INCREMENT, id @ ..] => _ = floors.insert(parse_id(id)?, parse(value)?),
-                [UNFINISHED_INDEX, id @ ..] => {
-                    let storage = parse::<Option<Storage>>(value)?.unwrap_or_default();
-                    store.keyspaces.open(storage)?;
-                    repairs.abandon_index(IndexPlace { storage, id: parse_id(id)? });
-                }
                 [CLOCK] | [ACCOUNT | LOG_FILE, ..] => {}
                 [DATABASE, ..] => catalog.add_database(parse(value)?),
+                [JOB, ..] => jobs.push(parse(value)?),
                 [LAST_ID] => catalog.last_id = parse(value)?,
                 [ROUTINE, ..] => catalog.add_routine(parse(value)?)?,
                 [TABLE, ..] => {
@@ -239,6 +236,7 @@ impl Catalog {
                 _ => return Err(errors::damaged("the catalog has a record of an unknown kind")),
             }
         }
+        store.jobs.load(jobs, &catalog, store, &mut repairs)?;
         if !has_format {
             repairs.put(&[FORMAT], &FORMAT_VERSION);
         }
@@ -368,17 +366,12 @@ impl<'a> CatalogEdit<'a> {
         self.put(&id_key(AUTO_INCREMENT, table_id), &floor);
     }
 
-    pub fn begin_index_build(&mut self, index: IndexPlace) {
-        self.put(&id_key(UNFINISHED_INDEX, index.id), &index.storage);
+    pub fn put_job(&mut self, id: u32, record: &JobRecord) {
+        self.put(&id_key(JOB, id), record);
     }
 
-    pub fn end_index_build(&mut self, index_id: u32) {
-        self.delete(&id_key(UNFINISHED_INDEX, index_id));
-    }
-
-    pub fn abandon_index(&mut self, index: IndexPlace) {
-        self.drop_index_data(index);
-        self.end_index_build(index.id);
+    pub fn drop_job(&mut self, id: u32) {
+        self.delete(&id_key(JOB, id));
     }
 
     pub fn drop_index_data(&mut self, index: IndexPlace) {

@@ -6,43 +6,61 @@ use std::time::Duration;
 
 use varve_types::Result;
 
-use crate::catalog::{Catalog, CatalogEdit, Database, IndexPlace};
+use crate::catalog::{Catalog, CatalogEdit, Database};
+use crate::ddl_locks::{Admission, DdlLocks, Patience};
 use crate::errors;
+use crate::job::Job;
 use crate::journal::Note;
-use crate::locks::{LockMode, Locker};
 use crate::schema::{DatabaseDef, QualifiedName, TableDef};
 use crate::signal::Signal;
 use crate::store::Store;
 use crate::table::Table;
 use crate::view::ViewDef;
 
-/// Outweighs any transaction, so that a deadlock rolls that back and not the schema change.
-const DEADLOCK_WEIGHT: usize = usize::MAX;
-
 type Premise = Box<dyn Fn(&Catalog) -> bool + Send + Sync>;
 
 /// One schema-changing statement. Its locks are released when it is dropped.
 pub struct Ddl<'a> {
     pub(crate) store: &'a Store,
-    pub(crate) locker: Locker,
-    lock_timeout: Duration,
+    pub(crate) locks: DdlLocks,
+    pub(crate) lock_timeout: Duration,
+    /// Absent if its session has that anyway, or needs none.
+    pub admission: Option<Admission>,
     /// What the log will say was done.
     pub note: Note,
     /// The catalog as it was before the statement looked at anything.
     first_catalog: Weak<Catalog>,
     premises: Vec<Premise>,
     pub(crate) locked: Vec<Arc<Table>>,
-    /// The indexes that are being filled, and are not in the catalog.
-    pub(crate) unfinished: Vec<IndexPlace>,
+    /// It has let go of `locked` for the time being.
+    pub(crate) is_unlocked: bool,
+    /// What it has read of their rows would not hold if it did.
+    pub(crate) relies_on_rows: bool,
+    pub(crate) job: Option<Arc<Job>>,
+    /// What the log will say if the job fails.
+    pub farewell: Note,
 }
 
 impl<'a> Ddl<'a> {
     pub fn new(store: &'a Store, signal: Arc<Signal>, lock_timeout: Duration, note: Note) -> Self {
-        let mut locker = Locker::new(Arc::clone(&store.waits), signal);
-        locker.rows_changed = DEADLOCK_WEIGHT;
-        let (first_catalog, (premises, locked, unfinished)) =
-            (Arc::downgrade(&store.catalog()), Default::default());
-        Self { store, locker, lock_timeout, note, first_catalog, premises, locked, unfinished }
+        Self {
+            store,
+            locks: DdlLocks::new(store, signal),
+            lock_timeout,
+            admission: None,
+            note,
+            first_catalog: Arc::downgrade(&store.catalog()),
+            premises: Vec::new(),
+            locked: Vec::new(),
+            is_unlocked: false,
+            relies_on_rows: false,
+            job: None,
+            farewell: Note::default(),
+        }
+    }
+
+    pub(crate) fn signal(&self) -> &Arc<Signal> {
+        &self.locks.locker.signal
     }
 
     /// For what the statement has seen and has no lock on. A replica runs it after all that was logged before it, so
@@ -51,18 +69,30 @@ impl<'a> Ddl<'a> {
         self.premises.push(Box::new(premise));
     }
 
-    /// Waits until no transaction uses the table, and keeps new ones out. `None` if there is no such table.
+    /// Waits until no transaction uses the table and no job is changing it, and keeps new ones out. `None` if there is no
+    /// such table. It fails with [`errors::DEFINITION_CHANGED`] if one that was locked before is changed during the wait.
     pub fn lock_table(&mut self, database: &str, name: &str) -> Result<Option<Arc<Table>>> {
+        self.lock(database, name, true)
+    }
+
+    /// A relative is at most given other foreign keys, which a job that is changing it will take over.
+    fn lock(&mut self, database: &str, name: &str, outwaits_job: bool) -> Result<Option<Arc<Table>>> {
+        let mut patience = Patience::new(self.lock_timeout);
         loop {
-            let Some(table) = self.store.catalog().table(database, name).cloned() else { return Ok(None) };
-            if !self.locker.signal.has_locked(&table) {
-                self.locker.lock(&table.shared.metadata_lock, &[], LockMode::Exclusive, self.lock_timeout)?;
-            }
-            if !table.is_retired() {
-                if !self.locked.iter().any(|locked| Arc::ptr_eq(locked, &table)) {
-                    self.locked.push(Arc::clone(&table));
+            let found = self.store.catalog().table(database, name).cloned();
+            let meets_job = |ddl: &mut Self| {
+                found.as_ref().filter(|_| outwaits_job).map_or(Ok(false), |it| ddl.meets_job(it))
+            };
+            if meets_job(self)? {
+                patience.time_left()?;
+            } else if self.try_lock(found.as_slice(), &mut patience)? && !meets_job(self)? {
+                let Some(table) = found else { return Ok(None) };
+                if !table.is_retired() {
+                    if !self.locked.iter().any(|locked| Arc::ptr_eq(locked, &table)) {
+                        self.locked.push(Arc::clone(&table));
+                    }
+                    return Ok(Some(table));
                 }
-                return Ok(Some(table));
             }
         }
     }
@@ -75,7 +105,7 @@ impl<'a> Ddl<'a> {
                 return Ok(());
             }
             for name in unlocked {
-                self.lock_table(&name.database, &name.name)?;
+                self.lock(&name.database, &name.name, false)?;
             }
         }
     }
@@ -253,13 +283,8 @@ impl<'a> Ddl<'a> {
 
 impl Drop for Ddl<'_> {
     fn drop(&mut self) {
-        if self.unfinished.is_empty() {
-            return;
-        }
-        let mut edit = self.store.edit_catalog();
-        self.unfinished.iter().for_each(|&index| edit.abandon_index(index));
-        if let Err(error) = edit.commit(&Note::default()) {
-            tracing::warn!("an unfinished index keeps its space until the next start: {error}");
+        if let Err(error) = self.abandon_job(&errors::query_interrupted()) {
+            tracing::warn!("a schema change that has failed cannot be removed: {error}");
         }
     }
 }

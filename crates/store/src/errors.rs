@@ -5,6 +5,12 @@ use varve_types::Error;
 /// The number of the error after which the whole transaction must be rolled back.
 pub const DEADLOCK: u16 = 1213;
 pub const DEFINITION_CHANGED: u16 = 1412;
+pub const SHUTTING_DOWN: u16 = 1053;
+pub const QUERY_INTERRUPTED: u16 = 1317;
+/// MySQL's number for a KILL of what is not there.
+pub const NO_SUCH_JOB: u16 = 1094;
+/// A table was changed under a job that needed it still, and its statement must start again.
+pub const SPOILT_JOB: u16 = 1799;
 pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 /// The number of the error that `INSERT IGNORE` turns into a warning.
 pub const DUPLICATE_ENTRY: u16 = 1062;
@@ -36,6 +42,18 @@ pub(crate) fn interrupted_or_engine(signal: &crate::Signal, error: varve_lsm::Er
 
 pub(crate) fn malformed_note() -> Error {
     damaged("a note is malformed")
+}
+
+pub(crate) fn malformed_job() -> Error {
+    damaged("a schema change's working data is malformed")
+}
+
+pub(crate) fn job_is_over(id: u32) -> Error {
+    Error::new(NO_SUCH_JOB, "HY000", format!("DDL job {id} has ended, or is committing"))
+}
+
+pub(crate) fn job_is_spoilt() -> Error {
+    Error::new(SPOILT_JOB, "HY000", "Rows were changed under a schema change that cannot follow such changes")
 }
 
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
@@ -124,11 +142,11 @@ pub(crate) fn query_timed_out() -> Error {
 }
 
 pub fn query_interrupted() -> Error {
-    Error::new(1317, "70100", "Query execution was interrupted")
+    Error::new(QUERY_INTERRUPTED, "70100", "Query execution was interrupted")
 }
 
 pub(crate) fn shutting_down() -> Error {
-    Error::new(1053, "08S01", "Server shutdown in progress")
+    Error::new(SHUTTING_DOWN, "08S01", "Server shutdown in progress")
 }
 
 pub fn file(path: &std::path::Path, cause: &std::io::Error) -> Error {

@@ -9,6 +9,8 @@ use varve_types::Result;
 use crate::errors;
 use crate::expiry::ExpiryFilter;
 
+const JOBS_KEYSPACE: &str = "jobs";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Compaction {
     #[default]
@@ -104,11 +106,33 @@ pub(crate) struct Keyspaces {
     db: Arc<Db>,
     filter: Arc<ExpiryFilter>,
     opened: [OnceLock<Keyspace>; Storage::COUNT],
+    of_jobs: OnceLock<Keyspace>,
 }
 
 impl Keyspaces {
     pub fn new(db: &Arc<Db>, filter: Arc<ExpiryFilter>) -> Self {
-        Self { db: Arc::clone(db), filter, opened: [const { OnceLock::new() }; Storage::COUNT] }
+        Self {
+            db: Arc::clone(db),
+            filter,
+            opened: [const { OnceLock::new() }; Storage::COUNT],
+            of_jobs: OnceLock::new(),
+        }
+    }
+
+    /// For the working data of schema changes. It is made when the first needs it.
+    pub fn of_jobs(&self) -> Result<&Keyspace> {
+        if let Some(keyspace) = self.of_jobs.get() {
+            return Ok(keyspace);
+        }
+        let compression = varve_lsm::Compression::Lz4;
+        let options =
+            KeyspaceOptions { compression, large_value_bytes: usize::MAX, ..KeyspaceOptions::default() };
+        let keyspace = self.db.keyspace(JOBS_KEYSPACE, options).map_err(errors::engine)?;
+        Ok(self.of_jobs.get_or_init(|| keyspace))
+    }
+
+    pub fn has_had_jobs(&self) -> bool {
+        self.db.keyspaces().iter().any(|keyspace| keyspace.name() == JOBS_KEYSPACE)
     }
 
     pub fn open(&self, storage: Storage) -> Result<()> {

@@ -13,6 +13,7 @@ mod chore;
 mod clock;
 mod column_reader;
 mod ddl;
+mod ddl_locks;
 mod derivation;
 mod duplicates;
 mod errors;
@@ -22,7 +23,7 @@ mod histogram_build;
 mod identity;
 mod image;
 mod index;
-mod index_build;
+mod job;
 mod journal;
 mod key_set;
 mod keys;
@@ -59,22 +60,25 @@ mod view;
 mod write;
 
 pub use accounts::{Account, Accounts, Password, Plugin};
-pub use alter::{Draft, RowConverter};
+pub use alter::Draft;
 pub use auto_increment::{AutoIncrement, Stride};
 pub use catalog::{Catalog, ConstraintKind, Database};
 pub use chore::Chore;
 pub use column_reader::{ColumnReader, UnitsReader};
 pub use ddl::Ddl;
+pub use ddl_locks::Admission;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
     DATABASE_EXISTS, DEADLOCK, DEFINITION_CHANGED, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP,
-    TABLE_EXISTS, UNUSABLE_FOLDER, database_exists, file as file_error, query_interrupted, read_only,
-    table_exists, unknown_database, unknown_table, wrong_object,
+    NO_SUCH_JOB, QUERY_INTERRUPTED, SHUTTING_DOWN, SPOILT_JOB, TABLE_EXISTS, UNUSABLE_FOLDER,
+    database_exists, file as file_error, query_interrupted, read_only, table_exists, unknown_database,
+    unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};
 pub use image::{Image, ImageFile};
 pub use index::{Index, IndexPart};
+pub use job::{Job, JobReport, JobRole, JobSpec, JobStatement, Rewrite, RowMaker};
 pub use journal::{Journal, LogHold, Note};
 pub use key_set::KeySet;
 pub use keys::{KeyRange, successor_in};

@@ -7,10 +7,8 @@ use varve_types::Result;
 
 use crate::errors;
 use crate::expiry::expiry_of;
-use crate::index::Index;
 use crate::keys::KeyRange;
 use crate::keyspaces::Storage;
-use crate::signal::Signal;
 use crate::store::Store;
 
 /// The time by which a view judges entries. A keyspace whose entries do not expire has none.
@@ -69,22 +67,6 @@ impl LiveView {
 }
 
 impl Store {
-    /// Visits all of an index as it is now, as one stage of a statement.
-    pub(crate) fn for_each_entry(
-        &self,
-        index: &Index,
-        (signal, stage): (&Signal, &'static str),
-        mut visit: impl FnMut(&LiveView, &[u8], &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let (view, range, progress) = (self.view(index.storage)?, index.whole_range(), signal.progress());
-        progress.stage(stage);
-        progress.expect(self.estimate(index, &[range]).entries);
-        view.for_each(range, |key, value| {
-            progress.advance(1);
-            signal.check().and_then(|()| visit(&view, key, value))
-        })
-    }
-
     /// As of the last commit. Unless entries expire, this takes no lock.
     #[inline]
     pub(crate) fn view(&self, storage: Storage) -> Result<LiveView> {

@@ -15,16 +15,37 @@ use varve_types::Result;
 use crate::locks::{LockMode, LockSpace, Locker};
 use crate::signal::Signal;
 use crate::store::Store;
-use crate::table::Table;
+use crate::table::{Shared, Table};
 use crate::transaction::Transaction;
 
 const WRITERS: &[u8] = &[1];
 const AFTER_WRITERS: &[u8] = &[2];
 
+/// Holds back a table's new writers. It must be dropped along with its locker.
+pub(crate) struct WriteHold(Arc<Shared>);
+
+impl WriteHold {
+    pub fn new(table: &Table, locker: &mut Locker) -> Self {
+        locker.lock_gap(&table.shared.metadata_lock, WRITERS, AFTER_WRITERS);
+        table.shared.read_locks.fetch_add(1, Ordering::SeqCst);
+        Self(Arc::clone(&table.shared))
+    }
+
+    pub fn is_on(&self, table: &Table) -> bool {
+        Arc::ptr_eq(&self.0, &table.shared)
+    }
+}
+
+impl Drop for WriteHold {
+    fn drop(&mut self) {
+        self.0.read_locks.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 /// Released when dropped.
 pub struct TableLocks {
+    read: Vec<WriteHold>,
     locker: Locker,
-    read: Vec<Arc<Table>>,
 }
 
 impl TableLocks {
@@ -35,16 +56,17 @@ impl TableLocks {
     /// Returns false if a schema change got there first: look the table up again.
     pub fn lock(&mut self, table: &Arc<Table>, for_writing: bool, timeout: Duration) -> Result<bool> {
         let space = &table.shared.metadata_lock;
-        self.locker.lock(
-            space,
-            &[],
-            if for_writing { LockMode::Exclusive } else { LockMode::Shared },
-            timeout,
-        )?;
-        if !for_writing {
-            self.locker.lock_gap(space, WRITERS, AFTER_WRITERS);
-            table.shared.read_locks.fetch_add(1, Ordering::SeqCst);
-            self.read.push(Arc::clone(table));
+        if for_writing {
+            self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
+            // Only a schema change can still be holding writers back.
+            while table.shared.read_locks.load(Ordering::SeqCst) > 0 {
+                self.locker.lower(space, &[], None);
+                self.locker.wait_for_gap(space, WRITERS, timeout)?;
+                self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
+            }
+        } else {
+            self.locker.lock(space, &[], LockMode::Shared, timeout)?;
+            self.read.push(WriteHold::new(table, &mut self.locker));
             self.locker.lock(space, WRITERS, LockMode::Exclusive, timeout)?;
             self.locker.lower(space, WRITERS, None);
         }
@@ -58,7 +80,6 @@ impl Drop for TableLocks {
     fn drop(&mut self) {
         self.locker.signal.has_locked_tables.store(false, Ordering::Relaxed);
         self.locker.signal.locked_tables.lock().clear();
-        self.read.iter().for_each(|table| _ = table.shared.read_locks.fetch_sub(1, Ordering::SeqCst));
     }
 }
 
@@ -72,6 +93,40 @@ impl Signal {
 }
 
 impl Transaction {
+    /// [`Self::use_table`] for each of a statement's tables, and [`Self::use_for_writing`] for its `targets`.
+    ///
+    /// While writers are held back it does not keep the tables that it has just taken, since whoever holds them may need those.
+    #[inline]
+    pub fn use_tables<'t, I: Iterator<Item = &'t Arc<Table>>>(
+        &mut self,
+        tables: &[Arc<Table>],
+        targets: impl Fn() -> I,
+    ) -> Result<bool> {
+        let earlier = self.tables.len();
+        loop {
+            for table in tables {
+                if !self.use_table(table)? {
+                    return Ok(false);
+                }
+            }
+            let is_held = |table: &&Arc<Table>| {
+                table.shared.read_locks.load(Ordering::SeqCst) > 0
+                    && self.tables[earlier..].iter().any(|it| Arc::ptr_eq(it, table))
+            };
+            let Some(held) = targets().find(is_held) else { break };
+            for table in self.tables.drain(earlier..).rev() {
+                self.locker.lower(&table.shared.metadata_lock, &[], None);
+            }
+            self.locker.wait_for_gap(&held.shared.metadata_lock, WRITERS, self.timeouts.metadata)?;
+        }
+        targets().try_for_each(|table| self.use_for_writing(table)).map(|()| true)
+    }
+
+    /// Whether a schema change might have to wait for it.
+    pub fn uses_tables(&self) -> bool {
+        !self.tables.is_empty()
+    }
+
     /// Whether the session itself has the table under LOCK TABLES ... READ.
     pub fn has_locked_for_reading(&self, table: &Table) -> bool {
         self.locker.signal.has_locked(table) && table.shared.read_locks.load(Ordering::SeqCst) > 0

@@ -20,6 +20,7 @@ use crate::errors;
 use crate::expiry::ExpiryFilter;
 use crate::identity::{self, Identity};
 use crate::index::Index;
+use crate::job::Jobs;
 use crate::journal::Journal;
 use crate::keys::{self, KeyRange};
 use crate::keyspaces::Keyspaces;
@@ -48,6 +49,8 @@ pub struct StoreOptions {
     pub work_memory_bytes: usize,
     /// How much of that one transaction holds before it spills.
     pub transaction_memory_bytes: usize,
+    /// A schema change cuts its work into pieces of at least this many rows, and a table of no more needs no job.
+    pub piece_rows: u64,
     /// The folder is opened to be examined: it is not made if it is missing, and nothing is compacted or expires.
     pub is_inspection: bool,
     /// For spill files, if not the data folder.
@@ -66,6 +69,7 @@ impl StoreOptions {
             engine,
             work_memory_bytes: memory_bytes / 4,
             transaction_memory_bytes: (memory_bytes / 32).min(MAX_TRANSACTION_MEMORY_BYTES),
+            piece_rows: 2048,
             is_inspection: false,
             spill_folder: None,
             server_id: 1,
@@ -77,7 +81,7 @@ impl StoreOptions {
 pub struct Store {
     ticker: Chore,
     log_upkeep: Chore,
-    is_inspection: bool,
+    pub(crate) is_inspection: bool,
     is_closed: AtomicBool,
     fs: Arc<dyn FileSystem>,
     folder: PathBuf,
@@ -92,6 +96,7 @@ pub struct Store {
     pub(crate) catalog: ArcSwap<Catalog>,
     /// Held from reading the catalog to replacing it, and never while waiting for a table.
     pub(crate) changing_catalog: Mutex<()>,
+    pub(crate) jobs: Jobs,
     pub(crate) account_book: AccountBook,
     pub(crate) waits: Arc<WaitGraph>,
     pub(crate) named_locks: Arc<crate::session_locks::NamedLockSpace>,
@@ -99,6 +104,7 @@ pub struct Store {
     pub(crate) shelves: Shelves,
     pub(crate) kept_snapshots: Arc<KeptSnapshots>,
     pub(crate) transaction_memory_bytes: usize,
+    pub(crate) piece_rows: u64,
     memory: Arc<MemoryPool>,
     spill_space: Arc<SpillSpace>,
     scheduler: Arc<Scheduler>,
@@ -156,6 +162,7 @@ impl Store {
             db,
             catalog: ArcSwap::default(),
             changing_catalog: Mutex::new(()),
+            jobs: Jobs::default(),
             account_book: AccountBook::default(),
             waits: Arc::default(),
             named_locks: Arc::default(),
@@ -164,6 +171,7 @@ impl Store {
             kept_snapshots: Arc::default(),
             scheduler: Scheduler::new(std::thread::available_parallelism().map_or(1, NonZero::get)).into(),
             transaction_memory_bytes: options.transaction_memory_bytes,
+            piece_rows: options.piece_rows,
             memory: MemoryPool::new(options.work_memory_bytes),
             spill_space: SpillSpace::new(options.spill_folder.unwrap_or_else(|| folder.into())),
         };

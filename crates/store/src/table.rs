@@ -11,6 +11,7 @@ use crate::auto_increment::AutoIncrement;
 use crate::column_reader::ColumnReader;
 use crate::errors;
 use crate::index::Index;
+use crate::job::DeltaSlot;
 use crate::journal::LoggedTable;
 use crate::keys::INDEX_PREFIX_BYTES;
 use crate::locks::LockSpace;
@@ -39,8 +40,9 @@ pub struct Table {
 pub(crate) struct Shared {
     /// One lock: shared by the transactions that use the table, exclusive for a schema change.
     pub metadata_lock: Arc<LockSpace>,
-    /// How many sessions have it under LOCK TABLES ... READ.
+    /// How many keep writers out: sessions with LOCK TABLES ... READ, and schema changes.
     pub read_locks: AtomicU64,
+    pub delta: DeltaSlot,
     pub auto_increment: AutoIncrement,
     last_row_number: AtomicU64,
     /// The two counters have been moved past the stored rows.
@@ -53,6 +55,7 @@ impl Table {
         let shared = Shared {
             metadata_lock: Arc::default(),
             read_locks: AtomicU64::new(0),
+            delta: DeltaSlot::default(),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
             has_counters: AtomicBool::new(false),

@@ -102,6 +102,7 @@ impl Transaction {
         before: &[Datum<'_>],
         after: Option<&[Datum<'_>]>,
     ) -> Result<()> {
+        self.use_for_writing(table)?;
         self.is_cascading = true;
         let changed = self.change(table, Some(Before { stored, columns: before }), after);
         self.is_cascading = false;
@@ -184,6 +185,10 @@ impl Transaction {
         {
             self.use_counter(table)?;
             table.auto_increment().observe(columns[at]);
+        }
+
+        if table.shared.delta.is_set() {
+            self.report_change(table, before.map(|(before, _)| (before.stored, before.columns)), after)?;
         }
 
         let keyspace = self.store.keyspaces.get(clustered.storage).id();

@@ -144,6 +144,10 @@ impl State {
         }
     }
 
+    pub fn may_alter(&self, table: &varve_store::QualifiedName) -> bool {
+        self.rights().on_table(&table.database, &table.name).has_any(Privileges::ALTER | Privileges::INDEX)
+    }
+
     pub fn authorize_killing(&self, target: &Connection) -> Result<()> {
         let (held, activity) = (self.rights().global, target.activity.lock());
         let is_own = activity.user.as_ref() == Some(&self.identity.account.user);

@@ -54,6 +54,7 @@ impl Check<'_> {
             | Statement::ReleaseSavepoint(_)
             | Statement::UnlockTables
             | Statement::Use(_)
+            | Statement::SteerJob { .. }
             | Statement::Kill { .. } => Ok(()),
 
             Statement::CreateDatabase(create) => self.database(Some(&create.name), P::CREATE),
@@ -228,7 +229,7 @@ impl Check<'_> {
             ShowKind::Events { database } => self.database(database.as_deref(), P::EVENT),
             ShowKind::EngineStatus => self.state.require_global(P::PROCESS),
             // These list only what the session may see.
-            ShowKind::Databases | ShowKind::ProcessList { .. } => Ok(()),
+            ShowKind::Databases | ShowKind::DdlJobs | ShowKind::ProcessList { .. } => Ok(()),
             ShowKind::Variables { .. }
             | ShowKind::Status { .. }
             | ShowKind::Warnings { .. }

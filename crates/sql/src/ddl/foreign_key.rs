@@ -4,9 +4,9 @@ use varve_store::{Catalog, ForeignKeyDef, IndexKind, QualifiedName, ReferenceAct
 use varve_syntax::ast::{self, KeyDef};
 use varve_types::{Result, SqlType};
 
-use super::alter::is_stored_alike;
 use super::formula::mentions_column;
 use super::index::whole_columns;
+use super::work::is_stored_alike;
 use super::{check_constraint_name, numbered_name};
 use crate::errors;
 use crate::rules::can_refer;

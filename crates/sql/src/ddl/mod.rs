@@ -8,6 +8,8 @@ mod column_type;
 mod foreign_key;
 mod formula;
 mod index;
+mod job;
+mod marker;
 mod program;
 mod rebuild;
 mod redefine;
@@ -16,18 +18,20 @@ mod select;
 mod storage;
 mod table;
 mod view;
+mod work;
 
 use std::sync::Arc;
 
 use varve_store::{
-    Catalog, ColumnDef, ConstraintKind, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP, Note,
-    QualifiedName, TABLE_EXISTS, Table, TableDef, same_name,
+    Admission, Catalog, ColumnDef, ConstraintKind, DATABASE_EXISTS, DatabaseDef, Ddl, NO_DATABASE_TO_DROP,
+    Note, QualifiedName, TABLE_EXISTS, Table, TableDef, same_name,
 };
 use varve_syntax::ast::{CreateDatabase, CreateTable, TableName, TableOptions};
 use varve_types::temporal::Clock;
 use varve_types::{Error, Level, Result};
 
 pub(crate) use column::{json_column_type, variable};
+pub(crate) use marker::Marker;
 pub(crate) use program::routine_kind;
 pub(crate) use select::computed_type;
 
@@ -52,6 +56,11 @@ impl<'a> SchemaChange<'a> {
         let (signal, timeout) =
             (Arc::clone(&state.connection.signal), state.settings.lock_timeouts().metadata);
         Self { state, ddl: Ddl::new(state.store(), signal, timeout, note) }
+    }
+
+    pub fn admitted(mut self, admission: Option<Admission>) -> Self {
+        self.ddl.admission = admission;
+        self
     }
 
     pub fn create_database(mut self, create: &CreateDatabase<'_>) -> Result<Outcome> {

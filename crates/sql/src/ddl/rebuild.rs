@@ -2,11 +2,14 @@
 
 use bumpalo::Bump;
 use varve_expr::Context;
-use varve_store::{ColumnDef, RowConverter, TableDef};
+use varve_store::{ColumnDef, Job, RowMaker, TableDef};
+use varve_syntax::ast::AlterTable;
 use varve_types::temporal::TemporalKind;
-use varve_types::{Datum, Result, SqlMode, SqlType};
+use varve_types::{Datum, Diagnostics, Result, SqlMode, SqlType};
 
+use super::alter::last_auto_value;
 use super::formula;
+use super::work::Work;
 use crate::arena::Arena;
 use crate::errors;
 use crate::exec::assign;
@@ -83,26 +86,54 @@ struct Source {
     is_unchanged: bool,
 }
 
-pub(super) struct Rebuild<'s> {
-    state: &'s State,
+/// One thread's means of giving a job's rows their new columns, and of checking them.
+pub(super) struct Maker {
+    state: State,
+    rules: RowRules,
+    rebuild: Option<Rebuild>,
+}
+
+impl Maker {
+    pub fn new(job: &Job, alter: &AlterTable<'_>, state: &State) -> Result<Self> {
+        let (old, new) = (job.old(), job.table().def());
+        state.store().recover_counters(old)?;
+        let last = last_auto_value(alter).unwrap_or_else(|| old.auto_increment().last());
+        let is_copy = Work::of(old, new, alter, state.settings.foreign_key_checks).counts_rows;
+        let rebuild = job.spec().rewrite.as_ref().map(|_| Rebuild::new(old.def(), new, last, is_copy));
+        Ok(Self { state: state.for_assistant()?, rules: RowRules::new(new, state)?, rebuild })
+    }
+
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.state.diagnostics
+    }
+}
+
+impl RowMaker for Maker {
+    fn make<'a>(&'a mut self, row: &'a [Datum<'a>], number: u64, arena: &'a Bump) -> Result<&'a [Datum<'a>]> {
+        let cx = self.state.context(&[], arena);
+        let row = match &mut self.rebuild {
+            Some(rebuild) => rebuild.convert((row, number), &self.rules, &self.state, &cx)?,
+            None => row,
+        };
+        self.rules.check(row, &cx).map(|()| row)
+    }
+
+    fn counter(&mut self) -> Option<&mut u64> {
+        self.rebuild.as_mut()?.counter.as_mut().map(|(_, last)| last)
+    }
+}
+
+struct Rebuild {
     columns: Vec<ColumnDef>,
     sources: Vec<Option<Source>>,
-    rules: RowRules,
     /// The column that has just become AUTO_INCREMENT, and its highest value so far.
     counter: Option<(usize, u64)>,
     is_copy: bool,
-    pub rows: u64,
 }
 
-impl<'s> Rebuild<'s> {
+impl Rebuild {
     /// `is_copy` says that MySQL would copy the table.
-    pub fn new(
-        old: &TableDef,
-        new: &TableDef,
-        last_auto_value: u64,
-        is_copy: bool,
-        state: &'s State,
-    ) -> Result<Self> {
+    fn new(old: &TableDef, new: &TableDef, last_auto_value: u64, is_copy: bool) -> Self {
         let source = |column: &ColumnDef| {
             let (position, before) =
                 old.columns.iter().enumerate().find(|(_, before)| before.id == column.id)?;
@@ -114,13 +145,17 @@ impl<'s> Rebuild<'s> {
         let counted = new.auto_increment_position();
         let counted = counted
             .filter(|&at| sources[at].is_none_or(|source| !old.columns[source.position].auto_increment));
-        let (rules, counter) = (RowRules::new(new, state)?, counted.map(|at| (at, last_auto_value)));
-        Ok(Self { state, columns: new.columns.clone(), sources, rules, counter, is_copy, rows: 0 })
+        Self {
+            columns: new.columns.clone(),
+            sources,
+            counter: counted.map(|at| (at, last_auto_value)),
+            is_copy,
+        }
     }
 
     fn carried<'a>(
         &self,
-        value: Datum<'a>,
+        (value, number): (Datum<'a>, u64),
         from: &SqlType,
         column: &ColumnDef,
         cx: &Context<'a>,
@@ -130,42 +165,45 @@ impl<'s> Rebuild<'s> {
             let loss = if is_in_place {
                 errors::invalid_null()
             } else {
-                errors::truncated_in_copy(&column.name, self.rows)
+                errors::truncated_in_copy(&column.name, number)
             };
             return cx.diagnostics.warn(loss).map(|()| column.ty.zero().as_datum().copy_into(cx.arena));
         }
-        assign::converted(value, from, column, self.rows, cx).map_err(|error| match (from, column.ty) {
+        assign::converted(value, from, column, number, cx).map_err(|error| match (from, column.ty) {
             (SqlType::VarChar { .. }, SqlType::VarChar { .. }) if error.code() == DATA_TOO_LONG => {
-                errors::truncated_in_copy(&column.name, self.rows)
+                errors::truncated_in_copy(&column.name, number)
             }
             _ => error,
         })
     }
-}
 
-impl RowConverter for Rebuild<'_> {
-    fn convert<'a>(&'a mut self, old: &[Datum<'a>], arena: &'a Bump) -> Result<&'a [Datum<'a>]> {
-        self.rows += 1;
-        let cx = self.state.context(&[], arena);
+    fn convert<'a>(
+        &'a mut self,
+        (old, number): (&[Datum<'a>], u64),
+        rules: &'a RowRules,
+        state: &State,
+        cx: &Context<'a>,
+    ) -> Result<&'a [Datum<'a>]> {
+        let arena = cx.arena;
         let row = arena.alloc_slice_fill_copy(self.columns.len(), Datum::Null);
         for ((value, column), source) in row.iter_mut().zip(&self.columns).zip(&self.sources) {
             *value = match source {
                 _ if column.is_generated() => Datum::Null,
                 Some(source) if source.is_unchanged => old[source.position],
-                Some(source) => self.carried(old[source.position], &source.ty, column, &cx)?,
-                None => assign::initial(column, &cx).copy_into(arena),
+                Some(source) => self.carried((old[source.position], number), &source.ty, column, cx)?,
+                None => assign::initial(column, cx).copy_into(arena),
             };
         }
         if let Some((at, last)) = &mut self.counter {
             let keeps_zero = self.sources[*at].is_some()
-                && self.state.settings.sql_mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO);
+                && state.settings.sql_mode.contains(SqlMode::NO_AUTO_VALUE_ON_ZERO);
             match row[*at].as_integer() {
                 Some(given) if given != 0 || keeps_zero => {
                     *last = (*last).max(u64::try_from(given).unwrap_or(0))
                 }
                 _ => {
-                    let stride = self.state.settings.stride();
-                    *last = match self.rows == 1 && !self.is_copy {
+                    let stride = state.settings.stride();
+                    *last = match number == 1 && !self.is_copy {
                         true => stride.first_in_place(*last),
                         false => stride.first_above(*last),
                     };
@@ -173,15 +211,15 @@ impl RowConverter for Rebuild<'_> {
                         Datum::UInt(*last),
                         &SqlType::UBIGINT,
                         &self.columns[*at],
-                        self.rows,
-                        &cx,
+                        number,
+                        cx,
                     )?;
                 }
             }
         }
         for (at, column) in self.columns.iter().enumerate() {
             if column.is_generated() || (self.sources[at].is_none() && !column.auto_increment) {
-                row[at] = added_value(column, at, &self.rules, row, self.rows, &cx)?;
+                row[at] = added_value(column, at, rules, row, number, cx)?;
             }
         }
         Ok(row)

@@ -22,6 +22,7 @@ impl SchemaChange<'_> {
             .map(|name| self.unshadowed(name))
             .collect::<Result<_>>()?;
         self.ddl.lock_with_relatives(&names)?;
+        names.iter().try_for_each(|name| self.ddl.lock_table(&name.database, &name.name).map(drop))?;
         let catalog = self.state.store().catalog();
         let mut tables: Vec<TableDef> = self.ddl.locked().iter().map(|table| table.def().clone()).collect();
         let mut views: BTreeMap<QualifiedName, Arc<View>> = BTreeMap::new();

@@ -149,3 +149,11 @@ errors! {
         "Failed to add the foreign key constraint. Missing unique key for constraint '{name}' in the referenced \
          table '{table}'";
 }
+
+pub(crate) fn lock_needed(reason: &str) -> Error {
+    Error::new(1846, "0A000", format!("LOCK=NONE is not supported. Reason: {reason}. Try LOCK=SHARED."))
+}
+
+pub(crate) fn unknown_job(id: u64) -> Error {
+    Error::new(varve_store::NO_SUCH_JOB, "HY000", format!("No DDL job {id} is under way"))
+}

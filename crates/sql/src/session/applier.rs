@@ -15,6 +15,7 @@ use super::Session;
 use super::logging::commits_alone;
 use crate::access::Identity;
 use crate::charsets::parsable;
+use crate::ddl::Marker;
 use crate::instance::Instance;
 use crate::outcome::{Discard, Outcome};
 use crate::replay::{Footprint, Replay};
@@ -24,7 +25,7 @@ const USER: &str = "system user";
 const NOT_SUPPORTED: u16 = 1235;
 
 pub struct ApplierSession {
-    session: Session,
+    pub(super) session: Session,
     replay: Replay,
 }
 
@@ -63,6 +64,9 @@ impl ApplierSession {
                 }
                 event if event.query_text()?.starts_with(b"CREATE") => {
                     return Err(Error::unsupported("tracing a new table"));
+                }
+                event if Marker::parse(event.query_text()?).is_some() => {
+                    return Err(Error::unsupported("tracing a schema change"));
                 }
                 _ => {}
             }
@@ -130,7 +134,7 @@ impl ApplierSession {
     }
 
     /// Takes on the settings that the statement had on the source.
-    fn assume(&mut self, query: &Query<'_>, seconds: u32) -> Result<()> {
+    pub(super) fn assume(&mut self, query: &Query<'_>, seconds: u32) -> Result<()> {
         let (state, given) = (&mut self.session.state, &query.settings);
         let refusal = match given {
             _ if query.error_code != 0 => Some("a statement that failed on the source"),
@@ -234,6 +238,9 @@ impl Session {
             }
             (Statement::CreateTable(create), false) if create.awaits_rows => {
                 self.begin_table(create).map(|()| Outcome::default())
+            }
+            (Statement::Savepoint(_), false) if let Some(marker) = Marker::parse(query.text) => {
+                self.heed_marker(marker, query).map(|()| Outcome::default())
             }
             (
                 statement @ (Statement::Savepoint(_)

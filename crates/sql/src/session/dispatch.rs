@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bumpalo::Bump;
-use varve_store::{DEFINITION_CHANGED, Interruption, Note};
+use varve_store::{Admission, DEFINITION_CHANGED, Interruption, Note, SPOILT_JOB};
 use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ProgramStatement, ShowKind, Statement};
 use varve_types::Result;
 
@@ -102,10 +102,10 @@ impl Session {
             Statement::Set(items) => done(self.set(items, sql, params)),
             Statement::SetTransaction(set) => done(self.set_transaction(set)),
             Statement::Show(statement) => show::list(statement, params, &self.state)?.send(sink),
+            Statement::SteerJob { command, id } => done(self.state.steer_job(*command, *id)),
             Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
             definition => {
                 self.check_may_change(definition)?;
-                let _pass = self.admit_definition(definition)?;
                 let outcome = self.define(definition, sql, params);
                 if outcome.is_ok() {
                     self.follow_renames(definition);
@@ -121,7 +121,7 @@ impl Session {
         let runs_query = matches!(statement, Statement::CreateTable(create) if create.select.is_some());
         loop {
             match self.define_once(statement, sql, params) {
-                Err(error) if error.code() == DEFINITION_CHANGED && !runs_query => {
+                Err(error) if matches!(error.code(), DEFINITION_CHANGED | SPOILT_JOB) && !runs_query => {
                     self.state.clear_warnings();
                     self.state.connection.signal.check()?;
                 }
@@ -136,38 +136,42 @@ impl Session {
         sql: &[u8],
         params: &[Param<'_>],
     ) -> Result<Outcome> {
+        let admission = self.admit_definition(statement)?;
         let note = self.state.definition_note(statement, sql)?;
         match statement {
-            Statement::CreateDatabase(create) => self.schema_change(note)?.create_database(create),
+            Statement::CreateDatabase(create) => self.schema_change(note, admission)?.create_database(create),
             Statement::DropDatabase { name, if_exists } => {
-                let outcome = self.schema_change(note)?.drop_database(name, *if_exists)?;
+                let outcome = self.schema_change(note, admission)?.drop_database(name, *if_exists)?;
                 if self.state.database.as_deref() == Some(name) {
                     self.state.set_database(None);
                 }
                 Ok(outcome)
             }
             Statement::CreateTable(create) if let Some(select) = &create.select => {
-                self.schema_change(note)?.create_selected(statement, (create, select), sql, params)
+                self.schema_change(note, admission)?.create_selected(statement, (create, select), sql, params)
             }
-            Statement::CreateTable(create) => self.schema_change(note)?.create_table(create),
+            Statement::CreateTable(create) => self.schema_change(note, admission)?.create_table(create),
             Statement::DropTable { tables, if_exists } => {
-                self.schema_change(note)?.drop_tables(tables, *if_exists)
+                self.schema_change(note, admission)?.drop_tables(tables, *if_exists)
             }
             Statement::DropView { views, if_exists } => {
-                self.schema_change(note)?.drop_views(views, *if_exists)
+                self.schema_change(note, admission)?.drop_views(views, *if_exists)
             }
-            Statement::CreateView(create) => self.schema_change(note)?.create_view(create, sql),
-            Statement::Truncate(table) => self.schema_change(note)?.truncate(table),
+            Statement::CreateView(create) => self.schema_change(note, admission)?.create_view(create, sql),
+            Statement::Truncate(table) => self.schema_change(note, admission)?.truncate(table),
             Statement::AlterTable(alter)
                 if let Some(to) = &alter.new_name
                     && is_hidden_database(self.state.database_of(&alter.name)?) =>
             {
-                self.rename_temporary(alter, to)
+                self.rename_temporary(alter, to, sql)
             }
-            Statement::AlterTable(alter) => self.schema_change(note)?.alter_table(alter),
-            Statement::RenameTable(renames) => self.schema_change(note)?.rename_tables(renames),
+            Statement::AlterTable(alter) => {
+                let statement = self.state.job_statement(sql)?;
+                self.schema_change(note, admission)?.alter_table(alter, statement)
+            }
+            Statement::RenameTable(renames) => self.schema_change(note, admission)?.rename_tables(renames),
             Statement::AlterDatabase { name, options } => {
-                self.schema_change(note)?.alter_database(name.as_deref(), options)
+                self.schema_change(note, admission)?.alter_database(name.as_deref(), options)
             }
             _ => unreachable!("every other statement is dispatched by its own arm"),
         }
@@ -236,12 +240,9 @@ impl Session {
                 if plan.needs_write_access {
                     state.admit_change(plan, transaction)?;
                 }
-                for table in &plan.tables {
-                    if !transaction.use_table(table)? {
-                        return Ok(None);
-                    }
+                if !transaction.use_tables(&plan.tables, || plan.targets())? {
+                    return Ok(None);
                 }
-                plan.targets().try_for_each(|table| transaction.use_for_writing(table))?;
                 exec::run(plan, env, Some(transaction), sink).map(Some)
             },
         )
@@ -285,12 +286,16 @@ impl Session {
         }
     }
 
-    pub(super) fn schema_change(&mut self, note: Note) -> Result<SchemaChange<'_>> {
+    pub(super) fn schema_change(
+        &mut self,
+        note: Note,
+        admission: Option<Admission>,
+    ) -> Result<SchemaChange<'_>> {
         self.transactions.commit_implicitly()?;
         if self.transactions.characteristics(&self.state.settings).read_only {
             return Err(errors::read_only_transaction());
         }
-        Ok(SchemaChange::new(&self.state, note))
+        Ok(SchemaChange::new(&self.state, note).admitted(admission))
     }
 
     pub(super) fn begin(&mut self, access: Option<AccessMode>) -> Result<()> {

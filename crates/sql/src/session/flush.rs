@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use varve_store::{Pass, ReadLock, ReadOnly, Table, Transaction};
+use varve_store::{Admission, Pass, ReadLock, ReadOnly, Table, Transaction};
 use varve_syntax::ast::{Flush, Flushed, ReplicaCommand, Statement, TableLock, TableName};
 use varve_types::Result;
 use varve_types::access::Privileges;
@@ -61,18 +61,19 @@ impl Session {
         self.lock_tables(&locks.collect::<Vec<_>>())
     }
 
-    /// Waits until no session holds the read lock, which none then can until the pass is dropped.
-    pub(super) fn admit_definition(&mut self, statement: &Statement<'_>) -> Result<Option<Pass>> {
+    /// Waits until no session holds the read lock, which none then can until the admission is dropped.
+    pub(super) fn admit_definition(&mut self, statement: &Statement<'_>) -> Result<Option<Admission>> {
         if self.state.is_private(statement) { Ok(None) } else { self.admit_shared_definition() }
     }
 
-    pub(super) fn admit_shared_definition(&mut self) -> Result<Option<Pass>> {
+    pub(super) fn admit_shared_definition(&mut self) -> Result<Option<Admission>> {
         if self.state.locked_tables.as_ref().is_some_and(LockedTables::has_pass) {
             return self.state.clearance().map(|_| None);
         }
         // Whoever is taking the lock may be waiting for a schema change that waits for this transaction.
         self.transactions.commit_implicitly()?;
-        self.state.pass_read_lock().map(Some)
+        let (pass, clearance) = (Some(self.state.pass_read_lock()?), self.state.clearance()?);
+        Ok(Some(Admission { pass, clearance, is_patient: false, is_urgent: self.state.is_applying() }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the binary log says of the statements that it has as text: those that change the schema or the accounts.
 
 use varve_binlog::{Origin, Query, QuerySettings};
-use varve_store::{Note, Table};
+use varve_store::{JobStatement, Note, Table};
 use varve_syntax::ast::{AccountStatement, Flush, Maintenance, ProgramStatement, Statement};
 use varve_syntax::logged_text;
 use varve_types::temporal::{Clock, SECOND, system_time};
@@ -60,7 +60,7 @@ impl State {
         }
     }
 
-    fn seconds(&self) -> u32 {
+    pub(super) fn seconds(&self) -> u32 {
         (self.now() / SECOND) as u32
     }
 
@@ -68,16 +68,26 @@ impl State {
         if !self.settings.sql_log_bin || self.instance.is_log_server() {
             return Ok(Note::default());
         }
+        self.as_query(sql, |query| Note::of_statement(query, self.seconds(), self.given_origin))
+    }
+
+    pub(super) fn job_statement(&self, sql: &[u8]) -> Result<JobStatement> {
+        self.as_query(sql, |query| JobStatement { query: query.encode(), seconds: self.seconds() })
+    }
+
+    fn as_query<T>(&self, sql: &[u8], keep: impl FnOnce(&Query<'_>) -> T) -> Result<T> {
         let text = logged_text(sql, self.settings.sql_mode, &self.identity.account)?;
-        let (database, settings) =
-            (self.database.as_deref().unwrap_or_default(), self.query_settings(&self.settings));
-        let query = Query {
-            database,
+        Ok(keep(&Query {
+            database: self.database.as_deref().unwrap_or_default(),
             text: &Dialect::of(&self.settings, false).as_sent(&text),
-            settings,
+            settings: self.query_settings(&self.settings),
             error_code: 0,
-        };
-        Ok(Note::of_statement(&query, self.seconds(), self.given_origin))
+        }))
+    }
+
+    /// Whether a replica's applier is running a statement that commits alone.
+    pub fn is_applying(&self) -> bool {
+        self.identity.is_system && self.given_origin.is_some()
     }
 
     /// A replica has no temporary tables, and must not run a query again.

@@ -6,6 +6,7 @@ mod backup;
 mod dispatch;
 mod flush;
 mod histograms;
+mod jobs;
 mod logging;
 mod prepared;
 mod program;
@@ -34,6 +35,7 @@ use varve_types::{Collation, ColumnMeta, Level, Result, SqlMode};
 
 pub use accounts::{Login, Tls};
 pub use applier::ApplierSession;
+pub(crate) use jobs::JobThreads;
 pub use prepared::Prepared;
 pub(crate) use program::{FunctionCall, Invoker, Loan, Program, Triggers};
 pub(crate) use state::State;

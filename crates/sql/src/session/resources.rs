@@ -43,6 +43,7 @@ fn needs_place(statement: &Statement<'_>) -> bool {
         | Statement::SetTransaction(_)
         | Statement::Show(_)
         | Statement::Kill { .. }
+        | Statement::SteerJob { .. }
         | Statement::Flush(_)
         | Statement::Account(_)
         | Statement::ResourceGroup(_) => false,

@@ -55,7 +55,7 @@ pub(crate) struct State {
     /// A trigger or a function has a state of its own, which takes from this one what `State::inherit` gives it.
     pub programs: Programs,
     /// While a statement that commits by itself runs under a GTID that it was given.
-    pub(super) given_origin: Option<varve_binlog::Origin>,
+    pub given_origin: Option<varve_binlog::Origin>,
     /// Whether the events of BINLOG statements have checksums, once one has said so.
     pub(super) replays_checksums: Option<bool>,
     pub(super) untold: Untold,

@@ -183,14 +183,21 @@ impl Session {
     }
 
     /// ALTER TABLE ... RENAME of a temporary table, which moves to a hidden database for its new name.
-    pub(super) fn rename_temporary(&mut self, alter: &AlterTable<'_>, to: &TableName<'_>) -> Result<Outcome> {
+    pub(super) fn rename_temporary(
+        &mut self,
+        alter: &AlterTable<'_>,
+        to: &TableName<'_>,
+        sql: &[u8],
+    ) -> Result<Outcome> {
         let database = self.state.database_named(to.database.as_deref())?;
         let mut holder = self.state.holder_of(&database.def.name, &to.name).to_owned();
         if !is_hidden_database(&holder) {
             holder = self.hide_database(&database.def, &to.name)?;
         }
         let new_name = Some(TableName { database: Some(holder.into()), name: to.name.clone() });
-        self.schema_change(Note::default())?.alter_table(&AlterTable { new_name, ..alter.clone() })
+        let statement = self.state.job_statement(sql)?;
+        self.schema_change(Note::default(), None)?
+            .alter_table(&AlterTable { new_name, ..alter.clone() }, statement)
     }
 
     /// Makes a hidden database for `table`, and gives its name.

@@ -2,6 +2,7 @@
 
 pub(crate) mod create;
 mod engine;
+mod jobs;
 pub(crate) mod programs;
 pub(crate) mod replication;
 mod schema;
@@ -107,6 +108,7 @@ fn everything(
         ShowKind::EngineStatus => engine::status(state),
         ShowKind::Collation => schema::collations(state)?,
         ShowKind::CharacterSet => schema::charsets(state)?,
+        ShowKind::DdlJobs => jobs::list(state)?,
         ShowKind::ProcessList { full } => server::processes(*full, state),
     })
 }

@@ -22,6 +22,17 @@ pub fn open_spilling(fs: &MemFs) -> Result<Arc<Instance>> {
     open_with(fs, None, |options| options.transaction_memory_bytes = 2 << 10)
 }
 
+/// A few hundred rows make a schema change a job of many pieces, whose sorts take several passes.
+pub fn open_for_jobs(fs: &MemFs) -> Arc<Instance> {
+    let adjust = |options: &mut StoreOptions| {
+        (options.piece_rows, options.transaction_memory_bytes, options.work_memory_bytes) =
+            (32, 8 << 10, 512 << 10);
+        options.engine.tuning =
+            Tuning { max_memtable_bytes: 64 << 10, file_bytes: 16 << 10, ..Tuning::tiny() };
+    };
+    open_with(fs, None, adjust).unwrap()
+}
+
 /// With a real folder as `secure_file_priv`.
 pub fn open_with_files() -> (Arc<Instance>, TempDir) {
     let folder = TempDir::new().unwrap();

@@ -8,6 +8,7 @@ mod harness;
 mod histograms;
 mod indexes;
 mod information_schema;
+mod jobs;
 mod long_queries;
 mod oversize;
 mod plans;

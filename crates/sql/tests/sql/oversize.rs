@@ -331,6 +331,7 @@ fn a_power_cut_leaves_it_whole_or_undone_in_tables_and_log() {
             "cut at call {calls}: {found:?}"
         );
         if acknowledged == workload.len() && fs.failures() == 0 {
+            fs.set_fault(None);
             assert!(
                 fs.list(Path::new("/data/log")).unwrap().iter().any(|name| name.ends_with(".attachment"))
             );

@@ -290,6 +290,26 @@ impl Locker {
         Ok(first)
     }
 
+    /// For a space of few keys.
+    pub fn first_held_from(&self, space: &LockSpace, lower: &[u8]) -> Option<Key> {
+        space.lock().first_held_from(self.held.owner, lower)
+    }
+
+    /// Waits, outside the queue, until the [marked](LockSpace::mark_holders) holders of `key` have gone. False if they stay.
+    pub fn outwait_marked(&self, space: &LockSpace, key: &[u8], timeout: Duration) -> Result<bool> {
+        let mut locks = space.lock();
+        let holders: Vec<_> = locks.marked_holders(key).into_iter().map(connection_of).collect();
+        if holders.is_empty() {
+            return Ok(true);
+        }
+        self.signal.clear_verdict();
+        locks.watch(key, &self.signal);
+        drop(locks);
+        self.graph.blocking(|| self.signal.waiting_for(&holders, || self.signal.await_verdict(timeout)));
+        space.lock().stop_watching(&self.signal);
+        self.signal.check().map(|()| self.signal.verdict().is_some())
+    }
+
     /// A place in the order in which locks were taken.
     pub fn mark(&self) -> usize {
         self.held.spilled_keys + self.held.keys.len()

@@ -30,6 +30,16 @@ impl LockSpace {
     pub(super) fn lock(&self) -> MutexGuard<'_, Locks> {
         self.locks.lock()
     }
+
+    /// Locks that are held in bulk do not count.
+    pub fn is_free(&self, key: &[u8]) -> bool {
+        !self.lock().records.contains_key(key)
+    }
+
+    /// Tells those who hold `key` now from any who take it later, themselves included.
+    pub fn mark_holders(&self, key: &[u8]) {
+        self.lock().change_record(key, |record| record.holders.iter_mut().for_each(|it| it.is_marked = true));
+    }
 }
 
 /// What stands in an insert's way.
@@ -47,6 +57,8 @@ pub(super) struct Locks {
     bulk: Vec<(OwnerId, Bulk)>,
     /// Among these are all the keys whose records have implied holders.
     contested: Vec<Key>,
+    /// Those who wait, outside a key's queue, for its marked holders to go.
+    watchers: Vec<(Key, Arc<Signal>)>,
 }
 
 /// An insert that waits for gaps to go. It is woken to try again, and granted nothing.
@@ -77,6 +89,7 @@ struct Holder {
     outlasts_insert: bool,
     /// It stands for a lock that is held in bulk, and goes when the queue is empty.
     is_implied: bool,
+    is_marked: bool,
 }
 
 impl Holder {
@@ -105,7 +118,14 @@ impl Record {
     }
 
     fn imply(&mut self, owner: OwnerId, mode: LockMode) {
-        self.holders.push(Holder { owner, mode, is_insert: false, outlasts_insert: false, is_implied: true });
+        self.holders.push(Holder {
+            owner,
+            mode,
+            is_insert: false,
+            outlasts_insert: false,
+            is_implied: true,
+            is_marked: false,
+        });
     }
 
     fn conflicting_holders(&self, owner: OwnerId, mode: LockMode) -> impl Iterator<Item = OwnerId> {
@@ -126,6 +146,7 @@ impl Record {
                 is_insert,
                 outlasts_insert: false,
                 is_implied: false,
+                is_marked: false,
             }),
         }
     }
@@ -186,6 +207,33 @@ impl Locks {
 
     fn holder(&self, owner: OwnerId, key: &[u8]) -> Option<&Holder> {
         self.records.get(key)?.holders.iter().find(|holder| holder.is(owner))
+    }
+
+    pub fn marked_holders(&self, key: &[u8]) -> Vec<OwnerId> {
+        let holders = self.records.get(key).into_iter().flat_map(|record| &record.holders);
+        holders.filter(|holder| holder.is_marked).map(|holder| holder.owner).collect()
+    }
+
+    pub fn watch(&mut self, key: &[u8], signal: &Arc<Signal>) {
+        self.watchers.push((key.into(), Arc::clone(signal)));
+    }
+
+    pub fn stop_watching(&mut self, signal: &Arc<Signal>) {
+        self.watchers.retain(|(_, other)| !Arc::ptr_eq(other, signal));
+    }
+
+    #[cold]
+    fn wake_watchers(&self, key: &[u8]) {
+        let watchers = self
+            .watchers
+            .iter()
+            .filter(|(watched, _)| **watched == *key && self.marked_holders(key).is_empty());
+        watchers.for_each(|(_, signal)| signal.decide(Verdict::Granted));
+    }
+
+    pub fn first_held_from(&self, owner: OwnerId, lower: &[u8]) -> Option<Key> {
+        let mut records = self.records.range::<[u8], _>((Bound::Included(lower), Bound::Unbounded));
+        records.find(|(_, record)| record.is_held_by(owner)).map(|(key, _)| key.clone())
     }
 
     fn conflicts_in_bulk(&self, owner: OwnerId, key: &[u8], mode: LockMode) -> Result<bool> {
@@ -415,6 +463,9 @@ impl Locks {
             }
             if record.holders.is_empty() {
                 entry.remove();
+            }
+            if !self.watchers.is_empty() {
+                self.wake_watchers(key);
             }
         }
     }

@@ -30,6 +30,7 @@ pub use stint::{allow_waiting, step_aside, usable_cpus};
 use turns::Turns;
 
 pub struct Scheduler {
+    pub cores: usize,
     turns: Mutex<Turns>,
     /// How many wait for the locks of each connection, by its signal's number.
     awaited: Mutex<HashMap<u32, usize>>,
@@ -41,6 +42,7 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn new(cores: usize) -> Self {
         Self {
+            cores,
             turns: Turns::new(cores, Instant::now()).into(),
             awaited: Mutex::default(),
             has_rival_groups: false.into(),

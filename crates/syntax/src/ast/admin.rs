@@ -105,6 +105,7 @@ pub enum ShowKind<'a> {
     EngineStatus,
     Collation,
     CharacterSet,
+    DdlJobs,
     ProcessList {
         full: bool,
     },
@@ -121,4 +122,12 @@ pub struct TableLock<'a> {
     pub name: TableName<'a>,
     pub alias: Option<Name<'a>>,
     pub for_writing: bool,
+}
+
+/// What is asked of a schema change that is under way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobCommand {
+    Pause,
+    Resume,
+    Cancel,
 }

@@ -142,6 +142,10 @@ pub enum Statement<'a> {
     Flush(Flush<'a>),
 
     ResourceGroup(Box<GroupStatement>),
+    SteerJob {
+        command: JobCommand,
+        id: u64,
+    },
     Account(Box<AccountStatement>),
     Replication(Box<ReplicationStatement<'a>>),
 

@@ -18,7 +18,7 @@ impl<'a> Parser<'a> {
             | ShowKind::Engines
             | ShowKind::EngineStatus
             | ShowKind::ProcessList { .. } => (false, false),
-            ShowKind::Index(_) => (false, true),
+            ShowKind::Index(_) | ShowKind::DdlJobs => (false, true),
             _ => (true, true),
         };
         let filter = if takes_like && self.eat_word("LIKE") {
@@ -71,6 +71,7 @@ impl<'a> Parser<'a> {
                 let errors_only = self.at_word("ERRORS");
                 self.expect_any(&["ERRORS", "WARNINGS"]).map(|()| ShowKind::WarningCount { errors_only })?
             }
+            "DDL" => self.expect_word("JOBS").map(|()| ShowKind::DdlJobs)?,
             "ENGINES" => ShowKind::Engines,
             "ENGINE" if self.eat_phrase(&["VARVE", "STATUS"])? => ShowKind::EngineStatus,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,

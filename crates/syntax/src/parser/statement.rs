@@ -3,7 +3,7 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{AccessMode, ExplainFormat, Export, Statement};
+use crate::ast::{AccessMode, ExplainFormat, Export, JobCommand, Statement};
 use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
@@ -41,6 +41,9 @@ impl<'a> Parser<'a> {
             "USE" => |p| Ok(Statement::Use(p.name()?)),
             "DO" => |p| Ok(Statement::Do(p.list(Self::expr)?)),
             "KILL" => Self::kill,
+            "PAUSE" => |p| p.steer_job(JobCommand::Pause),
+            "RESUME" => |p| p.steer_job(JobCommand::Resume),
+            "CANCEL" => |p| p.steer_job(JobCommand::Cancel),
             "EXPLAIN" | "DESCRIBE" | "DESC" => Self::explain,
             "CREATE" => Self::create,
             "ALTER" if self.is_word(self.peek(), "TABLE") => Self::alter_table,
@@ -109,6 +112,11 @@ impl<'a> Parser<'a> {
     fn kill(&mut self) -> Result<Statement<'a>> {
         let query_only = !self.eat_word("CONNECTION") && self.eat_word("QUERY");
         Ok(Statement::Kill { query_only, id: self.expr()? })
+    }
+
+    fn steer_job(&mut self, command: JobCommand) -> Result<Statement<'a>> {
+        self.expect_word("DDL").and_then(|()| self.expect_word("JOB"))?;
+        Ok(Statement::SteerJob { command, id: self.integer()? })
     }
 
     fn begin(&mut self) -> Result<Statement<'a>> {

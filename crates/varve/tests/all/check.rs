@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::harness::{Queries, Server};
 
 /// The exit status, and all that it printed.
-fn check(data: &Path) -> (i32, String) {
+pub fn check(data: &Path) -> (i32, String) {
     let output =
         Command::new(env!("CARGO_BIN_EXE_varve")).args(["check", "--data"]).arg(data).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())

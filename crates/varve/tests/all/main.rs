@@ -10,6 +10,7 @@ mod csv;
 mod dump;
 mod files;
 mod harness;
+mod jobs;
 mod lifecycle;
 mod programs;
 mod protocol;

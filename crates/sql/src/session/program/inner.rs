@@ -83,12 +83,9 @@ impl<'t> Loan<'_, 't> {
                 if let Some(table) = plan.targets().find(|table| transaction.has_locked_for_reading(table)) {
                     return Err(errors::locked_for_reading(&table.def().name));
                 }
-                for table in &plan.tables {
-                    if !transaction.use_table(table)? {
-                        return Ok(None);
-                    }
+                if !transaction.use_tables(&plan.tables, || plan.targets())? {
+                    return Ok(None);
                 }
-                plan.targets().try_for_each(|table| transaction.use_for_writing(table))?;
                 exec::run(plan, env, Some(transaction), sink).map(Some)
             }
         }

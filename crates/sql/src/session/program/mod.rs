@@ -104,8 +104,10 @@ impl Session {
                 show::programs::list(listing, filter.as_ref(), params, &self.state)?.send(sink)
             }
             ProgramStatement::Define(definition) => {
-                let _pass = self.admit_shared_definition()?;
-                let outcome = self.schema_change(self.state.statement_note(sql)?)?.define_program(definition);
+                let admission = self.admit_shared_definition()?;
+                let outcome = self
+                    .schema_change(self.state.statement_note(sql)?, admission)?
+                    .define_program(definition);
                 self.relock_tables().and(outcome)
             }
         }

@@ -3,6 +3,7 @@
 mod applier;
 mod binary_log;
 mod following;
+mod jobs;
 mod kills;
 mod link;
 mod log_server;

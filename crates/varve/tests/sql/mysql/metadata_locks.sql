@@ -4,20 +4,19 @@ CREATE TABLE u (id INT PRIMARY KEY);
 INSERT INTO t VALUES (1, 1);
 -> 1 affected
 
-== DROP waits for a reader, and later readers wait behind it
+== DROP waits for a reader
 a: BEGIN;
 a: SELECT * FROM t;
 | 1 | 1 |
 b: DROP TABLE u;
 b: DROP TABLE t;
 -> waits
-c: SELECT * FROM t;
--> waits
 a: SELECT * FROM t;
 | 1 | 1 |
 a: COMMIT;
 -> b resumes
--> c resumes: error 1146
+c: SELECT * FROM t;
+-> error 1146
 
 == A new index holds the rows that it waited for
 a: BEGIN;

@@ -32,8 +32,6 @@ ALTER TABLE t PARTITION BY KEY ();
 -> error 1235 (42000): This version of Varve doesn't yet support 'partitions'
 ALTER TABLE t ADD FULLTEXT (s);
 -> error 1235 (42000): This version of Varve doesn't yet support 'FULLTEXT and SPATIAL indexes'
-CREATE INDEX i ON t (s) LOCK = NONE;
--> error 1235 (42000): This version of Varve doesn't yet support 'LOCK = NONE for a change that reads the table'
 CREATE TABLE `😀` (a INT);
 -> error 1235 (42000): This version of Varve doesn't yet support 'a name with a character that utf8mb3 lacks'
 CREATE DATABASE performance_schema;

@@ -1,0 +1,127 @@
+//! Whom a schema change holds up, and whom it waits for.
+
+use super::*;
+
+fn impatient(instance: &Arc<Instance>, seconds: u32) -> Client {
+    let mut client = Client::new(instance);
+    client.run(&format!("SET lock_wait_timeout = {seconds}"));
+    client
+}
+
+#[test]
+fn one_that_waits_dams_up_nothing() {
+    let (_, instance, mut client) = setting();
+    for change in ["ALTER TABLE t ADD KEY (k)", "ALTER TABLE t ADD n INT", "TRUNCATE t", "DROP TABLE m, t"] {
+        let mut other = impatient(&instance, 60);
+        client.run("BEGIN");
+        client.run("SELECT 1 FROM t LIMIT 1");
+        let waiting = Running::blocked(Client::new(&instance), change);
+        for sql in [
+            "UPDATE t SET k = 1 WHERE id = 1",
+            "SELECT COUNT(*) FROM m",
+            "FLUSH TABLES WITH READ LOCK",
+            "UNLOCK TABLES",
+        ] {
+            other.run(sql);
+        }
+        client.run("COMMIT");
+        waiting.end().unwrap();
+    }
+}
+
+#[test]
+fn one_gets_its_turn_among_transactions_that_always_overlap() {
+    let (_, instance, first) = setting();
+    let mut clients = [first, Client::new(&instance)].map(|mut client| {
+        client.run("SET autocommit = 0");
+        client
+    });
+    let is_done = std::sync::atomic::AtomicBool::new(false);
+    thread::scope(|scope| {
+        for (client, seconds) in clients.iter_mut().zip([0.11, 0.17]) {
+            let is_done = &is_done;
+            scope.spawn(move || {
+                while !is_done.load(std::sync::atomic::Ordering::Relaxed) {
+                    client.run(&format!("SELECT SLEEP({seconds}) FROM t LIMIT 1"));
+                    client.run("COMMIT");
+                }
+            });
+        }
+        let altered = impatient(&instance, 100).try_run("ALTER TABLE t FORCE");
+        is_done.store(true, std::sync::atomic::Ordering::Relaxed);
+        altered.unwrap();
+    });
+}
+
+#[test]
+fn a_wait_for_the_last_lock_can_time_out() {
+    let (_, instance, mut client) = setting();
+    client.run("SET GLOBAL lock_wait_timeout = 3");
+    let (alter, holder) = begin_held(&instance, "ALTER TABLE t ADD KEY (k)");
+    assert!(alter.error().starts_with("1205"));
+    drop(holder);
+    assert_no_leftovers(&instance);
+}
+
+#[test]
+fn other_changes_to_the_table_wait_and_those_to_its_relatives_do_not() {
+    let (_, instance, mut client) = setting();
+    client.run("ALTER TABLE t ADD CONSTRAINT up FOREIGN KEY (id) REFERENCES m (id)");
+    let (alter, mut holder) = begin_held(&instance, "ALTER TABLE t MODIFY k BIGINT");
+    let id = report(&instance).id;
+    client.run(&format!("PAUSE DDL JOB {id}"));
+    wait_until("it is paused", || !alter.signal.waits_for_lock() && report(&instance).state == "paused");
+    holder.run("COMMIT");
+
+    client.run("RENAME TABLE m TO parent");
+    for change in
+        ["DROP TABLE t", "RENAME TABLE t TO u", "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET @a = 1"]
+    {
+        assert_eq!(impatient(&instance, 1).error(change), 1205);
+    }
+    client.run("LOCK TABLES t WRITE");
+    assert_eq!(client.error("ALTER TABLE t ADD n INT"), 1213);
+    client.run("UPDATE t SET k = 77 WHERE id = 1");
+    client.run("UNLOCK TABLES");
+    let next = Running::blocked(Client::new(&instance), "ALTER TABLE t ADD n INT");
+    client.run("FLUSH TABLES WITH READ LOCK");
+    client.run(&format!("RESUME DDL JOB {id}"));
+    client.run("UNLOCK TABLES");
+    alter.end().and(next.end()).unwrap();
+    let shown = definition(&mut client);
+    assert!(["`k` bigint", "`n` int", "REFERENCES `parent`"].iter().all(|it| shown.contains(it)), "{shown}");
+    assert_eq!(client.number("SELECT k FROM t WHERE id = 1"), 77);
+}
+
+#[test]
+fn one_that_needs_stillness_holds_back_only_writers() {
+    let (_, instance, mut client) = setting();
+    let change = "ALTER TABLE t ADD n INT AUTO_INCREMENT UNIQUE";
+    assert_eq!(client.error(&format!("{change}, LOCK = NONE")), 1846);
+    for change in [change, "ALTER TABLE t ADD KEY (k), LOCK = SHARED"] {
+        let (alter, mut holder) = begin_held(&instance, change);
+        assert_eq!(client.number("SELECT COUNT(*) FROM t"), i64::from(ROWS));
+        let writer = Running::blocked(Client::new(&instance), "UPDATE t SET k = k + 1 WHERE id = 1");
+        assert_eq!(holder.error("UPDATE t SET k = 0 WHERE id = 2"), 1213);
+        alter.end().unwrap();
+        assert_eq!(writer.end().unwrap().affected_rows, 1);
+        client.check("t");
+    }
+}
+
+#[test]
+fn a_new_foreign_key_is_checked_against_what_was_written_meanwhile() {
+    let (_, instance, mut client) = setting();
+    let change = "ALTER TABLE t ADD FOREIGN KEY (u) REFERENCES m (u)";
+    let (alter, mut holder) = begin_held(&instance, change);
+    await_stage(&instance, "waiting for the table");
+    client.run("DELETE FROM m WHERE id = 9");
+    holder.run("COMMIT");
+    assert!(alter.error().starts_with("1452"));
+
+    let (alter, mut holder) = begin_held(&instance, change);
+    holder.run("DELETE FROM t WHERE id = 9");
+    holder.run("COMMIT");
+    assert_eq!(alter.end().unwrap().affected_rows, ROWS as u64 - 1);
+    assert_eq!(client.error("DELETE FROM m WHERE id = 10"), 1451);
+}

@@ -1,0 +1,73 @@
+//! Replicas build alongside their source's schema changes.
+
+use rustix::process::Signal;
+
+use super::*;
+use crate::jobs::{begin_held, fill, job, with_transfers};
+
+const ROWS: u32 = 8000;
+const CONTENTS: &str = "SELECT COUNT(*), SUM(CRC32(CONCAT(id, v, s))) FROM test.t";
+
+#[test]
+fn replicas_build_alongside_and_keep_applying() {
+    let source = Server::with_flags(FLAGS);
+    let mut writer = source.client();
+    fill(&mut writer, ROWS / 1000);
+    let (mut middle, mut replica) = replica_of(source.address);
+    let last = Server::empty(&format!("{FLAGS} --server-id 3"));
+    let mut further = last.root();
+    further.follow(middle.address);
+
+    let (alter, mut holder) =
+        begin_held(&source, "ALTER TABLE t MODIFY id BIGINT, ADD UNIQUE (s) COMMENT '*/ \\''");
+    with_transfers(source.address, ROWS, || {
+        for client in [&mut replica, &mut further] {
+            wait_until("it has built", || job(client, "Stage") == "waiting for the source");
+            client.catch_up(&mut writer);
+        }
+    });
+    let id = job(&mut replica, "Id");
+    middle.stop(Signal::KILL);
+    middle.start_again();
+    replica = middle.root();
+    further.run("STOP REPLICA");
+    further.follow(middle.address);
+    with_transfers(source.address, ROWS, || {
+        holder.run("COMMIT");
+        assert!(alter.join().unwrap().is_none());
+    });
+    for client in [&mut replica, &mut further] {
+        client.catch_up(&mut writer);
+        assert_eq!(client.run("SELECT @@gtid_executed"), writer.run("SELECT @@gtid_executed"));
+        // The statement has not begun a job of its own.
+        assert_eq!(client.query("SHOW DDL JOBS").unwrap().rows.len(), 1);
+        assert_eq!(job(client, "State"), "done");
+        for query in [CONTENTS, "SHOW CREATE TABLE test.t", "CHECK TABLE test.t"] {
+            assert_eq!(client.run(query), writer.run(query));
+        }
+    }
+    assert_eq!(job(&mut replica, "Id"), id);
+    assert_events_fill_files(&mut replica);
+}
+
+#[test]
+fn a_job_that_either_side_cancels_harms_neither() {
+    let source = Server::with_flags(FLAGS);
+    let mut writer = source.client();
+    fill(&mut writer, ROWS / 1000);
+    let (_server, mut replica) = replica_of(source.address);
+    for is_on_source in [true, false] {
+        let (alter, mut holder) = begin_held(&source, "CREATE INDEX s ON t (s)");
+        replica.catch_up(&mut writer);
+        let canceller = if is_on_source { &mut writer } else { &mut replica };
+        let id = job(canceller, "Id");
+        canceller.run(&format!("CANCEL DDL JOB {id}"));
+        holder.run("UPDATE t SET s = 'late' WHERE id = 1; COMMIT");
+        assert_eq!(alter.join().unwrap().and_then(|error| error.code()), is_on_source.then_some(1317));
+        replica.catch_up(&mut writer);
+        assert_eq!(job(&mut replica, "State"), if is_on_source { "cancelled" } else { "done" });
+        for query in [CONTENTS, "SHOW CREATE TABLE test.t", "CHECK TABLE test.t"] {
+            assert_eq!(replica.run(query), writer.run(query));
+        }
+    }
+}
