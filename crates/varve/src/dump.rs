@@ -1,12 +1,78 @@
 //! `varve dump`.
 
 use std::error::Error;
+use std::num::NonZero;
+use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, value_parser};
+use indicatif::{HumanBytes, HumanCount};
+use varve_transfer::archive::{self, Operator};
+use varve_transfer::dump::{self, Options};
+
+use crate::connect::Connect;
+use crate::{progress, size};
+
+/// More would be a burden on a server that is in use, unless they are asked for.
+const MOST_DEFAULT_THREADS: usize = 8;
+const LEAST_CHUNK_BYTES: usize = 1 << 10;
 
 #[derive(Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    connect: Connect,
+    /// A folder that is new or empty, or has an unfinished dump to carry on with
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Add the accounts, with their password hashes and privileges
+    #[arg(long)]
+    accounts: bool,
+    #[command(flatten)]
+    threads: Threads,
+    /// About how much SQL goes into each file
+    #[arg(long, value_name = "SIZE", default_value = "32M", value_parser = size::parse_bytes)]
+    chunk_size: usize,
+    /// The databases to dump [default: all]
+    #[arg(value_name = "DATABASE")]
+    databases: Vec<String>,
+}
 
-pub fn run(_: Arguments) -> Result<(), Box<dyn Error>> {
-    Err("varve dump is not supported".into())
+#[derive(Args)]
+pub struct Threads {
+    /// How many connections work at once [default: one for each core here, up to 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.threads.map_or_else(|| cores().min(MOST_DEFAULT_THREADS), usize::from)
+    }
+}
+
+/// Runs a dump or a load, with its progress and its notes on standard error.
+pub fn operate<T>(work: impl FnOnce(Operator<'_>) -> Result<T, archive::Error>) -> Result<T, Box<dyn Error>> {
+    match progress::watch(|meter| work(Operator { meter, tell: &|note| eprintln!("varve: {note}") }))? {
+        Err(archive::Error::Cancelled) => Err("cancelled. The same command carries on".into()),
+        result => Ok(result?),
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
+    if arguments.chunk_size < LEAST_CHUNK_BYTES {
+        return Err("--chunk-size must be at least 1K".into());
+    }
+    let endpoint = arguments.connect.endpoint()?;
+    let options = Options {
+        folder: arguments.out,
+        databases: arguments.databases,
+        has_accounts: arguments.accounts,
+        threads: arguments.threads.count(),
+        chunk_bytes: arguments.chunk_size as u64,
+    };
+    let summary = operate(|operator| dump::run(&endpoint, &options, operator))?;
+    let (rows, bytes) = (HumanCount(summary.rows), HumanBytes(summary.bytes));
+    println!("dumped {rows} rows of {} tables, in {bytes}", summary.tables);
+    summary.gtids.inspect(|gtids| println!("GTID set: {gtids}"));
+    Ok(())
 }

@@ -1,0 +1,37 @@
+//! What `dump` and `load` share: the manifest, errors, and ways to ask a server and to read SQL.
+
+pub(crate) mod ask;
+mod error;
+pub(crate) mod manifest;
+pub(crate) mod threads;
+pub(crate) mod tokens;
+
+pub use error::Error;
+pub(crate) use error::{Context, Result};
+use varve_types::meter::Meter;
+
+/// They describe a server, and are neither dumped nor loaded.
+pub(crate) const SYSTEM_DATABASES: [&str; 4] = ["information_schema", "mysql", "performance_schema", "sys"];
+
+/// Whoever runs a dump or a load.
+#[derive(Clone, Copy)]
+pub struct Operator<'a> {
+    pub meter: &'a Meter,
+    /// Takes a sentence that the operator should read.
+    pub tell: &'a (dyn Fn(&str) + Sync),
+}
+
+impl Operator<'_> {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.meter.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// The first few of `names`, for a message.
+pub(crate) fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 10;
+    match names.len() {
+        ..=SHOWN => names.join(", "),
+        all => format!("{} and {} more", names[..SHOWN].join(", "), all - SHOWN),
+    }
+}

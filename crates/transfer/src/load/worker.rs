@@ -1,0 +1,197 @@
+//! The connections that load batches of rows and complete tables.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use varve_wire::Client;
+
+use super::deferral::Addition;
+use super::ledger::{Ledger, UnitId};
+use crate::archive::ask::Ask;
+use crate::archive::threads::Crew;
+use crate::archive::{Context, Result};
+
+const LOOK_PERIOD: Duration = Duration::from_millis(100);
+const RETRIES_AFTER_LOCK_CONFLICT: u32 = 10;
+
+/// What gives a worker's session the settings under which the dump means its statements to run.
+pub type Settings = Arc<[String; 2]>;
+
+#[derive(Default)]
+pub struct Batch {
+    text: Vec<u8>,
+    /// Where each statement ends, and its line in the file.
+    ends: Vec<(usize, u64)>,
+}
+
+impl Batch {
+    pub fn push(&mut self, sql: &[u8], line: u64) {
+        self.text.extend_from_slice(sql);
+        self.ends.push((self.text.len(), line));
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+}
+
+pub enum Work {
+    Rows(UnitId, Batch),
+    Add(Addition),
+}
+
+pub struct Job {
+    pub work: Work,
+    pub settings: Settings,
+    /// The file or the table.
+    pub subject: String,
+    /// What it adds to the meter.
+    pub weight: u64,
+}
+
+/// Passes jobs from the reader to the workers, with one waiting at most.
+#[derive(Default)]
+pub struct Hatch {
+    state: Mutex<HatchState>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct HatchState {
+    waiting: Option<Job>,
+    unfinished: usize,
+    is_closed: bool,
+}
+
+impl Hatch {
+    fn when<T>(&self, crew: &Crew<'_>, mut act: impl FnMut(&mut HatchState) -> Option<T>) -> Result<T> {
+        let mut state = self.state.lock();
+        loop {
+            crew.check()?;
+            if let Some(outcome) = act(&mut state) {
+                self.changed.notify_all();
+                return Ok(outcome);
+            }
+            self.changed.wait_for(&mut state, LOOK_PERIOD);
+        }
+    }
+
+    pub fn put(&self, job: Job, crew: &Crew<'_>) -> Result<()> {
+        let mut job = Some(job);
+        self.when(crew, |state| {
+            state
+                .waiting
+                .is_none()
+                .then(|| (state.waiting, state.unfinished) = (job.take(), state.unfinished + 1))
+        })
+    }
+
+    /// Waits until every job is done.
+    pub fn drain(&self, crew: &Crew<'_>) -> Result<()> {
+        self.when(crew, |state| (state.unfinished == 0).then_some(()))
+    }
+
+    pub fn close(&self, crew: &Crew<'_>) -> Result<()> {
+        self.when(crew, |state| (state.unfinished == 0).then(|| state.is_closed = true))
+    }
+
+    /// Waits until all is done, or fails as soon as anything has.
+    pub fn await_closing(&self, crew: &Crew<'_>) -> Result<()> {
+        self.when(crew, |state| state.is_closed.then_some(()))
+    }
+
+    fn finish(&self) {
+        self.state.lock().unfinished -= 1;
+        self.changed.notify_all();
+    }
+
+    fn take(&self, crew: &Crew<'_>) -> Result<Option<Job>> {
+        self.when(crew, |state| if state.is_closed { Some(None) } else { state.waiting.take().map(Some) })
+    }
+}
+
+pub struct Shared<'a> {
+    pub crew: &'a Crew<'a>,
+    pub ledger: &'a Ledger,
+    pub hatch: Hatch,
+    pub rows: AtomicU64,
+    pub has_warned: AtomicBool,
+}
+
+pub fn work(mut client: Client, shared: &Shared<'_>) -> Result<()> {
+    let Shared { crew, hatch, .. } = shared;
+    while let Some(job) = hatch.take(crew)? {
+        let mut retries = 0..RETRIES_AFTER_LOCK_CONFLICT;
+        loop {
+            let result = match &job.work {
+                Work::Rows(unit, batch) => load(&mut client, &job, (*unit, batch), shared),
+                Work::Add(addition) => add(&mut client, &job.settings, addition).within(&job.subject),
+            };
+            match result {
+                Err(error) if error.is_lock_conflict() && retries.next().is_some() => {
+                    client.run("ROLLBACK")?
+                }
+                result => break result?,
+            }
+        }
+        crew.operator.meter.advance(job.weight);
+        hatch.finish();
+    }
+    Ok(())
+}
+
+/// Between jobs a session reads UTF-8, as the names that the loader writes are.
+fn under<T>(
+    client: &mut Client,
+    settings: &Settings,
+    work: impl FnOnce(&mut Client) -> Result<T>,
+) -> Result<T> {
+    settings.iter().filter(|sql| !sql.is_empty()).try_for_each(|sql| client.run(sql))?;
+    let result = work(client);
+    let restored = client.run("SET NAMES utf8mb4");
+    result.and_then(|outcome| restored.map(|()| outcome))
+}
+
+fn load(client: &mut Client, job: &Job, (unit, batch): (UnitId, &Batch), shared: &Shared<'_>) -> Result<()> {
+    client.run("BEGIN")?;
+    if !shared.ledger.enter(client, unit)? {
+        return client.run("ROLLBACK");
+    }
+    let rows = under(client, &job.settings, |client| {
+        let (mut start, mut rows) = (0, 0);
+        for &(end, line) in &batch.ends {
+            shared.crew.check()?;
+            let place = format_args!("{}, line {line}", job.subject);
+            let summary = client.query(&batch.text[start..end]).within(place)?.summary;
+            if summary.warnings > 0 && !shared.has_warned.swap(true, Ordering::Relaxed) {
+                let warning =
+                    client.rows("SHOW WARNINGS LIMIT 1")?.pop().map(|it| it.text(2)).unwrap_or_default();
+                (shared.crew.operator.tell)(&format!("{place}: {warning}. Further warnings are not shown"));
+            }
+            (start, rows) = (end, rows + summary.affected_rows);
+        }
+        Ok(rows)
+    })?;
+    shared.ledger.count_rows(client, unit, rows)?;
+    client.run("COMMIT")?;
+    shared.rows.fetch_add(rows, Ordering::Relaxed);
+    Ok(())
+}
+
+/// An earlier run's ALTER may have completed, or may still be running. Then ours waits for it, and fails.
+fn add(client: &mut Client, settings: &Settings, addition: &Addition) -> Result<()> {
+    let is_done = |client: &mut Client| {
+        Result::<_>::Ok(addition.is_in(client.row(addition.show_table())?.bytes(1).unwrap_or_default()))
+    };
+    under(client, settings, |client| {
+        if is_done(client)? {
+            return Ok(());
+        }
+        client.run(addition.statement()).or_else(|error| match is_done(client) {
+            Ok(true) => Ok(()),
+            _ => Err(error),
+        })
+    })
+}
