@@ -15,20 +15,20 @@ use crate::workers::advance;
 
 /// A server that is silent for so long is taken for lost. A pin may wait for a flush.
 const SILENCE: Duration = Duration::from_secs(600);
-/// The connection that pins an image is idle for as long as the copy takes.
-const STAY_CONNECTED: &str = "SET SESSION wait_timeout = 31536000";
+/// The connection that pins an image is idle throughout the copy, and the others read nothing while storage is slow.
+const BE_PATIENT: &str = "SET SESSION wait_timeout = 31536000, SESSION net_write_timeout = 3600";
 const UNKNOWN_COMMAND: u16 = 1047;
 
 fn connect(server: &Endpoint) -> Result<Client> {
     let mut client = server.connect()?;
     client.set_timeout(SILENCE);
+    client.query(BE_PATIENT)?;
     Ok(client)
 }
 
 /// The image's files can be read for as long as the connection is kept.
 pub(crate) fn pin(server: &Endpoint, is_for_replica: bool) -> Result<(Client, Manifest)> {
     let (mut client, Endpoint { host, port, .. }) = (connect(server)?, server);
-    client.query(STAY_CONNECTED)?;
     client.send_copy_request(CopyRequest::Pin { is_for_replica })?;
     let (head, entries) = client.receive_image().map_err(|error| match error.code() {
         Some(UNKNOWN_COMMAND) => Error::Refused(format!(

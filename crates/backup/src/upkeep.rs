@@ -54,7 +54,9 @@ impl Repository {
                 if !stock.has(&file) {
                     let place = self.storage.place(&file_name(&file.key));
                     return Err(Error::Refused(format!(
-                        "nothing was pruned, since {place}, which backup {name} needs, is missing or damaged"
+                        "nothing was pruned, since {place} is missing or damaged. To give up backup {name}, which needs \
+                         it, remove {}",
+                        self.storage.place(&manifest_name(&name))
                     )));
                 }
                 spare.remove(&file.key);

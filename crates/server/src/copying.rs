@@ -13,8 +13,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::commands::summary;
 use crate::output::Output;
 
-/// Small enough to stay in a core's cache while it is read, checked, encrypted and sent.
-const PART_BYTES: u64 = 256 << 10;
+/// Small enough to stay in a core's cache while it is read, checked, encrypted and sent. Were it whole pages,
+/// each part would be copied to just past its own place in a page, which takes some processors four times as long.
+const PART_BYTES: u64 = (256 << 10) - 64;
 
 /// The files of every image that is pinned, each list in the order of its keys.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io::Write;
 use std::num::NonZero;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use indicatif::HumanBytes;
 use varve_backup::{Amount, Backup, DEFAULT_THREADS, Location, Pruned, Repository, Taken, Workers};
 
@@ -12,6 +12,8 @@ use crate::connect::Connect;
 use crate::progress;
 
 #[derive(Args)]
+// Whoever names a server expects a backup of it.
+#[command(group = ArgGroup::new("upkeep").conflicts_with_all(["host", "port", "Login"]))]
 pub struct Arguments {
     #[command(flatten)]
     server: Connect,
@@ -24,13 +26,13 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     keep: Option<NonZero<usize>>,
     /// Take no backup, and only do what --keep says
-    #[arg(long, requires = "keep")]
+    #[arg(long, group = "upkeep", requires = "keep")]
     prune: bool,
     /// Take no backup, and list those that there are
-    #[arg(long, conflicts_with_all = ["keep", "verify"])]
+    #[arg(long, group = "upkeep", conflicts_with = "keep")]
     list: bool,
     /// Take no backup, and read and check all those that there are
-    #[arg(long, conflicts_with = "keep")]
+    #[arg(long, group = "upkeep", conflicts_with = "keep")]
     verify: bool,
 }
 
@@ -76,11 +78,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         list(&repository)?;
     } else if arguments.verify {
         let names = repository.names()?;
-        if names.is_empty() {
-            return Err(format!("{to} holds no complete backup").into());
-        }
+        let newest = names.last().ok_or_else(|| format!("{to} holds no complete backup"))?;
         let read = threads.watch(|workers| repository.verify(&names, workers))?;
-        writeln!(out, "OK: backups {}, {}", names.len(), describe(read))?;
+        writeln!(out, "OK: backups {}, the newest {newest}, {}", names.len(), describe(read))?;
     } else if let Some(keep) = arguments.keep {
         let Pruned { backups, freed } = threads.watch(|workers| repository.prune(keep, workers))?;
         backups.iter().try_for_each(|name| writeln!(out, "removed backup {name}"))?;

@@ -21,6 +21,9 @@ const CERTIFICATE: &str = "server-cert.pem";
 const CERTIFICATE_KEY: &str = "server-key.pem";
 const RSA_PRIVATE: &str = "private_key.pem";
 const RSA_PUBLIC: &str = "public_key.pem";
+/// Just under the most that TLS allows. At that size, each record of a long reply is copied to five bytes past its own
+/// place in a page, which takes some processors four times as long.
+const RECORD_BYTES: usize = 16_000;
 
 type Cause = Box<dyn std::error::Error>;
 
@@ -66,6 +69,7 @@ impl Keys {
         })?;
         // No client of this protocol resumes a session by itself.
         tls.send_tls13_tickets = 0;
+        tls.max_fragment_size = Some(RECORD_BYTES);
         let (rsa, rsa_public_pem) = at(&folder.join(RSA_PRIVATE), rsa_key)?;
         at(&folder.join(RSA_PUBLIC), |path| match path.try_exists()? {
             true => Ok(()),

@@ -8,6 +8,7 @@ mod damage;
 mod expiry;
 mod faults;
 mod folders;
+mod images;
 mod ingestion;
 mod log;
 mod model;

@@ -19,6 +19,8 @@ impl Journal {
         let mut ledger = self.ledger.lock();
         let seq = Arc::new(self.db.published());
         let (_, gtids) = ledger.published(*seq);
+        ledger.holds.retain(|hold| hold.strong_count() > 0);
+        ledger.holds.push(Arc::downgrade(&seq));
         drop(ledger);
 
         let (micros, mut stamp) = (self.now_micros(), Vec::new());

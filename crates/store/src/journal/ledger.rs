@@ -3,7 +3,7 @@
 //! It changes only by [`Ledger::enter`], as each stamped commit is logged or, at a start, read again.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,8 @@ pub(super) struct Ledger {
     pub end: Landmark,
     /// Oldest first. It may begin with some that have been published since.
     pub unpublished: VecDeque<Unpublished>,
+    /// Where each new replica that is being cloned will begin to read.
+    pub holds: Vec<Weak<SeqNo>>,
 }
 
 impl Ledger {

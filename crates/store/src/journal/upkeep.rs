@@ -2,6 +2,8 @@
 //!
 //! The log alone is the truth. The catalog's list lags behind it, and only saves reading the older files.
 
+use std::sync::{Arc, Weak};
+
 use varve_lsm::{Batch, Db, Direction, Keyspace, SeqNo};
 use varve_types::Result;
 
@@ -61,7 +63,7 @@ impl Journal {
             self.start_file(NewFile::Now)?;
         }
         // A file is as old as its last transaction, which came before the next file.
-        let is_spent = |pair: &&[std::sync::Arc<FileRecord>]| {
+        let is_spent = |pair: &&[Arc<FileRecord>]| {
             is_expired(pair[1].start.head.created)
                 || (settings.space_bytes > 0 && bytes_from(&pair[0]) > settings.space_bytes)
         };
@@ -71,11 +73,13 @@ impl Journal {
         self.list_files().and_then(|()| self.mark_published())
     }
 
-    /// A file stays while any of it is unpublished.
+    /// A file stays while any of it is unpublished, or held for a clone.
     pub(super) fn forget_before(&self, number: u32) {
         let (mut ledger, published) = (self.ledger.lock(), self.db.published());
+        let needed =
+            ledger.holds.iter().filter_map(Weak::upgrade).fold(published, |seq, held| seq.min(*held));
         let kept =
-            ledger.files.iter().rposition(|file| file.start.number <= number && file.first_seq <= published);
+            ledger.files.iter().rposition(|file| file.start.number <= number && file.first_seq <= needed);
         ledger.files.drain(..kept.unwrap_or(0));
     }
 

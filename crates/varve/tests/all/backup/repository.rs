@@ -63,6 +63,7 @@ fn each_missing_or_damaged_file_is_named() {
 fn nothing_is_written_among_other_files() {
     let ((mut server, mut client), vault, other) = (source(0), Vault::new(), Vault::new());
     vault.back_up(&server);
+    vault.backup_command(server.address).arg("--verify").fails("cannot be used with");
     fs::create_dir_all(format!("{}/files", other.path)).unwrap();
     fs::write(format!("{}/files/letter", other.path), "mine").unwrap();
     other.backup_command(server.address).fails("is not empty");
@@ -104,7 +105,7 @@ fn pruning_keeps_the_newest_and_waits_for_a_backup() {
     assert_eq!(digest(&mut vault.restore(&mut restored, &format!("--backup {}", taken[1].0))), taken[1].1);
 
     // No manifest names the files of this backup until it ends.
-    client.run(&[add_blobs(3000), "OPTIMIZE TABLE blobs".into()].join(";"));
+    client.run(&[add_blobs(5000), "OPTIMIZE TABLE blobs".into()].join(";"));
     let tap = Tap::to(server.address, 4 << 20);
     let mut backup = vault.backup_command(tap.address).args(["--threads", "1"]).begin();
     tap.await_stall();

@@ -2,6 +2,7 @@
 
 use super::repository::flip_bit;
 use super::*;
+use crate::jobs;
 
 fn await_log(log_server: &Server, source: &mut Client) {
     let (mut keeper, gtids) = (log_server.root(), executed(source));
@@ -126,4 +127,30 @@ fn a_roll_forward_that_is_killed_carries_on() {
     });
     assert!(kills_while_rolling > 0);
     assert_eq!(digest(&mut check_and_start(&mut restored)), digest(&mut client));
+}
+
+#[test]
+fn a_schema_change_under_way_ends_in_a_copy_only_by_the_log() {
+    let ((server, mut client), vault, mut restored) = (source(0), Vault::new(), Server::empty(FLAGS));
+    jobs::fill(&mut client, 20);
+    let (alter, mut holder) = jobs::begin_held(&server, "ALTER TABLE t ADD KEY by_s (s)");
+    let log_server = Server::log_server(server.address, "", "");
+    vault.back_up(&server);
+    let mut replica = Server::empty(&format!("{FLAGS} --clone-from {}", server.address));
+    holder.run("UPDATE t SET s = 'changed' WHERE id < 7; COMMIT");
+    assert!(alter.join().unwrap().is_none());
+    await_log(&log_server, &mut client);
+
+    let mut copy = vault.restore(&mut restored, "");
+    let job = copy.run("SHOW DDL JOBS");
+    copy.run(&format!("CANCEL DDL JOB {}", job.split(',').next().unwrap()));
+    assert!(!copy.run("SHOW CREATE TABLE t").contains("by_s"));
+
+    await_log(&replica, &mut client);
+    replica.stop(Signal::TERM);
+    let rolled = vault.restore(&mut restored, &format!("--log {}", log_server.data().display()));
+    for mut copy in [rolled, check_and_start(&mut replica)] {
+        assert_eq!(copy.run("SELECT COUNT(*) FROM t FORCE INDEX (by_s) WHERE s = 'changed'"), "7");
+        assert_eq!(executed(&mut copy), executed(&mut client));
+    }
 }

@@ -49,7 +49,7 @@ fn backups_under_load_and_kills_are_whole() {
 #[test]
 fn what_has_been_copied_is_not_copied_again() {
     let ((server, mut client), vault) = (source(8), Vault::new());
-    client.run("OPTIMIZE TABLE blobs");
+    client.run("OPTIMIZE TABLE blobs, moves, accounts");
     let tap = Tap::to(server.address, 6 << 20);
     let backup = vault.backup_command(tap.address).args(["--threads", "1"]).begin();
     tap.await_stall();
@@ -71,7 +71,7 @@ fn what_has_been_copied_is_not_copied_again() {
 fn servers_that_part_ways_share_only_the_files_that_they_had() {
     let ((server, mut client), vault) = (source(2), Vault::new());
     client.run(
-        "CREATE TABLE twins (v INT) COMPRESSION = 'none'; INSERT INTO twins VALUES (0); OPTIMIZE TABLE blobs",
+        "CREATE TABLE twins (v INT) COMPRESSION = 'none'; INSERT INTO twins VALUES (0); OPTIMIZE TABLE blobs, moves, accounts",
     );
     vault.back_up(&server);
     let first: u64 = vault.files().values().sum();
@@ -121,7 +121,7 @@ fn a_copy_has_what_is_published_and_an_identity_of_its_own() {
 #[test]
 fn an_image_is_for_backup_admins_and_lasts_as_long_as_its_connection() {
     let ((server, mut client), vault) = (source(2), Vault::new());
-    client.run("CREATE USER ann IDENTIFIED BY 'secret'; OPTIMIZE TABLE blobs");
+    client.run("CREATE USER ann IDENTIFIED BY 'secret'; OPTIMIZE TABLE blobs, moves, accounts");
     let mut as_ann = vault.backup_command(server.address);
     as_ann.args(["--user", "ann"]).env("VARVE_PASSWORD", "secret").fails("BACKUP_ADMIN");
     assert!(!Path::new(&vault.path).exists());
@@ -136,7 +136,7 @@ fn an_image_is_for_backup_admins_and_lasts_as_long_as_its_connection() {
         reader.send_copy_request(CopyRequest::Read(key)).unwrap();
         reader.receive_file_part(|_| ()).map_err(|error| error.code().unwrap())
     };
-    client.run("UPDATE blobs SET bytes = ''; OPTIMIZE TABLE blobs");
+    client.run("UPDATE blobs SET bytes = ''; OPTIMIZE TABLE blobs, moves, accounts");
     assert_eq!([read("root", &table.key), read("bob", &table.key)], [Ok(()), Err(1227)]);
     assert_eq!([read("root", &table.path), read("root", "server-key.pem")], [Err(1017); 2]);
     drop(pin);
@@ -150,7 +150,7 @@ fn an_image_is_for_backup_admins_and_lasts_as_long_as_its_connection() {
 #[test]
 fn damage_on_the_server_is_named_and_not_copied() {
     let ((server, mut client), vault) = (source(2), Vault::new());
-    client.run("OPTIMIZE TABLE blobs");
+    client.run("OPTIMIZE TABLE blobs, moves, accounts");
     let (path, _) = sizes(&server.data().join("tables")).into_iter().max_by_key(|(_, bytes)| *bytes).unwrap();
     super::repository::flip_bit(&path, 300_000);
     vault.backup_command(server.address).fails(&format!("{} is damaged at offset", path.display()));
