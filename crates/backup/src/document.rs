@@ -4,7 +4,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::storage::Storage;
 
 const VERSION: u32 = 1;
@@ -24,8 +24,9 @@ pub(crate) trait Document: Serialize + DeserializeOwned {
             serde_json::from_slice(&bytes).map_err(malformed)?;
         if magic != Self::MAGIC {
             return Err(Error::damaged(place, format_args!("its magic is not {}", Self::MAGIC)));
+        } else if version > VERSION {
+            return Err(Error::Fault { place, problem: error::newer(version, VERSION) });
         }
-        Error::check_version(&place, version, VERSION)?;
         let Envelope { checksum, contents, .. } = serde_json::from_slice(&bytes).map_err(malformed)?;
         match checksum == checksum_of(&contents) {
             true => Ok(contents),

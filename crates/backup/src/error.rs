@@ -33,6 +33,10 @@ fn list(faults: &[Error]) -> String {
     format!("{} of the backup's files cannot be used:{}", faults.len(), lines.concat())
 }
 
+pub(crate) fn newer(found: u32, supported: u32) -> String {
+    format!("has format version {found}, but this release reads only up to {supported}")
+}
+
 impl Error {
     pub(crate) fn missing(place: impl Display) -> Self {
         Self::Fault { place: place.to_string(), problem: "is missing".into() }
@@ -48,15 +52,6 @@ impl Error {
             _ => {
                 Self::Fault { place: path.display().to_string(), problem: format!("cannot be read: {cause}") }
             }
-        }
-    }
-
-    pub(crate) fn check_version(place: impl Display, found: u32, supported: u32) -> Result<()> {
-        match found > supported {
-            true => Err(Self::Refused(format!(
-                "{place} has format version {found}, but this release reads only up to {supported}"
-            ))),
-            false => Ok(()),
         }
     }
 

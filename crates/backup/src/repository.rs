@@ -12,7 +12,7 @@ use varve_types::meter::Meter;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::document::Document;
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::manifest::{Backup, File, Manifest, is_key};
 use crate::storage::{Location, Sink, Storage};
 use crate::workers::advance;
@@ -26,7 +26,8 @@ const VERSION: u32 = 1;
 /// The checksum, the version and the magic number.
 const TRAILER_BYTES: u64 = 28;
 
-/// Says that the folder is a repository, so that nothing is ever pruned from another.
+/// Says that the folder is a repository, so that nothing is ever pruned from another. One that has a backup can do
+/// without it.
 #[derive(Serialize, Deserialize)]
 struct Sign {}
 
@@ -61,6 +62,10 @@ fn trailer(key: &str, contents_checksum: u128) -> Vec<u8> {
     [&checksum.to_le_bytes()[..], &VERSION.to_le_bytes(), MAGIC].concat()
 }
 
+fn version_in(trailer: &[u8]) -> Option<u32> {
+    trailer.strip_suffix(MAGIC)?.last_chunk().copied().map(u32::from_le_bytes)
+}
+
 impl Repository {
     pub fn open(location: &Location) -> Result<Self> {
         Self::open_with(location, |_| Err(Error::Refused(format!("{location} holds no backups"))))
@@ -72,17 +77,17 @@ impl Repository {
     }
 
     fn open_with(location: &Location, if_empty: impl FnOnce(&dyn Storage) -> Result<()>) -> Result<Self> {
-        let storage = location.open()?;
-        let names = storage.list("")?;
+        let repository = Self { storage: location.open()?, location: location.clone() };
+        let (storage, names) = (&*repository.storage, repository.storage.list("")?);
         let has = |wanted| names.iter().any(|(name, _)| name == wanted);
         if names.is_empty() {
-            if_empty(&*storage)?;
-        } else if has(SIGN) || (has(MANIFESTS) && has(FILES)) {
-            Sign::load(&*storage, SIGN)?;
-        } else {
+            if_empty(storage)?;
+        } else if has(SIGN) {
+            Sign::load(storage, SIGN)?;
+        } else if !has(FILES) || repository.names()?.is_empty() {
             return Err(Error::Refused(format!("{location} is not empty and holds no Varve backups")));
         }
-        Ok(Self { storage, location: location.clone() })
+        Ok(repository)
     }
 
     /// Of the complete backups, oldest first.
@@ -137,6 +142,12 @@ impl Repository {
         });
         let checked = read.and_then(|()| match end.len() as u64 {
             ..TRAILER_BYTES => Err(damaged("it is too short")),
+            _ if let Some(version) = version_in(&end).filter(|&version| version > VERSION) => {
+                Err(Error::Fault {
+                    place: self.storage.place(&name),
+                    problem: error::newer(version, VERSION),
+                })
+            }
             _ if end != trailer(&file.key, checksum.digest128()) => Err(damaged("it fails its checksum")),
             _ => Ok(()),
         });

@@ -1,17 +1,18 @@
 //! The running server that is copied.
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use varve_binlog::Uuid;
 use varve_types::meter::Meter;
 use varve_wire::copy::{CopyRequest, FilePart, ImageEntry};
-use varve_wire::{Client, Endpoint};
+use varve_wire::{Client, ClientError, Endpoint};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::{Error, Result};
 use crate::manifest::{File, Manifest, Moment};
 use crate::storage::Sink;
-use crate::workers::advance;
+use crate::workers::{WAIT_SLICE, advance};
 
 /// A server that is silent for so long is taken for lost. A pin may wait for a flush.
 const SILENCE: Duration = Duration::from_secs(600);
@@ -72,8 +73,17 @@ impl Fetcher {
             FilePart::End(sent) if left == 0 && sent == checksum.digest128() => Ok(Some(sent)),
             _ => Err(Error::Refused(format!("{} was damaged on its way from the server", file.path))),
         };
+        client.set_timeout(WAIT_SLICE);
+        let mut silence = Duration::ZERO;
         loop {
-            if let Some(checksum) = client.receive_file_part(&mut take)?? {
+            let received = client.receive_file_part(&mut take);
+            let is_late =
+                matches!(&received, Err(ClientError::Io(error)) if error.kind() == ErrorKind::TimedOut);
+            silence = if is_late { silence + WAIT_SLICE } else { Duration::ZERO };
+            if is_late && silence < SILENCE {
+                advance(meter, 0)?;
+            } else if let Some(checksum) = received?? {
+                client.set_timeout(SILENCE);
                 self.0 = Some(client);
                 return Ok(checksum);
             }

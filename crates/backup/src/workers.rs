@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 
 /// Enough that some copy while others wait for a sync or for the network.
 pub const DEFAULT_THREADS: u16 = 4;
-const WAIT_SLICE: Duration = Duration::from_millis(50);
+/// How often a wait looks whether it has been cancelled.
+pub(crate) const WAIT_SLICE: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
 pub struct Workers<'a> {

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use varve_binlog::GtidSet;
 use varve_wire::Client;
@@ -72,6 +72,13 @@ impl Running {
     fn ends(&mut self) -> (Option<i32>, String) {
         wait_until("the command ends", || self.has_ended());
         (self.0.wait().unwrap().code(), std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap())
+    }
+
+    /// As Ctrl-C does.
+    #[track_caller]
+    fn interrupt(&mut self) {
+        kill_process(Pid::from_child(&self.0), Signal::INT).unwrap();
+        self.fails("cancelled");
     }
 
     #[track_caller]

@@ -2,8 +2,6 @@
 
 use std::os::unix::fs::FileExt;
 
-use rustix::process::{Pid, kill_process};
-
 use super::tap::Tap;
 use super::*;
 
@@ -41,6 +39,7 @@ fn each_missing_or_damaged_file_is_named() {
     assert_not_served(&data);
     varve("check --data").arg(&data).fails("holds an unfinished restore");
     flip_bit(flipped, 5000);
+    fs::remove_file(format!("{}/repository.json", vault.path)).unwrap();
     assert!(vault.restore_command(&data, "").succeeds().contains(" in 1 file\n"));
     assert_eq!(digest(&mut check_and_start(&mut restored)), digest(&mut client));
 
@@ -116,8 +115,7 @@ fn pruning_keeps_the_newest_and_waits_for_a_backup() {
         // SIGTERM's handler comes last.
         u64::from_str_radix(caught.trim(), 16).unwrap() >> (Signal::TERM.as_raw() - 1) & 1 == 1
     });
-    kill_process(Pid::from_child(&cancelled.0), Signal::INT).unwrap();
-    cancelled.fails("cancelled");
+    cancelled.interrupt();
     assert!(!prune.has_ended() && vault.names().len() == 2);
     tap.open();
     assert_eq!([backup.ends().0, prune.ends().0], [Some(0); 2]);

@@ -1,5 +1,7 @@
 //! Rolling a restore forward through a log server's files.
 
+use varve_binlog::{Events, Kind, MAGIC};
+
 use super::repository::flip_bit;
 use super::*;
 use crate::jobs;
@@ -84,6 +86,14 @@ fn a_log_with_a_gap_or_damage_is_refused() {
     vault.restore_command(&data, &log).fails(&format!("{} is damaged", middle.display()));
     fs::rename(middle, log_server.data().join("aside")).unwrap();
     vault.restore_command(&data, &log).fails(&format!("the log has a gap: {} must come before", gtids[1]));
+    // A file that was saved from some position on does not say what came before it.
+    let (whole, excerpt) = (fs::read(newest).unwrap(), log_server.data().join("excerpt"));
+    let kept = Events::of(&whole[MAGIC.len()..])
+        .map(Result::unwrap)
+        .filter(|it| it.header.kind != Kind::PREVIOUS_GTIDS);
+    fs::write(&excerpt, kept.fold(MAGIC.to_vec(), |bytes, event| [&bytes, event.whole].concat())).unwrap();
+    let logs = format!("--log {} {}", files[files.len() - 3].display(), excerpt.display());
+    vault.restore_command(&data, &logs).fails(&format!("the log has a gap: {} must come before", gtids[1]));
     assert!(sizes(&data).is_empty());
     let mut copy = vault.restore(&mut restored, &format!("{log} --after-gtid {}", gtids[0]));
     assert_eq!(copy.run("SELECT COUNT(*) FROM blobs"), "5");

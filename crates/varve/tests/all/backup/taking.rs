@@ -51,10 +51,10 @@ fn what_has_been_copied_is_not_copied_again() {
     let ((server, mut client), vault) = (source(8), Vault::new());
     client.run("OPTIMIZE TABLE blobs, moves, accounts");
     let tap = Tap::to(server.address, 6 << 20);
-    let backup = vault.backup_command(tap.address).args(["--threads", "1"]).begin();
+    let mut backup = vault.backup_command(tap.address).args(["--threads", "1"]).begin();
     tap.await_stall();
     wait_until("a file is whole", || !vault.files().is_empty());
-    drop(backup);
+    backup.interrupt();
 
     let copied_by = |limit: u64| {
         let tap = Tap::to(server.address, limit as usize);
