@@ -28,6 +28,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pymysql
+from nodes import log_in, packet
 from yardstick import server, sysbench, usage
 
 IDLE_CONNECTIONS = 15_000
@@ -56,16 +57,6 @@ class Subject:
         return pymysql.connect(host="127.0.0.1", port=self.port, user="root", database="test", autocommit=True,
                                ssl_disabled=True)
 
-    def log_in(self) -> socket.socket:
-        """A connection with no driver, and with no database."""
-        client = socket.create_connection(("127.0.0.1", self.port))
-        client.recv(1024)
-        login = (0x88200).to_bytes(4, "little") + bytes(4) + b"\xff" + bytes(23) + b"root\0\0caching_sha2_password\0"
-        client.sendall(len(login).to_bytes(3, "little") + b"\1" + login)
-        if client.recv(1024)[4] != 0:
-            raise SystemExit(f"fairness: {self.kind} refused a login")
-        return client
-
     def run(self, *statements: str) -> None:
         with closing(self.connect()) as connection:
             for statement in statements:
@@ -92,16 +83,12 @@ class Subject:
         self.figures[f"  p99 ms beside {beside}"] = f"{p99:.2f}"
 
 
-def packet(sql: str) -> bytes:
-    return (len(sql) + 1).to_bytes(4, "little") + b"\3" + sql.encode()
-
-
 def multiplexed_reads(subject: Subject, clients: int) -> float:
     """Point reads a second, when each client sends its next as soon as it is answered and one thread serves all."""
     queries = [packet(f"SELECT c FROM test.sbtest1 WHERE id = {random.randint(1, subject.rows)}") for _ in range(100_000)]
     with ExitStack() as stack:
         poller = stack.enter_context(select.epoll())
-        sockets = {client.fileno(): client for client in (stack.enter_context(subject.log_in()) for _ in range(clients))}
+        sockets = {client.fileno(): client for client in (stack.enter_context(log_in(subject.port)) for _ in range(clients))}
         for number, client in sockets.items():
             poller.register(number, select.EPOLLIN)
             client.send(queries[number])
@@ -188,8 +175,8 @@ def stalled(subject: Subject) -> None:
     alone = subject.point_reads()[0]
     with ExitStack() as stack:
         for _ in range(STALLED):
-            stack.enter_context(subject.log_in()).sendall(packet("SELECT * FROM test.sbtest1"))
-            stack.enter_context(subject.log_in()).sendall((15 << 20).to_bytes(4, "little") + b"\3" + b" " * (14 << 20))
+            stack.enter_context(log_in(subject.port)).sendall(packet("SELECT * FROM test.sbtest1"))
+            stack.enter_context(log_in(subject.port)).sendall((15 << 20).to_bytes(4, "little") + b"\3" + b" " * (14 << 20))
         time.sleep(1)
         subject.report_reads(f"{2 * STALLED} stalled", alone)
 

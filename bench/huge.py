@@ -25,6 +25,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pymysql
+from nodes import Node, expect
 from yardstick import server, usage
 
 COLUMNS = "(id INT PRIMARY KEY, k INT NOT NULL, c VARCHAR(60) NOT NULL, KEY (k))"
@@ -33,38 +34,6 @@ READ_SECONDS = 3
 # Varve takes a snapshot for old after ten seconds.
 AGING_SECONDS = 12
 Record = Callable[[str, str], None]
-
-
-class Node:
-    def __init__(self, kind: str, port: int, pid: int) -> None:
-        self.kind, self.port, self.pid = kind, port, pid
-        self.cursor = self.connect()
-
-    def connect(self) -> pymysql.cursors.Cursor:
-        return pymysql.connect(host="127.0.0.1", port=self.port, user="root", database="test", autocommit=True,
-                               local_infile=True, ssl_disabled=True).cursor()
-
-    def run(self, *statements: str) -> str:
-        """Gives the last one's rows as text."""
-        for sql in statements:
-            self.cursor.execute(sql)
-        return " ".join(str(value) for row in self.cursor.fetchall() for value in row)
-
-    def digest(self, table: str) -> str:
-        return self.run(f"SELECT COUNT(*), SUM(k), SUM(CRC32(c)) FROM {table}")
-
-    def take_peak_mb(self) -> int:
-        """The most that has been resident since the last call."""
-        kilobytes = int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-        Path(f"/proc/{self.pid}/clear_refs").write_text("5")
-        return kilobytes // 1024
-
-    def settle(self) -> None:
-        """Waits for its background work, which would otherwise be charged to the next step."""
-        before = -1.0
-        while (now := usage(self.pid)[0]) - before > 0.1:
-            before = now
-            time.sleep(2)
 
 
 @contextmanager
@@ -117,11 +86,6 @@ def timed(source: Node, name: str, statements: list[str], record: Record) -> Non
     record(f"{name}: peak resident MB", str(source.take_peak_mb()))
     record(f"{name}: other client's commits/s", f"{len(latencies) / seconds:.0f}")
     record(f"{name}: other client's worst ms", f"{max(latencies, default=0) * 1000:.0f}")
-
-
-def expect(what: str, found: str, expected: str) -> None:
-    if found != expected:
-        raise SystemExit(f"huge: {what} is {found}, not {expected}")
 
 
 def statements(source: Node, file: Path, record: Record) -> None:

@@ -7,7 +7,6 @@ Each cell is the server's own CPU time, and then the time that the client waited
 operation. The server is the binary named by $VARVE (default target/release/varve). Needs PyMySQL and Linux.
 """
 import argparse
-import os
 import random
 import re
 import subprocess
@@ -18,6 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pymysql
+from yardstick import VARVE
 
 Cost = tuple[float, float]
 FEW_TABLES = 100
@@ -48,7 +48,7 @@ class Server:
 
 @contextmanager
 def serving(data: Path) -> Iterator[Server]:
-    command = [os.environ.get("VARVE", "target/release/varve"), "serve", "--data", str(data), "--port", "0",
+    command = [VARVE, "serve", "--data", str(data), "--port", "0",
                "--durability", "write"]
     started = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

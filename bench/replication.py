@@ -7,7 +7,6 @@ Each figure is the median of its rounds. No server syncs at commit. `varve` is t
 (default target/release/varve); `peer` starts MySQL.
 """
 import argparse
-import os
 import re
 import socket
 import subprocess
@@ -20,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from yardstick import STEPS, mariadb_client, server, sysbench, usage
+from yardstick import STEPS, VARVE, mariadb_client, server, sysbench, usage
 
 CACHE_MB = 2048
 WRITERS = 16
@@ -94,7 +93,7 @@ def replica_of(source: Node) -> Iterator[Node]:
 def log_server_of(source: Node) -> Iterator[Node]:
     port = free_port()
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
-            [os.environ.get("VARVE", "target/release/varve"), "log-server", "--port", str(source.port), "--data", folder,
+            [VARVE, "log-server", "--port", str(source.port), "--data", folder,
              "--listen-port", str(port), "--server-id", str(port), "--durability", "write", "--ssl-mode", "disabled"],
             stderr=subprocess.DEVNULL) as process:
         try:
