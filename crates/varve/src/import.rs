@@ -1,6 +1,7 @@
 //! `varve import`.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -94,7 +95,8 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     // Whoever finds this as the last line knows that the import may have taken effect.
     eprintln!("Committing {rows}");
     match progress::watch(|meter| import.commit(meter))? {
-        Ok(()) => eprintln!("Imported {rows} into {table}"),
+        // A failure to say so must not pass for a failed import.
+        Ok(()) => _ = writeln!(io::stderr(), "Imported {rows} into {table}"),
         Err(error @ csv::Error::CommitUnconfirmed(_)) => {
             return Err(format!("{error}; look at it before you import the file again").into());
         }

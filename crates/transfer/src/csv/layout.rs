@@ -2,6 +2,7 @@
 //!
 //! The table's names are the evidence: the header is the row that has the most of them, under any delimiter.
 
+use std::collections::HashSet;
 use std::io::Read;
 
 use super::formula::unguarded;
@@ -83,9 +84,11 @@ impl Layout {
         options: &ImportOptions,
         notes: &mut Vec<String>,
     ) -> Result<Layout> {
-        let score =
-            |row: &Candidate| row.record.cells().filter(|cell| names.find(cell.text).is_some()).count();
-        // Of equals, the last is taken.
+        let score = |row: &Candidate| {
+            let found = row.record.cells().filter_map(|cell| names.find(cell.text));
+            found.map(|column| &column.name).collect::<HashSet<_>>().len()
+        };
+        // Of equals `max_by_key` takes the last, and the first delimiter should win.
         let best = candidates.iter().rev().max_by_key(|row| (score(row), std::cmp::Reverse(row.record.line)));
         let Some(Candidate { delimiter, record: header, next_line }) = best.filter(|row| score(row) > 0)
         else {

@@ -107,7 +107,8 @@ impl<'a, R: BufRead> Rows<'a, R> {
             ));
         }
         let repeats = |(cell, name): (Cell<'_>, &String)| {
-            !self.is_literal(cell) && cell.text.trim().eq_ignore_ascii_case(name.trim())
+            let is_number = name.trim().parse::<f64>().is_ok();
+            !self.is_literal(cell) && !is_number && cell.text.trim().eq_ignore_ascii_case(name.trim())
         };
         if names.len() > 1 && width >= names.len() && self.current.cells().zip(names).all(repeats) {
             let hint = if self.layout.has_header { "remove it" } else { "--skip-lines passes over one" };
@@ -122,7 +123,11 @@ impl<'a, R: BufRead> Rows<'a, R> {
             .enumerate()
             .find(|&(at, cell)| !is_named(at) && !cell.is_blank() && !is_left_out(at));
         let mismatch = |with: &str, expected: usize| {
-            let hint = if width > expected { "; a cell with the delimiter in it needs quotes" } else { "" };
+            let hint = match expected {
+                _ if width < expected => "",
+                1 => "; if the file has one column, pass a --delimiter that it does not use",
+                _ => "; a cell with the delimiter in it needs quotes",
+            };
             Err(format!("the row has {}, and {with} {expected}{hint}", counted(width as u64, "cell")))
         };
         let origin = if self.layout.has_header { "the header has" } else { "--columns names" };

@@ -103,6 +103,16 @@ fn any_text_survives_a_round_trip() {
 }
 
 #[test]
+fn no_row_passes_for_the_header() {
+    let mut desk = Desk::with_table("`2024` INT, `2025` TEXT");
+    desk.client.run("INSERT INTO t VALUES (2024, '2025'), (1, '|2024|2024|2024|2025')");
+    desk.survives_a_round_trip("0");
+    desk.client
+        .run("DROP TABLE t; CREATE TABLE t (`2024` INT, `2025` INT); INSERT INTO t VALUES (2024, 2025)");
+    desk.survives_a_round_trip("0");
+}
+
+#[test]
 fn three_decimals_need_no_flag() {
     let mut desk = Desk::with_table("x DECIMAL(6,3), f DOUBLE");
     desk.client.run("INSERT INTO t VALUES (1, 1.234), (-123.456, NULL)");

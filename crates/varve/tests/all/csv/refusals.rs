@@ -57,6 +57,7 @@ fn each_ambiguity_names_the_flag_that_settles_it() {
         &[("--ignore-unknown-columns", "q")],
     );
     check(b"a,A\nq,r\n", &["column a twice", "--columns"], &[("--skip-lines 1 --columns ,a", "r")]);
+    check(b"x\n1,5\n", &["line 2", "one column", "--delimiter"], &[("--delimiter ;", "1.500")]);
     check(b"q;1\nr;2\n", &["is a header", "--columns"], &[("--columns a,n", "q,1;r,2")]);
     check(
         b"q,1\na,n\nr,2\n",
