@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
+use varve_binlog::{Query, QuerySettings};
 use varve_store::{
-    DEFINITION_CHANGED, Draft, IndexDef, Job, JobRole, JobSpec, JobStatement, Note, QUERY_INTERRUPTED,
-    Rewrite, RowMaker, SHUTTING_DOWN, is_hidden_database,
+    ColumnDef, DEFINITION_CHANGED, Draft, IndexDef, Job, JobRole, JobSpec, JobStatement, Note,
+    QUERY_INTERRUPTED, Rewrite, RowMaker, SHUTTING_DOWN, is_hidden_database,
 };
 use varve_syntax::ast::AlterTable;
 use varve_types::Result;
@@ -22,9 +23,22 @@ use crate::rules::{self, Link};
 type Makers<'m, 'a> = &'m mut [&'a mut dyn RowMaker];
 
 impl SchemaChange<'_> {
+    /// The job that has been building what the statement asks for, and waits for it.
     pub(super) fn following_job(&self, statement: &JobStatement) -> Option<Arc<Job>> {
-        let is_it = |job: &Arc<Job>| job.role() == JobRole::Following && job.spec().statement == *statement;
-        self.state.store().jobs().into_iter().find(is_it)
+        fn timeless(statement: &JobStatement) -> Option<Query<'_>> {
+            let query = Query::decode(&statement.query).ok()?;
+            Some(Query { settings: QuerySettings { micros: None, invoker: None, ..query.settings }, ..query })
+        }
+        let is_it = |job: &Arc<Job>| {
+            let is_added = |column: &&ColumnDef| job.old().def().columns.iter().all(|it| it.id != column.id);
+            let mut added = job.table().def().columns.iter().filter(is_added);
+            // Only a default can depend on who ran the statement, and when.
+            match added.any(|column| column.formula.is_some() && !column.is_generated()) {
+                true => job.spec().statement == *statement,
+                false => timeless(&job.spec().statement) == timeless(statement),
+            }
+        };
+        self.state.store().jobs().into_iter().filter(|job| job.role() == JobRole::Following).find(is_it)
     }
 
     fn begin(
@@ -104,7 +118,7 @@ impl SchemaChange<'_> {
         }
     }
 
-    /// Takes a job to its end, and gives the number of rows to report.
+    /// Takes a job to its end, and gives the number of rows to report. New foreign keys need no check if a source has made it.
     pub(super) fn drive(
         &mut self,
         alter: &AlterTable<'_>,

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use varve_types::{Datum, Result};
 
 use super::RowMaker;
-use super::crew::{Crew, Makers, Piece, Stage};
+use super::crew::{Crew, Makers, Piece, Plan, Stage};
 use super::homes::{Keying, recode};
 use super::sort::{Merge, Sort};
 use super::workspace::Kind;
@@ -51,6 +51,11 @@ impl Crew<'_> {
             rows = rows.max(self.fill_indexes((INDEXES, share(INDEXES)), &job.new, &indexes, makers)?);
         }
         Ok(rows)
+    }
+
+    fn begin_scan(&self, stage: Stage, index: &Index) -> Result<Plan> {
+        self.signal.progress().expect(self.store.estimate(index, &[index.whole_range()]).entries);
+        self.plan(stage.id, || Ok(self.plan_scan(index)))
     }
 
     /// Visits a piece of a table's rows as they are now, in the order of `index`, with their numbers. Gives their count.
@@ -107,7 +112,7 @@ impl Crew<'_> {
             if keying == Keying::Declared { share / 2.0 } else { share },
         );
         let stage = Stage { id: [COPY, 0], name: "copying rows", share };
-        let plan = self.plan(stage.id, || Ok(self.plan_scan(source.1)))?;
+        let plan = self.begin_scan(stage, source.1)?;
         let threads = if makers[0].counter().is_some() { 1 } else { makers.len() };
         let is_mapped = keying != Keying::Kept && !job.spec.needs_stillness;
 
@@ -233,7 +238,7 @@ impl Crew<'_> {
         let (sort, entry_cost) = (Sort::new(*self, step, makers.len()), ENTRY_COST * indexes.len() as f64);
         let merge_share = share * entry_cost / (1.0 + 2.0 * entry_cost);
         let stage = Stage { id: [step, 0], name: "reading rows", share: share - merge_share };
-        let plan = self.plan(stage.id, || Ok(self.plan_scan(table.clustered())))?;
+        let plan = self.begin_scan(stage, table.clustered())?;
         let rows = self.run((stage, &plan), makers, |maker, piece, batch| {
             let (mut unsorted, mut key, mut value) = (sort.feeder(piece), Vec::new(), Vec::new());
             let rows = self.scan((table, table.clustered()), piece, |(stored, number), arena| {

@@ -71,3 +71,20 @@ fn a_job_that_either_side_cancels_harms_neither() {
         }
     }
 }
+
+#[test]
+fn a_replica_that_takes_over_keeps_what_it_has_built() {
+    let mut source = Server::with_flags(FLAGS);
+    let mut writer = source.client();
+    fill(&mut writer, ROWS / 1000);
+    let (server, mut replica) = replica_of(source.address);
+    let (alter, _holder) = begin_held(&source, "CREATE INDEX s ON t (s)");
+    replica.catch_up(&mut writer);
+    source.stop(Signal::KILL);
+    assert!(alter.join().unwrap().is_some());
+    let mut client = server.client();
+    client.run("STOP REPLICA; RESET REPLICA ALL; UPDATE t SET s = 'late' WHERE id = 1");
+    client.run("CREATE INDEX s ON t (s)");
+    assert_eq!((client.query("SHOW DDL JOBS").unwrap().rows.len(), &*job(&mut client, "State")), (1, "done"));
+    assert_eq!(client.run("SELECT id FROM t FORCE INDEX (s) WHERE s = 'late'"), "1");
+}
