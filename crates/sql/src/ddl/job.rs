@@ -238,7 +238,7 @@ impl SchemaChange<'_> {
         } else if let Err(stuck) = state.store().blocking(|| self.ddl.abandon_job(error)) {
             let mut error = error.clone();
             error.append(format_args!(
-                ". Its DDL job {} stays, and must be cancelled: {}",
+                ". Its DDL job {} stays, to be resumed or cancelled: {}",
                 job.id(),
                 stuck.message()
             ));

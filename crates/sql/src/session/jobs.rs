@@ -125,7 +125,10 @@ impl State {
         self.instance.check_open()?;
         match command {
             JobCommand::Pause => store.set_paused(&job, true, signal),
-            JobCommand::Resume => store.set_paused(&job, false, signal),
+            // One that a full disk has stopped has no statement to drive it.
+            JobCommand::Resume => store
+                .set_paused(&job, false, signal)
+                .map(|()| self.instance.job_threads.resume(&self.instance, job)),
             JobCommand::Cancel => {
                 store.cancel_job(&job, Marker::End.note(&job.spec().statement, job.role())?, signal)
             }

@@ -94,8 +94,9 @@ impl<'a> Sort<'a> {
         Feeder {
             sort: *self,
             next_run: (piece.number as u64) << 32,
-            bytes: Vec::new(),
-            entries: Vec::new(),
+            // Pages that are never touched cost nothing, and those that growing would leave behind do.
+            bytes: Vec::with_capacity(self.memory_bytes + BLOCK_BYTES),
+            entries: Vec::with_capacity(self.memory_bytes / size_of::<SortEntry>()),
             memory: Reservation::new(self.crew.store.memory()),
             output: self.crew.output(&self.workspace().keyspace),
             facts: Vec::new(),

@@ -80,18 +80,20 @@ fn only_those_who_could_alter_the_table_see_and_steer_its_job() {
 }
 
 #[test]
-fn a_job_that_a_full_disk_has_stopped_can_be_cancelled() {
+fn a_job_that_a_full_disk_has_stopped_can_be_cancelled_or_resumed() {
     let (fs, instance, mut client) = setting();
-    let (alter, mut holder) = begin_held(&instance, CHANGE);
-    let id = report(&instance).id;
-    fs.set_fault(Some(Fault::disk_full()));
-    holder.run("COMMIT");
-    let error = alter.error();
-    assert!(error.starts_with("1021") && error.contains(&format!("DDL job {id} stays")), "{error}");
-    fs.set_fault(None);
-    client.run("UPDATE t SET k = 0");
-    client.run(&format!("CANCEL DDL JOB {id}"));
-    assert_no_leftovers(&instance);
-    client.run(CHANGE);
-    client.check("t");
+    for (command, state) in [("CANCEL", "cancelled"), ("RESUME", "done")] {
+        let (alter, mut holder) = begin_held(&instance, CHANGE);
+        let id = report(&instance).id;
+        fs.set_fault(Some(Fault::disk_full()));
+        holder.run("COMMIT");
+        let error = alter.error();
+        assert!(error.starts_with("1021") && error.contains(&format!("DDL job {id} stays")), "{error}");
+        fs.set_fault(None);
+        client.run(&format!("UPDATE t SET s = '{state}' WHERE id < 99"));
+        client.run(&format!("{command} DDL JOB {id}"));
+        wait_until(state, || report(&instance).state == state);
+        assert_no_leftovers(&instance);
+        client.check("t");
+    }
 }
