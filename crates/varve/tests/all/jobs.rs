@@ -97,7 +97,8 @@ fn a_job_carries_on_after_each_kill() {
                 }
             });
             if job(&mut client, "State").is_empty() {
-                return drop(server.stop(Signal::KILL));
+                server.stop(Signal::KILL);
+                return;
             }
             has_estimated |= job(&mut client, "Seconds_left") != "NULL";
             assert!(percent(&mut client) >= reached.min(99.0), "it had reached {reached}");
