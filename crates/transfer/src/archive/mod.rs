@@ -10,8 +10,12 @@ pub use error::Error;
 pub(crate) use error::{Context, Result};
 use varve_types::meter::Meter;
 
+use crate::quote::identifier;
+
 /// They describe a server, and are neither dumped nor loaded.
-pub(crate) const SYSTEM_DATABASES: [&str; 4] = ["information_schema", "mysql", "performance_schema", "sys"];
+pub(crate) const SYSTEM_DATABASES: [&str; 3] = ["information_schema", "mysql", "performance_schema"];
+/// A database of this name is one more if it has this table, as MySQL's does. On Varve it could be anybody's.
+pub(crate) const MYSQL_SYS: (&str, &str) = ("sys", "sys_config");
 
 /// Whoever runs a dump or a load.
 #[derive(Clone, Copy)]
@@ -25,6 +29,10 @@ impl Operator<'_> {
     pub(crate) fn check(&self) -> Result<()> {
         if self.meter.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
+}
+
+pub(crate) fn full_name(database: &str, name: &str) -> String {
+    format!("{}.{}", identifier(database), identifier(name))
 }
 
 /// The first few of `names`, for a message.

@@ -114,21 +114,15 @@ fn start(
     }
     let (snapshot, moment, schema) = Snapshot::take(endpoint, &request, threads, operator)?;
     schema.notes.iter().for_each(|note| (operator.tell)(note));
-    let chunks = match earlier {
-        None => Chunks::new(),
-        Some((plan, mut chunks)) if table::are_alike(&plan.tables, &schema.tables) => {
-            (operator.tell)(
-                "the unfinished dump's snapshot is gone, so its rows are read again from a new one. \
-                 Files whose rows have not changed are kept",
-            );
-            chunks.values_mut().for_each(|chunk| chunk.is_of_earlier_snapshot = true);
-            chunks
-        }
-        Some(_) => {
-            (operator.tell)("the tables have changed since the unfinished dump, so it starts again");
-            Chunks::new()
-        }
-    };
+    let chunks = earlier.map_or_else(Chunks::new, |(plan, mut chunks)| {
+        (operator.tell)(
+            "the unfinished dump's snapshot is gone or its tables have changed, so its rows are read again from a \
+             new one. Files that would come out the same are kept",
+        );
+        chunks.retain(|&(at, _), _| schema.tables.get(at).is_some_and(|table| table.is_like(&plan.tables[at])));
+        chunks.values_mut().for_each(|chunk| chunk.is_of_earlier_snapshot = true);
+        chunks
+    });
     let definitions = schema.scripts.iter().map(|(name, sql)| folder.write_script(name, sql));
     let (definitions, databases, tables) =
         (definitions.collect::<Result<_>>()?, schema.databases, schema.tables);

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use varve_wire::Client;
 
 use super::PREAMBLE;
-use super::table::full_name;
 use crate::archive::ask::{Ask, Row};
 use crate::archive::tokens::{Token, Tokens};
-use crate::archive::{Context, Error, Result};
+use crate::archive::{Context, Error, Result, full_name};
 use crate::quote::{identifier, string};
 
 /// A view refers to something that is gone.

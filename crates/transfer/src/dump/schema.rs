@@ -7,10 +7,10 @@ use varve_wire::Client;
 use super::folder::{ACCOUNTS_SCRIPT, PROGRAMS_SCRIPT, TABLES_SCRIPT};
 use super::journal::Request;
 use super::programs::Programs;
-use super::table::{Column, Form, KeyColumn, Table, full_name};
+use super::table::{Column, Form, KeyColumn, Table};
 use super::{PREAMBLE, accounts};
 use crate::archive::ask::{Ask, Row};
-use crate::archive::{Context, Error, Result, SYSTEM_DATABASES, some_of};
+use crate::archive::{Context, Error, MYSQL_SYS, Result, SYSTEM_DATABASES, full_name, some_of};
 use crate::quote::{identifier, string};
 
 const TRANSACTIONAL_ENGINES: [&str; 2] = ["InnoDB", "ROCKSDB"];
@@ -59,6 +59,10 @@ impl Listing {
             let definition = client.row(format!("SHOW CREATE DATABASE IF NOT EXISTS {quoted}"))?.text(1);
             let mut objects = client.rows(format!("SHOW FULL TABLES FROM {quoted}"))?;
             objects.sort_by_cached_key(|row| row.text(0));
+            if request.databases.is_empty() && objects.iter().any(|row| (&*name, &*row.text(0)) == MYSQL_SYS)
+            {
+                continue;
+            }
             let named = |is_view: bool| -> Vec<String> {
                 objects
                     .iter()
@@ -123,7 +127,6 @@ impl Listing {
 }
 
 fn describe_table(client: &mut Client, database: &str, name: &str) -> Result<Table> {
-    // A name in `information_schema` may be compared without regard to case, and SHOW is exact.
     let full_name = full_name(database, name);
     // A column that the account may not read is not even shown, and must not be left out in silence.
     client.run(format!("SELECT * FROM {full_name} LIMIT 0"))?;
@@ -145,7 +148,9 @@ fn describe_table(client: &mut Client, database: &str, name: &str) -> Result<Tab
     let (non_unique, index_name, column_name, direction, prefix, nullable, visible) = (1, 2, 4, 5, 7, 9, 13);
     let could_be_primary = |index: &&[Row]| {
         index.iter().all(|part| {
-            part.number(non_unique) == 0 && part.text(nullable) != "YES" && part.text(visible) != "NO"
+            part.number(non_unique) == 0
+                && part.text(nullable) != "YES"
+                && (part.text(visible) != "NO" || part.text(index_name) == "PRIMARY")
         })
     };
     let mut indexes = parts.chunk_by(|a, b| a.bytes(index_name) == b.bytes(index_name));

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::journal::Chunk;
+use crate::archive::full_name;
 use crate::quote::{identifier, push_string};
 
 /// A literal for each column of [`Table::key`].
@@ -107,16 +108,6 @@ impl Column {
     }
 }
 
-/// Whether the chunks of one list of tables make sense for the other.
-pub fn are_alike(a: &[Table], b: &[Table]) -> bool {
-    let shape = |it: &Table| (it.full_name(), it.columns.clone(), it.key.clone());
-    a.iter().map(shape).eq(b.iter().map(shape))
-}
-
-pub fn full_name(database: &str, name: &str) -> String {
-    format!("{}.{}", identifier(database), identifier(name))
-}
-
 fn joined<T>(items: &[T], text: impl Fn(&T) -> String) -> String {
     items.iter().map(text).collect::<Vec<_>>().join(",")
 }
@@ -124,6 +115,11 @@ fn joined<T>(items: &[T], text: impl Fn(&T) -> String) -> String {
 impl Table {
     pub fn full_name(&self) -> String {
         full_name(&self.database, &self.name)
+    }
+
+    /// Whether the chunks of one make sense for the other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.full_name(), &self.columns, &self.key) == (other.full_name(), &other.columns, &other.key)
     }
 
     pub fn can_be_cut(&self) -> bool {

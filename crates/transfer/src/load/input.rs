@@ -60,7 +60,10 @@ impl Input {
                     Kind::Use(_) if options.database.is_some() => return Err(names_its_databases()),
                     Kind::Use(name) => _ = databases.entry(name).or_default(),
                     Kind::CreateDatabase(name) => _ = databases.insert(name, Some(step.sql.to_vec())),
-                    Kind::CreateTable(object) | Kind::Create(object) => objects.push(object),
+                    Kind::CreateTable(object) | Kind::Create(object) => {
+                        databases.entry(object.database.clone()).or_default();
+                        objects.push(object);
+                    }
                     Kind::Gtids(set) => gtids = Some(set),
                     Kind::Replication => has_replication = true,
                     _ => {}

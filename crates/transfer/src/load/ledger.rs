@@ -8,9 +8,8 @@ use std::collections::HashSet;
 
 use varve_wire::Client;
 
-use crate::archive::Result;
 use crate::archive::ask::Ask;
-use crate::quote::identifier;
+use crate::archive::{Result, full_name};
 
 pub const NAME_PREFIX: &str = "_varve_load_";
 const DUPLICATE_ENTRY: u16 = 1062;
@@ -31,7 +30,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn new(database: &str, identity: &str) -> Self {
         let name = format!("{NAME_PREFIX}{identity}");
-        Self { full_name: format!("{}.{}", identifier(database), identifier(&name)), name }
+        Self { full_name: full_name(database, &name), name }
     }
 
     pub fn create(&self, client: &mut Client) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Every kind of dump is a list of SQL files. They are checked first, and then one reader goes through them in order and
 //! hands their rows to workers. Secondary indexes and foreign keys are added last.
 
+mod builds;
 mod deferral;
 mod input;
 mod ledger;
@@ -66,7 +67,8 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
     }
     let unverified = scripts.iter().map(|(_, script)| *script).filter(|script| script.has_only_rows);
     input::verify(unverified.collect(), options.threads, operator)?;
-    let workers = (0..options.threads).map(|_| connect()).collect::<Result<Vec<_>>>()?;
+    let (supervisor, workers) =
+        (connect()?, (0..options.threads).map(|_| connect()).collect::<Result<Vec<_>>>()?);
 
     target::create_databases(&mut session, &input)?;
     if !is_resuming {
@@ -74,17 +76,12 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
     }
     operator.meter.begin("loading", Unit::Bytes, scripts.iter().map(|(_, script)| script.bytes).sum());
     let (crew, mut refused_accounts) = (Crew::new(operator), 0);
-    let (hatch, rows, has_warned) = Default::default();
-    let shared = Shared { crew: &crew, ledger: &ledger, hatch, rows, has_warned };
+    let (hatch, builds, rows, has_warned) = Default::default();
+    let shared = Shared { crew: &crew, ledger: &ledger, hatch, builds, rows, has_warned };
     let connections: Vec<u32> = workers.iter().chain([&session]).map(Client::connection_id).collect();
     std::thread::scope(|scope| {
         scope.spawn(|| crew.run(workers, |client| worker::work(client, &shared)));
-        scope.spawn(|| {
-            if let Err(cancelled) = shared.hatch.await_closing(&crew) {
-                crew.report(Err(cancelled));
-                target::interrupt(endpoint, &connections);
-            }
-        });
+        scope.spawn(|| worker::supervise(supervisor, &connections, &shared));
         let mut reader = Reader::new(&shared, &mut session, &mut control, is_resuming);
         let loaded = scripts.iter().try_for_each(|(file, script)| reader.load(*file, script));
         crew.report(loaded.and_then(|()| reader.complete_tables()).and_then(|()| shared.hatch.close(&crew)));

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::input::Contents;
 use super::script::Script;
 use super::statement::Kind;
-use crate::archive::{Context, Error, Result, SYSTEM_DATABASES};
+use crate::archive::{Context, Error, MYSQL_SYS, Result, SYSTEM_DATABASES};
 
 const METADATA: &str = "metadata";
 const UNFINISHED_METADATA: &str = "metadata.partial";
@@ -68,6 +68,11 @@ pub fn contents(folder: &Path) -> Result<Option<Contents>> {
         files.windows(2).find(|pair| (pair[0].0, &pair[0].1) == (pair[1].0, &pair[1].1))
     {
         return Err(Error::Refused(format!("{} is there both compressed and not", twin.path.display())));
+    }
+
+    let (sys, its_table) = MYSQL_SYS;
+    if files.iter().any(|(_, stem, _)| stem.split_once('.') == Some((sys, its_table))) {
+        files.retain(|(_, stem, _)| stem.split('.').next() != Some(sys));
     }
 
     // A database whose name would not do for a file has another there.

@@ -1,10 +1,11 @@
 //! Goes through a dump in order. It runs settings and definitions itself, and hands rows and indexes to the workers.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use varve_types::meter::Unit;
 use varve_wire::Client;
 
+use super::builds;
 use super::deferral::{Addition, defer};
 use super::ledger::UnitId;
 use super::script::{Script, Step};
@@ -46,8 +47,6 @@ pub struct Reader<'a> {
     foreign_keys: Vec<Deferred>,
     unit: UnitId,
     batch: Batch,
-    /// How much of the file has been read since the last batch.
-    bytes_read: u64,
     /// How many statements about accounts the server did not take.
     pub refused_accounts: usize,
 }
@@ -71,7 +70,6 @@ impl<'a> Reader<'a> {
             foreign_keys: Vec::new(),
             unit: UnitId { file: 0, number: 0, is_last: false },
             batch: Batch::default(),
-            bytes_read: 0,
             refused_accounts: 0,
         }
     }
@@ -89,7 +87,7 @@ impl<'a> Reader<'a> {
 
     fn step(&mut self, script: &Script, Step { kind, sql, line, bytes_read, .. }: Step<'_>) -> Result<()> {
         self.shared.crew.check()?;
-        self.bytes_read += bytes_read;
+        self.batch.file_bytes += bytes_read;
         let is_passed_over = match &kind {
             Kind::Ignored | Kind::Replication | Kind::Gtids(_) | Kind::CreateDatabase(_) => true,
             Kind::Drop(object) => !self.created.contains(object),
@@ -132,7 +130,8 @@ impl<'a> Reader<'a> {
             Kind::Create(object) => {
                 // A view can name an index, and a trigger must not see the rows before it.
                 if object.space == Space::Tables && Tokens::new(sql).any(|it| it.is_any(&["INDEX", "KEY"])) {
-                    self.add_indexes()?;
+                    let indexes = std::mem::take(&mut self.indexes);
+                    self.add(indexes)?;
                 }
                 self.created.insert(object);
                 hatch.drain(crew).and_then(|()| self.define(sql))
@@ -188,41 +187,35 @@ impl<'a> Reader<'a> {
     }
 
     fn send_batch(&mut self, script: &Script) -> Result<()> {
-        let (batch, weight) = (std::mem::take(&mut self.batch), std::mem::take(&mut self.bytes_read));
+        let batch = std::mem::take(&mut self.batch);
         let (work, settings) = (Work::Rows(self.next_unit(), batch), self.settings()?);
-        let job = Job { work, settings, subject: script.path.display().to_string(), weight };
+        let job = Job { work, settings, subject: script.path.display().to_string() };
         self.shared.hatch.put(job, self.shared.crew)
     }
 
-    fn add_indexes(&mut self) -> Result<()> {
-        let deferred = std::mem::take(&mut self.indexes);
-        self.add(deferred, 0, false)
-    }
-
-    /// After all that has been handed out.
-    fn add(&mut self, deferred: Vec<Deferred>, weight: u64, is_serial: bool) -> Result<()> {
+    /// Side by side, after all that has been handed out.
+    fn add(&self, deferred: impl IntoIterator<Item = Deferred>) -> Result<()> {
         let Shared { hatch, crew, .. } = self.shared;
         hatch.drain(crew)?;
         for Deferred { table, addition, settings } in deferred {
-            let subject = format!("{}.{}", identifier(&table.database), identifier(&table.name));
-            hatch.put(Job { work: Work::Add(addition), settings, subject, weight }, crew)?;
-            if is_serial {
-                hatch.drain(crew)?;
-            }
+            let subject = table.to_string();
+            hatch.put(Job { work: Work::Add(table, addition), settings, subject }, crew)?;
         }
         hatch.drain(crew)
     }
 
     pub fn complete_tables(&mut self) -> Result<()> {
-        let Shared { hatch, crew, .. } = self.shared;
+        let Shared { hatch, crew, builds, .. } = self.shared;
         hatch.drain(crew)?;
-        let (indexes, foreign_keys) =
-            (std::mem::take(&mut self.indexes), std::mem::take(&mut self.foreign_keys));
-        crew.operator.meter.begin("building indexes", Unit::Items("tables"), indexes.len() as u64);
-        self.add(indexes, 1, false)?;
-        // Each locks the tables at both its ends, and reads no rows.
-        crew.operator.meter.begin("adding foreign keys", Unit::Items("tables"), foreign_keys.len() as u64);
-        self.add(foreign_keys, 1, true)
+        let mut indexes = Vec::new();
+        for deferred in std::mem::take(&mut self.indexes) {
+            indexes.push((builds::rows_of(self.control, &deferred.table)?, deferred));
+        }
+        indexes.sort_by_key(|(rows, _)| Reverse(*rows));
+        builds.begin(indexes.iter().map(|(rows, it)| (it.table.clone(), *rows)), crew.operator.meter);
+        self.add(indexes.into_iter().map(|(_, deferred)| deferred))?;
+        // One at a time, since each locks the tables at both its ends. They read no rows.
+        std::mem::take(&mut self.foreign_keys).into_iter().try_for_each(|deferred| self.add([deferred]))
     }
 }
 

@@ -1,9 +1,11 @@
 //! What each statement of a dump is for. One that no dump has is refused, because loading in parallel or a second time
 //! could change what it does.
 
+use std::fmt;
+
 use super::split::Statement;
 use crate::archive::tokens::{Token, Tokens};
-use crate::archive::{Error, Result};
+use crate::archive::{Error, Result, full_name};
 
 /// Tables and views share their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +22,12 @@ pub struct Object {
     pub space: Space,
     pub database: String,
     pub name: String,
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&full_name(&self.database, &self.name))
+    }
 }
 
 #[derive(Debug, PartialEq)]

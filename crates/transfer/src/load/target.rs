@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use varve_wire::{Client, Endpoint};
+use varve_wire::Client;
 
 use super::input::Input;
 use super::ledger::NAME_PREFIX;
@@ -53,8 +53,7 @@ pub fn is_resuming(client: &mut Client, input: &Input, (home, ledger): (&str, &s
     }
     let has_other_ledger = existing.iter().any(|object| object.name.starts_with(NAME_PREFIX));
     let clashes = input.objects.iter().filter(|object| existing.remove(object));
-    let clashes: Vec<_> =
-        clashes.map(|it| format!("{}.{}", identifier(&it.database), identifier(&it.name))).collect();
+    let clashes: Vec<_> = clashes.map(Object::to_string).collect();
     if clashes.is_empty() {
         return Ok(false);
     }
@@ -94,12 +93,4 @@ pub fn add_purged(client: &mut Client, gtids: &str) -> Result<()> {
         return Ok(());
     }
     client.run(format!("SET GLOBAL gtid_purged = {}", string(&format!("+{gtids}")))).within("gtid_purged")
-}
-
-/// Stops the load's statements, since building an index can take hours.
-pub fn interrupt(endpoint: &Endpoint, connections: &[u32]) {
-    // The load is failing already. If this fails too, it ends when its statements do.
-    if let Ok(mut client) = endpoint.connect() {
-        connections.iter().for_each(|id| _ = client.run(format!("KILL {id}")));
-    }
 }

@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use varve_wire::Client;
 
+use super::builds::Builds;
 use super::deferral::Addition;
 use super::ledger::{Ledger, UnitId};
+use super::statement::Object;
 use crate::archive::ask::Ask;
 use crate::archive::threads::Crew;
 use crate::archive::{Context, Result};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
+const FOLLOWING_PERIOD: Duration = Duration::from_secs(1);
 const RETRIES_AFTER_LOCK_CONFLICT: u32 = 10;
 
 /// What gives a worker's session the settings under which the dump means its statements to run.
@@ -24,6 +27,8 @@ pub struct Batch {
     text: Vec<u8>,
     /// Where each statement ends, and its line in the file.
     ends: Vec<(usize, u64)>,
+    /// How much of the file, as it is stored, was read for it.
+    pub file_bytes: u64,
 }
 
 impl Batch {
@@ -39,7 +44,7 @@ impl Batch {
 
 pub enum Work {
     Rows(UnitId, Batch),
-    Add(Addition),
+    Add(Object, Addition),
 }
 
 pub struct Job {
@@ -47,8 +52,6 @@ pub struct Job {
     pub settings: Settings,
     /// The file or the table.
     pub subject: String,
-    /// What it adds to the meter.
-    pub weight: u64,
 }
 
 /// Passes jobs from the reader to the workers, with one waiting at most.
@@ -97,9 +100,10 @@ impl Hatch {
         self.when(crew, |state| (state.unfinished == 0).then(|| state.is_closed = true))
     }
 
-    /// Waits until all is done, or fails as soon as anything has.
-    pub fn await_closing(&self, crew: &Crew<'_>) -> Result<()> {
-        self.when(crew, |state| state.is_closed.then_some(()))
+    /// Waits up to `patience`, and says whether all is done.
+    fn closes_within(&self, patience: Duration, crew: &Crew<'_>) -> Result<bool> {
+        let began = Instant::now();
+        self.when(crew, |state| (state.is_closed || began.elapsed() >= patience).then_some(state.is_closed))
     }
 
     fn finish(&self) {
@@ -116,6 +120,7 @@ pub struct Shared<'a> {
     pub crew: &'a Crew<'a>,
     pub ledger: &'a Ledger,
     pub hatch: Hatch,
+    pub builds: Builds,
     pub rows: AtomicU64,
     pub has_warned: AtomicBool,
 }
@@ -127,7 +132,7 @@ pub fn work(mut client: Client, shared: &Shared<'_>) -> Result<()> {
         loop {
             let result = match &job.work {
                 Work::Rows(unit, batch) => load(&mut client, &job, (*unit, batch), shared),
-                Work::Add(addition) => add(&mut client, &job.settings, addition).within(&job.subject),
+                Work::Add(_, addition) => add(&mut client, &job.settings, addition).within(&job.subject),
             };
             match result {
                 Err(error) if error.is_lock_conflict() && retries.next().is_some() => {
@@ -136,10 +141,27 @@ pub fn work(mut client: Client, shared: &Shared<'_>) -> Result<()> {
                 result => break result?,
             }
         }
-        crew.operator.meter.advance(job.weight);
+        match &job.work {
+            Work::Rows(_, batch) => crew.operator.meter.advance(batch.file_bytes),
+            Work::Add(table, _) => shared.builds.finish(table, crew.operator.meter),
+        }
         hatch.finish();
     }
     Ok(())
+}
+
+/// Follows the building of indexes. If the load fails it ends `connections`, whose statements could take hours.
+pub fn supervise(mut client: Client, connections: &[u32], shared: &Shared<'_>) {
+    let Shared { crew, hatch, builds, .. } = shared;
+    loop {
+        match hatch.closes_within(FOLLOWING_PERIOD, crew) {
+            Ok(true) => return,
+            Ok(false) => builds.follow(&mut client, crew.operator.meter),
+            Err(cancelled) => break crew.report(Err(cancelled)),
+        }
+    }
+    // `client` is as old as they are, so a server that has restarted and given their numbers to others never hears this.
+    connections.iter().for_each(|id| _ = client.run(format!("KILL {id}")));
 }
 
 /// Between jobs a session reads UTF-8, as the names that the loader writes are.
