@@ -1,6 +1,7 @@
 //! `varve dump`.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -52,10 +53,16 @@ impl Threads {
 
 /// Runs a dump or a load, with its progress and its notes on standard error.
 pub fn operate<T>(work: impl FnOnce(Operator<'_>) -> Result<T, archive::Error>) -> Result<T, Box<dyn Error>> {
-    match progress::watch(|meter| work(Operator { meter, tell: &|note| eprintln!("varve: {note}") }))? {
+    // The work matters more than a note that nobody takes.
+    let tell = &|note: &str| _ = writeln!(io::stderr(), "varve: {note}");
+    match progress::watch(|meter| work(Operator { meter, tell }))? {
         Err(archive::Error::Cancelled) => Err("cancelled. The same command carries on".into()),
         result => Ok(result?),
     }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
@@ -71,8 +78,10 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         chunk_bytes: arguments.chunk_size as u64,
     };
     let summary = operate(|operator| dump::run(&endpoint, &options, operator))?;
-    let (rows, bytes) = (HumanCount(summary.rows), HumanBytes(summary.bytes));
-    println!("dumped {rows} rows of {} tables, in {bytes}", summary.tables);
-    summary.gtids.inspect(|gtids| println!("GTID set: {gtids}"));
+    let (rows, tables) = (counted(summary.rows, "row"), counted(summary.tables as u64, "table"));
+    writeln!(io::stdout(), "dumped {rows} of {tables}, in {}", HumanBytes(summary.bytes))?;
+    if let Some(gtids) = summary.gtids {
+        writeln!(io::stdout(), "GTID set: {gtids}")?;
+    }
     Ok(())
 }

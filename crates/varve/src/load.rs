@@ -1,6 +1,7 @@
 //! `varve load`.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -8,7 +9,7 @@ use indicatif::HumanCount;
 use varve_transfer::load::{self, Options};
 
 use crate::connect::Connect;
-use crate::dump::{Threads, operate};
+use crate::dump::{Threads, counted, operate};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,10 +37,13 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         threads: arguments.threads.count(),
     };
     let summary = operate(|operator| load::run(&endpoint, &options, operator))?;
-    let (rows, earlier) = (HumanCount(summary.rows), HumanCount(summary.earlier_rows));
-    match summary.earlier_rows {
-        0 => println!("loaded {rows} rows"),
-        _ => println!("loaded {rows} rows, after {earlier} that were loaded earlier"),
+    let mut report = format!("loaded {}", counted(summary.rows, "row"));
+    if summary.earlier_rows > 0 {
+        report += &format!(", after {} loaded earlier", HumanCount(summary.earlier_rows));
     }
+    if summary.warnings > 0 {
+        report += &format!(", with {}", counted(summary.warnings, "warning"));
+    }
+    writeln!(io::stdout(), "{report}")?;
     Ok(())
 }

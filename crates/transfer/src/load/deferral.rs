@@ -18,7 +18,8 @@ pub struct Addition {
 
 impl Addition {
     pub fn statement(&self) -> Vec<u8> {
-        [b"ALTER TABLE ", &self.table[..], b" ADD ", &self.clauses.join(&b", ADD "[..])].concat()
+        let clauses: Vec<&[u8]> = self.clauses.iter().map(|clause| clause.trim_ascii_start()).collect();
+        [b"ALTER TABLE ", &self.table[..], b" ADD ", &clauses.join(&b", ADD "[..])].concat()
     }
 
     pub fn show_table(&self) -> Vec<u8> {

@@ -49,10 +49,10 @@ impl Input {
         verify(surveyed.iter().copied().filter(|script| script.entry.is_some()).collect(), 1, operator)?;
 
         operator.meter.begin("reading", Unit::Bytes, surveyed.iter().map(|script| script.bytes).sum());
-        let (mut databases, mut objects) = (BTreeMap::new(), Vec::new());
+        let named = scripts.iter().filter_map(|script| Some((script.database.clone()?, None)));
+        let (mut databases, mut objects) = (named.collect::<BTreeMap<_, _>>(), Vec::new());
         let (mut has_system, mut has_replication) = (false, false);
         for script in surveyed {
-            let mut first_database = script.database.clone();
             let checksum = script.read(|step| {
                 operator.meter.advance(step.bytes_read);
                 has_system |= step.was_for_system;
@@ -68,7 +68,6 @@ impl Input {
                     Kind::Replication => has_replication = true,
                     _ => {}
                 }
-                first_database.take().into_iter().for_each(|name| _ = databases.entry(name).or_default());
                 operator.check()
             })?;
             hasher.update(&checksum.to_le_bytes());
@@ -91,7 +90,9 @@ fn contents(options: &Options) -> Result<Contents> {
     let (path, database) = (&options.path, options.database.clone());
     let metadata = fs::metadata(path).within(path.display())?;
     let refuse = |why: &str| Err(Error::Refused(format!("{} {why}", path.display())));
-    if metadata.is_file() {
+    if metadata.is_file() && metadata.len() == 0 {
+        refuse("is empty")
+    } else if metadata.is_file() {
         let description = database.clone().unwrap_or_default().into_bytes();
         let (path, bytes) = (path.clone(), metadata.len());
         let script = Script { path, bytes, database, delimiter: b";", has_only_rows: false, entry: None };
@@ -151,7 +152,10 @@ pub fn verify(scripts: Vec<&Script>, threads: usize, operator: Operator<'_>) -> 
         let next = || waiting.lock().next();
         while let Some(script) = next() {
             let Some(entry) = &script.entry else {
-                script.read(|step| advance(step.bytes_read))?;
+                script.read(|step| match step.kind {
+                    Kind::Rows | Kind::Setting | Kind::Ignored => advance(step.bytes_read),
+                    _ => Err(Error::Refused("only rows belong here".into())).within(script.place(step.line)),
+                })?;
                 continue;
             };
             if !entry.is_intact(script.path.parent().unwrap_or(&script.path), advance)? {

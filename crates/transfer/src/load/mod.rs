@@ -40,6 +40,8 @@ pub struct Summary {
     pub rows: u64,
     /// Those that earlier runs loaded.
     pub earlier_rows: u64,
+    /// What the server had to say of the rows of this run.
+    pub warnings: u64,
 }
 
 pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Result<Summary> {
@@ -76,8 +78,8 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
     }
     operator.meter.begin("loading", Unit::Bytes, scripts.iter().map(|(_, script)| script.bytes).sum());
     let (crew, mut refused_accounts) = (Crew::new(operator), 0);
-    let (hatch, builds, rows, has_warned) = Default::default();
-    let shared = Shared { crew: &crew, ledger: &ledger, hatch, builds, rows, has_warned };
+    let (hatch, builds, rows, warnings) = Default::default();
+    let shared = Shared { crew: &crew, ledger: &ledger, hatch, builds, rows, warnings };
     let connections: Vec<u32> = workers.iter().chain([&session]).map(Client::connection_id).collect();
     std::thread::scope(|scope| {
         scope.spawn(|| crew.run(workers, |client| worker::work(client, &shared)));
@@ -87,14 +89,14 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
         crew.report(loaded.and_then(|()| reader.complete_tables()).and_then(|()| shared.hatch.close(&crew)));
         refused_accounts = reader.refused_accounts;
     });
-    let rows = shared.rows.into_inner();
+    let (rows, warnings) = (shared.rows.into_inner(), shared.warnings.into_inner());
     crew.outcome()?;
 
     gtids.map_or(Ok(()), |gtids| target::add_purged(&mut control, gtids))?;
     let earlier_rows = ledger.rows(&mut control)?.saturating_sub(rows);
     ledger.remove(&mut control)?;
     match refused_accounts {
-        0 => Ok(Summary { rows, earlier_rows }),
+        0 => Ok(Summary { rows, earlier_rows, warnings }),
         count => Err(Error::Refused(format!("all is loaded, but for {count} statements about accounts"))),
     }
 }

@@ -54,7 +54,8 @@ pub fn contents(folder: &Path) -> Result<Option<Contents>> {
         let plain = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
         let found =
             ENDINGS.iter().find_map(|(ending, part)| Some((*part, plain.strip_suffix(ending)?.to_owned())));
-        // Hidden files are those of editors and of other systems.
+        // Hidden files are those of editors and of other systems, and a file of rows names its table.
+        let found = found.filter(|(part, stem)| *part != Part::Rows || stem.contains('.'));
         if let Some((part, stem)) = found.filter(|_| !name.starts_with('.')) {
             let (bytes, has_only_rows) =
                 (fs::metadata(&path).within(path.display())?.len(), part == Part::Rows);

@@ -99,10 +99,25 @@ fn setting(mut tokens: Tokens<'_>) -> Kind {
         Kind::Gtids(strings.collect::<String>().replace(|it: char| it == '+' || it.is_whitespace(), ""))
     } else if is_global || tokens.eat("sql_log_bin") || tokens.eat("autocommit") {
         Kind::Ignored
+    } else if is_misread_setting(&tokens.clone().take(4).collect::<Vec<_>>()) {
+        Kind::Ignored
     } else if tokens.eat("PASSWORD") || tokens.eat("DEFAULT") {
         Kind::Account
     } else {
         Kind::Setting
+    }
+}
+
+/// Before a routine, mydumper 0.10 writes these from the wrong columns of what MySQL 8.4 tells it.
+fn is_misread_setting(tokens: &[Token<'_>]) -> bool {
+    match tokens {
+        [name, _] => name.is_any(&["character_set_client", "character_set_results"]),
+        [name, _, value] => {
+            name.is("collation_connection")
+                && !value.text.contains(&b'_')
+                && !value.is_any(&["binary", "DEFAULT"])
+        }
+        _ => false,
     }
 }
 
@@ -182,6 +197,9 @@ mod tests {
             ("CREATE DATABASE /*!32312 IF NOT EXISTS*/ `a``b`", Kind::CreateDatabase("a`b".into())),
             ("SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ 'a:1,\nb:2'", Kind::Gtids("a:1,b:2".into())),
             ("SET @@SESSION.SQL_LOG_BIN= 0", Kind::Ignored),
+            ("SET character_set_client = ", Kind::Ignored),
+            ("SET collation_connection = utf8mb4", Kind::Ignored),
+            ("SET collation_connection = utf8mb4_bin", Kind::Setting),
             ("SET @autocommit = @@SESSION.SQL_LOG_BIN", Kind::Setting),
             ("/*!40000 ALTER TABLE `n` DISABLE KEYS */", Kind::Ignored),
             ("/*!40000 DROP DATABASE IF EXISTS `d`*/", Kind::Ignored),

@@ -1,7 +1,7 @@
 //! The connections that load batches of rows and complete tables.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -122,7 +122,7 @@ pub struct Shared<'a> {
     pub hatch: Hatch,
     pub builds: Builds,
     pub rows: AtomicU64,
-    pub has_warned: AtomicBool,
+    pub warnings: AtomicU64,
 }
 
 pub fn work(mut client: Client, shared: &Shared<'_>) -> Result<()> {
@@ -187,10 +187,14 @@ fn load(client: &mut Client, job: &Job, (unit, batch): (UnitId, &Batch), shared:
             shared.crew.check()?;
             let place = format_args!("{}, line {line}", job.subject);
             let summary = client.query(&batch.text[start..end]).within(place)?.summary;
-            if summary.warnings > 0 && !shared.has_warned.swap(true, Ordering::Relaxed) {
+            if summary.warnings > 0
+                && shared.warnings.fetch_add(summary.warnings.into(), Ordering::Relaxed) == 0
+            {
                 let warning =
                     client.rows("SHOW WARNINGS LIMIT 1")?.pop().map(|it| it.text(2)).unwrap_or_default();
-                (shared.crew.operator.tell)(&format!("{place}: {warning}. Further warnings are not shown"));
+                (shared.crew.operator.tell)(&format!(
+                    "{place}: {warning}. Further warnings are only counted"
+                ));
             }
             (start, rows) = (end, rows + summary.affected_rows);
         }

@@ -1,4 +1,4 @@
-//! A proxy that stops all traffic after so many bytes, so that a test can strike at a chosen point whatever the timing.
+//! A proxy that stops all traffic at a chosen point, so that a test can strike there whatever the timing.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -11,6 +11,8 @@ use crate::harness::wait_until;
 struct Flow {
     passed: usize,
     limit: usize,
+    /// The limit is also reached once this has passed.
+    last_words: Option<&'static str>,
     is_closed: bool,
 }
 
@@ -36,6 +38,13 @@ impl Choke {
                 }
             }
         });
+        choke
+    }
+
+    /// The client must not use TLS.
+    pub fn after(server: SocketAddr, words: &'static str) -> Self {
+        let choke = Self::new(server, usize::MAX);
+        choke.flow.0.lock().unwrap().last_words = Some(words);
         choke
     }
 
@@ -74,7 +83,16 @@ fn relay(mut from: TcpStream, mut to: TcpStream, (flow, changed): &(Mutex<Flow>,
     let mut buffer = [0; 1024];
     to.set_nodelay(true).unwrap();
     while let Ok(count @ 1..) = from.read(&mut buffer) {
-        changed.wait_while(flow.lock().unwrap(), |flow| flow.passed >= flow.limit).unwrap().passed += count;
+        let mut flow = changed.wait_while(flow.lock().unwrap(), |flow| flow.passed >= flow.limit).unwrap();
+        flow.passed += count;
+        if flow
+            .last_words
+            .take_if(|words| String::from_utf8_lossy(&buffer[..count]).contains(*words))
+            .is_some()
+        {
+            flow.limit = flow.passed;
+        }
+        drop(flow);
         if to.write_all(&buffer[..count]).is_err() {
             break;
         }

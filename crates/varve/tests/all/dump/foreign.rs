@@ -49,7 +49,8 @@ fn a_file_that_is_no_whole_dump_changes_nothing() {
         (whole.strip_suffix("-- Dump completed\n").unwrap(), "", "is cut short"),
         (&whole[..whole.len() / 2], "", "in the middle of a statement"),
         (&whole, "--set-gtid-purged", "has no GTID set"),
-        ("", "", "has no database"),
+        ("", "--database test", "is empty"),
+        ("-- nothing", "", "has no database"),
         ("CREATE TABLE u (a INT);", "", "needs --database"),
         ("DROP TABLE IF EXISTS t; CREATE TABLE t (b INT);", "--database test", "exist already: `test`.`t`"),
         (

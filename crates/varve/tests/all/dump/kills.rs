@@ -177,11 +177,24 @@ fn a_finished_dump_leaves_no_snapshot_behind() {
 /// Strikes the loader or the server at many points, each time in a load of its own.
 pub fn assert_loads_once_however_killed(path: &Path, expected: &BTreeMap<String, Vec<String>>) {
     let mut target = Server::empty(FLAGS);
-    let whole = traffic(&target, |at| load(at, "", path));
-    for (round, percent) in [8, 12, 16, 30, 45, 60, 75, 90, 95, 98].into_iter().enumerate() {
+    let command = |address| load(address, "--ssl-mode disabled", path);
+    let whole = traffic(&target, command);
+    let statements = [
+        "CREATE DATABASE",
+        "CREATE TABLE",
+        "CREATE TABLE `",
+        "COMMIT",
+        "FOR EACH ROW",
+        "ALTER TABLE",
+        "ALTER TABLE",
+        "SUM(row_count)",
+    ];
+    let shares = [30, 50, 70].map(|percent| (None, whole * percent / 100));
+    for (round, (words, limit)) in statements.map(|it| (Some(it), 0)).into_iter().chain(shares).enumerate() {
         target.root().run("DROP DATABASE bank");
-        let choke = Choke::new(target.address, whole * percent / 100);
-        let loading = choke.stall(load(choke.address, "", path));
+        let choke =
+            words.map_or_else(|| Choke::new(target.address, limit), |it| Choke::after(target.address, it));
+        let loading = choke.stall(command(choke.address));
         if round % 2 == 0 {
             kill(loading);
             drop(choke);
@@ -192,7 +205,7 @@ pub fn assert_loads_once_however_killed(path: &Path, expected: &BTreeMap<String,
             target.start_again();
         }
         let printed = succeeds(load(target.address, "", path));
-        assert!(percent < 75 || printed.contains("loaded earlier"), "{printed}");
+        assert!(words != Some("ALTER TABLE") || printed.contains("loaded 0 rows"), "{printed}");
         assert_same(expected, &target);
     }
     check(&mut target);
