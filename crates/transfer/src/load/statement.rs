@@ -97,9 +97,11 @@ fn setting(mut tokens: Tokens<'_>) -> Kind {
     if tokens.eat("gtid_purged") {
         let strings = tokens.filter(|token| token.text.starts_with(b"'")).map(|token| token.unquoted());
         Kind::Gtids(strings.collect::<String>().replace(|it: char| it == '+' || it.is_whitespace(), ""))
-    } else if is_global || tokens.eat("sql_log_bin") || tokens.eat("autocommit") {
-        Kind::Ignored
-    } else if is_misread_setting(&tokens.clone().take(4).collect::<Vec<_>>()) {
+    } else if is_global
+        || tokens.eat("sql_log_bin")
+        || tokens.eat("autocommit")
+        || is_misread_setting(&tokens)
+    {
         Kind::Ignored
     } else if tokens.eat("PASSWORD") || tokens.eat("DEFAULT") {
         Kind::Account
@@ -109,8 +111,8 @@ fn setting(mut tokens: Tokens<'_>) -> Kind {
 }
 
 /// Before a routine, mydumper 0.10 writes these from the wrong columns of what MySQL 8.4 tells it.
-fn is_misread_setting(tokens: &[Token<'_>]) -> bool {
-    match tokens {
+fn is_misread_setting(tokens: &Tokens<'_>) -> bool {
+    match &tokens.clone().take(4).collect::<Vec<_>>()[..] {
         [name, _] => name.is_any(&["character_set_client", "character_set_results"]),
         [name, _, value] => {
             name.is("collation_connection")
