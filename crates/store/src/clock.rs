@@ -4,7 +4,7 @@
 //! Ticks come only while some table has a TTL: often while statements are running, and seldom otherwise.
 //! The first statement after a lull ticks for itself.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -46,6 +46,8 @@ pub(crate) struct Clock {
     ticks: Mutex<VecDeque<(SeqNo, u64)>>,
     /// A time that every snapshot has passed, and that no crash can take back.
     pub horizon: Arc<AtomicU64>,
+    /// The times that jobs read at, by their numbers.
+    holds: Mutex<BTreeMap<u32, u64>>,
 }
 
 impl Clock {
@@ -61,6 +63,7 @@ impl Clock {
             logged: 0.into(),
             ticks: Mutex::default(),
             horizon: Arc::default(),
+            holds: Mutex::default(),
         })
     }
 
@@ -165,8 +168,20 @@ impl Clock {
         }
         // Were the tick lost, a row could come back to life in those indexes that still had it.
         self.db.sync().map_err(errors::engine)?;
-        self.horizon.fetch_max(newest_passed, Relaxed);
+        let holds = self.holds.lock();
+        self.horizon.fetch_max(holds.values().copied().fold(newest_passed, u64::min), Relaxed);
         Ok(())
+    }
+
+    /// Keeps compaction from what was live at `time`, even if the horizon has passed that.
+    pub fn hold_horizon(&self, job: u32, time: u64) {
+        let mut holds = self.holds.lock();
+        holds.insert(job, time);
+        self.horizon.fetch_min(time, Relaxed);
+    }
+
+    pub fn release_horizon(&self, job: u32) {
+        self.holds.lock().remove(&job);
     }
 
     fn keep_time(&self) -> Result<()> {

@@ -37,6 +37,8 @@ pub struct Ddl<'a> {
     /// What it has read of their rows would not hold if it did.
     pub(crate) relies_on_rows: bool,
     pub(crate) job: Option<Arc<Job>>,
+    /// To end the job, counting the one to come.
+    pub(crate) attempts: u32,
     /// What the log will say if the job fails.
     pub farewell: Note,
 }
@@ -55,6 +57,7 @@ impl<'a> Ddl<'a> {
             is_unlocked: false,
             relies_on_rows: false,
             job: None,
+            attempts: 1,
             farewell: Note::default(),
         }
     }

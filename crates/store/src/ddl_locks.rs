@@ -154,6 +154,10 @@ impl Ddl<'_> {
         }
     }
 
+    pub(crate) fn is_urgent(&self) -> bool {
+        self.admission.as_ref().is_some_and(|it| it.is_urgent)
+    }
+
     fn step_back(&mut self) -> Result<()> {
         self.let_go();
         if self.relies_on_rows { Err(errors::definition_changed()) } else { Ok(()) }
@@ -172,9 +176,8 @@ impl Ddl<'_> {
         if since.elapsed() < patience.turn && !space.is_free(&[]) {
             return self.pause_for(FIRST_TURN).map(|()| None);
         }
-        let is_urgent = self.admission.as_ref().is_some_and(|it| it.is_urgent);
         patience.turn =
-            patience.turn.saturating_mul(2).min(if is_urgent { Duration::MAX } else { LONGEST_TURN });
+            patience.turn.saturating_mul(2).min(if self.is_urgent() { Duration::MAX } else { LONGEST_TURN });
         patience.obstacle = None;
         Ok(Some(patience.turn))
     }
@@ -192,14 +195,18 @@ impl Ddl<'_> {
     }
 
     /// If another statement's job is changing the table, it lets go of everything and waits a little. A job that only follows
-    /// a source is cancelled instead: the source would not have run this statement while its own lasted.
+    /// a source is cancelled instead: the source would not have run this statement while its own lasted. So is one from when a
+    /// replica was a source, which cannot commit.
     pub(crate) fn meets_job(&mut self, table: &Table) -> Result<bool> {
         let is_own = |job: &Arc<_>| self.job.as_ref().is_some_and(|own| Arc::ptr_eq(own, job));
         let Some(job) = self.store.jobs.of_table(table).filter(|job| !is_own(job)) else { return Ok(false) };
         self.step_back()?;
-        if job.role() == JobRole::Following {
+        let is_stranded = job.role() == JobRole::Leading { is_logged: true }
+            && self.is_urgent()
+            && self.store.journal.settings().read_only == ReadOnly::Administrators;
+        if job.role() == JobRole::Following || is_stranded {
             match self.store.cancel_job(&job, Note::default(), self.signal()) {
-                Err(error) if error.code() == errors::NO_SUCH_JOB => {}
+                Err(error) if matches!(error.code(), errors::NO_SUCH_JOB | errors::NEEDED_JOB) => {}
                 cancelled => return cancelled.map(|()| true),
             }
         } else if self.signal().has_locked(table) {

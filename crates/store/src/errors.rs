@@ -9,6 +9,8 @@ pub const SHUTTING_DOWN: u16 = 1053;
 pub const QUERY_INTERRUPTED: u16 = 1317;
 /// MySQL's number for a KILL of what is not there.
 pub const NO_SUCH_JOB: u16 = 1094;
+/// MySQL's number for a KILL that is not allowed.
+pub(crate) const NEEDED_JOB: u16 = 1095;
 /// A table was changed under a job that needed it still, and its statement must start again.
 pub const SPOILT_JOB: u16 = 1799;
 pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
@@ -50,6 +52,12 @@ pub(crate) fn malformed_job() -> Error {
 
 pub(crate) fn job_is_over(id: u32) -> Error {
     Error::new(NO_SUCH_JOB, "HY000", format!("DDL job {id} has ended, or is committing"))
+}
+
+pub(crate) fn job_is_needed(id: u32) -> Error {
+    let message =
+        format!("The source has finished DDL job {id}, so this replica must too. STOP REPLICA comes first");
+    Error::new(NEEDED_JOB, "HY000", message)
 }
 
 pub(crate) fn job_is_spoilt() -> Error {

@@ -16,6 +16,10 @@ use crate::store::Store;
 pub(crate) struct Now(Option<u64>);
 
 impl Now {
+    pub fn at(time: u64) -> Self {
+        Self(Some(time))
+    }
+
     #[inline]
     pub fn is_timeless(self) -> bool {
         self.0.is_none()

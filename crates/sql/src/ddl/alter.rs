@@ -28,12 +28,10 @@ pub(super) struct Alteration {
 
 impl SchemaChange<'_> {
     pub fn alter_table(mut self, alter: &AlterTable<'_>, statement: JobStatement) -> Result<Outcome> {
-        let (state, store) = (self.state, self.state.store());
-        let records = match self.following_job(&statement).filter(|_| !state.is_temporary_name(&alter.name)) {
-            Some(job) if store.blocking(|| self.ddl.take_job(&job))? => {
-                self.drive(alter, &job, !state.is_applying())?
-            }
-            _ => match self.plan(alter)? {
+        let state = self.state;
+        let records = match self.adopt(alter, &statement)? {
+            Some(rows) => rows,
+            None => match self.plan(alter)? {
                 plan if plan.work.is_instant() => self.alter_at_once(alter, plan).map(|()| 0)?,
                 plan => {
                     let role = match state.given_origin {

@@ -12,6 +12,7 @@ use varve_store::{
 };
 use varve_syntax::ast::AlterTable;
 use varve_types::Result;
+use varve_types::temporal::Clock;
 
 use super::alter::{Alteration, last_auto_value};
 use super::marker::Marker;
@@ -23,8 +24,26 @@ use crate::rules::{self, Link};
 type Makers<'m, 'a> = &'m mut [&'a mut dyn RowMaker];
 
 impl SchemaChange<'_> {
+    /// Ends the job that has been building what the statement asks for, if there is one, and gives the rows to report.
+    ///
+    /// It has seen the table at other moments than its source's did. If it fails for that, the applier begins afresh.
+    pub(super) fn adopt(&mut self, alter: &AlterTable<'_>, statement: &JobStatement) -> Result<Option<u64>> {
+        let (state, store) = (self.state, self.state.store());
+        let job = self.following_job(statement).filter(|_| !state.is_temporary_name(&alter.name));
+        let Some(job) = job else { return Ok(None) };
+        if !store.blocking(|| self.ddl.take_job(&job))? {
+            return Ok(None);
+        }
+        match self.drive(alter, &job, !state.is_applying()) {
+            Err(_) if state.is_applying() && self.following_job(statement).is_none() => {
+                state.connection.signal.check().map(|()| None)
+            }
+            rows => rows.map(Some),
+        }
+    }
+
     /// The job that has been building what the statement asks for, and waits for it.
-    pub(super) fn following_job(&self, statement: &JobStatement) -> Option<Arc<Job>> {
+    fn following_job(&self, statement: &JobStatement) -> Option<Arc<Job>> {
         fn timeless(statement: &JobStatement) -> Option<Query<'_>> {
             let query = Query::decode(&statement.query).ok()?;
             Some(Query { settings: QuerySettings { micros: None, invoker: None, ..query.settings }, ..query })
@@ -52,6 +71,7 @@ impl SchemaChange<'_> {
         let rewrite = work.rebuilds.then(|| Rewrite {
             keeps_key: order.is_empty() && work::keeps_key(old.def(), &def),
             order: (!order.is_empty()).then(|| IndexDef::plain("", order)),
+            live_at: old.def().ttl.and(work.stillness).map(|_| self.state.now().max(0).unsigned_abs()),
         });
         if rewrite.is_none() {
             let has_rows = self.state.store().has_entry(old.clustered(), old.clustered().whole_range())?;
@@ -119,12 +139,7 @@ impl SchemaChange<'_> {
     }
 
     /// Takes a job to its end, and gives the number of rows to report. New foreign keys need no check if a source has made it.
-    pub(super) fn drive(
-        &mut self,
-        alter: &AlterTable<'_>,
-        job: &Arc<Job>,
-        checks_parents: bool,
-    ) -> Result<u64> {
+    fn drive(&mut self, alter: &AlterTable<'_>, job: &Arc<Job>, checks_parents: bool) -> Result<u64> {
         self.with_makers(alter, job, |this, makers| {
             let (mut rows, mut has_checked) = (this.ddl.build(makers)?, false);
             loop {

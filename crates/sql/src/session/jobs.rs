@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 use varve_binlog::Query;
+use varve_expr::CipherMode;
 use varve_store::{Admission, Interruption, Job, JobRole, NO_SUCH_JOB, Note, ReadOnly, Signal};
 use varve_syntax::ast::{AlterTable, JobCommand, Statement};
 use varve_types::access::Privileges;
@@ -62,9 +63,14 @@ fn with_alter<T>(sql: &[u8], mode: SqlMode, work: impl FnOnce(&AlterTable<'_>) -
 
 impl ApplierSession {
     fn resume(&mut self, job: &Arc<Job>) -> Result<()> {
-        let query = Query::decode(&job.spec().statement.query)?;
-        self.assume(&query, job.spec().statement.seconds)?;
+        let statement = &job.spec().statement;
+        let query = Query::decode(&statement.query)?;
+        self.assume(&query, statement.seconds)?;
         let settings = &mut self.session.state.settings;
+        settings.div_precision_increment = statement.division_digits.into();
+        settings.cipher_mode = CipherMode::all()
+            .find(|mode| mode.name() == statement.cipher_mode)
+            .ok_or_else(|| Error::unsupported(&statement.cipher_mode))?;
         settings.sql_log_bin = job.role() == JobRole::Leading { is_logged: true };
         let sql = parsable(query.text, settings.client_charset);
         let resumed = self.session.as_statement(&sql, &mut Discard, |Session { state, .. }, _| {

@@ -72,7 +72,12 @@ impl State {
     }
 
     pub(super) fn job_statement(&self, sql: &[u8]) -> Result<JobStatement> {
-        self.as_query(sql, |query| JobStatement { query: query.encode(), seconds: self.seconds() })
+        self.as_query(sql, |query| JobStatement {
+            query: query.encode(),
+            seconds: self.seconds(),
+            division_digits: self.settings.div_precision_increment as u8,
+            cipher_mode: self.settings.cipher_mode.name(),
+        })
     }
 
     fn as_query<T>(&self, sql: &[u8], keep: impl FnOnce(&Query<'_>) -> T) -> Result<T> {

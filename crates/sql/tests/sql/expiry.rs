@@ -231,3 +231,17 @@ fn a_ttl_that_cannot_be_kept_is_refused() {
     }
     client.run("ALTER TABLE t DROP at, REMOVE TTL");
 }
+
+/// A replica runs the statement later than its source did, and must number and keep the same rows.
+#[test]
+fn a_rewrite_that_depends_on_which_rows_live_judges_them_at_its_statements_time() {
+    for (seconds, kept) in [(30, &["1", "2", "3"][..]), (90, &["2", "3"]), (900, &["2", "3"])] {
+        let (world, mut client) = World::new();
+        world.pass(100);
+        assert_eq!(client.rows("SELECT id FROM t ORDER BY id"), ["2", "3"]);
+        client.run(&format!("SET timestamp = 1577836800 + {seconds}"));
+        client.run("ALTER TABLE t TTL = at + INTERVAL 1 DAY");
+        assert_eq!(client.rows("SELECT id FROM t ORDER BY id"), kept);
+        client.check("t");
+    }
+}

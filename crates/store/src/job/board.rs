@@ -12,6 +12,7 @@ use super::crew::{Crew, POLL};
 use super::workspace::{Kind, remove_range};
 use super::{Job, JobRecord, JobRole, JobStatement};
 use crate::catalog::{Catalog, CatalogEdit};
+use crate::clock::Clock;
 use crate::ddl::Ddl;
 use crate::ddl_locks::DdlLocks;
 use crate::errors;
@@ -68,13 +69,15 @@ impl Jobs {
     }
 
     /// Nobody may be writing to its table.
-    pub(super) fn enter(&self, job: &Arc<Job>) {
+    pub(super) fn enter(&self, job: &Arc<Job>, clock: &Clock) {
+        job.live_at().into_iter().for_each(|time| clock.hold_horizon(job.id, time));
         job.old.shared.delta.set(Some(Arc::clone(&job.delta)));
         self.0.lock().live.insert(job.old.def().id, Arc::clone(job));
     }
 
     /// Follows the commit that removed its record.
-    pub(super) fn remove(&self, job: &Job, error: Option<&Error>) {
+    pub(super) fn remove(&self, job: &Job, error: Option<&Error>, clock: &Clock) {
+        clock.release_horizon(job.id);
         let mut report = JobReport { stage: "", time_left: None, error: error.cloned(), ..job.report() };
         (report.state, report.done) = match error {
             None => ("done", 1.0),
@@ -125,7 +128,7 @@ impl Jobs {
                 locks.hold_writes(old);
                 job.control.lock().parked_locks = Some(locks);
             }
-            self.enter(&job);
+            self.enter(&job, &store.clock);
             let (lower, upper) = index_bounds(job.id);
             remove_range(&job.workspace.keyspace, &unused_from, &lower, &mut repairs.batch);
             unused_from = upper;
@@ -171,6 +174,7 @@ impl Store {
         }
         let seq = crew.submit(&batch)?;
         control.is_paused = is_paused;
+        control.steerings += 1;
         drop(control);
         self.blocking(|| crew.await_published(seq))
     }
@@ -183,6 +187,8 @@ impl Store {
                 return Ok(());
             } else if control.is_over || control.is_committing {
                 return Err(errors::job_is_over(job.id));
+            } else if control.is_needed {
+                return Err(errors::job_is_needed(job.id));
             }
             control.is_cancelled = true;
             control.driver.iter().for_each(|driver| driver.interrupt(Interruption::Statement));

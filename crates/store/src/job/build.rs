@@ -11,6 +11,7 @@ use super::workspace::Kind;
 use crate::errors;
 use crate::index::{Index, after_prefix};
 use crate::keys::{INDEX_NUMBER_BYTES, INDEX_PREFIX_BYTES};
+use crate::live::Now;
 use crate::table::{StoredRow, Table};
 
 // The steps, each of which is a scan and perhaps a merge.
@@ -66,7 +67,10 @@ impl Crew<'_> {
         piece: &Piece<'_>,
         mut visit: impl FnMut((StoredRow<'_>, u64), &Bump) -> Result<()>,
     ) -> Result<u64> {
-        let (view, mut arena, mut rows) = (self.store.view(index.storage)?, Bump::new(), 0);
+        let (mut view, mut arena, mut rows) = (self.store.view(index.storage)?, Bump::new(), 0);
+        if let Some(time) = self.job.live_at().filter(|_| table.def().id == self.job.old.def().id) {
+            view.now = Now::at(time);
+        }
         view.for_each(piece.within(index.whole_range()), |key, value| {
             self.signal.check()?;
             arena.reset();
@@ -95,6 +99,7 @@ impl Crew<'_> {
         let (table, rows) = (&*self.job.new, parking_lot::Mutex::new(0));
         let plan = self.plan_scan(table.clustered());
         let visited = self.share_out(&Vec::from_iter(0..plan.pieces()), makers, |_, number| {
+            self.sit_out_pause()?;
             let visit =
                 |(row, _): (StoredRow<'_>, u64), arena: &Bump| visit(table.decode(row, arena)?, arena);
             self.scan((table, table.clustered()), &plan.piece(number), visit)

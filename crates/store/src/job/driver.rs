@@ -19,7 +19,7 @@ use crate::settings::ReadOnly;
 use crate::signal::Signal;
 use crate::table::Table;
 
-/// A round of no more changes is followed by an attempt at the lock, under which twice as many may be applied.
+/// A round of no more changes is followed by an attempt at the lock, under which twice as many may be applied at first.
 const FEW_CHANGES: u64 = 1000;
 /// How often a job that follows its source catches up.
 const FOLLOWING_PERIOD: Duration = Duration::from_millis(100);
@@ -46,6 +46,8 @@ impl<'a> Ddl<'a> {
             let id = catalog.next_id()?;
             if let Some(rewrite) = &mut spec.rewrite {
                 rewrite.order.iter_mut().try_for_each(|index| catalog.next_id().map(|id| index.id = id))?;
+                // A session can set its time to any.
+                rewrite.live_at = rewrite.live_at.map(|time| time.min(store.journal.now_micros()));
                 spec.def = numbered_afresh(spec.def, catalog)?;
             } else {
                 add_layout(old, &mut spec.def);
@@ -58,7 +60,7 @@ impl<'a> Ddl<'a> {
         })?;
         let job = begun.expect("the change has been made");
         self.try_take_job(&job);
-        store.jobs.enter(&job);
+        store.jobs.enter(&job, &store.clock);
         Ok(job)
     }
 
@@ -69,6 +71,7 @@ impl<'a> Ddl<'a> {
             return false;
         }
         (control.driver, control.is_wanted) = (Some(Arc::clone(self.signal())), false);
+        control.is_needed = self.is_urgent();
         if let Some(mut locks) = control.parked_locks.take() {
             locks.locker.signal = Arc::clone(self.signal());
             self.locks = locks;
@@ -102,7 +105,7 @@ impl<'a> Ddl<'a> {
         job.delta.release_brake();
         let mut control = job.control.lock();
         control.parked_locks = (job.spec.needs_stillness && job.role != JobRole::Following).then_some(locks);
-        (control.driver, control.is_committing) = (None, false);
+        (control.driver, control.is_committing, control.is_needed) = (None, false, false);
     }
 
     /// Removes the job and all that it has built. If that fails too, it stays to be cancelled.
@@ -117,7 +120,7 @@ impl<'a> Ddl<'a> {
         let mut edit = store.edit_catalog();
         job.write_end(false, &mut edit);
         edit.commit(&if is_logged { farewell } else { Note::default() }).inspect_err(|_| self.leave_job())?;
-        store.jobs.remove(&job, Some(cause));
+        store.jobs.remove(&job, Some(cause), &store.clock);
         self.job = None;
         Ok(())
     }
@@ -162,10 +165,14 @@ impl<'a> Ddl<'a> {
     pub fn close_in(&mut self, makers: Makers<'_, '_>) -> Result<()> {
         self.with_crew(|ddl, crew| {
             let (mut rounds, mut patience) = (Rounds::new(crew), Patience::new(ddl.lock_timeout));
+            let mut steerings = crew.job.control.lock().steerings;
             while !ddl.locks.has(&crew.job.old) || ddl.is_unlocked {
-                if rounds.next(makers)?
-                    && !ddl.try_lock(std::slice::from_ref(&crew.job.old), &mut patience)?
-                {
+                let is_close = rounds.next(makers)?;
+                // A pause is no wait for the table.
+                if std::mem::replace(&mut steerings, crew.job.control.lock().steerings) != steerings {
+                    patience = Patience::new(ddl.lock_timeout);
+                }
+                if is_close && !ddl.try_lock(std::slice::from_ref(&crew.job.old), &mut patience)? {
                     crew.enter_stage("waiting for the table");
                 }
             }
@@ -188,7 +195,8 @@ impl<'a> Ddl<'a> {
     }
 
     /// Applies the last changes under the lock, and gives the table under `def`, which must store its rows as the job's
-    /// definition does. Gives nothing if too many have come while the lock was awaited.
+    /// definition does. Gives nothing if too many have come while the lock was awaited. The next attempt then takes twice as
+    /// many, since each may have to wait for a transaction that large.
     pub fn draft_built(
         &mut self,
         old: &Arc<Table>,
@@ -198,7 +206,8 @@ impl<'a> Ddl<'a> {
     ) -> Result<Option<Draft>> {
         self.with_crew(|ddl, crew| {
             let (job, store) = (crew.job, crew.store);
-            if !job.spec.needs_stillness && job.delta.has_more_than(2 * FEW_CHANGES)? {
+            if !job.spec.needs_stillness && job.delta.has_more_than(FEW_CHANGES << ddl.attempts.min(32))? {
+                ddl.attempts += 1;
                 return Ok(None);
             }
             ddl.relies_on_rows = true;
@@ -223,7 +232,7 @@ impl<'a> Ddl<'a> {
         control.is_committing = true;
         drop(control);
         commit(self).inspect_err(|_| job.control.lock().is_committing = false)?;
-        self.store.jobs.remove(&job, None);
+        self.store.jobs.remove(&job, None, &self.store.clock);
         self.job = None;
         Ok(())
     }

@@ -74,6 +74,9 @@ pub struct Rewrite {
     pub keeps_key: bool,
     /// An index of the old table, in whose order the rows are copied.
     pub order: Option<IndexDef>,
+    /// Old rows that were live at this time are copied, however long that takes, so that every server copies the same.
+    /// In microseconds since 1970.
+    pub live_at: Option<u64>,
 }
 
 /// Enough to run the statement again with the same result.
@@ -83,6 +86,9 @@ pub struct JobStatement {
     pub query: Vec<u8>,
     /// When it began, since 1970.
     pub seconds: u32,
+    /// Settings that can change a computed value, and that the event lacks.
+    pub division_digits: u8,
+    pub cipher_mode: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -127,7 +133,11 @@ struct Control {
     driver: Option<Arc<Signal>>,
     /// What keeps writers out while there is no driver.
     parked_locks: Option<DdlLocks>,
+    /// The driver is a replica's applier, which cannot go on without the job's result.
+    is_needed: bool,
     is_paused: bool,
+    /// How often it has been paused or resumed.
+    steerings: u64,
     is_cancelled: bool,
     /// Its statement has come, and waits to take over.
     is_wanted: bool,
@@ -190,6 +200,10 @@ impl Job {
 
     fn rewrites(&self) -> bool {
         self.spec.rewrite.is_some()
+    }
+
+    fn live_at(&self) -> Option<u64> {
+        self.spec.rewrite.as_ref()?.live_at
     }
 
     fn new_secondaries(&self) -> Vec<&Index> {

@@ -125,3 +125,23 @@ fn a_new_foreign_key_is_checked_against_what_was_written_meanwhile() {
     assert_eq!(alter.end().unwrap().affected_rows, ROWS as u64 - 1);
     assert_eq!(client.error("DELETE FROM m WHERE id = 10"), 1451);
 }
+
+#[test]
+fn one_gets_its_turn_between_large_transactions() {
+    let (_, instance, mut client) = setting();
+    let (alter, mut holder) = begin_held(&instance, "ALTER TABLE t ADD KEY (k)");
+    await_stage(&instance, "waiting for the table");
+    for transactions in 0.. {
+        assert!(transactions < 200, "the job never ends");
+        (0..8).for_each(|_| _ = holder.run("UPDATE t SET k = IFNULL(k, 0) + 1"));
+        holder.run("COMMIT");
+        holder.run("BEGIN");
+        holder.run("SELECT 1 FROM t LIMIT 1");
+        if instance.store().jobs().is_empty() {
+            break;
+        }
+    }
+    holder.run("COMMIT");
+    alter.end().unwrap();
+    client.check("t");
+}

@@ -97,3 +97,43 @@ fn a_job_that_a_full_disk_has_stopped_can_be_cancelled_or_resumed() {
         client.check("t");
     }
 }
+
+#[test]
+fn a_resumed_job_computes_under_its_statements_settings() {
+    let (fs, instance, mut client) = setting();
+    client.run("SET GLOBAL div_precision_increment = 8, GLOBAL block_encryption_mode = 'aes-256-ecb'");
+    let change =
+        "ALTER TABLE t ADD third TEXT AS (id / 3) STORED, ADD secret BLOB AS (AES_ENCRYPT(s, 'k')) STORED";
+    let (alter, holder) = begin_held(&instance, change);
+    await_stage(&instance, "waiting for the table");
+    client.run("UPDATE t SET k = 0 WHERE id < 9");
+    let id = report(&instance).id;
+    client.run(&format!("PAUSE DDL JOB {id}"));
+    instance.interrupt_all();
+    assert!(alter.error().starts_with("1053"));
+    drop(holder);
+    instance.close().unwrap();
+
+    let instance = open_for_jobs(&fs);
+    let mut client = Client::new(&instance);
+    client.run("UPDATE t SET k = 0 WHERE id < 99");
+    client.run(&format!("RESUME DDL JOB {id}"));
+    await_success(&instance);
+    client.run("SET div_precision_increment = 8, block_encryption_mode = 'aes-256-ecb'");
+    let alike = "SELECT COUNT(*) FROM t WHERE third = CONCAT(id / 3) AND secret = AES_ENCRYPT(s, 'k')";
+    assert_eq!(client.number(alike), i64::from(ROWS));
+}
+
+#[test]
+fn a_pause_is_no_wait_for_a_lock() {
+    let (_, instance, mut client) = setting();
+    client.run("SET GLOBAL lock_wait_timeout = 3");
+    let (alter, mut holder) = begin_held(&instance, CHANGE);
+    await_stage(&instance, "waiting for the table");
+    let id = report(&instance).id;
+    client.run(&format!("PAUSE DDL JOB {id}"));
+    client.run("DO SLEEP(3.2)");
+    holder.run("COMMIT");
+    client.run(&format!("RESUME DDL JOB {id}"));
+    alter.end().unwrap();
+}

@@ -88,3 +88,45 @@ fn a_replica_that_takes_over_keeps_what_it_has_built() {
     assert_eq!((client.query("SHOW DDL JOBS").unwrap().rows.len(), &*job(&mut client, "State")), (1, "done"));
     assert_eq!(client.run("SELECT id FROM t FORCE INDEX (s) WHERE s = 'late'"), "1");
 }
+
+#[test]
+fn a_job_that_the_applier_waits_for_cannot_be_cancelled() {
+    let source = Server::with_flags(FLAGS);
+    let mut writer = source.client();
+    fill(&mut writer, ROWS / 1000);
+    let (server, mut replica) = replica_of(source.address);
+    let (alter, mut holder) = begin_held(&source, "CREATE INDEX s ON t (s)");
+    replica.catch_up(&mut writer);
+    let mut reader = server.client();
+    reader.run("BEGIN; SELECT 1 FROM t LIMIT 1");
+    holder.run("COMMIT");
+    assert!(alter.join().unwrap().is_none());
+    wait_until("the statement has come", || job(&mut replica, "Stage") == "waiting for the table");
+    let id = job(&mut replica, "Id");
+    assert_eq!(replica.query(&format!("CANCEL DDL JOB {id}")).err().and_then(|it| it.code()), Some(1095));
+    reader.run("COMMIT");
+    replica.catch_up(&mut writer);
+}
+
+#[test]
+fn a_source_that_comes_back_as_a_replica_gives_up_its_job() {
+    let mut source = Server::with_flags(FLAGS);
+    let mut writer = source.client();
+    fill(&mut writer, ROWS / 1000);
+    let (server, mut replica) = replica_of(source.address);
+    let (alter, _holder) = begin_held(&source, "CREATE INDEX s ON t (s)");
+    replica.catch_up(&mut writer);
+    let id = job(&mut writer, "Id");
+    writer.run(&format!("PAUSE DDL JOB {id}"));
+    source.stop(Signal::KILL);
+    assert!(alter.join().unwrap().is_some());
+    let mut promoted = server.client();
+    promoted.run("STOP REPLICA; RESET REPLICA ALL; CREATE INDEX s ON t (s)");
+
+    source.start_again();
+    let mut demoted = source.root();
+    demoted.run("SET GLOBAL super_read_only = ON");
+    demoted.follow(server.address);
+    demoted.catch_up(&mut promoted);
+    assert_eq!(demoted.run("SHOW CREATE TABLE test.t"), promoted.run("SHOW CREATE TABLE test.t"));
+}
