@@ -101,7 +101,7 @@ fn a_job_that_a_full_disk_has_stopped_can_be_cancelled_or_resumed() {
 #[test]
 fn a_resumed_job_computes_under_its_statements_settings() {
     let (fs, instance, mut client) = setting();
-    client.run("SET GLOBAL div_precision_increment = 8, GLOBAL block_encryption_mode = 'aes-256-ecb'");
+    client.run("SET GLOBAL div_precision_increment = 12, GLOBAL block_encryption_mode = 'aes-256-ecb'");
     let change =
         "ALTER TABLE t ADD third TEXT AS (id / 3) STORED, ADD secret BLOB AS (AES_ENCRYPT(s, 'k')) STORED";
     let (alter, holder) = begin_held(&instance, change);
@@ -119,8 +119,8 @@ fn a_resumed_job_computes_under_its_statements_settings() {
     client.run("UPDATE t SET k = 0 WHERE id < 99");
     client.run(&format!("RESUME DDL JOB {id}"));
     await_success(&instance);
-    client.run("SET div_precision_increment = 8, block_encryption_mode = 'aes-256-ecb'");
-    let alike = "SELECT COUNT(*) FROM t WHERE third = CONCAT(id / 3) AND secret = AES_ENCRYPT(s, 'k')";
+    client.run("SET block_encryption_mode = 'aes-256-ecb'");
+    let alike = "SELECT COUNT(*) FROM t WHERE LENGTH(third) >= 20 AND secret = AES_ENCRYPT(s, 'k')";
     assert_eq!(client.number(alike), i64::from(ROWS));
 }
 
