@@ -8,8 +8,42 @@ use crate::archive::tokens::Tokens;
 use crate::archive::{Context, Result};
 use crate::quote::identifier;
 
+/// What a grant is on: `PROCEDURE`, `FUNCTION` or `TABLE`, a database and a name.
+type Subject = (&'static str, String, String);
+
+#[derive(PartialEq)]
+pub struct Accounts {
+    definitions: Vec<String>,
+    grants: Vec<(Option<Subject>, String)>,
+}
+
+impl Accounts {
+    /// Takes out the grants on a view or a routine, which must wait until it has been made.
+    pub fn take_grants_on(&mut self, kind: &str, database: &str, name: &str) -> Vec<String> {
+        let is_it = |it: &Subject| match kind {
+            "VIEW" => it.0 == "TABLE" && it.1 == database && it.2 == name,
+            _ => it.0 == kind && it.1 == database && it.2.to_lowercase() == name.to_lowercase(),
+        };
+        let taken = self.grants.extract_if(.., |(subject, _)| subject.as_ref().is_some_and(is_it));
+        taken.map(|(_, sql)| sql).collect()
+    }
+
+    pub fn script(&self) -> String {
+        let statements = self.definitions.iter().chain(self.grants.iter().map(|(_, sql)| sql));
+        statements.fold(PREAMBLE.into(), |script, sql| script + sql + ";\n")
+    }
+}
+
+fn subject_of(grant: &str) -> Option<Subject> {
+    let mut tokens = Tokens::new(grant.as_bytes());
+    tokens.find(|token| token.is("ON"))?;
+    let kind = ["PROCEDURE", "FUNCTION"].into_iter().find(|kind| tokens.eat(kind)).unwrap_or("TABLE");
+    let (database, name) = (tokens.next()?, tokens.eat(".").then(|| tokens.next())??);
+    (!name.is("*")).then(|| (kind, database.unquoted(), name.unquoted()))
+}
+
 /// Without those that every server has for itself.
-pub fn script(client: &mut Client) -> Result<String> {
+pub fn read(client: &mut Client) -> Result<Accounts> {
     // A salted hash is not text.
     if !client.rows("SHOW VARIABLES LIKE 'print_identified_with_as_hex'")?.is_empty() {
         client.run("SET print_identified_with_as_hex = ON")?;
@@ -37,5 +71,5 @@ pub fn script(client: &mut Client) -> Result<String> {
     }
     // A default role must exist first.
     definitions.sort_by_key(|sql| Tokens::new(sql.as_bytes()).skip(2).any(|token| token.is("ROLE")));
-    Ok(definitions.iter().chain(&grants).fold(PREAMBLE.into(), |script, sql| script + sql + ";\n"))
+    Ok(Accounts { definitions, grants: grants.into_iter().map(|sql| (subject_of(&sql), sql)).collect() })
 }

@@ -16,8 +16,9 @@ use crate::archive::manifest::{FileEntry, JOURNAL, MANIFEST, Manifest, checksum_
 use crate::archive::{Context, Error, Result};
 
 pub const TABLES_SCRIPT: &str = "1-tables.sql.zst";
-pub const PROGRAMS_SCRIPT: &str = "3-programs.sql.zst";
-pub const ACCOUNTS_SCRIPT: &str = "4-accounts.sql.zst";
+/// A view cannot be made on another until that one's definer exists and may read its sources.
+pub const ACCOUNTS_SCRIPT: &str = "3-accounts.sql.zst";
+pub const PROGRAMS_SCRIPT: &str = "4-programs.sql.zst";
 const SUFFIX: &str = ".sql.zst";
 /// Where the journal or the manifest is written before it takes its name.
 const DRAFT: &str = "varve-dump.draft";

@@ -5,13 +5,16 @@ use std::collections::HashMap;
 use varve_wire::Client;
 
 use super::PREAMBLE;
+use super::accounts::Accounts;
 use crate::archive::ask::{Ask, Row};
 use crate::archive::tokens::{Token, Tokens};
 use crate::archive::{Context, Error, Result, full_name};
 use crate::quote::{identifier, string};
 
-/// A view refers to something that is gone.
-const INVALID_VIEW: u16 = 1356;
+/// Something that a view refers to is gone, or a definer that it depends on is.
+fn is_invalid_view(error: &Error) -> bool {
+    matches!(error.code(), Some(1356 | 1449))
+}
 
 #[derive(Default, PartialEq)]
 pub struct Programs {
@@ -23,6 +26,7 @@ pub struct Programs {
 
 #[derive(PartialEq)]
 struct Program {
+    kind: String,
     database: String,
     name: String,
     /// The SET that gives it the settings with which it was made.
@@ -32,7 +36,7 @@ struct Program {
 
 impl Program {
     /// `row` is from SHOW CREATE, and has the character set and the collation just after the definition.
-    fn new(database: &str, name: &str, sql_mode: &str, row: &Row, at: usize) -> Result<Self> {
+    fn new(kind: &str, database: &str, name: &str, sql_mode: &str, row: &Row, at: usize) -> Result<Self> {
         let hidden = || Error::Refused("this account may not read its definition".into());
         let (definition, mut charset) = (row.bytes(at).ok_or_else(hidden)?.to_vec(), row.text(at + 1));
         // The text has been converted for us. Its literals are converted back by the collation.
@@ -45,15 +49,15 @@ impl Program {
             string(&charset),
             string(&row.text(at + 2))
         );
-        Ok(Self { database: database.into(), name: name.into(), settings, definition })
+        Ok(Self { kind: kind.into(), database: database.into(), name: name.into(), settings, definition })
     }
 
     fn read(client: &mut Client, kind: &str, database: &str, name: &str) -> Result<Self> {
         let subject = format!("{kind} {}", full_name(database, name));
         let row = client.row(format!("SHOW CREATE {subject}"));
         match kind {
-            "VIEW" => row.and_then(|row| Self::new(database, name, "", &row, 1)),
-            _ => row.and_then(|row| Self::new(database, name, &row.text(1), &row, 2)),
+            "VIEW" => row.and_then(|row| Self::new(kind, database, name, "", &row, 1)),
+            _ => row.and_then(|row| Self::new(kind, database, name, &row.text(1), &row, 2)),
         }
         .within(subject)
     }
@@ -86,11 +90,15 @@ impl Programs {
         }
         for name in views {
             let full_name = full_name(database, name);
-            match client.run(format!("SHOW COLUMNS FROM {full_name}")) {
-                Err(error) if error.code() == Some(INVALID_VIEW) => self
+            let view = match client.run(format!("SHOW COLUMNS FROM {full_name}")) {
+                Err(error) if is_invalid_view(&error) => Err(error),
+                _ => Program::read(client, "VIEW", database, name),
+            };
+            match view {
+                Err(error) if is_invalid_view(&error) => self
                     .notes
                     .push(format!("the view {full_name} is left out, as it cannot be made again: {error}")),
-                _ => self.views.push(Program::read(client, "VIEW", database, name)?),
+                view => self.views.push(view?),
             }
         }
         // Those of one table and event fire in the order in which they are made.
@@ -134,7 +142,8 @@ impl Programs {
         ordered
     }
 
-    pub fn script(&self) -> Vec<u8> {
+    /// Each is followed by the grants on it, which the definer of the next may need.
+    pub fn script(&self, mut accounts: Option<&mut Accounts>) -> Vec<u8> {
         let mut script = Vec::from(PREAMBLE);
         for program in self.routines.iter().chain(self.ordered_views()).chain(&self.triggers) {
             let (database, settings) = (identifier(&program.database), &program.settings);
@@ -143,6 +152,11 @@ impl Programs {
             );
             // Its last line may be a comment.
             script.extend([&program.definition[..], b"\n;;\nDELIMITER ;\n"].concat());
+            if let Some(accounts) = &mut accounts {
+                for grant in accounts.take_grants_on(&program.kind, &program.database, &program.name) {
+                    script.extend(format!("SET NAMES utf8mb4;\n{grant};\n").bytes());
+                }
+            }
         }
         script
     }

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use varve_wire::Client;
 
+use super::PREAMBLE;
+use super::accounts::{self, Accounts};
 use super::folder::{ACCOUNTS_SCRIPT, PROGRAMS_SCRIPT, TABLES_SCRIPT};
 use super::journal::Request;
 use super::programs::Programs;
 use super::table::{Column, Form, KeyColumn, Table};
-use super::{PREAMBLE, accounts};
 use crate::archive::ask::{Ask, Row};
+use crate::archive::tokens::{Token, Tokens};
 use crate::archive::{Context, Error, MYSQL_SYS, Result, SYSTEM_DATABASES, full_name, some_of};
 use crate::quote::{identifier, string};
 
@@ -22,7 +24,7 @@ const UNORDERED_TYPES: [&str; 5] = ["enum", "set", "float", "double", "bit"];
 pub struct Listing {
     databases: Vec<Database>,
     programs: Programs,
-    accounts: Option<String>,
+    accounts: Option<Accounts>,
 }
 
 #[derive(PartialEq)]
@@ -73,7 +75,7 @@ impl Listing {
             programs.read(client, &name, &named(true))?;
             databases.push(Database { name, definition, tables: named(false) });
         }
-        let accounts = request.has_accounts.then(|| accounts::script(client)).transpose()?;
+        let accounts = request.has_accounts.then(|| accounts::read(client)).transpose()?;
         Ok(Self { databases, programs, accounts })
     }
 
@@ -84,8 +86,9 @@ impl Listing {
     }
 
     /// The tables' definitions must be locked.
-    pub fn describe(self, client: &mut Client) -> Result<Schema> {
+    pub fn describe(mut self, client: &mut Client) -> Result<Schema> {
         let (mut script, mut tables, mut unsafe_tables) = (Vec::from(PREAMBLE), Vec::new(), Vec::new());
+        let mut doubtful = Vec::new();
         for Database { name: database, definition, tables: names } in &self.databases {
             script.extend(format!("\n{definition};\nUSE {};\n", identifier(database)).bytes());
             let statuses = client.rows(format!(
@@ -98,6 +101,8 @@ impl Listing {
                 let (full_name, status) = (full_name(database, name), statuses.get(name));
                 let definition = client.row(format!("SHOW CREATE TABLE {full_name}")).within(&full_name)?;
                 script.extend([b"\n", definition.bytes(1).unwrap_or_default(), b";\n"].concat());
+                let columns = doubtful_columns(&definition.text(1));
+                doubtful.extend(columns.iter().map(|column| format!("{full_name}.{}", identifier(column))));
                 let mut table = describe_table(client, database, name).within(&full_name)?;
                 if let Some(status) = status {
                     (table.estimated_rows, table.estimated_row_bytes) = (status.number(2), status.number(3));
@@ -108,9 +113,16 @@ impl Listing {
                 tables.push(table);
             }
         }
-        let mut scripts = vec![(TABLES_SCRIPT, script), (PROGRAMS_SCRIPT, self.programs.script())];
-        scripts.extend(self.accounts.map(|sql| (ACCOUNTS_SCRIPT, sql.into_bytes())));
+        let programs = self.programs.script(self.accounts.as_mut());
+        let mut scripts = vec![(TABLES_SCRIPT, script), (PROGRAMS_SCRIPT, programs)];
+        scripts.extend(self.accounts.map(|it| (ACCOUNTS_SCRIPT, it.script().into_bytes())));
         let mut notes = self.programs.notes;
+        notes.extend(doubtful.iter().map(|column| {
+            format!(
+                "check the definition of {column}: its ? or U+FFFD may stand for a character that the server \
+                 cannot show"
+            )
+        }));
         if !unsafe_tables.is_empty() {
             let names = some_of(&unsafe_tables);
             notes.push(format!(
@@ -126,6 +138,20 @@ impl Listing {
     }
 }
 
+/// The ENUM, SET and generated columns in which SHOW CREATE TABLE may have replaced a character.
+fn doubtful_columns(definition: &str) -> Vec<String> {
+    let doubtful = |line: &str| {
+        let tokens: Vec<Token<'_>> =
+            Tokens::new(line.as_bytes()).take_while(|it| !it.is("COMMENT")).collect();
+        let [name, rest @ ..] = &tokens[..] else { return None };
+        let has_literals = rest.first()?.is_any(&["enum", "set"]) || rest.iter().any(|it| it.is("GENERATED"));
+        let is_marked =
+            |it: &Token<'_>| it.text.starts_with(b"'") && it.unquoted().contains(['?', '\u{FFFD}']);
+        (has_literals && rest.iter().any(is_marked)).then(|| name.unquoted())
+    };
+    definition.lines().filter_map(doubtful).collect()
+}
+
 fn describe_table(client: &mut Client, database: &str, name: &str) -> Result<Table> {
     let full_name = full_name(database, name);
     // A column that the account may not read is not even shown, and must not be left out in silence.
@@ -137,7 +163,7 @@ fn describe_table(client: &mut Client, database: &str, name: &str) -> Result<Tab
         let charset = collation.split('_').next().unwrap_or_default();
         let column = Column { name: row.text(0), form: Form::of(data_type, &column_type, charset) };
         if !UNORDERED_TYPES.contains(&data_type) {
-            ordered.push(column.clone());
+            ordered.push(KeyColumn { column: column.clone(), column_type, collation, is_descending: false });
         }
         if !["VIRTUAL GENERATED", "STORED GENERATED"].iter().any(|it| extra.contains(it)) {
             columns.push(column);
@@ -156,8 +182,8 @@ fn describe_table(client: &mut Client, database: &str, name: &str) -> Result<Tab
     let mut indexes = parts.chunk_by(|a, b| a.bytes(index_name) == b.bytes(index_name));
     let index = indexes.find(could_be_primary).unwrap_or_default();
     let key = index.iter().take_while(|part| part.bytes(prefix).is_none()).map_while(|part| {
-        let column = ordered.iter().find(|column| column.name == part.text(column_name))?.clone();
-        Some(KeyColumn { column, is_descending: part.text(direction) == "D" })
+        let column = ordered.iter().find(|it| it.column.name == part.text(column_name))?.clone();
+        Some(KeyColumn { is_descending: part.text(direction) == "D", ..column })
     });
     Ok(Table {
         database: database.into(),

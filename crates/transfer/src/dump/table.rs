@@ -32,6 +32,9 @@ pub struct Column {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct KeyColumn {
     pub column: Column,
+    /// These decide the order of its values, and so which rows lie between two keys.
+    pub column_type: String,
+    pub collation: String,
     pub is_descending: bool,
 }
 
@@ -56,7 +59,9 @@ impl Form {
             ("float" | "double", _) => Self::Approximate,
             ("bit", _) => Self::Bits,
             // A member may be empty, and would then read the same as none.
-            ("enum" | "set", _) if column_type.contains("('',") || column_type.contains(",''") => Self::Bits,
+            ("enum" | "set", _) if ["('',", "('')", ",''"].iter().any(|it| column_type.contains(it)) => {
+                Self::Bits
+            }
             ("date" | "time" | "datetime" | "timestamp" | "json", _) => Self::Text,
             (_, "utf8mb4" | "utf8mb3" | "utf8") => Self::Text,
             (_, "") => Self::Encoded("binary".into()),

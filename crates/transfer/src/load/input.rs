@@ -1,6 +1,6 @@
 //! Finds a dump's files, and learns all that it can from them before the server is touched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Component, Path};
 
@@ -9,14 +9,15 @@ use varve_types::meter::Unit;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::script::Script;
-use super::statement::{Kind, Object};
+use super::statement::{Kind, Object, engine, requoted};
 use super::{Options, mydumper};
 use crate::archive::manifest::{Format, JOURNAL, MANIFEST, Manifest, checksum_text};
 use crate::archive::threads::Crew;
 use crate::archive::{Context, Error, Operator, Result, some_of};
 
-/// Part of a load's identity. It must change with anything that changes how files are divided into units.
-const UNITS_VERSION: u8 = 1;
+/// Part of a load's identity. It must change with anything that changes how files are divided into units, or
+/// how the ledger lists them.
+const UNITS_VERSION: u8 = 2;
 
 /// What a kind of dump says of itself.
 pub struct Contents {
@@ -36,6 +37,8 @@ pub struct Input {
     pub databases: BTreeMap<String, Option<Vec<u8>>>,
     /// What it creates.
     pub objects: Vec<Object>,
+    /// Of the tables that name one, but for the stand-ins for views.
+    pub engines: HashMap<Object, String>,
 }
 
 impl Input {
@@ -52,18 +55,25 @@ impl Input {
         let named = scripts.iter().filter_map(|script| Some((script.database.clone()?, None)));
         let (mut databases, mut objects) = (named.collect::<BTreeMap<_, _>>(), Vec::new());
         let (mut has_system, mut has_replication) = (false, false);
+        let mut engines = HashMap::new();
         for script in surveyed {
             let checksum = script.read(|step| {
                 operator.meter.advance(step.bytes_read);
                 has_system |= step.was_for_system;
+                if let Kind::CreateTable(table) = &step.kind {
+                    engines.extend(engine(step.sql).map(|engine| (table.clone(), engine)));
+                }
                 match step.kind {
                     Kind::Use(_) if options.database.is_some() => return Err(names_its_databases()),
                     Kind::Use(name) => _ = databases.entry(name).or_default(),
-                    Kind::CreateDatabase(name) => _ = databases.insert(name, Some(step.sql.to_vec())),
+                    Kind::CreateDatabase(name) => {
+                        _ = databases.insert(name.clone(), Some(requoted(step.sql, &name)))
+                    }
                     Kind::CreateTable(object) | Kind::Create(object) => {
                         databases.entry(object.database.clone()).or_default();
                         objects.push(object);
                     }
+                    Kind::Drop(object) => _ = engines.remove(&object),
                     Kind::Gtids(set) => gtids = Some(set),
                     Kind::Replication => has_replication = true,
                     _ => {}
@@ -78,7 +88,7 @@ impl Input {
         if has_replication {
             (operator.tell)("the statements that would start replication are left out");
         }
-        Ok(Self { scripts, gtids, identity: checksum_text(&hasher), databases, objects })
+        Ok(Self { scripts, gtids, identity: checksum_text(&hasher), databases, objects, engines })
     }
 }
 
@@ -95,7 +105,15 @@ fn contents(options: &Options) -> Result<Contents> {
     } else if metadata.is_file() {
         let description = database.clone().unwrap_or_default().into_bytes();
         let (path, bytes) = (path.clone(), metadata.len());
-        let script = Script { path, bytes, database, delimiter: b";", has_only_rows: false, entry: None };
+        let script = Script {
+            path,
+            bytes,
+            database,
+            delimiter: b";",
+            has_only_rows: false,
+            is_utf8: false,
+            entry: None,
+        };
         Ok(Contents { scripts: vec![script], gtids: None, description })
     } else if !metadata.is_dir() {
         refuse("is not a file or a folder. A dump is read twice, so it cannot come through a pipe")
@@ -134,6 +152,7 @@ fn from_manifest(folder: &Path) -> Result<Contents> {
         database: None,
         delimiter: b";",
         has_only_rows: entry.rows.is_some(),
+        is_utf8: false,
         entry: Some(entry),
     });
     Ok(Contents { scripts: scripts.collect(), gtids: manifest.gtid_executed, description })

@@ -10,6 +10,7 @@ use varve_wire::Client;
 
 use crate::archive::ask::Ask;
 use crate::archive::{Result, full_name};
+use crate::quote::string;
 
 pub const NAME_PREFIX: &str = "_varve_load_";
 const DUPLICATE_ENTRY: u16 = 1062;
@@ -20,6 +21,12 @@ pub struct UnitId {
     pub number: u64,
     /// The file has no more.
     pub is_last: bool,
+}
+
+pub enum Outcome {
+    Done,
+    /// With the server's reason.
+    Refused(String),
 }
 
 pub struct Ledger {
@@ -36,8 +43,8 @@ impl Ledger {
     pub fn create(&self, client: &mut Client) -> Result<()> {
         client.run(format!(
             "CREATE TABLE {} (file INT UNSIGNED, unit BIGINT UNSIGNED, is_last BOOL NOT NULL, \
-             row_count BIGINT UNSIGNED NOT NULL DEFAULT 0, PRIMARY KEY (file, unit)) ENGINE=InnoDB \
-             COMMENT='What an unfinished varve load has done'",
+             row_count BIGINT UNSIGNED NOT NULL DEFAULT 0, refusal BLOB, PRIMARY KEY (file, unit)) \
+             ENGINE=InnoDB COMMENT='What an unfinished varve load has done'",
             self.full_name
         ))
     }
@@ -48,18 +55,29 @@ impl Ledger {
 
     /// Says whether the unit was new.
     pub fn enter(&self, client: &mut Client, UnitId { file, number, is_last }: UnitId) -> Result<bool> {
-        match client.run(format!("INSERT INTO {} VALUES ({file}, {number}, {is_last}, 0)", self.full_name)) {
+        match client
+            .run(format!("INSERT INTO {} VALUES ({file}, {number}, {is_last}, 0, NULL)", self.full_name))
+        {
             Err(error) if error.code() == Some(DUPLICATE_ENTRY) => Ok(false),
             entered => entered.map(|()| true),
         }
+    }
+
+    /// For a view or a program that the server did not take.
+    pub fn enter_refused(&self, client: &mut Client, unit: UnitId, refusal: &str) -> Result<()> {
+        let (UnitId { file, number, is_last }, refusal) = (unit, string(refusal));
+        client
+            .run(format!("INSERT INTO {} VALUES ({file}, {number}, {is_last}, 0, {refusal})", self.full_name))
     }
 
     pub fn count_rows(&self, client: &mut Client, unit: UnitId, rows: u64) -> Result<()> {
         client.run(format!("UPDATE {} SET row_count = {rows} WHERE {}", self.full_name, is(unit)))
     }
 
-    pub fn has(&self, client: &mut Client, unit: UnitId) -> Result<bool> {
-        Ok(!client.rows(format!("SELECT 1 FROM {} WHERE {}", self.full_name, is(unit)))?.is_empty())
+    /// What became of a definition, if an earlier load got that far.
+    pub fn outcome(&self, client: &mut Client, unit: UnitId) -> Result<Option<Outcome>> {
+        let entry = client.rows(format!("SELECT refusal FROM {} WHERE {}", self.full_name, is(unit)))?.pop();
+        Ok(entry.map(|it| if it.bytes(0).is_some() { Outcome::Refused(it.text(0)) } else { Outcome::Done }))
     }
 
     pub fn complete_files(&self, client: &mut Client) -> Result<HashSet<usize>> {

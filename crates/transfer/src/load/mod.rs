@@ -13,6 +13,7 @@ mod script;
 mod split;
 mod statement;
 mod target;
+mod truncation;
 mod worker;
 
 use std::path::PathBuf;
@@ -59,6 +60,7 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
     let ledger = Ledger::new(home, &input.identity);
     target::await_other_loads(&mut session, &ledger.name, operator)?;
     let is_resuming = target::is_resuming(&mut control, &input, (home, &ledger.name))?;
+    target::check_engines(&mut control, &input)?;
     let mut scripts: Vec<_> = input.scripts.iter().enumerate().collect();
     if is_resuming {
         (operator.tell)("carrying on with the unfinished load");
@@ -77,7 +79,7 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
         ledger.create(&mut session)?;
     }
     operator.meter.begin("loading", Unit::Bytes, scripts.iter().map(|(_, script)| script.bytes).sum());
-    let (crew, mut refused_accounts) = (Crew::new(operator), 0);
+    let (crew, mut refusals) = (Crew::new(operator), 0);
     let (hatch, builds, rows, warnings) = Default::default();
     let shared = Shared { crew: &crew, ledger: &ledger, hatch, builds, rows, warnings };
     let connections: Vec<u32> = workers.iter().chain([&session]).map(Client::connection_id).collect();
@@ -87,7 +89,7 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
         let mut reader = Reader::new(&shared, &mut session, &mut control, is_resuming);
         let loaded = scripts.iter().try_for_each(|(file, script)| reader.load(*file, script));
         crew.report(loaded.and_then(|()| reader.complete_tables()).and_then(|()| shared.hatch.close(&crew)));
-        refused_accounts = reader.refused_accounts;
+        refusals = reader.refusals;
     });
     let (rows, warnings) = (shared.rows.into_inner(), shared.warnings.into_inner());
     crew.outcome()?;
@@ -95,15 +97,18 @@ pub fn run(endpoint: &Endpoint, options: &Options, operator: Operator<'_>) -> Re
     gtids.map_or(Ok(()), |gtids| target::add_purged(&mut control, gtids))?;
     let earlier_rows = ledger.rows(&mut control)?.saturating_sub(rows);
     ledger.remove(&mut control)?;
-    match refused_accounts {
+    match refusals {
         0 => Ok(Summary { rows, earlier_rows, warnings }),
-        count => Err(Error::Refused(format!("all is loaded, but for {count} statements about accounts"))),
+        1 => Err(Error::Refused("all is loaded, but for the statement that the server refused".into())),
+        count => Err(Error::Refused(format!(
+            "all is loaded, but for the {count} statements that the server refused"
+        ))),
     }
 }
 
 fn connect(endpoint: &Endpoint, options: &Options) -> Result<Client> {
     let mut client = ask::connect(endpoint, "NO_AUTO_VALUE_ON_ZERO")?;
-    client.run("SET foreign_key_checks = 0")?;
+    client.run("SET foreign_key_checks = 0, max_error_count = 65535")?;
     // The source may be older than this rule.
     if !client.rows("SHOW VARIABLES LIKE 'restrict_fk_on_non_standard_key'")?.is_empty() {
         client.run("SET restrict_fk_on_non_standard_key = OFF")?;

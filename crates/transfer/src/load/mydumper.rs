@@ -59,8 +59,15 @@ pub fn contents(folder: &Path) -> Result<Option<Contents>> {
         if let Some((part, stem)) = found.filter(|_| !name.starts_with('.')) {
             let (bytes, has_only_rows) =
                 (fs::metadata(&path).within(path.display())?.len(), part == Part::Rows);
-            let script =
-                Script { path, bytes, database: None, delimiter: DELIMITER, has_only_rows, entry: None };
+            let script = Script {
+                path,
+                bytes,
+                database: None,
+                delimiter: DELIMITER,
+                has_only_rows,
+                is_utf8: !has_only_rows,
+                entry: None,
+            };
             files.push((part, stem, script));
         }
     }

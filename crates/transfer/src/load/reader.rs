@@ -5,15 +5,15 @@ use std::collections::HashSet;
 
 use varve_wire::Client;
 
-use super::builds;
 use super::deferral::{Addition, defer};
-use super::ledger::UnitId;
+use super::ledger::{Outcome, UnitId};
 use super::script::{Script, Step};
 use super::statement::{Kind, Object, Space};
 use super::worker::{Batch, Job, Settings, Shared, Work};
+use super::{builds, target};
 use crate::archive::ask::Ask;
 use crate::archive::tokens::Tokens;
-use crate::archive::{Context, Result};
+use crate::archive::{Context, Error, Result};
 use crate::quote::{identifier, string};
 
 /// A batch ends with the statement that takes it past this.
@@ -30,6 +30,14 @@ struct Deferred {
     settings: Settings,
 }
 
+/// What a definition makes.
+enum Makes {
+    Table(Object),
+    /// Or a view.
+    Program(Object),
+    Nothing,
+}
+
 pub struct Reader<'a> {
     shared: &'a Shared<'a>,
     /// Its session is in the state that the dump has asked for.
@@ -43,12 +51,14 @@ pub struct Reader<'a> {
     is_catching_up: bool,
     /// Only these may be dropped, as the stand-ins for views are.
     created: HashSet<Object>,
+    /// What earlier loads made, until it has been seen to be still there.
+    inherited: HashSet<Object>,
     indexes: Vec<Deferred>,
     foreign_keys: Vec<Deferred>,
     unit: UnitId,
     batch: Batch,
-    /// How many statements about accounts the server did not take.
-    pub refused_accounts: usize,
+    /// How many statements about accounts, views and programs the server did not take.
+    pub refusals: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -66,11 +76,12 @@ impl<'a> Reader<'a> {
             settings: None,
             is_catching_up: is_resuming,
             created: HashSet::new(),
+            inherited: HashSet::new(),
             indexes: Vec::new(),
             foreign_keys: Vec::new(),
             unit: UnitId { file: 0, number: 0, is_last: false },
             batch: Batch::default(),
-            refused_accounts: 0,
+            refusals: 0,
         }
     }
 
@@ -124,8 +135,8 @@ impl<'a> Reader<'a> {
                     |addition| Deferred { table: table.clone(), addition, settings: settings.clone() };
                 self.indexes.extend(deferral.indexes.map(deferred));
                 self.foreign_keys.extend(deferral.foreign_keys.map(deferred));
-                self.created.insert(table);
-                self.define(&deferral.create)
+                self.created.insert(table.clone());
+                self.define(&deferral.create, Makes::Table(table))
             }
             Kind::Create(object) => {
                 // A view can name an index, and a trigger must not see the rows before it.
@@ -133,25 +144,30 @@ impl<'a> Reader<'a> {
                     let indexes = std::mem::take(&mut self.indexes);
                     self.add(indexes)?;
                 }
-                self.created.insert(object);
-                hatch.drain(crew).and_then(|()| self.define(sql))
+                self.created.insert(object.clone());
+                hatch.drain(crew).and_then(|()| self.define(sql, Makes::Program(object)))
             }
             Kind::Drop(object) => {
                 self.indexes.retain(|it| it.table != object);
                 self.foreign_keys.retain(|it| it.table != object);
-                hatch.drain(crew).and_then(|()| self.define(sql))
+                self.inherited.remove(&object);
+                hatch.drain(crew).and_then(|()| self.define(sql, Makes::Nothing))
             }
             // These can be repeated, and one that fails is no reason to leave the tables incomplete.
             Kind::Account => match self.session.run(sql) {
-                Err(error) if error.code().is_some() && !error.is_interruption() => {
-                    self.refused_accounts += 1;
-                    (crew.operator.tell)(&format!("{}: {error}", without_secrets(sql)));
+                Err(error) if is_refusal(&error) => {
+                    self.note_refusal(&format!("{}: {error}", without_secrets(sql)));
                     Ok(())
                 }
                 result => result,
             },
-            _ => hatch.drain(crew).and_then(|()| self.define(sql)),
+            _ => hatch.drain(crew).and_then(|()| self.define(sql, Makes::Nothing)),
         }
+    }
+
+    fn note_refusal(&mut self, refusal: &str) {
+        self.refusals += 1;
+        (self.shared.crew.operator.tell)(refusal);
     }
 
     fn next_unit(&mut self) -> UnitId {
@@ -161,15 +177,30 @@ impl<'a> Reader<'a> {
     }
 
     /// A definition cannot share a transaction with its entry, so the first that has none may have been run.
-    fn define(&mut self, sql: &[u8]) -> Result<()> {
+    fn define(&mut self, sql: &[u8], makes: Makes) -> Result<()> {
         let (unit, ledger) = (self.next_unit(), self.shared.ledger);
-        if self.is_catching_up && ledger.has(self.control, unit)? {
+        if self.is_catching_up
+            && let Some(outcome) = ledger.outcome(self.control, unit)?
+        {
+            match (outcome, makes) {
+                (Outcome::Refused(refusal), _) => self.note_refusal(&refusal),
+                (Outcome::Done, Makes::Table(it) | Makes::Program(it)) => _ = self.inherited.insert(it),
+                (Outcome::Done, Makes::Nothing) => {}
+            }
             return Ok(());
         }
+        target::check_still_there(self.control, std::mem::take(&mut self.inherited))?;
         let may_be_done = std::mem::take(&mut self.is_catching_up);
-        match self.session.run(sql) {
-            Err(error) if may_be_done && error.code().is_some_and(|code| DONE_ALREADY.contains(&code)) => {}
-            result => result?,
+        let is_done = |error: &Error| error.code().is_some_and(|code| DONE_ALREADY.contains(&code));
+        match (self.session.run(sql), makes) {
+            (Err(error), _) if may_be_done && is_done(&error) => {}
+            // Like an account, it is no reason to leave the tables incomplete.
+            (Err(error), Makes::Program(object)) if is_refusal(&error) && !is_done(&error) => {
+                let refusal = format!("{object} is left out: {error}");
+                self.note_refusal(&refusal);
+                return ledger.enter_refused(self.control, unit, &refusal);
+            }
+            (result, _) => result?,
         }
         ledger.enter(self.control, unit).map(drop)
     }
@@ -187,7 +218,8 @@ impl<'a> Reader<'a> {
     }
 
     fn send_batch(&mut self, script: &Script) -> Result<()> {
-        let batch = std::mem::take(&mut self.batch);
+        let mut batch = std::mem::take(&mut self.batch);
+        batch.is_exact = script.entry.is_some();
         let (work, settings) = (Work::Rows(self.next_unit(), batch), self.settings()?);
         let job = Job { work, settings, subject: script.path.display().to_string() };
         self.shared.hatch.put(job, self.shared.crew)
@@ -207,6 +239,7 @@ impl<'a> Reader<'a> {
     pub fn complete_tables(&mut self) -> Result<()> {
         let Shared { hatch, crew, builds, .. } = self.shared;
         hatch.drain(crew)?;
+        target::check_still_there(self.control, std::mem::take(&mut self.inherited))?;
         let mut indexes = Vec::new();
         for deferred in std::mem::take(&mut self.indexes) {
             indexes.push((builds::rows_of(self.control, &deferred.table)?, deferred));
@@ -217,6 +250,11 @@ impl<'a> Reader<'a> {
         // One at a time, since each locks the tables at both its ends. They read no rows.
         std::mem::take(&mut self.foreign_keys).into_iter().try_for_each(|deferred| self.add([deferred]))
     }
+}
+
+/// Whether the fault is with the statement, so that trying it again would not help.
+fn is_refusal(error: &Error) -> bool {
+    error.code().is_some() && !error.is_interruption() && !error.is_lock_conflict()
 }
 
 /// A statement about an account, up to where a password could be.

@@ -24,6 +24,8 @@ pub struct Script {
     pub delimiter: &'static [u8],
     /// It defines nothing and stands alone, so once it has been loaded it need not be read again.
     pub has_only_rows: bool,
+    /// It is UTF-8 even if it says `SET NAMES binary`, under which its text would not be converted.
+    pub is_utf8: bool,
     /// What the manifest says of it.
     pub entry: Option<FileEntry>,
 }
@@ -86,6 +88,8 @@ impl Script {
                 Kind::Rows | Kind::Upkeep => database.as_deref().is_some_and(is_system),
                 _ => false,
             };
+            let is_mislabelled = self.is_utf8 && kind == Kind::Setting && sets_binary_names(sql);
+            let sql = if is_mislabelled { b"SET NAMES utf8mb4" } else { sql };
             let escapes = (kind == Kind::Setting).then(|| backslash_escapes_after(sql)).flatten();
             let kind = if was_for_system { Kind::Ignored } else { kind };
             let bytes_read = std::mem::take(&mut tally.lock().unreported);
@@ -105,6 +109,11 @@ impl Script {
             _ => Box::new(file),
         })
     }
+}
+
+fn sets_binary_names(setting: &[u8]) -> bool {
+    let mut tokens = Tokens::new(setting);
+    ["SET", "NAMES", "binary"].iter().all(|word| tokens.eat(word)) && tokens.next().is_none()
 }
 
 /// `None` unless the statement sets `sql_mode`. A dump sets it to a literal, or back to what it was.

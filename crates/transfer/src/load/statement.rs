@@ -6,6 +6,7 @@ use std::fmt;
 use super::split::Statement;
 use crate::archive::tokens::{Token, Tokens};
 use crate::archive::{Error, Result, full_name};
+use crate::quote::identifier;
 
 /// Tables and views share their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,6 +170,28 @@ fn definition(
 fn name_after_guard(tokens: &mut Tokens<'_>) -> Option<String> {
     let _guard = tokens.eat("IF") && (tokens.eat("NOT") | tokens.eat("EXISTS"));
     tokens.next().map(|name| name.unquoted())
+}
+
+/// A CREATE DATABASE that does not depend on `ANSI_QUOTES`.
+pub fn requoted(create: &[u8], name: &str) -> Vec<u8> {
+    let mut tokens = Tokens::new(create);
+    tokens.find(|token| token.is_any(&["DATABASE", "SCHEMA"]));
+    let _guard = tokens.eat("IF") && tokens.eat("NOT") && tokens.eat("EXISTS");
+    match tokens.next().filter(|token| token.text.starts_with(b"\"")).map(|token| token.span()) {
+        Some(span) => [&create[..span.start], identifier(name).as_bytes(), &create[span.end..]].concat(),
+        None => create.to_vec(),
+    }
+}
+
+/// The one that a CREATE TABLE names.
+pub fn engine(create: &[u8]) -> Option<String> {
+    let mut tokens = Tokens::new(create);
+    while let Some(token) = tokens.next() {
+        if token.is("ENGINE") && tokens.eat("=") {
+            return tokens.next().map(|name| name.unquoted());
+        }
+    }
+    None
 }
 
 #[cfg(test)]

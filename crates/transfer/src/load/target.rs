@@ -24,10 +24,10 @@ pub fn await_other_loads(session: &mut Client, name: &str, operator: Operator<'_
     Ok(())
 }
 
-/// Whether the ledger is there. If it is not, nothing that the dump creates may be.
-pub fn is_resuming(client: &mut Client, input: &Input, (home, ledger): (&str, &str)) -> Result<bool> {
+/// All but events, in the databases that are wanted.
+fn existing(client: &mut Client, is_wanted: impl Fn(&str) -> bool) -> Result<HashSet<Object>> {
     let mut existing = HashSet::new();
-    for database in client.list("SHOW DATABASES")?.iter().filter(|it| input.databases.contains_key(*it)) {
+    for database in client.list("SHOW DATABASES")?.iter().filter(|it| is_wanted(it)) {
         let (quoted, literal) = (identifier(database), string(database));
         let routines = |kind: &str| {
             format!(
@@ -48,6 +48,12 @@ pub fn is_resuming(client: &mut Client, input: &Input, (home, ledger): (&str, &s
             }));
         }
     }
+    Ok(existing)
+}
+
+/// Whether the ledger is there. If it is not, nothing that the dump creates may be.
+pub fn is_resuming(client: &mut Client, input: &Input, (home, ledger): (&str, &str)) -> Result<bool> {
+    let mut existing = existing(client, |name| input.databases.contains_key(name))?;
     if existing.contains(&Object { space: Space::Tables, database: home.into(), name: ledger.into() }) {
         return Ok(true);
     }
@@ -65,6 +71,50 @@ pub fn is_resuming(client: &mut Client, input: &Input, (home, ledger): (&str, &s
     Err(Error::Refused(format!(
         "nothing is overwritten, and these exist already: {}{hint}",
         some_of(&clashes)
+    )))
+}
+
+/// What an earlier load made must still be there, for the ledger says that it and its rows are done.
+pub fn check_still_there(client: &mut Client, objects: HashSet<Object>) -> Result<()> {
+    if objects.is_empty() {
+        return Ok(());
+    }
+    let folds = client.row("SELECT @@lower_case_table_names")?.number(0) != 0;
+    let fold = |name: &str| if folds { name.to_lowercase() } else { name.into() };
+    let key = |it: &Object| (it.space, fold(&it.database), fold(&it.name));
+    let databases: HashSet<String> = objects.iter().map(|it| fold(&it.database)).collect();
+    let existing: HashSet<_> =
+        existing(client, |name| databases.contains(&fold(name)))?.iter().map(key).collect();
+    let looked_for = objects.iter().filter(|it| it.space != Space::Events && !existing.contains(&key(it)));
+    // A name that the file does not spell in UTF-8 cannot be compared.
+    let mut gone: Vec<_> = looked_for.map(Object::to_string).filter(|it| !it.contains('\u{FFFD}')).collect();
+    if gone.is_empty() {
+        return Ok(());
+    }
+    gone.sort();
+    Err(Error::Refused(format!(
+        "these were loaded earlier, and are gone: {}. Drop the dump's databases, and load it again",
+        some_of(&gone)
+    )))
+}
+
+/// A batch of rows must commit with its entry in the ledger. On Varve every table does, whatever engine it names.
+pub fn check_engines(client: &mut Client, input: &Input) -> Result<()> {
+    if client.row("SELECT VERSION()")?.text(0).contains("Varve") {
+        return Ok(());
+    }
+    let lacking = client.list("SELECT ENGINE FROM information_schema.ENGINES WHERE TRANSACTIONS = 'NO'")?;
+    let tables =
+        input.engines.iter().filter(|(_, engine)| lacking.iter().any(|it| it.eq_ignore_ascii_case(engine)));
+    let mut tables: Vec<_> = tables.map(|(table, engine)| format!("{table} ({engine})")).collect();
+    if tables.is_empty() {
+        return Ok(());
+    }
+    tables.sort();
+    Err(Error::Refused(format!(
+        "these tables would have no transactions, so their rows could be loaded twice: {}. Load this dump with \
+         the mysql client",
+        some_of(&tables)
     )))
 }
 

@@ -11,9 +11,10 @@ use super::builds::Builds;
 use super::deferral::Addition;
 use super::ledger::{Ledger, UnitId};
 use super::statement::Object;
+use super::truncation;
 use crate::archive::ask::Ask;
 use crate::archive::threads::Crew;
-use crate::archive::{Context, Result};
+use crate::archive::{Context, Error, Result};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
 const FOLLOWING_PERIOD: Duration = Duration::from_secs(1);
@@ -29,6 +30,8 @@ pub struct Batch {
     ends: Vec<(usize, u64)>,
     /// How much of the file, as it is stored, was read for it.
     pub file_bytes: u64,
+    /// It is from `varve dump`, whose values must come back the same.
+    pub is_exact: bool,
 }
 
 impl Batch {
@@ -187,6 +190,15 @@ fn load(client: &mut Client, job: &Job, (unit, batch): (UnitId, &Batch), shared:
             shared.crew.check()?;
             let place = format_args!("{}, line {line}", job.subject);
             let summary = client.query(&batch.text[start..end]).within(place)?.summary;
+            if summary.warnings > 0
+                && batch.is_exact
+                && let Some(loss) =
+                    truncation::first_loss(&batch.text[start..end], &client.rows("SHOW WARNINGS")?)
+            {
+                return Err(Error::Refused(format!(
+                    "{place}: {loss}. Alter the column so that it holds the source's values, and repeat the command"
+                )));
+            }
             if summary.warnings > 0
                 && shared.warnings.fetch_add(summary.warnings.into(), Ordering::Relaxed) == 0
             {

@@ -31,6 +31,8 @@ CREATE TABLE computed (a INT, hidden INT DEFAULT 5 INVISIBLE, v INT AS (a + hidd
 INSERT INTO computed (a, hidden) SELECT i, -i FROM n;
 CREATE TABLE only_computed (one INT AS (1));
 INSERT INTO only_computed VALUES (), ();
+CREATE TABLE only_blank (e ENUM(''));
+INSERT INTO only_blank VALUES (0), (1);
 CREATE TABLE no_rows (a INT PRIMARY KEY);
 
 CREATE TABLE by_three (a VARCHAR(9), b INT, c DATETIME, PRIMARY KEY (a, b DESC, c));

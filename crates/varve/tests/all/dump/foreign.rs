@@ -95,6 +95,10 @@ fn a_folder_in_mydumpers_newer_layout_loads() {
         "mydumper_0.v-schema-view.sql",
         "DROP TABLE IF EXISTS `v`;\nDROP VIEW IF EXISTS `v`;\nCREATE VIEW v AS TABLE t;\n",
     );
+    write(
+        "mydumper_0.western-schema.sql",
+        "/*!40101 SET NAMES binary*/;\nCREATE TABLE `western` (`e` enum('é'), `d` char(2) DEFAULT 'é') CHARSET=latin1;\n",
+    );
     write("metadata.partial", "");
     fails(load(target.address, "", scratch.path()), "mydumper did not finish");
     write(
@@ -103,4 +107,47 @@ fn a_folder_in_mydumpers_newer_layout_loads() {
     );
     succeeds(load(target.address, "--set-gtid-purged", scratch.path()));
     assert_eq!(target.root().run("SELECT a, @@gtid_executed FROM `a.é`.v"), format!("é;\",{gtids}"));
+    let sql = "USE `a.é`; INSERT INTO western (e) VALUES (1); SELECT HEX(e), HEX(d) FROM western";
+    assert_eq!(target.root().run(sql), "E9,E9");
+}
+
+#[test]
+fn a_program_that_is_refused_is_named_and_the_tables_are_completed() {
+    let (target, scratch) = (Server::with_flags(FLAGS), TempDir::new().unwrap());
+    let path = scratch.path().join("dump.sql");
+    let text = "CREATE TABLE t (a INT, KEY a (a));
+        CREATE TRIGGER stale BEFORE INSERT ON t FOR EACH ROW SET NEW.gone = 1;
+        CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DO DELETE FROM t;
+        CREATE VIEW v AS SELECT a FROM t; INSERT INTO t VALUES (1); INSERT INTO late VALUES (1);";
+    fs::write(&path, text).unwrap();
+    fails(load(target.address, "--database test", &path), "`test`.`stale` is left out");
+    target.root().run("CREATE TABLE test.late (a INT)");
+    // A load that carries on still knows what was refused.
+    fails(load(target.address, "--database test", &path), "but for the 2 statements");
+    assert_eq!(target.root().run("SELECT a FROM test.t FORCE INDEX (a)"), "1");
+    assert_eq!(target.root().run("SHOW TABLES FROM test"), "late;t;v");
+}
+
+#[test]
+fn a_load_does_not_carry_on_without_what_it_made_earlier() {
+    let (target, scratch) = (Server::with_flags(FLAGS), TempDir::new().unwrap());
+    let path = scratch.path().join("dump.sql");
+    let text = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); CREATE VIEW v AS SELECT 1;
+        INSERT INTO late VALUES (1);";
+    fs::write(&path, text).unwrap();
+    fails(load(target.address, "--database test", &path), "late");
+    target.root().run("CREATE TABLE test.late (a INT); DROP TABLE test.t; DROP VIEW test.v");
+    fails(load(target.address, "--database test", &path), "are gone: `test`.`t`, `test`.`v`");
+}
+
+#[test]
+fn a_file_with_ansi_quotes_loads() {
+    let (target, scratch) = (Server::empty(FLAGS), TempDir::new().unwrap());
+    let path = scratch.path().join("dump.sql");
+    let text = r#"/*!40101 SET SQL_MODE='ANSI' */;
+        CREATE DATABASE /*!32312 IF NOT EXISTS*/ "a""b" /*!40100 DEFAULT CHARACTER SET latin1 */;
+        USE "a""b"; CREATE TABLE "t" ("a" text, KEY "a" ("a"(2))) ENGINE=MyISAM; INSERT INTO "t" VALUES ('x');"#;
+    fs::write(&path, text).unwrap();
+    succeeds(load(target.address, "", &path));
+    assert_eq!(target.root().run("SELECT a, CHARSET(a) FROM `a\"b`.t"), "x,latin1");
 }

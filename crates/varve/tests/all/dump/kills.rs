@@ -142,6 +142,25 @@ fn tables_that_swap_names_while_a_dump_is_stopped_are_not_mixed() {
 }
 
 #[test]
+fn chunks_are_cut_anew_if_their_key_is_ordered_anew() {
+    let (source, target, scratch) = (Server::empty(FLAGS), Server::empty(FLAGS), TempDir::new().unwrap());
+    source.root().run(
+        "CREATE DATABASE d; USE d; CREATE TABLE t (k VARCHAR(40) COLLATE utf8mb4_bin PRIMARY KEY);
+        INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
+          SELECT CONCAT(IF(i % 2, 'B', 'a'), MD5(i)) FROM n",
+    );
+    let (whole, folder) =
+        (traffic(&source, |at| dump(at, "", &scratch.path().join("trial"))), scratch.path().join("d"));
+    let choke = Choke::new(source.address, whole * 9 / 10);
+    kill(choke.stall(dump(choke.address, "", &folder)));
+    drop(choke);
+    source.root().run("ALTER TABLE d.t MODIFY k VARCHAR(40) COLLATE utf8mb4_0900_ai_ci");
+    assert!(succeeds(dump(source.address, "", &folder)).contains("dumped 900 rows"));
+    succeeds(load(target.address, "", &folder));
+    assert_same(&contents(&source), &target);
+}
+
+#[test]
 fn workers_whose_connections_are_killed_join_the_snapshot_again() {
     let (source, scratch) = (bank(), TempDir::new().unwrap());
     let (whole, folder) =

@@ -31,6 +31,7 @@ fn awkward_values_keys_and_names_come_back_the_same() {
     succeeds(load(target.address, "", &folder));
     target.root().run("SET GLOBAL sql_mode = DEFAULT, GLOBAL autocommit = 1");
     assert_same(&contents(&source), &target);
+    assert_eq!(target.root().run("SELECT e + 0 FROM awkward.only_blank ORDER BY 1"), "0;1");
     check(&mut target);
 }
 
@@ -61,4 +62,38 @@ fn a_broken_view_is_named_and_left_out() {
     assert!(succeeds(dump(source.address, "", scratch.path())).contains("`bank`.`sums` is left out"));
     succeeds(load(target.address, "", scratch.path()));
     assert_eq!(target.root().run("SHOW TABLES FROM bank"), "payees;payers");
+}
+
+#[test]
+fn views_on_views_load_with_their_definers() {
+    let (source, target, scratch) = (bank(), Server::empty(FLAGS), TempDir::new().unwrap());
+    source.root().run(
+        "USE bank; CREATE USER ann, bob; GRANT SELECT ON bank.payers TO ann;
+        CREATE DEFINER = ann VIEW c AS SELECT id FROM payers; GRANT SELECT ON bank.c TO bob;
+        CREATE DEFINER = bob VIEW b AS SELECT id FROM c; CREATE VIEW a AS SELECT id FROM b",
+    );
+    succeeds(dump(source.address, "--accounts", scratch.path()));
+    succeeds(load(target.address, "", scratch.path()));
+    for sql in ["SELECT COUNT(*) FROM bank.a", "SHOW GRANTS FOR ann", "SHOW GRANTS FOR bob"] {
+        assert_eq!(target.root().run(sql), source.root().run(sql));
+    }
+}
+
+#[test]
+fn a_member_that_the_definition_loses_is_not_emptied_in_silence() {
+    let (source, target, scratch) = (Server::empty(FLAGS), Server::empty(FLAGS), TempDir::new().unwrap());
+    let column = "e ENUM('a', X'FF') CHARACTER SET binary";
+    source.root().run(&format!(
+        "CREATE DATABASE d; USE d; SET sql_mode = '';
+        CREATE TABLE t (plain ENUM('a') COMMENT 'why?', {column}, asks TEXT AS (CONCAT(plain, '?')));
+        INSERT INTO t (plain, e) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
+          SELECT 0, 0 FROM n;
+        INSERT INTO t (plain, e) VALUES (1, 2)"
+    ));
+    let printed = succeeds(varve("dump", source.address, "", scratch.path()));
+    assert_eq!(["`t`.`e`", "`t`.`asks`", "`t`.`plain`"].map(|it| printed.contains(it)), [true, true, false]);
+    fails(load(target.address, "", scratch.path()), "Data truncated for column 'e' at row 901");
+    target.root().run(&format!("ALTER TABLE d.t MODIFY {column}"));
+    succeeds(load(target.address, "", scratch.path()));
+    assert_eq!(target.root().run("SELECT COUNT(*), SUM(e + 0) FROM d.t"), "901,2");
 }
