@@ -103,7 +103,7 @@ fn a_job_that_the_applier_waits_for_cannot_be_cancelled() {
     assert!(alter.join().unwrap().is_none());
     wait_until("the statement has come", || job(&mut replica, "Stage") == "waiting for the table");
     let id = job(&mut replica, "Id");
-    assert_eq!(replica.query(&format!("CANCEL DDL JOB {id}")).err().and_then(|it| it.code()), Some(1095));
+    assert_eq!(replica.query(format!("CANCEL DDL JOB {id}")).err().and_then(|it| it.code()), Some(1095));
     reader.run("COMMIT");
     replica.catch_up(&mut writer);
 }
