@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -9,7 +10,8 @@ use varve_types::meter::{Meter, Unit};
 use varve_wire::{Cells, Client};
 
 use super::formula::{GUARD, needs_guard};
-use super::rows::is_total_label;
+use super::quoting::{BYTE_ORDER_MARK, Header, needs_quotes};
+use super::rows::starts_with_total;
 use super::server::patiently;
 use super::table::{Column, Kind};
 use super::values::NULL_MARK;
@@ -17,9 +19,6 @@ use super::{Error, Result, TableName, failed_to};
 use crate::quote;
 
 const BUFFER_BYTES: usize = 256 << 10;
-
-/// Without it, Excel takes UTF-8 for the system's code page.
-const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
 /// No default of the server's may cut the result short, and a slow reader of the output is no reason to hang up.
 const SETTINGS: &str = "SET NAMES utf8mb4, sql_mode = '', time_zone = '+00:00', max_execution_time = 0, \
@@ -86,7 +85,8 @@ fn write_table(
     let list = columns.iter().map(selected).collect::<Vec<_>>().join(", ");
     let order = if key.is_empty() { String::new() } else { format!(" ORDER BY {}", key.join(", ")) };
     client.start_query(format!("SELECT {list} FROM {}{order}", table.sql()))?;
-    let (mut writer, mut rows) = (Writer { out: Vec::new(), is_raw }, 0);
+    let header = Header::of(columns.iter().map(|column| column.name.as_str()));
+    let (mut writer, mut rows) = (Writer { out: Vec::new(), is_raw, header, places: Vec::new() }, 0);
     writer.header(&columns);
     loop {
         let row = patiently(client, meter, |client| client.next_row(|cells| writer.row(cells, &columns)))?;
@@ -116,32 +116,53 @@ fn selected(column: &Column) -> String {
 struct Writer {
     out: Vec<u8>,
     is_raw: bool,
+    header: Header,
+    /// Where in `out` the cells of the last row are.
+    places: Vec<Range<usize>>,
 }
 
 impl Writer {
     fn header(&mut self, columns: &[Column]) {
+        // Without the mark, Excel takes UTF-8 for the system's code page.
         self.push(if self.is_raw { "" } else { BYTE_ORDER_MARK });
         for column in columns {
-            self.text(&column.name, false);
+            self.text(&column.name);
             self.push(",");
         }
         self.end_line();
     }
 
     fn row(&mut self, cells: Cells<'_>, columns: &[Column]) -> Result<()> {
-        let start = self.out.len();
+        let mut looks_empty = true;
+        self.places.clear();
         for (cell, column) in cells.zip(columns) {
+            let start = self.out.len();
             if let Some(bytes) = cell? {
                 self.value(bytes, column)?;
+                looks_empty = looks_empty
+                    && column.is_generated
+                    && str::from_utf8(bytes).is_ok_and(|text| text.trim().is_empty());
             }
+            self.places.push(start..self.out.len());
             self.push(",");
         }
-        // With nothing but NULLs, it would pass for an empty row.
-        if self.out.len() - start == columns.len() {
-            self.out.splice(start..start, NULL_MARK.bytes());
+        if looks_empty && let Some(null) = self.places.iter().find(|place| place.is_empty()) {
+            self.out.splice(null.clone(), NULL_MARK.bytes());
+        } else if let Some(place) = self.cell_to_mark() {
+            self.out.insert(place.end, b'"');
+            self.out.insert(place.start, b'"');
         }
         self.end_line();
         Ok(())
+    }
+
+    /// The cell whose quotes will say that the row is data, if it could pass for a header or a total.
+    fn cell_to_mark(&self) -> Option<Range<usize>> {
+        let text = |place: &Range<usize>| str::from_utf8(&self.out[place.clone()]).expect("it was text");
+        let bare = self.places.iter().find(|place| !place.is_empty() && self.out[place.start] != b'"')?;
+        let misleads =
+            starts_with_total(text(bare)) || self.header.is_repeated_by(self.places.iter().map(text));
+        misleads.then(|| bare.clone())
     }
 
     fn value(&mut self, bytes: &[u8], column: &Column) -> Result<()> {
@@ -160,22 +181,14 @@ impl Writer {
                 [text, "+00:00"].iter().for_each(|it| self.push(it))
             }
             _ if column.is_number() => self.push(text),
-            _ => {
-                // Without quotes, an import would take these for something other than text.
-                let is_special = matches!(text, "NULL" | NULL_MARK) || is_total_label(text);
-                self.text(text, is_special || text.eq_ignore_ascii_case(&column.name));
-            }
+            _ => self.text(text),
         }
         Ok(())
     }
 
-    fn text(&mut self, text: &str, is_special: bool) {
+    fn text(&mut self, text: &str) {
         let is_guarded = needs_guard(text, self.is_raw);
-        // A spreadsheet may split at any of these.
-        let splits = |byte: u8| matches!(byte, b'"' | b',' | b';' | b'\t' | b'\r' | b'\n');
-        let has_splitter = text.bytes().fold(false, |found, byte| found | splits(byte));
-        let is_padded = text.trim().len() < text.len() || text.starts_with(BYTE_ORDER_MARK);
-        if !(is_special || is_guarded || has_splitter || is_padded || text.is_empty()) {
+        if !is_guarded && !needs_quotes(text) {
             return self.push(text);
         }
         self.push("\"");

@@ -74,7 +74,7 @@ impl Import {
         let source = Source::open(path, options.encoding, meter, &mut notes)?;
         let layout = Layout::find(&source, &columns, options, &mut notes)?;
         let file = CsvFile { source: &source, layout: &layout, options, max_packet_bytes, meter };
-        let mut values = Values::new(options, layout.delimiter);
+        let mut values = Values::new(options, &layout);
         let inserter = Inserter::new(&mut client, table, layout.columns().collect(), max_packet_bytes, meter);
         let rows = file.insert(&mut values, inserter)?;
         if meter.is_cancelled() {

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::io::Read;
 
 use super::formula::unguarded;
+use super::quoting::quotes_all;
 use super::records::{Record, Records};
 use super::source::Source;
 use super::table::Column;
@@ -24,7 +25,7 @@ pub struct Layout {
     pub names: Vec<String>,
     /// Where each of them goes.
     pub targets: Vec<Option<Column>>,
-    /// The header is in quotes, so its writer quotes everything and a cell's quotes say little.
+    /// Its writer quotes everything, so a cell's quotes say little.
     pub quotes_all: bool,
     pub has_header: bool,
 }
@@ -43,10 +44,15 @@ impl Layout {
         options: &ImportOptions,
         notes: &mut Vec<String>,
     ) -> Result<Layout> {
-        let candidates = candidates(source, options)?;
+        let announced = announced_delimiter(source)?;
+        // Above a header, the line that announces it is left out as any title is.
+        let is_announced_above_data = announced.is_some() && options.columns.is_some();
+        let first_line = options.skip_lines.max(is_announced_above_data.into()).saturating_add(1);
+        let known = options.delimiter.or(announced);
+        let candidates = candidates(source, known, first_line)?;
         let names = Names::of(columns);
         let mut layout = match &options.columns {
-            Some(given) => Layout::given(given, &candidates, options)?,
+            Some(given) => Layout::given(given, &candidates, known, first_line)?,
             None => Layout::under_header(&candidates, &names, options, notes)?,
         };
         layout.aim(&names, options, notes)?;
@@ -58,10 +64,15 @@ impl Layout {
         self.targets.iter().flatten()
     }
 
-    fn given(names: &[String], candidates: &[Candidate], options: &ImportOptions) -> Result<Layout> {
+    fn given(
+        names: &[String],
+        candidates: &[Candidate],
+        known: Option<u8>,
+        first_line: u64,
+    ) -> Result<Layout> {
         let first_rows = candidates.chunk_by(|a, b| a.delimiter == b.delimiter).map(|rows| &rows[0]);
         let fitting: Vec<_> = first_rows.filter(|row| row.record.cells().len() == names.len()).collect();
-        let delimiter = match (options.delimiter, &fitting[..]) {
+        let delimiter = match (known, &fitting[..]) {
             (Some(delimiter), _) => delimiter,
             (None, [only]) => only.delimiter,
             _ if names.len() == 1 || candidates.is_empty() => DELIMITERS[0],
@@ -74,8 +85,9 @@ impl Layout {
                 return Err(on_line(candidates[0].record.line, problem));
             }
         };
-        let (first_line, names) = (options.skip_lines.saturating_add(1), names.to_vec());
-        Ok(Layout { delimiter, first_line, names, targets: Vec::new(), quotes_all: false, has_header: false })
+        let rows = candidates.iter().filter(|row| row.delimiter == delimiter).map(|row| &row.record);
+        let (names, quotes_all) = (names.to_vec(), quotes_all(rows));
+        Ok(Layout { delimiter, first_line, names, targets: Vec::new(), quotes_all, has_header: false })
     }
 
     fn under_header(
@@ -90,8 +102,7 @@ impl Layout {
         };
         // Of equals `max_by_key` takes the last, and the first delimiter should win.
         let best = candidates.iter().rev().max_by_key(|row| (score(row), std::cmp::Reverse(row.record.line)));
-        let Some(Candidate { delimiter, record: header, next_line }) = best.filter(|row| score(row) > 0)
-        else {
+        let Some(best) = best.filter(|row| score(row) > 0) else {
             return Err(Error::Refused(match candidates {
                 [] => "the file has no header and no rows".into(),
                 _ => format!(
@@ -101,10 +112,20 @@ impl Layout {
                 ),
             }));
         };
-        let width = header.filled_cells().count();
-        let above =
-            candidates.iter().filter(|row| row.delimiter == *delimiter && row.record.line < header.line);
-        if let Some(row) = above.clone().find(|row| width > 1 && row.record.filled_cells().count() >= width) {
+        let rows = candidates.iter().filter(|row| row.delimiter == best.delimiter);
+        // A title that is a column's name scores as high as a header that has no other.
+        let is_titled_by_best = |row: &&Candidate| {
+            let first_name = |it: &Candidate| Some(&names.find(it.record.filled_cells().next()?.text)?.name);
+            best.record.filled_cells().count() == 1
+                && row.record.line > best.next_line
+                && first_name(row) == first_name(best)
+        };
+        let below = rows.clone().find(|row| row.record.line > best.record.line);
+        let Candidate { delimiter, record: header, next_line } =
+            below.filter(is_titled_by_best).unwrap_or(best);
+        let above = rows.filter(|row| row.record.line < header.line);
+        let is_set_apart = above.clone().all(|row| row.next_line < header.line);
+        if let Some(row) = above.clone().find(|row| looks_like_data(&row.record, header, is_set_apart)) {
             let (line, lines_above) = (header.line, header.line - 1);
             let problem = format!(
                 "this looks like data, but the header is on line {line}; --skip-lines {lines_above} leaves out what \
@@ -121,7 +142,7 @@ impl Layout {
             first_line: *next_line,
             names: header.cells().map(|cell| cell.text.to_owned()).collect(),
             targets: Vec::new(),
-            quotes_all: header.filled_cells().all(|cell| cell.is_quoted),
+            quotes_all: quotes_all([header].into_iter()),
             has_header: true,
         })
     }
@@ -166,24 +187,41 @@ impl Layout {
     }
 }
 
-/// In order of delimiter, and then of line.
-fn candidates(source: &Source<'_>, options: &ImportOptions) -> Result<Vec<Candidate>> {
+/// Whether a row above the header has as many cells as data would, and is no label with its value and no sentence.
+fn looks_like_data(row: &Record, header: &Record, is_set_apart: bool) -> bool {
+    let width = header.filled_cells().count();
+    let is_spaced = |record: &Record| record.filled_cells().skip(1).all(|cell| cell.text.starts_with(' '));
+    let is_label = row.filled_cells().next().is_some_and(|cell| cell.text.trim_end().ends_with(':'));
+    let is_title = match row.filled_cells().count() {
+        1 => true,
+        2 if is_label => true,
+        _ => is_set_apart && is_spaced(row) && !is_spaced(header),
+    };
+    width > 1 && row.cells().len() >= width && !is_title
+}
+
+/// That of Excel's `sep=` line.
+fn announced_delimiter(source: &Source<'_>) -> Result<Option<u8>> {
     let mut start = Vec::new();
     source.text().take(16).read_to_end(&mut start)?;
-    let announced = match start.strip_prefix(b"\"").unwrap_or(&start) {
-        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter @ ..=0x7F, b'\r' | b'\n' | b'"', ..] => {
+    Ok(match start.strip_prefix(b"\"").unwrap_or(&start) {
+        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter @ ..=0x7F, rest @ ..]
+            if matches!(rest, [b'\r' | b'\n', ..] | [b'"', b'\r' | b'\n', ..]) =>
+        {
             Some(*delimiter)
         }
         _ => None,
-    };
-    let known = options.delimiter.or(announced);
+    })
+}
+
+/// In order of delimiter, and then of line.
+fn candidates(source: &Source<'_>, known: Option<u8>, first_line: u64) -> Result<Vec<Candidate>> {
     let mut found = Vec::new();
     for &delimiter in if known.is_some() { known.as_slice() } else { &DELIMITERS } {
         let starting_at = |line| {
             let mut records = Records::new(source.text(), delimiter, source.encoding, HEAD_BYTES);
             records.skip_to(line).map(|()| records)
         };
-        let first_line = options.skip_lines.saturating_add(1);
         let (mut records, mut bytes) = (starting_at(first_line)?, 0);
         while records.line() < first_line.saturating_add(HEAD_LINES) && bytes < HEAD_BYTES {
             let (mut record, line) = (Record::default(), records.line());
@@ -210,7 +248,7 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn of(columns: &'a [Column]) -> Self {
-        Names { columns, folded: columns.iter().map(|column| folded(&column.name)).collect() }
+        Names { columns, folded: columns.iter().map(|column| folded(&column.name).collect()).collect() }
     }
 
     /// `Full name` finds `full_name`, unless the table also has `fullname`.
@@ -218,7 +256,7 @@ impl<'a> Names<'a> {
         let exactly = |name: &str| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name));
         let written = unguarded(written);
         exactly(written).or_else(|| exactly(written.trim())).or_else(|| {
-            let wanted = folded(written);
+            let wanted: String = folded(written).collect();
             let mut alike = self.columns.iter().zip(&self.folded).filter(|(_, name)| **name == wanted);
             alike.next().filter(|_| !wanted.is_empty() && alike.next().is_none()).map(|(column, _)| column)
         })
@@ -229,7 +267,7 @@ impl<'a> Names<'a> {
     }
 }
 
-fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> impl Iterator<Item = char> {
     let is_kept = |it: &char| !it.is_whitespace() && !matches!(it, '_' | '-' | '.' | '\u{FEFF}');
-    name.chars().filter(is_kept).flat_map(char::to_lowercase).collect()
+    name.chars().filter(is_kept).flat_map(char::to_lowercase)
 }

@@ -13,6 +13,7 @@ mod import;
 mod insert;
 mod layout;
 mod number;
+mod quoting;
 mod records;
 mod rows;
 mod server;

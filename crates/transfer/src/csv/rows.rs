@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::BufRead;
 
 use super::layout::Layout;
+use super::quoting::{BYTE_ORDER_MARK, Header, is_marked_as_data};
 use super::records::{Cell, Record, Records};
 use super::table::Column;
 use super::{Error, ImportOptions, Result, counted, on_line, shown};
@@ -14,15 +15,24 @@ const FOOTER_REACH: usize = 3;
 const TOTAL_LABELS: [&str; 10] =
     ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "somme", "totale", "totaal"];
 
-pub fn is_total_label(text: &str) -> bool {
-    let label = text.trim().trim_end_matches(':');
-    TOTAL_LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
+/// What follows the label, if that is the first word or words.
+fn after_total_label(text: &str) -> Option<&str> {
+    TOTAL_LABELS.iter().find_map(|known| {
+        let (label, rest) = text.trim().split_at_checked(known.len())?;
+        let is_whole = || rest.chars().next().is_none_or(|it| it.is_whitespace() || matches!(it, ':' | '('));
+        (known.eq_ignore_ascii_case(label) && is_whole()).then(|| rest.trim_start())
+    })
+}
+
+pub fn starts_with_total(text: &str) -> bool {
+    after_total_label(text).is_some()
 }
 
 pub struct Rows<'a, R> {
     records: Records<R>,
     layout: &'a Layout,
     options: &'a ImportOptions,
+    header: Header,
     current: Record,
     ahead: VecDeque<Record>,
     /// The line and the width of the first row.
@@ -32,7 +42,16 @@ pub struct Rows<'a, R> {
 impl<'a, R: BufRead> Rows<'a, R> {
     pub fn new(mut records: Records<R>, layout: &'a Layout, options: &'a ImportOptions) -> Result<Self> {
         records.skip_to(layout.first_line)?;
-        Ok(Rows { records, layout, options, current: Record::default(), ahead: VecDeque::new(), first: None })
+        let header = Header::of(layout.names.iter().map(String::as_str));
+        Ok(Rows {
+            records,
+            layout,
+            options,
+            header,
+            current: Record::default(),
+            ahead: VecDeque::new(),
+            first: None,
+        })
     }
 
     /// False after the last row.
@@ -91,8 +110,27 @@ impl<'a, R: BufRead> Rows<'a, R> {
     }
 
     fn total_label(&self) -> Option<&str> {
-        let first = self.current.filled_cells().next().filter(|&cell| !self.is_literal(cell));
-        first.map(|cell| cell.text).filter(|text| is_total_label(text) && self.layout.names.len() > 1)
+        let first = self.current.filled_cells().next().filter(|&cell| !self.is_literal(cell))?;
+        // With more words it may be a name, such as Total Energies. That is taken for one if data follows.
+        let may_be_name = after_total_label(first.text)?.starts_with(char::is_alphanumeric);
+        let is_data = |row: &Record| {
+            let mut cells = row.filled_cells();
+            cells.next().is_some_and(|cell| !starts_with_total(cell.text)) && cells.next().is_some()
+        };
+        let is_name = may_be_name && self.ahead.iter().any(is_data);
+        (!is_name && self.layout.names.len() > 1).then_some(first.text)
+    }
+
+    fn is_header(&self, is_first: bool) -> bool {
+        let row = &self.current;
+        let starts_a_file = |cell: Cell<'_>| !cell.is_quoted && cell.text.starts_with(BYTE_ORDER_MARK);
+        let is_data = || match self.layout.quotes_all && row.filled_cells().all(|cell| cell.is_quoted) {
+            // One word is little evidence, and here nothing could mark it as data.
+            true => self.header.distinct_names == 1 && !is_first,
+            false => is_marked_as_data(row),
+        };
+        self.header.is_repeated_by(row.cells().map(|cell| cell.text))
+            && (row.cells().any(starts_a_file) || !is_data())
     }
 
     fn check(&mut self) -> Result<(), String> {
@@ -106,13 +144,16 @@ impl<'a, R: BufRead> Rows<'a, R> {
                 shown(label)
             ));
         }
-        let repeats = |(cell, name): (Cell<'_>, &String)| {
-            let is_number = name.trim().parse::<f64>().is_ok();
-            !self.is_literal(cell) && !is_number && cell.text.trim().eq_ignore_ascii_case(name.trim())
-        };
-        if names.len() > 1 && width >= names.len() && self.current.cells().zip(names).all(repeats) {
-            let hint = if self.layout.has_header { "remove it" } else { "--skip-lines passes over one" };
-            return Err(format!("this is a header among the data; {hint}"));
+        let is_first = first_line == self.current.line;
+        if self.is_header(is_first) {
+            let hint = match (is_first, self.layout.has_header) {
+                (true, true) => format!("--skip-lines {} leaves out what is above it", first_line - 1),
+                (true, false) => format!("--skip-lines {first_line} passes over it"),
+                (false, _) => "remove it".into(),
+            };
+            return Err(format!(
+                "this is a header among the data; {hint}. If it is data, put quotes around just one of its cells"
+            ));
         }
         let is_named = |at: usize| names.get(at).is_some_and(|name| !name.trim().is_empty());
         let is_left_out =

@@ -8,6 +8,7 @@ use std::io::Write;
 
 use super::convention::{Convention, Doubt};
 use super::formula::unguarded;
+use super::layout::Layout;
 use super::number::{DecimalMark, Number, is_digits};
 use super::records::Cell;
 use super::table::{Column, Kind};
@@ -29,6 +30,7 @@ pub struct Values<'a> {
     decimal_mark: Convention<DecimalMark>,
     date_order: Convention<DateOrder>,
     is_comma_separated: bool,
+    quotes_all: bool,
     /// Every value of the file has given its evidence.
     pub has_seen_all: bool,
     /// The first line of each thing that is worth a note.
@@ -46,12 +48,13 @@ fn push(out: &mut Vec<u8>, literal: impl Display) {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(options: &'a ImportOptions, delimiter: u8) -> Self {
+    pub fn new(options: &'a ImportOptions, layout: &Layout) -> Self {
         Values {
             options,
             decimal_mark: Convention::new(options.decimal_mark),
             date_order: Convention::new(options.date_order),
-            is_comma_separated: delimiter == b',',
+            is_comma_separated: layout.delimiter == b',',
+            quotes_all: layout.quotes_all,
             has_seen_all: false,
             trimmed_line: None,
             offset_line: None,
@@ -90,7 +93,10 @@ impl<'a> Values<'a> {
             true => cell.text,
             false => cell.text.trim(),
         };
-        if !is_literal && self.is_null(text, column)? {
+        // A writer that quotes everything has quoted its word for NULL too.
+        let may_be_null =
+            !is_literal || (self.quotes_all && text == self.options.null.as_deref().unwrap_or("NULL"));
+        if may_be_null && self.is_null(text, column)? {
             out.extend_from_slice(match text {
                 _ if column.takes_null => b"NULL",
                 "" if column.can_be_empty() => b"''",

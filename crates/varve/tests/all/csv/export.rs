@@ -113,6 +113,26 @@ fn no_row_passes_for_the_header() {
 }
 
 #[test]
+fn no_row_passes_for_an_empty_one_a_header_or_a_total() {
+    let mut desk = Desk::with_table("a INT");
+    for (columns, rows) in [
+        ("a TEXT, g TEXT AS (COALESCE(a, ''))", "(NULL, DEFAULT), ('x', DEFAULT)"),
+        ("g TEXT AS (COALESCE(a, ' ')), a TEXT", "(DEFAULT, NULL), (DEFAULT, '')"),
+        ("`@handle` TEXT", "('@handle'), (''), ('NULL'), ('handle'), (NULL)"),
+        ("`@a` TEXT, `b,c` TEXT", "('@a', 'b,c'), ('', ''), ('NULL', NULL), ('Total', '1')"),
+        ("name TEXT", "('name'), ('Name'), ('x')"),
+        (
+            "name TEXT, total TEXT",
+            "('name', 'total'), ('Total', 'NAME'), (' name', 'to-tal'), ('Total sales', '3')",
+        ),
+        ("`2024` INT, a TEXT", "(2024, 'a'), (-2024, 'A')"),
+    ] {
+        desk.client.run(&format!("DROP TABLE t; CREATE TABLE t ({columns}); INSERT INTO t VALUES {rows}"));
+        desk.survives_a_round_trip("0");
+    }
+}
+
+#[test]
 fn three_decimals_need_no_flag() {
     let mut desk = Desk::with_table("x DECIMAL(6,3), f DOUBLE");
     desk.client.run("INSERT INTO t VALUES (1, 1.234), (-123.456, NULL)");

@@ -148,6 +148,42 @@ fn empty_cells_and_missing_columns() {
 }
 
 #[test]
+fn a_file_that_quotes_everything_quotes_its_null() {
+    let mut desk = Desk::with_table("id INT PRIMARY KEY, a TEXT");
+    let (header, rows) = ("\"id\",\"a\"\n", "\"1\",\"n/a\"\n\"2\",\"NULL\"\n\"3\",\"\"\n");
+    for (file, flags) in [(format!("{header}{rows}"), ""), (rows.into(), "--columns id,a")] {
+        desk.refuses(&file, flags, &["\"NULL\" may be text"]);
+        for (null, id) in [("n/a", "1"), ("NULL", "2"), ("", "3")] {
+            desk.import(&file, &format!("{flags} --null={null}")).unwrap();
+            assert_eq!(desk.client.run("SELECT id FROM t WHERE a IS NULL"), id);
+            desk.client.run("DELETE FROM t");
+        }
+    }
+}
+
+#[test]
+fn titles_are_told_from_data() {
+    let mut desk = Desk::with_table("name TEXT, city TEXT, note TEXT");
+    for file in [
+        "Exported March 4, 2025\n\nname,city\ncid,\n",
+        "People,,\nname,city,note\ncid,,\n",
+        "Name\n\nname\ncid\n",
+    ] {
+        assert_eq!(desk.rows_from(file, ""), "cid,NULL,NULL");
+    }
+    for above in ["ann,Oslo,\nbob,Rome,\n", "ann,Oslo,x\n\n"] {
+        desk.refuses(
+            format!("{above}name,city,note\ncid,,\n"),
+            "",
+            &["line 1: this looks like data", "--skip-lines 2"],
+        );
+    }
+    desk.refuses("Name\nname\ncid\n", "", &["line 2: this is a header", "--skip-lines 1"]);
+    assert_eq!(desk.rows_from("sep=;\ncid;a,b\n", "--columns name,city"), "cid,a,b,NULL");
+    assert_eq!(desk.rows_from("sep=,\ncid,Oslo\n", "--columns name,city"), "cid,Oslo,NULL");
+}
+
+#[test]
 fn other_peoples_text_is_stored_as_it_is() {
     let mut desk = Desk::with_table("id INT PRIMARY KEY, a TEXT");
     let rows =

@@ -128,6 +128,48 @@ fn a_damaged_file_loses_no_row_in_silence() {
 }
 
 #[test]
+fn a_second_header_is_no_data() {
+    let mut desk = Desk::with_table("full_name TEXT, city TEXT");
+    for second in [
+        "\u{FEFF}full_name,city",
+        "City,Full Name",
+        "\"full_name\",\"city\"",
+        "\u{FEFF}\"full_name\",\"city\"",
+    ] {
+        for (first, flags) in
+            [("full_name,city", ""), ("\"full_name\",\"city\"", ""), ("cid,Bonn", "--columns full_name,city")]
+        {
+            desk.refuses(
+                format!("{first}\nann,Oslo\n{second}\nbob,Rome\n"),
+                flags,
+                &["line 3: this is a header"],
+            );
+        }
+    }
+    for file in
+        ["Full Name,age,City\nann,1,Oslo\n", "\"full_name\",\"age\",\"city\"\n\"ann\",\"1\",\"Oslo\"\n"]
+    {
+        desk.refuses(file, "--columns full_name,,city", &["line 1: this is a header", "--skip-lines 1"]);
+    }
+    assert_eq!(
+        desk.rows_from("full_name,city\n\"full_name\",city\ncity,city\n", ""),
+        "full_name,city;city,city"
+    );
+}
+
+#[test]
+fn a_total_may_have_more_words_and_a_name_may_start_with_total() {
+    let mut desk = Desk::with_table("a TEXT, n INT");
+    for footer in ["Total sales,3", "Total (2 rows),3", "TOTAL: all,3\nMean,1", "Sum of n,3\nPrinted today,"]
+    {
+        desk.refuses(format!("a,n\nq,1\nr,2\n{footer}\n"), "", &["line 4", "totals", "--footer-rows"]);
+    }
+    for rows in ["q,1;Total Energies,2;r,3", "q,1;Totally,2;Summer,3"] {
+        assert_eq!(desk.rows_from(format!("a,n\n{}", rows.replace(';', "\n")), ""), rows);
+    }
+}
+
+#[test]
 fn no_value_is_rounded_or_cut() {
     let mut desk = Desk::with_table(
         "id INT NOT NULL, i TINYINT, big BIGINT, x DECIMAL(5,2), f FLOAT, s VARCHAR(3), l VARCHAR(3) CHARSET latin1,
