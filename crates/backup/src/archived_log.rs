@@ -2,10 +2,11 @@
 //!
 //! The files are read twice. The first reading changes nothing, and proves that they lead there without a gap.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use varve_binlog::{Boundary, Event, Gtid, GtidSet, Kind, Origin, Place};
+use varve_binlog::{Boundary, Event, Gtid, GtidSet, Kind, Origin, Place, Uuid};
 use varve_types::meter::{Meter, Unit};
 
 use crate::error::{Error, Result};
@@ -26,9 +27,29 @@ impl Stop {
     pub(crate) fn follows(self, backup: &Backup) -> bool {
         match self {
             Self::End => true,
-            Self::BeforeGtid(gtid) | Self::AfterGtid(gtid) => !backup.gtids.contains(gtid),
+            Self::BeforeGtid(gtid) | Self::AfterGtid(gtid) => {
+                !backup.gtids.contains(gtid) || self.is_at(backup)
+            }
             Self::BeforeTime(time) => backup.time < time,
         }
+    }
+
+    /// Among the GTIDs of several servers, a backup does not know which came last.
+    fn is_at(self, backup: &Backup) -> bool {
+        matches!(self, Self::AfterGtid(gtid) if last_of(&backup.gtids, gtid.source) == Some(gtid)
+            && backup.gtids.of_sources(&[gtid.source]) == backup.gtids)
+    }
+
+    /// What to add to a refusal, if the stop may be where `backup` ends.
+    pub(crate) fn hint(self, backup: &Backup) -> Option<String> {
+        matches!(self, Self::AfterGtid(gtid) if last_of(&backup.gtids, gtid.source) == Some(gtid)).then(
+            || {
+                format!(
+                    "; if backup {0} ends with it, pass --backup {0} with no --log and no stop",
+                    backup.name
+                )
+            },
+        )
     }
 }
 
@@ -58,6 +79,24 @@ fn one_line(gtids: &GtidSet) -> String {
     gtids.to_string().replace('\n', "")
 }
 
+fn last_of(gtids: &GtidSet, source: Uuid) -> Option<Gtid> {
+    Gtid::new(source, gtids.next_of(source)?.number - 1)
+}
+
+/// Whether the backup has an earlier transaction under this one's GTID. Only its own server's clock can tell.
+fn is_reused_since(backup: &Backup, Origin { gtid, micros, .. }: Origin) -> bool {
+    gtid.source == backup.server_uuid && Moment(micros) > backup.time && backup.gtids.contains(gtid)
+}
+
+fn reuse(Origin { gtid, micros, .. }: Origin, path: &Path) -> Error {
+    Error::Refused(format!(
+        "the log does not continue the backup: {gtid} was given out again at {}, in {}, as after RESET BINARY \
+         LOGS AND GTIDS",
+        Moment(micros),
+        path.display()
+    ))
+}
+
 impl Route {
     /// Unless the backup `is_named` by the user, the log must know of all its transactions.
     pub(crate) fn find(
@@ -69,29 +108,50 @@ impl Route {
         let mut paths = Vec::new();
         for log in logs {
             let mut files = log_file::list(log)?;
-            paths.extend(files.split_off(first_needed(&files, &backup.gtids)));
+            let first = first_needed(&files, &backup.gtids);
+            check_unneeded(&files[..=first], backup, meter)?;
+            paths.extend(files.split_off(first));
         }
         let sizes = paths.iter().map(|path| LogFile::open(path).map(|file| file.bytes));
         meter.begin("reading the log", Unit::Bytes, sizes.sum::<Result<_>>()?);
         let route = Self { gtids: backup.gtids.clone(), ..Self::default() };
-        let (mut search, mut has_stopped) = (Search { route, known: GtidSet::default(), stop }, false);
+        let (known, latest) = Default::default();
+        let (mut search, mut has_stopped) =
+            (Search { route, backup, known, latest, next_file: None, stop }, false);
         for path in &paths {
             has_stopped = has_stopped || search.read(path, meter)?;
         }
 
-        let (Search { route, known, .. }, name) = (search, &backup.name);
+        let (Search { route, known, next_file, .. }, name) = (search, &backup.name);
         let unknown = backup.gtids.without(&known);
+        let is_foreign = !known.is_empty() && known.of_sources(&[backup.server_uuid]).is_empty();
+        // A log that is still growing may have got the file since it was listed.
+        let missing_file = next_file.filter(|path| stop == Stop::End && !path.exists());
         if !unknown.is_empty() && unknown == backup.gtids {
             Err(Error::Refused(format!(
                 "the log is another server's: it knows no transaction of backup {name}"
             )))
-        } else if !has_stopped && stop != Stop::End {
+        } else if backup.gtids.is_empty() && is_foreign && !is_named {
+            Err(Error::Refused(format!(
+                "the log may be another server's: backup {name} has no GTIDs, and the log has none of its server, \
+                 {}. If they do belong together, pass --backup {name}",
+                backup.server_uuid
+            )))
+        } else if !has_stopped && stop != Stop::End && !stop.is_at(backup) {
             Err(Error::Refused(format!("the log does not reach {stop}: {}", route.ending())))
         } else if !unknown.is_empty() && !is_named && (has_stopped || route.transactions > 0) {
             Err(Error::Refused(format!(
                 "backup {name} has transactions that the log's server had not, so the two may have parted ways: {}. \
                  Choose a backup with --backup",
                 one_line(&unknown)
+            )))
+        } else if let Some(path) = missing_file {
+            let remedy = route
+                .last
+                .map_or("leave out --log".into(), |last| format!("pass --after-gtid {}", last.gtid));
+            Err(Error::Refused(format!(
+                "the log goes on in {}, which is missing. To do without it, {remedy}",
+                path.display()
             )))
         } else {
             Ok(route)
@@ -147,21 +207,47 @@ impl Route {
     }
 }
 
-/// The last file before which the backup lacks nothing. Earlier ones are not even opened.
+/// The last file before which the backup lacks nothing.
 fn first_needed(files: &[PathBuf], held: &GtidSet) -> usize {
     // A head that is damaged is reported by the reading that needs it.
     let fits = |path: &PathBuf| matches!(LogFile::previous(path), Ok(Some(before)) if before.is_subset(held));
     files.iter().rposition(fits).unwrap_or(0)
 }
 
-struct Search {
+/// Looks for reused GTIDs before the last of `files`, where the log has the last one of the backup's server. That file
+/// is not needed, so it may be damaged.
+fn check_unneeded(files: &[PathBuf], backup: &Backup, meter: &Meter) -> Result<()> {
+    let Some(last) = last_of(&backup.gtids, backup.server_uuid) else { return Ok(()) };
+    let may_have =
+        |path: &PathBuf| matches!(LogFile::previous(path), Ok(Some(before)) if !before.contains(last));
+    let Some(at) = files.iter().rposition(may_have).filter(|at| at + 1 < files.len()) else { return Ok(()) };
+    let mut file = LogFile::open(&files[at])?;
+    meter.begin("comparing the log with the backup", Unit::Bytes, file.bytes);
+    while let Ok(Some(event)) = file.next() {
+        advance(meter, event.whole.len())?;
+        if event.header.kind == Kind::GTID
+            && let Ok(first) = event.gtid()
+            && is_reused_since(backup, first.origin)
+        {
+            return Err(reuse(first.origin, &files[at]));
+        }
+    }
+    Ok(())
+}
+
+struct Search<'a> {
     route: Route,
+    backup: &'a Backup,
     /// All that the log's server is seen to have had.
     known: GtidSet,
+    /// For each server, the latest time of its transactions on the route.
+    latest: HashMap<Uuid, u64>,
+    /// The one that the last event names.
+    next_file: Option<PathBuf>,
     stop: Stop,
 }
 
-impl Search {
+impl Search<'_> {
     /// Says whether it has come to the stop.
     fn read(&mut self, path: &Path, meter: &Meter) -> Result<bool> {
         let mut end = None;
@@ -174,18 +260,22 @@ impl Search {
     }
 
     fn read_events(&mut self, path: &Path, meter: &Meter, end: &mut Option<u64>) -> Result<bool> {
-        let (Self { route, known, stop }, mut file) = (self, LogFile::open(path)?);
+        let (Self { route, backup, known, latest, next_file, stop }, mut file) = (self, LogFile::open(path)?);
         let gap = |missing: String| {
             Error::Refused(format!(
                 "the log has a gap: {missing} must come before what is in {}",
                 path.display()
             ))
         };
-        let (mut boundary, mut open) = (Boundary::default(), None);
+        let (mut boundary, mut open, is_at_backup) = (Boundary::default(), None, stop.is_at(backup));
         while let (offset, Some(event)) = (file.offset, file.next()?) {
             advance(meter, event.whole.len())?;
             let blame = |error| LogFile::blame(path, offset, &error);
+            *next_file = None;
             match boundary.pass(&event).map_err(blame)? {
+                Place::Outside if event.header.kind == Kind::ROTATE => {
+                    *next_file = Some(path.with_file_name(event.rotation().map_err(blame)?.0));
+                }
                 Place::Outside if event.header.kind == Kind::PREVIOUS_GTIDS => {
                     let previous = GtidSet::decode(event.body).map_err(blame)?;
                     if !previous.is_subset(&route.gtids) {
@@ -197,6 +287,15 @@ impl Search {
                     let origin @ Origin { gtid, micros, .. } = first.origin;
                     known.insert(gtid);
                     open = Some(origin).filter(|_| !route.gtids.contains(gtid));
+                    // Logs may overlap, but then a transaction has the same time in each.
+                    let is_on_route = open.is_none() && !backup.gtids.contains(gtid);
+                    if is_reused_since(backup, origin)
+                        || (is_on_route && latest.get(&gtid.source).is_some_and(|&time| micros > time))
+                    {
+                        return Err(reuse(origin, path));
+                    } else if is_at_backup && (open.is_some() || *stop == Stop::AfterGtid(gtid)) {
+                        return Ok(true);
+                    }
                     // A whole file may skip a number, since its server did.
                     let before =
                         Gtid::new(gtid.source, gtid.number - 1).filter(|_| file.is_excerpt && open.is_some());
@@ -210,6 +309,8 @@ impl Search {
                 }
                 Place::Last if let Some(origin) = open.take() => {
                     route.gtids.insert(origin.gtid);
+                    let time = latest.entry(origin.gtid.source).or_default();
+                    *time = origin.micros.max(*time);
                     (route.transactions, route.last, *end) =
                         (route.transactions + 1, Some(origin), Some(file.offset));
                     route.torn_file = None;

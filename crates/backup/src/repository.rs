@@ -57,6 +57,10 @@ pub(crate) fn manifest_name(backup: &str) -> String {
     format!("{MANIFESTS}/{backup}{MANIFEST_SUFFIX}")
 }
 
+fn backup_of(manifest: &str) -> Option<&str> {
+    manifest.strip_suffix(MANIFEST_SUFFIX).filter(|name| crate::take::time_of(name).is_some())
+}
+
 fn trailer(key: &str, contents_checksum: u128) -> Vec<u8> {
     let checksum = xxh3_128(&[key.as_bytes(), &contents_checksum.to_le_bytes()].concat());
     [&checksum.to_le_bytes()[..], &VERSION.to_le_bytes(), MAGIC].concat()
@@ -93,11 +97,18 @@ impl Repository {
     /// Of the complete backups, oldest first.
     pub fn names(&self) -> Result<Vec<String>> {
         let listed = self.storage.list(MANIFESTS)?;
-        let names = listed.iter().filter_map(|(name, _)| name.strip_suffix(MANIFEST_SUFFIX));
         let mut names: Vec<_> =
-            names.filter(|name| crate::take::time_of(name).is_some()).map(Into::into).collect();
+            listed.iter().filter_map(|(file, _)| backup_of(file)).map(Into::into).collect();
         names.sort_unstable();
         Ok(names)
+    }
+
+    /// The place of something among the manifests that has no backup's name, but may be one that was renamed.
+    pub(crate) fn stray_manifest(&self) -> Result<Option<String>> {
+        let may_be_manifest = |file: &str| file.ends_with(MANIFEST_SUFFIX) || !file.starts_with('.');
+        let mut files = self.storage.list(MANIFESTS)?.into_iter().map(|(file, _)| file);
+        let stray = files.find(|file| backup_of(file).is_none() && may_be_manifest(file));
+        Ok(stray.map(|file| self.storage.place(&format!("{MANIFESTS}/{file}"))))
     }
 
     pub fn backup(&self, name: &str) -> Result<Backup> {

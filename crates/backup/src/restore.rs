@@ -90,18 +90,21 @@ impl Restore {
     fn choose(&self, repository: &Repository) -> Result<(Backup, Manifest)> {
         let (Self { from, stop, .. }, mut names) = (self, repository.names()?);
         names.retain(|name| self.backup.as_ref().is_none_or(|wanted| wanted == name));
+        let mut hint = None;
         for name in names.iter().rev() {
             let manifest = repository.manifest(name)?;
             let backup = manifest.brief(name);
             if stop.follows(&backup) {
                 return Ok((backup, manifest));
             }
+            hint = stop.hint(&backup).or(hint);
         }
+        let hint = hint.unwrap_or_default();
         Err(Error::Refused(match (&self.backup, names.is_empty()) {
             (Some(name), true) => format!("{from} has no backup named {name}"),
-            (Some(name), false) => format!("backup {name} was not taken before {stop}"),
+            (Some(name), false) => format!("backup {name} was not taken before {stop}{hint}"),
             (None, true) => format!("{from} holds no complete backup"),
-            (None, false) => format!("no backup in {from} was taken before {stop}"),
+            (None, false) => format!("no backup in {from} was taken before {stop}{hint}"),
         }))
     }
 

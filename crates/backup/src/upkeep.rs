@@ -40,13 +40,19 @@ impl Repository {
     }
 
     /// Removes all but the newest backups, and every file that those do not need. It removes nothing if one of
-    /// those lacks its manifest or a file.
+    /// those lacks its manifest or a file, or if a manifest may have been renamed.
     pub fn prune(&self, keep: NonZero<usize>, workers: Workers<'_>) -> Result<Pruned> {
         let lock = self.storage.lock(Access::Removing, workers.meter)?;
         let remove = |name: String| match lock.is_held() {
             true => self.storage.remove(&name),
             false => Err(Error::Refused(format!("the lock on {} has run out; prune again", self.location))),
         };
+        if let Some(place) = self.stray_manifest()? {
+            return Err(Error::Refused(format!(
+                "nothing was pruned, since {place} does not have a backup's name, and may need files. Give it its \
+                 name back, or move it away to give them up"
+            )));
+        }
         let (mut old, stock) = (self.names()?, self.stock()?);
         let mut spare = stock.0.clone();
         for name in old.split_off(old.len().saturating_sub(keep.get())) {

@@ -165,7 +165,9 @@ impl Store {
     pub fn set_paused(&self, job: &Job, is_paused: bool, signal: &Signal) -> Result<()> {
         let (workspace, mut batch) = (&job.workspace, Batch::new());
         match is_paused {
-            true => batch.put(workspace.keyspace.id(), &workspace.key(Kind::Pause, &[]), &[]),
+            true => {
+                batch.put(workspace.keyspace.id(), &workspace.key(Kind::Pause, &[]), &self.journal.uuid().0)
+            }
             false => batch.delete(workspace.keyspace.id(), &workspace.key(Kind::Pause, &[])),
         }
         let (crew, mut control) = (Crew { store: self, job, signal }, job.control.lock());

@@ -160,7 +160,7 @@ impl Job {
         let workspace = Workspace::open(store, id)?;
         Ok(Self {
             delta: Delta::open(&workspace, &spec, old, &new)?.into(),
-            control: Control { is_paused: workspace.is_paused()?, ..Control::default() }.into(),
+            control: Control { is_paused: workspace.is_paused(store)?, ..Control::default() }.into(),
             id,
             role,
             spec,

@@ -68,8 +68,10 @@ impl Workspace {
         remove_range(&self.keyspace, &lower, &upper, batch);
     }
 
-    pub fn is_paused(&self) -> Result<bool> {
-        Ok(self.get(&self.key(Kind::Pause, &[]))?.is_some())
+    /// A pause holds only on the server that set it. In a copy of the folder, nobody might be there to end it.
+    pub fn is_paused(&self, store: &Store) -> Result<bool> {
+        let setter = self.get(&self.key(Kind::Pause, &[]))?;
+        Ok(setter.is_some_and(|setter| store.journal.own_uuids().iter().any(|own| setter == own.0)))
     }
 }
 

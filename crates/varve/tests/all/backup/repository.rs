@@ -90,6 +90,23 @@ fn a_restore_that_is_killed_carries_on() {
 }
 
 #[test]
+fn a_renamed_backup_stops_a_prune() {
+    let ((server, mut client), vault) = (source(0), Vault::new());
+    let manifest = format!("{}/backups/{}.json", vault.path, vault.back_up(&server));
+    client.run("DELETE FROM accounts");
+    vault.back_up(&server);
+    let files = vault.files();
+    for renamed in [format!("{}/backups/keep-me.json", vault.path), format!("{manifest}.keep")] {
+        fs::rename(&manifest, &renamed).unwrap();
+        vault.tend("--prune --keep 5").fails(&format!("nothing was pruned, since {renamed}"));
+        fs::rename(&renamed, &manifest).unwrap();
+    }
+    fs::write(format!("{}/backups/.DS_Store", vault.path), "").unwrap();
+    vault.tend("--prune --keep 5").succeeds();
+    assert_eq!(vault.files(), files);
+}
+
+#[test]
 fn pruning_keeps_the_newest_and_waits_for_a_backup() {
     let ((server, mut client), vault, mut restored) = (source(2), Vault::new(), Server::empty(FLAGS));
     let mut take = |change: &str| {

@@ -100,6 +100,14 @@ fn a_log_with_a_gap_or_damage_is_refused() {
 
     fs::rename(log_server.data().join("aside"), middle).unwrap();
     flip_bit(middle, 2000);
+    fs::rename(newest, log_server.data().join("aside")).unwrap();
+    let complaint =
+        vault.restore_command(&data, &log).fails(&format!("{}, which is missing", newest.display()));
+    let stop = format!("--after-gtid {}", gtids[1]);
+    assert!(complaint.contains(&stop), "{complaint}");
+    vault.restore_command(&data, &format!("{log} {stop} --verify")).succeeds();
+
+    fs::rename(log_server.data().join("aside"), newest).unwrap();
     fs::write(newest, &fs::read(newest).unwrap()[..3000]).unwrap();
     assert!(vault.restore_command(&data, &format!("{log} --verify")).succeeds().contains("in the middle of"));
     assert_eq!(vault.restore(&mut restored, &log).run("SELECT COUNT(*) FROM blobs"), "10");
@@ -108,6 +116,59 @@ fn a_log_with_a_gap_or_damage_is_refused() {
     let log_server = Server::log_server(stranger.address, "", "");
     await_log(&log_server, &mut client);
     vault.restore_command(&data, &format!("--log {}", log_server.data().display())).fails("another server's");
+}
+
+#[test]
+fn a_restore_can_stop_where_its_backup_does() {
+    let ((server, mut client), vault, mut restored) = (source(0), Vault::new(), Server::empty(FLAGS));
+    let log_server = Server::log_server(server.address, "", "");
+    let [earlier, last] = [1, 2].map(|rows| commit(&mut client, &add_blobs(rows)));
+    vault.back_up(&server);
+    let (before, log) = (digest(&mut client), format!("--log {}", log_server.data().display()));
+    for _ in 0..2 {
+        await_log(&log_server, &mut client);
+        assert_eq!(digest(&mut vault.restore(&mut restored, &format!("{log} --after-gtid {last}"))), before);
+        log_server.root().run("FLUSH BINARY LOGS");
+        client.run(&add_blobs(1));
+    }
+    for stop in [format!("--after-gtid {earlier}"), format!("--before-gtid {last}")] {
+        vault.restore_command(&restored.data(), &format!("{log} {stop} --verify")).fails("no backup in");
+    }
+}
+
+#[test]
+fn a_log_that_was_reset_does_not_continue_a_backup() {
+    let ((server, mut client), [empty, vault]) = (source(0), [(); 2].map(|()| Vault::new()));
+    let verify = |vault: &Vault, logs: &[&Server], flags: &str| {
+        let logs: Vec<_> = logs.iter().map(|it| it.data().display().to_string()).collect();
+        vault.restore_command(&server.data(), &format!("--log {} {flags}--verify", logs.join(" ")))
+    };
+    client.run("RESET BINARY LOGS AND GTIDS");
+    let name = empty.back_up(&server);
+    let mut old_log = Server::log_server(server.address, "", "");
+    client.run(&add_blobs(1));
+    vault.back_up(&server);
+    await_log(&old_log, &mut client);
+    old_log.stop(Signal::TERM);
+    verify(&empty, &[&old_log, &old_log], "").succeeds();
+
+    client.run("RESET BINARY LOGS AND GTIDS");
+    let (new_log, reused) = (Server::log_server(server.address, "", ""), commit(&mut client, &add_blobs(2)));
+    let complaint = format!("{reused} was given out again");
+    // The second time, the backup seems to need only the newer file.
+    for _ in 0..2 {
+        await_log(&new_log, &mut client);
+        verify(&vault, &[&new_log], "").fails(&complaint);
+        verify(&empty, &[&old_log, &new_log], "").fails(&complaint);
+        new_log.root().run("FLUSH BINARY LOGS");
+        client.run(&add_blobs(1));
+    }
+
+    let (stranger, mut client) = source(0);
+    let other_log = Server::log_server(stranger.address, "", "");
+    await_log(&other_log, &mut client);
+    verify(&empty, &[&other_log], "").fails("may be another server's");
+    verify(&empty, &[&other_log], &format!("--backup {name} ")).succeeds();
 }
 
 #[test]
@@ -145,8 +206,13 @@ fn a_schema_change_under_way_ends_in_a_copy_only_by_the_log() {
     jobs::fill(&mut client, 20);
     let (alter, mut holder) = jobs::begin_held(&server, "ALTER TABLE t ADD KEY by_s (s)");
     let log_server = Server::log_server(server.address, "", "");
+    // The pause stays behind, or both copies would wait for ever.
+    let id = jobs::job(&mut client, "Id");
+    client.run(&format!("PAUSE DDL JOB {id}"));
     vault.back_up(&server);
     let mut replica = Server::empty(&format!("{FLAGS} --clone-from {}", server.address));
+    assert_ne!(jobs::job(&mut replica.root(), "State"), "paused");
+    client.run(&format!("RESUME DDL JOB {id}"));
     holder.run("UPDATE t SET s = 'changed' WHERE id < 7; COMMIT");
     assert!(alter.join().unwrap().is_none());
     await_log(&log_server, &mut client);
