@@ -11,6 +11,34 @@ fail() {
   exit 1
 }
 
+install_debian() {
+  local as_root=()
+  if dpkg -s "$@" >/dev/null 2>&1; then return; fi
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# use_requirements FILE NAME: puts a Python that has them first on the path, and keeps it under that name.
+use_requirements() {
+  local environment=$cache/$2
+  PATH=$environment/bin:$PATH
+  if cmp -s "$1" "$environment/requirements.txt"; then return; fi
+  python3 -m venv --clear "$environment"
+  pip install --quiet --disable-pip-version-check --requirement "$1"
+  cp "$1" "$environment"
+}
+
+# Puts in $VARVE the debug binary, unless that names another.
+use_varve() {
+  if [ -z "${VARVE:-}" ]; then
+    # This makes the binary too, and unlike `cargo build` it reuses what `cargo test` has compiled.
+    (cd "$root" && cargo test --quiet --workspace --no-run)
+    VARVE=$(cd "$root" && realpath "${CARGO_TARGET_DIR:-target}/debug/varve")
+  fi
+  VARVE=$(realpath "$VARVE")
+}
+
 # need COMMAND PACKAGE...: if the machine lacks the command, takes it from those packages of conda-forge.
 need() {
   local command=$1 prefix=$cache/with-$1

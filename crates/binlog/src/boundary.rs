@@ -27,7 +27,9 @@ impl Boundary {
     #[inline]
     pub fn pass(&mut self, event: &Event<'_>) -> Result<Place> {
         let is_last = match (*self, event.header.kind) {
-            (_, Kind::HEARTBEAT | Kind::HEARTBEAT_V2) => return Ok(Place::Outside),
+            (_, Kind::HEARTBEAT | Kind::HEARTBEAT_V2 | Kind::PUBLISHED | Kind::HORIZON) => {
+                return Ok(Place::Outside);
+            }
             (_, Kind::TAGGED_GTID) => return Err(errors::tagged_gtids()),
             (_, Kind::ANONYMOUS_GTID) => return Err(Error::unsupported("transactions that have no GTID")),
             (Self::Between, Kind::GTID) => {

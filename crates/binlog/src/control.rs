@@ -74,6 +74,11 @@ impl FileHead {
         });
     }
 
+    /// For [`Kind::PUBLISHED`] and [`Kind::HORIZON`].
+    pub fn write_gtids(&self, kind: Kind, gtids: &GtidSet, out: &mut Vec<u8>) {
+        self.write_unfiled(out, (kind, 0, 0, ARTIFICIAL), true, |out| gtids.encode(out));
+    }
+
     fn write_unfiled(
         &self,
         out: &mut Vec<u8>,

@@ -56,6 +56,9 @@ kinds! {
     40 PAYLOAD "Transaction_payload",
     41 HEARTBEAT_V2 "Heartbeat_v2",
     42 TAGGED_GTID "Gtid_tagged",
+    // Only the members of a replica set send each other these, and no file has them. Each holds a set of GTIDs.
+    240 PUBLISHED "Varve_published",
+    241 HORIZON "Varve_horizon",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

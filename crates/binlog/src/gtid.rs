@@ -104,6 +104,15 @@ impl GtidSet {
         self.0.is_empty()
     }
 
+    /// How many GTIDs it has.
+    pub fn count(&self) -> u64 {
+        self.ranges().fold(0, |count, (_, range)| count.saturating_add(range.end - range.start))
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.without(&self.without(other))
+    }
+
     fn ranges(&self) -> impl Iterator<Item = (Uuid, Range<u64>)> {
         self.0.iter().flat_map(|(source, ranges)| ranges.iter().map(|range| (*source, range.clone())))
     }

@@ -46,6 +46,8 @@ pub struct Options {
     /// The last run had a [`Gate`](crate::Gate). The commits that the log does not show to have passed it stay
     /// unpublished, with any that follow, until [`Db::set_gate`](crate::Db::set_gate) is called.
     pub was_gated: bool,
+    /// The commits after this one are removed from the log as it is opened. None of them may have been published.
+    pub discard_after: Option<SeqNo>,
     /// Internal thresholds.
     pub tuning: Tuning,
 }
@@ -62,6 +64,7 @@ impl Default for Options {
             prefix_name: "",
             retain_log_from: None,
             was_gated: false,
+            discard_after: None,
             tuning: Tuning::default(),
         }
     }

@@ -55,6 +55,10 @@ pub(crate) fn replaced_by_namesake() -> Error {
     cannot_serve("A replica with the same server_uuid/server_id as this replica has connected to the source")
 }
 
+pub(crate) fn other_epoch(epoch: u64) -> Error {
+    Error::new(3168, "HY000", format!("This member does not serve its log in epoch {epoch}"))
+}
+
 pub(crate) fn lost_reader(cause: impl Display) -> Error {
     Error::new(1160, "08S01", format!("The reader was lost: {cause}"))
 }

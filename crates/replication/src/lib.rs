@@ -2,29 +2,35 @@
 //!
 //! The `source` streams a binary log to its readers, and counts their acknowledgements. A `replica` receives a
 //! source's into an `archive` of files, and applies those. A log server is a replica that applies nothing, and whose
-//! archive is the binary log that it serves.
+//! archive is the binary log that it serves. A `member` of a replica set has both moved for it from above.
 
 mod archive;
 mod errors;
+mod member;
 mod replica;
+mod salvage;
 mod source;
 mod watch;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use varve_binlog::History;
 use varve_sql::{Instance, ReplicaStatus, Replication, Subscriber};
 use varve_syntax::ast::ReplicaCommand;
 use varve_types::Result;
 
-pub use replica::{Upstream, make_replica, roll_forward};
-pub use source::{Dump, Source};
+pub use member::{Levers, Standing};
+pub use replica::{LinkMode, Subscription, Upstream, make_replica, roll_forward};
+pub use source::{Dump, Electorate, Service, Source};
 
 use replica::{Replica, Role};
 
 pub struct Replicator {
     source: Arc<Source>,
     replica: Replica,
+    /// The rows of SHOW STATUS that its replica set has given it.
+    set_status: Mutex<Vec<(&'static str, String)>>,
 }
 
 impl Replicator {
@@ -36,7 +42,8 @@ impl Replicator {
         Self::of(instance, Replica::open(instance, Role::Replica)?)
     }
 
-    /// Makes `instance` a log server for `upstream`. Its own readers log in as it does there.
+    /// Makes `instance` a log server for `upstream`, or for the replica set that it is in. Its own readers log in with
+    /// the user and password of `upstream`.
     pub fn start_log_server(instance: &Arc<Instance>, upstream: Upstream) -> Result<Arc<Self>> {
         // Its accounts are about to be replaced.
         if !instance.store().journal().logged().is_empty()
@@ -46,13 +53,17 @@ impl Replicator {
         }
         instance.change_log_settings(|settings| settings.acknowledges = true)?;
         let (user, password) = (upstream.user.clone(), upstream.password.clone());
-        let replica = Replica::open(instance, Role::LogServer(upstream.into()))?;
+        let upstream = (!instance.store().journal().is_member()).then(|| upstream.into());
+        let replica = Replica::open(instance, Role::LogServer(upstream))?;
         instance.become_log_server(replica.archive()?, &user, &password)?;
         Self::of(instance, replica)
     }
 
     fn of(instance: &Arc<Instance>, replica: Replica) -> Result<Arc<Self>> {
-        let replicator = Arc::new(Self { source: Source::start(instance)?, replica });
+        let has_relay = instance.store().journal().is_member() && !replica.is_log_server();
+        let source =
+            Source::start(instance, has_relay.then(|| replica.archive()).transpose()?.map(|it| it as _))?;
+        let replicator = Arc::new(Self { source, replica, set_status: Mutex::default() });
         instance.set_replication(Arc::downgrade(&replicator) as _);
         replicator.replica.resume()?;
         Ok(replicator)
@@ -90,6 +101,7 @@ impl Replication for Replicator {
     fn status(&self) -> Vec<(&'static str, String)> {
         let mut status = self.source.status();
         status.push(("Rpl_semi_sync_replica_status", source::on_or_off(self.replica.is_acknowledging())));
+        status.extend(self.set_status.lock().iter().cloned());
         status
     }
 

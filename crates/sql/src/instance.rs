@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use varve_binlog::History;
-use varve_store::{Durability, Interruption, LogSettings, Signal, Store, StoreOptions, WaitObserver};
+use varve_store::{
+    Account, Durability, Interruption, LogSettings, Signal, Store, StoreOptions, WaitObserver,
+};
 use varve_types::{Error, Result};
 
 use crate::connection::{Connection, Counter, Counts, Peer};
@@ -66,6 +68,7 @@ pub struct Instance {
     replication: OnceLock<Weak<dyn Replication>>,
     /// Present in a log server, whose binary log is not the store's.
     archive: OnceLock<Arc<dyn History>>,
+    pub(crate) member_account: Mutex<Option<Arc<Account>>>,
     connections: Mutex<Connections>,
     started: Instant,
     last_number: AtomicU64,
@@ -119,6 +122,7 @@ impl Instance {
             opening: Mutex::new(()),
             replication: OnceLock::new(),
             archive: OnceLock::new(),
+            member_account: Mutex::default(),
             connections: Mutex::default(),
             started: Instant::now(),
             last_number: AtomicU64::new(0),
@@ -191,7 +195,7 @@ impl Instance {
         crate::access::keep_only_reader(&self.store, user, password)
     }
 
-    pub(crate) fn is_log_server(&self) -> bool {
+    pub fn is_log_server(&self) -> bool {
         self.archive.get().is_some()
     }
 
@@ -203,11 +207,12 @@ impl Instance {
         }
     }
 
-    /// As SET GLOBAL does, before any client has connected.
+    /// As SET GLOBAL does, but that it tells nobody and waits for no commit.
     pub fn change_log_settings(&self, change: impl FnOnce(&mut LogSettings)) -> Result<()> {
         let log = &mut self.settings.write().log;
-        change(log);
-        self.store.keep_settings(*log)
+        let mut changed = *log;
+        change(&mut changed);
+        self.store.keep_settings(changed).map(|()| *log = changed)
     }
 
     pub fn config(&self) -> &Config {

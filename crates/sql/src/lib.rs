@@ -20,6 +20,7 @@ mod files;
 mod instance;
 mod listing;
 mod maintenance;
+mod membership;
 mod outcome;
 mod parameters;
 mod plan;
@@ -38,6 +39,7 @@ pub use check::{CheckReport, check_folder};
 pub use connection::Peer;
 pub use files::{FileRequest, FileSource};
 pub use instance::{Config, Instance};
+pub use membership::MEMBER_USER;
 pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
 pub use replay::Footprint;
@@ -47,7 +49,9 @@ pub use varve_store::engine::ReadMode;
 pub use varve_store::{
     Durability, ImageFile, LogHold, LogSettings, PendingCommit, StoreOptions, WaitObserver,
 };
-pub use varve_store::{Group, GroupDef, MemoryPool, Reservation, Signal, allow_waiting, step_aside};
+pub use varve_store::{
+    Group, GroupDef, MemoryPool, ReadOnly, Reservation, Signal, allow_waiting, step_aside,
+};
 
 /// The MySQL release whose behaviour Varve has, as clients are told.
 pub const SERVER_VERSION: &str = "8.4.2-Varve";

@@ -52,6 +52,8 @@ pub struct SourceFacts {
     /// How far its log has been received.
     pub file: String,
     pub offset: u64,
+    /// In a replica set: what it had logged when this server subscribed.
+    pub horizon: Option<GtidSet>,
 }
 
 pub struct ReplicaStatus {

@@ -1,7 +1,7 @@
 //! The UUID under which a server numbers its transactions.
 //!
 //! A power cut can take commits that were not yet synced, after a replica has received them. Their numbers must never
-//! be given out again, so a start that may have lost any takes a new UUID.
+//! be given out again, so a start that may have lost any, or has discarded any, takes a new UUID.
 
 use serde::{Deserialize, Serialize};
 use varve_binlog::Uuid;
@@ -24,7 +24,12 @@ pub(crate) fn boot_id() -> String {
     std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
 }
 
-pub(crate) fn random_uuid() -> Result<Uuid> {
+/// Whether writes that were left unsynced, in that run of the operating system, may be gone.
+pub fn may_have_lost_power(unsynced_in: Option<&str>, boot_id: &str) -> bool {
+    unsynced_in.is_some_and(|earlier| earlier != boot_id || earlier.is_empty())
+}
+
+pub fn random_uuid() -> Result<Uuid> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::new(1815, "HY000", format!("No random numbers: {error}")))?;
@@ -33,16 +38,17 @@ pub(crate) fn random_uuid() -> Result<Uuid> {
 
 impl Identity {
     /// The log must have been synced since it was opened.
-    pub fn assume(file: &SmallFile, boot_id: &str, leaves_unsynced: bool) -> Result<Self> {
+    pub fn assume(
+        file: &SmallFile,
+        (boot_id, leaves_unsynced): (&str, bool),
+        has_discarded: bool,
+    ) -> Result<Self> {
         let found: Option<Self> = file.load()?;
         let mut identity = found.clone().unwrap_or_default();
-        if identity.unsynced_in.as_ref().is_some_and(|earlier| earlier != boot_id || earlier.is_empty()) {
+        if has_discarded || may_have_lost_power(identity.unsynced_in.as_deref(), boot_id) {
             identity.former.push(identity.uuid);
             identity.uuid = random_uuid()?;
-            tracing::warn!(
-                "the last commits may have been lost, so new ones take the UUID {}",
-                identity.uuid
-            );
+            tracing::warn!("the last commits may be gone, so new ones take the UUID {}", identity.uuid);
         } else if found.is_none() {
             identity.uuid = random_uuid()?;
         }

@@ -76,6 +76,7 @@ pub use errors::{
 };
 pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};
+pub use identity::{may_have_lost_power, random_uuid};
 pub use image::{Image, ImageFile};
 pub use index::{Index, IndexPart};
 pub use job::{Job, JobReport, JobRole, JobSpec, JobStatement, Rewrite, RowMaker};

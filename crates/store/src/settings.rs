@@ -43,6 +43,14 @@ pub struct LogSettings {
 impl LogSettings {
     pub const FOR_EVER: u64 = u32::MAX as u64;
 
+    /// Whether they agree on who may write, and on what a commit waits for.
+    pub fn guards_alike(&self, other: &Self) -> bool {
+        let guards = |it: &Self| {
+            (it.read_only, it.is_semi_sync, it.acknowledgements, it.timeout_millis, it.acknowledges)
+        };
+        guards(self) == guards(other)
+    }
+
     pub(crate) fn load(file: &SmallFile) -> Result<Self> {
         let settings: Self = file.load()?.unwrap_or_default();
         let sizes = [settings.file_bytes, settings.expire_seconds];

@@ -63,6 +63,11 @@ impl SmallFile {
         }
     }
 
+    pub fn remove(&self) -> Result<()> {
+        let removed = self.fs.remove(&self.path).and_then(|()| self.fs.sync_dir(&self.folder));
+        removed.map_err(|error| errors::file(&self.path, &error))
+    }
+
     pub fn save<T: Serialize>(&self, contents: &T) -> Result<()> {
         let (bytes, next) = (encode(contents), self.path.with_extension("next"));
         let write = || -> io::Result<()> {

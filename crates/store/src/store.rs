@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
+use varve_binlog::GtidSet;
 use varve_lsm::fs::FileSystem;
 use varve_lsm::{Db, Durability, Estimate, GroupStats, Keyspace, KeyspaceOptions, SeqNo};
 use varve_types::Result;
@@ -41,6 +42,8 @@ const SAMPLED_RANGES: usize = 8;
 const MAX_TRANSACTION_MEMORY_BYTES: usize = 64 << 20;
 const CATALOG_KEYSPACE: &str = "catalog";
 const LOG_FOLDER: &str = "log";
+/// Has the last commit that the next start is to keep.
+const DISCARD_FILE: &str = "discard.json";
 const LOG_UPKEEP_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct StoreOptions {
@@ -58,6 +61,8 @@ pub struct StoreOptions {
     pub server_id: u32,
     /// Tells this run of the operating system from any other.
     pub boot_id: String,
+    /// The server is in a replica set, and takes no writes until that says so.
+    pub is_member: bool,
 }
 
 impl StoreOptions {
@@ -74,6 +79,7 @@ impl StoreOptions {
             spill_folder: None,
             server_id: 1,
             boot_id: identity::boot_id(),
+            is_member: false,
         }
     }
 }
@@ -129,6 +135,8 @@ impl Store {
         let settings = LogSettings::load(&small_file(settings::FILE_NAME));
         options.engine.was_gated = settings.as_ref().map_or(true, |settings| settings.is_semi_sync);
         options.engine.retain_log_from = Some(0);
+        let last_kept: Option<SeqNo> = small_file(DISCARD_FILE).load()?.filter(|_| !options.is_inspection);
+        options.engine.discard_after = last_kept;
         let leaves_unsynced = options.engine.durability == Durability::Write;
         let db = Arc::new(Db::open(folder, options.engine).map_err(errors::engine)?);
         if options.is_inspection && !db.keyspaces().iter().any(|keyspace| keyspace.name() == CATALOG_KEYSPACE)
@@ -143,9 +151,15 @@ impl Store {
             .map_err(errors::engine)?;
         let identity = match options.is_inspection {
             true => Identity::default(),
-            false => Identity::assume(&small_file(identity::FILE_NAME), &options.boot_id, leaves_unsynced)?,
+            false => Identity::assume(
+                &small_file(identity::FILE_NAME),
+                (&options.boot_id, leaves_unsynced),
+                last_kept.is_some(),
+            )?,
         };
-        let journal = Journal::open(&db, &schema, Arc::clone(&fs), (identity, options.server_id), settings?)?;
+        last_kept.map_or(Ok(()), |_| small_file(DISCARD_FILE).remove())?;
+        let settings = (settings?, options.is_member);
+        let journal = Journal::open(&db, &schema, Arc::clone(&fs), (identity, options.server_id), settings)?;
         let clock = Clock::new(&db, &schema, &journal);
         let store = Self {
             ticker: Chore::default(),
@@ -191,6 +205,13 @@ impl Store {
     /// and the accounts are as they were before those, and no table may be used. Then [`Self::load`] must be called.
     pub fn is_held(&self) -> bool {
         self.held_tail.is_some_and(|tail| self.db.published() < tail)
+    }
+
+    /// Has the next start remove the first commit that has one of `gtids`, and all after it. Until then, nothing more may be
+    /// published.
+    pub fn discard_at_next_start(&self, gtids: &GtidSet) -> Result<()> {
+        let Some(last_kept) = self.journal.last_before(gtids)? else { return Ok(()) };
+        self.sync().and_then(|()| self.small_file(DISCARD_FILE).save(&last_kept))
     }
 
     pub fn spill_space(&self) -> &Arc<SpillSpace> {

@@ -73,6 +73,7 @@ impl Login {
             authorities: self.authorities()?,
             verifies_host: self.ssl_mode == SslMode::VerifyIdentity,
             fetches_public_key: self.get_server_public_key,
+            ..Endpoint::default()
         })
     }
 

@@ -4,16 +4,18 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use clap::Args;
+use varve_cluster::Kind;
 use varve_replication::{Replicator, Upstream};
 use varve_sql::{Config, StoreOptions};
 
 use crate::connect::Connect;
-use crate::running::{self, Certificate, Durability};
+use crate::running::{self, Durability, Serving};
 
 /// It has no tables, and needs this only for its readers' few statements.
 const MEMORY_BYTES: usize = 32 << 20;
 
 #[derive(Args)]
+#[command(mut_arg("cluster", |cluster| cluster.conflicts_with_all(["host", "port"])))]
 pub struct Arguments {
     #[command(flatten)]
     source: Connect,
@@ -35,11 +37,11 @@ pub struct Arguments {
     /// Purge the files older than this; 0 keeps them [default: as last set, or 30 days]
     #[arg(long, value_name = "SECONDS")]
     binlog_expire_logs_seconds: Option<u32>,
-    #[command(flatten)]
-    certificate: Certificate,
     /// Admit readers only over TLS
     #[arg(long)]
     require_secure_transport: bool,
+    #[command(flatten)]
+    serving: Serving,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
@@ -59,7 +61,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     };
     // Its own store is hardly ever written. Were it left unsynced, a power cut would change its UUID.
     let options = StoreOptions::new(MEMORY_BYTES, varve_sql::Durability::Fsync);
-    running::run(config, options, arguments.certificate, |instance| {
+    running::run((config, options), Kind::LogServer, arguments.serving, |instance| {
         if let Some(seconds) = arguments.binlog_expire_logs_seconds {
             instance.change_log_settings(|settings| settings.expire_seconds = seconds.into())?;
         }

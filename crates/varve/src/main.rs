@@ -3,12 +3,15 @@
 mod backup;
 mod check;
 mod clone;
+mod cluster;
 mod connect;
 mod dump;
 mod export;
+mod health;
 mod import;
 mod load;
 mod log_server;
+mod membership;
 mod plan;
 mod progress;
 mod restore;
@@ -44,6 +47,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Keep a copy of a source's binary log, acknowledge it and serve it on
     LogServer(log_server::Arguments),
+    /// See and steer a replica set
+    Cluster(cluster::Arguments),
     /// Write databases to a folder of SQL files, from one snapshot
     Dump(dump::Arguments),
     /// Load a dump, a mysqldump file or a mydumper folder
@@ -66,6 +71,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::LogServer(arguments) => log_server::run(arguments),
+        Command::Cluster(arguments) => cluster::run(arguments),
         Command::Dump(arguments) => dump::run(arguments),
         Command::Load(arguments) => load::run(arguments),
         Command::Import(arguments) => import::run(arguments),

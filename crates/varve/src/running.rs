@@ -13,9 +13,13 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
+use varve_cluster::{Kind, Node, NodeOptions};
 use varve_replication::Replicator;
 use varve_server::{CertificateFiles, Keys, Listeners, Server};
 use varve_sql::{Config, Instance, StoreOptions};
+
+use crate::health::{self, HttpFlags};
+use crate::membership::{Joined, MemberFlags};
 
 /// How long a shutdown waits for commits to be acknowledged.
 const GRACE: Duration = Duration::from_secs(5);
@@ -41,7 +45,7 @@ impl From<Durability> for varve_sql::Durability {
 }
 
 #[derive(Args)]
-pub struct Certificate {
+struct Certificate {
     /// A PEM file with the certificate for TLS and any that it depends on [default: one made in the data folder]
     #[arg(long, value_name = "FILE", requires = "ssl_key")]
     ssl_cert: Option<PathBuf>,
@@ -64,19 +68,32 @@ pub fn keep_files_private() {
     umask(umask(Mode::RWXO) | Mode::RWXO);
 }
 
+/// The flags that a database server and a log server share.
+#[derive(Args)]
+pub struct Serving {
+    #[command(flatten)]
+    certificate: Certificate,
+    #[command(flatten)]
+    http: HttpFlags,
+    #[command(flatten)]
+    member: MemberFlags,
+}
+
 /// Serves until SIGTERM or SIGINT.
 pub fn run(
-    config: Config,
-    options: StoreOptions,
-    Certificate { ssl_cert, ssl_key }: Certificate,
+    (config, mut options): (Config, StoreOptions),
+    kind: Kind,
+    Serving { certificate: Certificate { ssl_cert, ssl_key }, http, member }: Serving,
     replicate: impl FnOnce(&Arc<Instance>) -> varve_types::Result<Arc<Replicator>>,
 ) -> Result<(), Box<dyn Error>> {
+    let joined = member.join(kind, &config, &mut options)?;
     varve_backup::refuse_unfinished(&config.data)?;
     let mut stop_signals = catch_signals()?;
     let file_limit = raise_file_limit().unwrap_or(u64::MAX);
     let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
 
     let listeners = Listeners::bind(&config.bind, config.port, config.socket.as_deref())?;
+    let http = http.bind(&config.bind)?;
     keep_files_private();
     let address = listeners.address();
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), config.data.display());
@@ -88,8 +105,14 @@ pub fn run(
     let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
     let keys = Keys::open(&instance.config().data, certificate)?;
     let replicator = replicate(&instance).map_err(|error| error.message().to_owned())?;
+    let certificate = keys.fingerprint.clone();
     let server = Server::start(Arc::clone(&instance), Arc::clone(replicator.source()), listeners, keys)
         .map_err(|error| format!("cannot start serving: {error}"))?;
+    let node = joined.map(|Joined { registry, ticket, options }| {
+        Node::start((&instance, &replicator), registry, ticket, NodeOptions { certificate, ..options })
+    });
+    let node = node.transpose()?.map(Arc::new);
+    http.map_or(Ok(()), |listener| health::serve(listener, (&instance, &replicator), node.clone()))?;
     tracing::info!("ready for connections on {address}{also}");
     if is_short_of_files {
         tracing::warn!(
@@ -100,8 +123,10 @@ pub fn run(
 
     stop_signals.forever().next();
     tracing::info!("shutting down");
+    node.iter().for_each(|node| node.leave());
     stop(server, &replicator, &instance)
         .map_err(|error| format!("cannot close the data folder: {}", error.message()))?;
+    node.map_or(Ok(()), |node| node.note_synced())?;
     tracing::info!("shutdown complete");
     Ok(())
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
+use varve_cluster::Kind;
 use varve_replication::Replicator;
 use varve_sql::{Config, StoreOptions};
 
 use crate::clone::{self, Address};
 use crate::connect::Login;
-use crate::running::{self, Certificate, Durability};
+use crate::running::{self, Durability, Serving};
 use crate::size::parse_bytes;
 
 const MIN_MEMORY_BYTES: usize = 32 << 20;
@@ -42,8 +43,6 @@ pub struct Arguments {
     /// This server's number, as @@server_id reports it
     #[arg(long, value_name = "N", default_value_t = 1)]
     server_id: u32,
-    #[command(flatten)]
-    certificate: Certificate,
     /// Admit clients only over TLS or the Unix socket
     #[arg(long)]
     require_secure_transport: bool,
@@ -53,8 +52,10 @@ pub struct Arguments {
     /// Log the statements that take longer than long_query_time to this file
     #[arg(long, value_name = "FILE")]
     slow_query_log: Option<PathBuf>,
+    #[command(flatten)]
+    serving: Serving,
     /// If the data folder is empty or new, first copy this server into it, and then follow it as a replica
-    #[arg(long, value_name = "HOST:PORT", value_parser = clone::parse_address, help_heading = "Cloning")]
+    #[arg(long, value_name = "HOST:PORT", value_parser = clone::parse_address, help_heading = "Cloning", conflicts_with = "cluster")]
     clone_from: Option<Address>,
     #[command(flatten, next_help_heading = "Cloning")]
     login: Login,
@@ -99,7 +100,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         ReadMode::Direct => varve_sql::ReadMode::Direct,
         ReadMode::Mmap => varve_sql::ReadMode::Mapped,
     };
-    running::run(config, options, arguments.certificate, |instance| {
+    running::run((config, options), Kind::Database, arguments.serving, |instance| {
         let replicator = Replicator::start(instance)?;
         hold.into_iter().for_each(|hold| clone::hold_until_received(hold, Arc::downgrade(&replicator)));
         Ok(replicator)

@@ -49,6 +49,13 @@ pub struct Keys {
     pub(crate) tls: Arc<ServerConfig>,
     rsa: OaepPrivateDecryptingKey,
     pub(crate) rsa_public_pem: String,
+    /// The certificate's SHA-256, in hexadecimal.
+    pub fingerprint: String,
+}
+
+pub(crate) fn fingerprint(certificate: &[u8]) -> String {
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, certificate);
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Keys {
@@ -58,6 +65,7 @@ impl Keys {
             let chain = CertificateDer::pem_slice_iter(&fs::read(path)?).collect::<Result<Vec<_>, _>>()?;
             if chain.is_empty() { Err("it holds no certificate in PEM form".into()) } else { Ok(chain) }
         })?;
+        let fingerprint = fingerprint(&chain[0]);
         let mut tls = at(&files.key, |path| {
             let key = PrivateKeyDer::from_pem_slice(&fs::read(path)?)?;
             let builder =
@@ -75,7 +83,7 @@ impl Keys {
             true => Ok(()),
             false => save(path, &rsa_public_pem, 0o644),
         })?;
-        Ok(Keys { tls: Arc::new(tls), rsa, rsa_public_pem })
+        Ok(Keys { tls: Arc::new(tls), rsa, rsa_public_pem, fingerprint })
     }
 
     pub(crate) fn decrypt(&self, secret: &[u8]) -> Option<Vec<u8>> {

@@ -54,6 +54,18 @@ pub(crate) fn send_raw(socket: &OwnedFd, bytes: &[u8]) -> io::Result<usize> {
 }
 
 impl Socket {
+    /// Tries each of the host's addresses, for `timeout` if that is given.
+    pub fn connect(host: &str, port: u16, timeout: Option<Duration>) -> io::Result<Self> {
+        let mut connected = Err(io::ErrorKind::AddrNotAvailable.into());
+        for address in std::net::ToSocketAddrs::to_socket_addrs(&(host, port))? {
+            connected = connected.or_else(|_| match timeout {
+                Some(timeout) => TcpStream::connect_timeout(&address, timeout),
+                None => TcpStream::connect(address),
+            });
+        }
+        connected.and_then(Self::tcp)
+    }
+
     pub fn tcp(stream: TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
         // A peer that vanishes must not hold its locks for ever.

@@ -19,6 +19,14 @@ impl Log {
         mut apply: impl FnMut(&LogRecord) -> bool,
     ) -> Result<LogWriter> {
         let mut extents = self.list_segments()?;
+        let last_kept = self.options.discard_after.unwrap_or(SeqNo::MAX);
+        if last_kept < flushed_seq {
+            return Err(Error::Invalid(format!(
+                "the commits up to {flushed_seq} are in tables, and cannot be discarded"
+            )));
+        }
+        let discarded = extents
+            .split_off(extents.partition_point(|extent| extent.first_seq <= last_kept.saturating_add(1)));
         // A crash may have come before the last header was synced. That segment is made again.
         let unborn = extents.pop_if(|last| last.bytes() <= FILE_HEADER_BYTES);
         let first_seqs = extents.iter().chain(&unborn).map(|extent| extent.first_seq);
@@ -37,6 +45,9 @@ impl Log {
             let (mut end, mut synced) = (FILE_HEADER_BYTES, FILE_HEADER_BYTES);
             while let Some(record) = reader.read(end)? {
                 let seqs = LogRecord::seqs(&reader, &record);
+                if seqs > 0 && next_seq > last_kept {
+                    break;
+                }
                 if seqs > 0
                     && next_seq > flushed_seq
                     && !apply(&LogRecord::decode(&reader, &record, next_seq, &mut scratch)?)
@@ -53,7 +64,9 @@ impl Log {
             if is_sealed && end < extent.bytes() {
                 return Err(reader.damage_at(end));
             }
-            reader.check_tail(end)?;
+            if next_seq <= last_kept {
+                reader.check_tail(end)?;
+            }
             tail = (!is_sealed).then_some((reader, synced, end));
         }
         unborn.map_or(Ok(()), |extent| self.check_follows(&extent, next_seq))?;
@@ -65,6 +78,11 @@ impl Log {
             });
         }
 
+        // Newest first, so that a crash leaves no gap.
+        for path in discarded.iter().rev().map(|extent| self.path(extent.first_seq)) {
+            self.options.fs.remove(&path).at(&path)?;
+            self.options.fs.sync_dir(&self.dir).at(&self.dir)?;
+        }
         let (mut open, mut open_bytes) = (None, 0);
         if let (Some((mut reader, synced, end)), Some(last)) = (tail, extents.last()) {
             reader.make_durable(synced, end)?;

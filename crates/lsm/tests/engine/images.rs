@@ -4,15 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use varve_lsm::fs::{FileSystem, MemFs};
-use varve_lsm::{Batch, Error, Gate, GateTicket, ImageFile, KeyspaceOptions, Result};
+use varve_lsm::{Batch, Error, ImageFile, KeyspaceOptions, Result};
 
-use crate::support::{DIR, Store, contents, files, flip_bit, key, manual, overwrite, quiet, read};
-
-struct Shut;
-
-impl Gate for Shut {
-    fn arrive(&self, _: GateTicket) {}
-}
+use crate::support::{DIR, Shut, Store, contents, files, flip_bit, key, manual, overwrite, quiet, read};
 
 fn image(store: &Store) -> Vec<ImageFile> {
     store.db.image(|| (store.db.published(), b"the end".into())).unwrap()

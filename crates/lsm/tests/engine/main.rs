@@ -5,6 +5,7 @@ mod compaction;
 mod concurrency;
 mod crashes;
 mod damage;
+mod discarding;
 mod expiry;
 mod faults;
 mod folders;

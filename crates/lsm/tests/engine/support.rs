@@ -177,3 +177,10 @@ pub fn eventually(mut is_done: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(1));
     }
 }
+
+/// A gate that lets nothing through.
+pub struct Shut;
+
+impl varve_lsm::Gate for Shut {
+    fn arrive(&self, _: varve_lsm::GateTicket) {}
+}

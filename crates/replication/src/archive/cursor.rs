@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use varve_binlog::errors::{cannot_serve, damaged};
-use varve_binlog::{Cursor, Event, Header, MAGIC, Position, file_name};
+use varve_binlog::{Cursor, Event, GtidSet, Header, MAGIC, Position, file_name};
 use varve_store::engine::File;
 use varve_types::Result;
 
-use super::{Archive, Folder};
+use super::publication::bytes_before;
+use super::{Archive, Contents, Folder};
 
 const READ_BYTES: u64 = 256 << 10;
 const OFFSET_BITS: u32 = 40;
@@ -17,11 +18,13 @@ pub(crate) struct FileCursor {
     archive: Arc<Archive>,
     position: Position,
     file: Option<Arc<dyn File>>,
+    /// What was published when the next transaction was found not to be.
+    held_back_by: Option<Arc<GtidSet>>,
 }
 
 impl FileCursor {
     pub fn new(archive: Arc<Archive>, position: Position) -> Self {
-        Self { archive, position, file: None }
+        Self { archive, position, file: None, held_back_by: None }
     }
 
     /// Where what it last gave ends.
@@ -31,13 +34,23 @@ impl FileCursor {
 
     /// An event must begin there.
     pub fn seek(&mut self, position: Position) {
-        (self.position, self.file) = (position, None);
+        (self.position, self.file, self.held_back_by) = (position, None, None);
+    }
+
+    fn is_held_back(&self, contents: &Contents) -> bool {
+        self.held_back_by
+            .as_ref()
+            .zip(contents.published.as_ref())
+            .is_some_and(|(was, is)| Arc::ptr_eq(was, is))
     }
 }
 
 impl Cursor for FileCursor {
-    fn next(&mut self, _: bool, out: &mut Vec<u8>) -> Result<bool> {
+    fn next(&mut self, takes_unpublished: bool, out: &mut Vec<u8>) -> Result<bool> {
         let (contents, folder) = (self.archive.contents.lock(), &self.archive.folder);
+        if !takes_unpublished && self.is_held_back(&contents) {
+            return Ok(false);
+        }
         let end = loop {
             let place = contents.files.binary_search_by_key(&self.position.file, |file| file.number);
             match place.map(|place| (contents.files[place].bytes, place + 1 == contents.files.len())) {
@@ -55,6 +68,7 @@ impl Cursor for FileCursor {
                 }
             }
         };
+        let (limit, before) = (contents.published.clone().filter(|_| !takes_unpublished), out.len());
         drop(contents);
         let file = match &mut self.file {
             Some(file) => file,
@@ -67,8 +81,14 @@ impl Cursor for FileCursor {
                 file_name(self.position.file)
             ))),
             bytes => {
-                self.position.offset += bytes;
-                Ok(true)
+                let shown = match &limit {
+                    Some(published) => bytes_before(&out[before..], |gtid| !published.contains(gtid))?,
+                    None => bytes as usize,
+                };
+                out.truncate(before + shown);
+                self.held_back_by = limit.filter(|_| shown < bytes as usize);
+                self.position.offset += shown as u64;
+                Ok(shown > 0)
             }
         }
     }
@@ -80,7 +100,7 @@ impl Cursor for FileCursor {
     fn wait(&self, timeout: Duration) {
         self.archive.grown.wait_while_for(
             &mut self.archive.contents.lock(),
-            |it| it.end() <= self.position,
+            |it| it.end() <= self.position || self.is_held_back(it),
             timeout,
         );
     }

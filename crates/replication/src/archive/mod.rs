@@ -2,11 +2,12 @@
 //! server keeps. Events take new offsets and checksums here, and are otherwise as they came.
 //!
 //! Invariants:
-//! - Readers see only whole transactions.
+//! - Readers see only whole transactions, and in a replica set only those that a primary has published.
 //! - A file appears with its whole head, and only once the one before it is complete and synced.
 //! - After a failed sync we cannot know what reached the disk, so nothing more is taken until a restart.
 
 mod cursor;
+mod publication;
 mod recovery;
 mod writer;
 
@@ -60,6 +61,8 @@ struct Contents {
     gtids: GtidSet,
     /// Places inside the newest file, each with the GTIDs before it.
     landmarks: Vec<(u64, GtidSet)>,
+    /// Absent if all that it gets counts as published. It may name more than the archive has yet.
+    published: Option<Arc<GtidSet>>,
 }
 
 impl Contents {
@@ -166,11 +169,12 @@ impl Archive {
 
     /// The oldest file that `is_spent` does not allow to go, given the head of the next and the size from itself on.
     pub fn first_needed(&self, is_spent: impl Fn(&FileHead, u64) -> bool) -> u32 {
-        let files = &self.contents.lock().files;
+        let Contents { files, published, .. } = &*self.contents.lock();
         let mut bytes: u64 = files.iter().map(|file| file.bytes).sum();
         let spent = files.windows(2).take_while(|pair| {
             bytes -= pair[0].bytes;
             is_spent(&pair[1].head, bytes + pair[0].bytes)
+                && published.as_ref().is_none_or(|published| pair[1].head.previous.is_subset(published))
         });
         files[spent.count()].number
     }
@@ -203,11 +207,12 @@ impl History for Archive {
 
     fn executed(&self) -> (Position, GtidSet) {
         let contents = self.contents.lock();
-        (contents.end(), contents.gtids.clone())
+        let published = contents.published.as_ref().map(|published| contents.gtids.intersection(published));
+        (contents.end(), published.unwrap_or_else(|| contents.gtids.clone()))
     }
 
     fn logged(&self) -> GtidSet {
-        self.executed().1
+        self.contents.lock().gtids.clone()
     }
 
     fn purged(&self) -> GtidSet {

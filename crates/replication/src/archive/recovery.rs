@@ -36,7 +36,7 @@ pub(super) fn open(folder: &Folder, server_id: u32) -> Result<(Contents, u64)> {
     };
     folder.sync()?;
     let gtids = files.last().map(|last| last.head.previous.clone()).unwrap_or_default();
-    let mut contents = Contents { files, newest, gtids, landmarks: Vec::new() };
+    let mut contents = Contents { files, newest, gtids, landmarks: Vec::new(), published: None };
     keep_whole_transactions(folder, &mut contents).map(|sequence| (contents, sequence))
 }
 

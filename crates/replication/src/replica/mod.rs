@@ -6,6 +6,7 @@ mod lag;
 mod offline;
 mod receiver;
 mod schedule;
+mod steering;
 mod task;
 mod upkeep;
 mod upstream;
@@ -17,13 +18,13 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use varve_binlog::{GtidSet, History};
 use varve_sql::{Instance, ReplicaStatus, SourceFacts};
-use varve_store::{Chore, SmallFile};
+use varve_store::{Chore, Journal, SmallFile};
 use varve_syntax::ast::{ReplicaCommand, ReplicaThreads};
 use varve_types::temporal::{SECOND, system_time};
 use varve_types::{Error, Result};
 
 pub use offline::{make_replica, roll_forward};
-pub use upstream::Upstream;
+pub use upstream::{LinkMode, Subscription, Upstream};
 
 use crate::archive::Archive;
 use crate::errors;
@@ -39,7 +40,8 @@ const UPKEEP_PERIOD: Duration = Duration::from_secs(1);
 
 pub(crate) enum Role {
     Replica,
-    LogServer(Box<Upstream>),
+    /// In a replica set it has no source at first.
+    LogServer(Option<Box<Upstream>>),
 }
 
 /// What a restart goes on with.
@@ -98,15 +100,30 @@ pub(crate) fn is_log_servers_folder(instance: &Instance) -> Result<bool> {
     Ok(names.iter().any(|name| name == LOG_SERVER_FOLDER))
 }
 
+/// All that has been received. A log server has no `journal`.
+fn held(archive: &Archive, journal: Option<&Arc<Journal>>) -> GtidSet {
+    let received = archive.logged();
+    // In this order, no transaction can slip from the relay log to the journal unseen.
+    journal.map_or(received.clone(), |journal| received.without(&archive.purged()).union(&journal.logged()))
+}
+
 impl Replica {
     pub fn open(instance: &Arc<Instance>, role: Role) -> Result<Self> {
         let (file, is_log_server) =
             (instance.store().small_file(SOURCE_FILE), matches!(role, Role::LogServer(_)));
         let plan = match role {
             Role::Replica => file.load()?.unwrap_or_default(),
-            Role::LogServer(upstream) => Plan { upstream: Some(*upstream), receives: true, applies: false },
+            Role::LogServer(upstream) => {
+                Plan { upstream: upstream.map(|it| *it), receives: true, applies: false }
+            }
         };
-        instance.store().set_following(plan.upstream.is_some());
+        let is_member = instance.store().journal().is_member();
+        if is_member && plan.upstream.is_some() {
+            return Err(errors::wrong_folder(
+                "a replica's. Run RESET REPLICA ALL before it founds a replica set",
+            ));
+        }
+        instance.store().set_following(plan.upstream.is_some() || is_member);
         let parts = Arc::new(Mutex::new(Parts { plan, ..Parts::default() }));
         let (commanding, lingering, upkeep) = Default::default();
         Ok(Self { instance: Arc::clone(instance), is_log_server, file, parts, commanding, lingering, upkeep })
@@ -124,6 +141,9 @@ impl Replica {
         let (config, store) = (self.instance.config(), self.instance.store());
         let folder = config.data.join(if self.is_log_server { LOG_SERVER_FOLDER } else { RELAY_FOLDER });
         let archive = Archive::open(store.file_system(), folder, config.server_id, config.durability)?;
+        if store.journal().is_member() {
+            archive.publish(&store.journal().executed().1.union(&archive.purged()));
+        }
         let (store, tended, parts, is_log_server) =
             (Arc::clone(store), Arc::clone(&archive), Arc::clone(&self.parts), self.is_log_server);
         self.upkeep.start("archive upkeep", UPKEEP_PERIOD, move || {
@@ -146,6 +166,9 @@ impl Replica {
 
     /// False if there was nothing to do.
     pub fn command(&self, command: &ReplicaCommand) -> Result<bool> {
+        if !matches!(command, ReplicaCommand::RotateRelayLog) {
+            self.instance.refuse_in_set("statements that start, stop or change its replication")?;
+        }
         let is_closing = self.commanding.lock();
         let parts = self.parts();
         let mut plan = parts.plan.clone();
@@ -267,7 +290,7 @@ impl Replica {
         let parts = self.parts();
         let (upstream, archive, source) =
             (parts.plan.upstream.as_ref()?, parts.archive.as_ref()?, parts.facts.lock().clone());
-        let (relay_end, received) = archive.executed();
+        let (relay_end, received) = (archive.executed().0, archive.logged());
         let (retrieved, executed) =
             (received.without(&archive.purged()), self.instance.history().executed().1);
         let (is_applying, has_applied_all) = (parts.is_applying(), retrieved.is_subset(&executed));

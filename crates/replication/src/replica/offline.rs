@@ -34,6 +34,7 @@ impl From<&Endpoint> for Upstream {
             authorities: source.authorities.clone(),
             verifies_host: source.verifies_host,
             fetches_public_key: source.fetches_public_key,
+            pin: source.pin.clone(),
             ..Self::default()
         }
     }

@@ -1,6 +1,5 @@
 //! Takes a source's transactions into the archive, and acknowledges them. It never waits for the applier.
 
-use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,19 +10,25 @@ use varve_types::Result;
 use varve_types::temporal::{SECOND, system_time};
 use varve_wire::{Client, ClientLogin, DumpStream, Registration, Socket};
 
-use super::Upstream;
 use super::task::Task;
+use super::{LinkMode, Subscription, Upstream};
 use crate::archive::{Archive, Writer};
 use crate::errors::{self, SOURCE_REFUSED, UNSUPPORTED, UNUSABLE_SOURCE, of_source};
 use crate::watch::Watch;
 
-const CONNECT_TIME: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(20);
-/// A source is taken for lost after this much silence, or after so many missed heartbeats if that is longer.
-const SILENCE: Duration = Duration::from_secs(15);
+/// A source is taken for lost after so many missed heartbeats, if that is longer than [`Patience::silence`].
 const MISSED_HEARTBEATS: u32 = 3;
 /// A group is written when the socket has no more, or when it has this size.
 const GROUP_BYTES: usize = 256 << 10;
+const SEMI_SYNC_VARIABLES: &str = "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('rpl_semi_sync_source_enabled', 'rpl_semi_sync_master_enabled')";
+
+struct Patience {
+    /// Nothing can interrupt this wait.
+    connect_time: Duration,
+    silence: Duration,
+    longest_pause: Duration,
+}
 
 pub(super) struct Receiver {
     pub instance: Arc<Instance>,
@@ -50,12 +55,24 @@ struct Progress {
 }
 
 impl Receiver {
+    /// Within a replica set, writes wait meanwhile.
+    fn patience(&self) -> Patience {
+        let [connect_time, silence, longest_pause] = match self.upstream.subscription {
+            Some(Subscription { mode: LinkMode::Fetch | LinkMode::Acknowledge, .. }) => [500, 3000, 200],
+            _ => [5000, 15_000, self.upstream.retry_seconds * 1000],
+        }
+        .map(Duration::from_millis);
+        Patience { connect_time, silence, longest_pause }
+    }
+
     pub fn run(&self) -> Result<()> {
+        let is_fetching = self.upstream.subscription.as_ref().is_some_and(|it| it.mode == LinkMode::Fetch);
         let (mut failures, mut pause) = (0, FIRST_RETRY);
         while !self.task.is_over() {
             let Err(error) = self.follow();
             self.task.forget_interrupters();
-            if std::mem::take(&mut self.facts.lock().is_connected) {
+            let was_connected = std::mem::take(&mut self.facts.lock().is_connected);
+            if was_connected {
                 (failures, pause) = (0, FIRST_RETRY);
             }
             failures += 1;
@@ -66,7 +83,7 @@ impl Receiver {
             {
                 return Err(error);
             }
-            if self.task.fault().is_none_or(|last| last.error != error) {
+            if !(is_fetching && was_connected) && self.task.fault().is_none_or(|last| last.error != error) {
                 tracing::warn!(
                     "cannot follow {}:{}, and will try again: {}",
                     self.upstream.host,
@@ -76,18 +93,15 @@ impl Receiver {
             }
             self.task.set_fault(Some(&error));
             self.task.sleep(pause);
-            pause = (pause * 2).min(Duration::from_secs(self.upstream.retry_seconds));
+            pause = (pause * 2).min(self.patience().longest_pause);
         }
         Ok(())
     }
 
     fn connect(&self) -> Result<Client> {
         let Upstream { host, port, user, password, fetches_public_key, .. } = &self.upstream;
-        let mut connected = Err(std::io::ErrorKind::AddrNotAvailable.into());
-        for address in (host.as_str(), *port).to_socket_addrs().map_err(of_source)? {
-            connected = connected.or_else(|_| TcpStream::connect_timeout(&address, CONNECT_TIME));
-        }
-        let socket = Arc::new(connected.and_then(Socket::tcp).map_err(of_source)?);
+        let Patience { connect_time, silence, .. } = self.patience();
+        let socket = Arc::new(Socket::connect(host, *port, Some(connect_time)).map_err(of_source)?);
         let victim = Arc::clone(&socket);
         self.task.on_interrupt(move || victim.hang_up());
         let (tls, fetches_public_key) = (self.upstream.tls_mode()?, *fetches_public_key);
@@ -99,7 +113,7 @@ impl Receiver {
             tls,
             fetches_public_key,
         };
-        Client::log_in(socket, &login, Some(SILENCE)).map_err(of_source)
+        Client::log_in(socket, &login, Some(silence)).map_err(of_source)
     }
 
     /// Learns what the source is, and asks for all that we lack.
@@ -139,9 +153,18 @@ impl Receiver {
              @source_heartbeat_period = {nanos}, @master_heartbeat_period = {nanos}, \
              @replica_uuid = '{own_uuid}', @slave_uuid = '{own_uuid}'"
         ))?;
-        // A source that lacks semi-sync has no such variable, and would not mark its events.
-        let acknowledges = journal.settings().acknowledges
-            && !ask("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('rpl_semi_sync_source_enabled', 'rpl_semi_sync_master_enabled')")?.is_empty();
+        let acknowledges = match &self.upstream.subscription {
+            Some(Subscription { member, epoch, mode }) => {
+                let fetches = if *mode == LinkMode::Fetch { "1" } else { "NULL" };
+                let member: String = member.bytes().map(|byte| format!("{byte:02X}")).collect();
+                ask(&format!(
+                    "SET @varve_member = X'{member}', @varve_epoch = {epoch}, @varve_fetches = {fetches}"
+                ))?;
+                *mode == LinkMode::Acknowledge
+            }
+            // A source that lacks semi-sync has no such variable, and would not mark its events.
+            None => journal.settings().acknowledges && !ask(SEMI_SYNC_VARIABLES)?.is_empty(),
+        };
         if acknowledges {
             ask("SET @rpl_semi_sync_replica = 1, @rpl_semi_sync_slave = 1")?;
         }
@@ -152,18 +175,15 @@ impl Receiver {
             seconds.parse::<f64>().map_or(0, |seconds| (seconds * SECOND as f64) as i64 - now);
         drop(facts);
 
-        let (mut held, mut gtids) = (self.archive.logged(), Vec::new());
-        if !self.is_log_server {
-            // In this order, no transaction can slip from the relay log to the journal unseen.
-            held = held.without(&self.archive.purged()).union(&journal.logged());
-        }
-        held.encode(&mut gtids);
+        let mut gtids = Vec::new();
+        super::held(&self.archive, (!self.is_log_server).then_some(journal)).encode(&mut gtids);
         let own = Registration {
             server_id: journal.server_id(),
             host: String::new(),
             port: self.instance.config().port,
         };
-        let silence = (!heartbeat.is_zero()).then(|| SILENCE.max(heartbeat * MISSED_HEARTBEATS));
+        let silence =
+            (!heartbeat.is_zero()).then(|| self.patience().silence.max(heartbeat * MISSED_HEARTBEATS));
         client.dump(&own, &gtids, acknowledges, silence).map_err(of_source)
     }
 
@@ -196,6 +216,7 @@ impl Receiver {
         progress: &mut Progress,
         file_bytes: u64,
     ) -> Result<()> {
+        let is_member = self.upstream.subscription.is_some();
         loop {
             let has_more = stream.receive().map_err(of_source)?;
             while let Some((bytes, is_asked)) = stream.next_event().map_err(of_source)? {
@@ -211,6 +232,10 @@ impl Receiver {
                         progress.transactions += 1;
                     }
                     (_, Kind::HEARTBEAT) => progress.committed = None,
+                    (_, Kind::PUBLISHED) if is_member => self.archive.publish(&GtidSet::decode(event.body)?),
+                    (_, Kind::HORIZON) if is_member => {
+                        self.facts.lock().horizon = Some(GtidSet::decode(event.body)?)
+                    }
                     (_, Kind::ROTATE) => {
                         let (file, offset) =
                             event.rotation().map(|(file, offset)| (file.to_owned(), offset))?;

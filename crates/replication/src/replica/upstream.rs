@@ -33,6 +33,30 @@ pub struct Upstream {
     /// Zero is no limit.
     pub retry_count: u64,
     pub heartbeat_seconds: f64,
+    /// If it is given, the source's certificate must have this fingerprint.
+    #[serde(skip)]
+    pub pin: Option<String>,
+    #[serde(skip)]
+    pub subscription: Option<Subscription>,
+}
+
+/// What a member of a replica set asks of another.
+#[derive(Clone)]
+pub struct Subscription {
+    /// The id of the one that asks.
+    pub member: String,
+    pub epoch: u64,
+    pub mode: LinkMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LinkMode {
+    /// All that the other holds, published or not.
+    Fetch,
+    /// A primary's log as it is written.
+    Acknowledge,
+    /// A primary's log as it is published.
+    Trail,
 }
 
 impl Default for Upstream {
@@ -50,6 +74,8 @@ impl Default for Upstream {
             retry_seconds: 1,
             retry_count: 0,
             heartbeat_seconds: 1.0,
+            pin: None,
+            subscription: None,
         }
     }
 }
@@ -93,6 +119,7 @@ impl Upstream {
 
     pub(super) fn tls_mode(&self) -> Result<TlsMode<'_>> {
         Ok(match (&self.authorities, self.requires_tls) {
+            _ if let Some(pin) = &self.pin => TlsMode::Pinned(pin),
             (_, false) if self.prefers_tls => TlsMode::Preferred,
             (_, false) => TlsMode::Disabled,
             (None, true) if self.verifies_host => {

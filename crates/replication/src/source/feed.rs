@@ -104,6 +104,10 @@ impl Feed {
         }
     }
 
+    pub fn add_gtids(&mut self, kind: Kind, gtids: &GtidSet) {
+        self.selection.head.write_gtids(kind, gtids, &mut self.selection.group.events);
+    }
+
     pub fn group(&self) -> &Group {
         &self.selection.group
     }

@@ -4,6 +4,7 @@
 //! wait for a reader that has caught up, whoever commits sends to it too, if that can be done without waiting.
 
 mod feed;
+mod peer;
 mod quorum;
 mod reader;
 
@@ -22,6 +23,7 @@ use varve_wire::{DumpRequest, Registration, Socket};
 
 use crate::errors;
 use quorum::Quorum;
+pub use quorum::{Electorate, Service};
 use reader::Reader;
 
 /// How often a timeout for acknowledgements is looked at, if there is one.
@@ -30,6 +32,8 @@ const TIMEOUT_PERIOD: Duration = Duration::from_millis(10);
 pub struct Source {
     journal: Arc<Journal>,
     history: Arc<dyn History>,
+    /// In a replica set, what this member has received and perhaps not applied.
+    relay: Option<Arc<dyn History>>,
     readers: ArcSwap<Vec<Arc<Reader>>>,
     /// Held while `readers` is replaced.
     threads: Mutex<Vec<JoinHandle<()>>>,
@@ -46,11 +50,12 @@ pub(crate) fn on_or_off(is_on: bool) -> String {
 }
 
 impl Source {
-    pub(crate) fn start(instance: &Instance) -> Result<Arc<Self>> {
+    pub(crate) fn start(instance: &Instance, relay: Option<Arc<dyn History>>) -> Result<Arc<Self>> {
         let journal = instance.store().journal();
         let source = Arc::new(Self {
             journal: Arc::clone(journal),
             history: instance.history(),
+            relay,
             readers: ArcSwap::default(),
             threads: Mutex::default(),
             quorum: Quorum::new(journal),
@@ -67,7 +72,7 @@ impl Source {
     fn offer_commits(&self) {
         self.quorum.pass_if_waived();
         let readers = self.readers.load();
-        let awaited = readers.iter().filter(|reader| reader.acknowledges);
+        let awaited = readers.iter().filter(|reader| reader.counts);
         awaited.clone().for_each(|reader| reader.offer(self));
         if let Some(reader) = awaited.clone().next().filter(|_| self.journal.waiting_commits() == 1) {
             reader.watch(self);
@@ -86,6 +91,21 @@ impl Source {
             })?;
         }
         Ok(())
+    }
+
+    /// The members that subscribed in another epoch are sent nothing more.
+    pub(crate) fn set_service(&self, service: Option<Service>) -> Result<()> {
+        self.quorum.serve(service);
+        self.settings_changed()
+    }
+
+    pub(crate) fn service(&self) -> Option<Service> {
+        self.quorum.service()
+    }
+
+    /// How far each reader has acknowledged.
+    pub(crate) fn progress(&self) -> Vec<(Arc<str>, u64)> {
+        self.quorum.progress()
     }
 
     /// Finds where the reader is to start, or says why it cannot. The reply's first packet is to bear `sequence`.
@@ -134,7 +154,7 @@ impl Source {
     }
 
     pub(crate) fn status(&self) -> Vec<(&'static str, String)> {
-        let clients = self.readers.load().iter().filter(|reader| reader.acknowledges).count();
+        let clients = self.readers.load().iter().filter(|reader| reader.counts).count();
         let mut status = self.quorum.status();
         status.push(("Rpl_semi_sync_source_clients", clients.to_string()));
         status

@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use rustix::io::retry_on_intr;
-use varve_binlog::{Events, Position, file_number};
+use varve_binlog::{Events, GtidSet, Position, file_number};
 use varve_sql::{Session, Subscriber};
 use varve_types::{Error, Result};
 use varve_wire::{DumpRequest, Inbox, Outbox, Received, Registration, Socket, dump, reply};
 
 use super::Source;
 use super::feed::Feed;
+use super::peer::{Bulletin, Peer, TELLING_PERIOD};
 use crate::errors;
 use crate::watch::Watch;
 
@@ -34,10 +35,14 @@ pub(super) struct Reader {
     socket: Arc<Socket>,
     /// Wakes the thread.
     bell: OwnedFd,
-    /// Its UUID, or else its server id.
+    /// Its id in the replica set, or its UUID, or else its server id.
     name: Arc<str>,
     pub subscriber: Option<Subscriber>,
-    pub acknowledges: bool,
+    /// It expects each event to say whether it is to be acknowledged.
+    acknowledges: bool,
+    /// It acknowledges, and is no outsider to a replica set.
+    pub counts: bool,
+    peer: Option<Peer>,
     pub is_by_gtid: bool,
     stops_at_end: bool,
     heartbeat: Option<Duration>,
@@ -62,6 +67,9 @@ struct Stream {
     /// The progress that was last counted, if any has been.
     counted: Option<u64>,
     has_caught_up: bool,
+    bulletin: Option<Bulletin>,
+    /// The thread has no news to wait for, and must be woken if there is to be any.
+    is_dozing: bool,
 }
 
 impl Reader {
@@ -78,8 +86,16 @@ impl Reader {
             |names| option(names).and_then(|text| text.parse::<f64>().ok()).filter(|&number| number > 0.0);
         let checksum = option(["source_binlog_checksum", "master_binlog_checksum"])
             .ok_or_else(errors::checksums_not_taken)?;
-        let (uuid, own_uuids) = (option(["replica_uuid", "slave_uuid"]), source.journal.own_uuids());
-        let feed = Feed::new(&*source.history, &own_uuids, request, checksum.eq_ignore_ascii_case("CRC32"))?;
+        let (uuid, peer) = (option(["replica_uuid", "slave_uuid"]), Peer::of(session, source)?);
+        let (history, own_uuids) = match &peer {
+            // This member may have lost transactions of its own, and have them back in its relay log.
+            Some(peer) => {
+                (peer.history(source, &GtidSet::decode(request.gtids.unwrap_or_default())?), Vec::new())
+            }
+            None => (&source.history, source.journal.own_uuids()),
+        };
+        let feed = Feed::new(&**history, &own_uuids, request, checksum.eq_ignore_ascii_case("CRC32"))?;
+        let acknowledges = number(["rpl_semi_sync_replica", "rpl_semi_sync_slave"]).is_some();
         let mut outbox = Outbox::default();
         outbox.sequence = sequence;
         let stream = Stream {
@@ -91,6 +107,8 @@ impl Reader {
             owed: VecDeque::new(),
             counted: None,
             has_caught_up: false,
+            bulletin: peer.as_ref().map(|_| Bulletin::new()),
+            is_dozing: false,
         };
         Ok(Self {
             socket: Arc::clone(socket),
@@ -101,10 +119,14 @@ impl Reader {
                 port: it.port,
                 uuid: uuid.clone().unwrap_or_default(),
             }),
-            name: uuid.unwrap_or_else(|| request.server_id.to_string()).into(),
-            acknowledges: number(["rpl_semi_sync_replica", "rpl_semi_sync_slave"]).is_some(),
+            name: (peer.as_ref().map(|peer| peer.id.clone()).or(uuid))
+                .unwrap_or_else(|| request.server_id.to_string())
+                .into(),
+            acknowledges,
+            counts: acknowledges && (peer.is_some() || !source.journal.is_member()),
             is_by_gtid: request.gtids.is_some(),
-            stops_at_end: request.stops_at_end,
+            stops_at_end: request.stops_at_end || peer.as_ref().is_some_and(|peer| peer.is_fetching),
+            peer,
             heartbeat: number(["source_heartbeat_period", "master_heartbeat_period"])
                 .map(|nanos| Duration::from_nanos(nanos as u64).max(PACE)),
             write_timeout: session.net_write_timeout(),
@@ -117,7 +139,7 @@ impl Reader {
 
     /// A reader that comes back finds its old connection still here. Tools all have the server id 0.
     pub fn is_namesake_of(&self, other: &Self) -> bool {
-        self.name == other.name && &*self.name != "0"
+        self.name == other.name && &*self.name != "0" && self.peer.is_some() == other.peer.is_some()
     }
 
     pub fn ring(&self) {
@@ -153,6 +175,8 @@ impl Reader {
             }
             if !stream.has_caught_up {
                 return self.ring();
+            } else if std::mem::take(&mut stream.is_dozing) {
+                self.ring();
             }
         }
     }
@@ -197,7 +221,7 @@ impl Reader {
     fn stream_until_over(&self, source: &Source) -> Result<()> {
         loop {
             self.failure.lock().take().map_or(Ok(()), Err)?;
-            let is_awaited = self.acknowledges && source.journal.settings().is_semi_sync;
+            let is_awaited = self.counts && (self.peer.is_some() || source.journal.settings().is_semi_sync);
             let mut stream = self.stream.lock();
             if self.heartbeat.is_some_and(|period| stream.last_sent.elapsed() >= period) {
                 stream.feed.add_heartbeat();
@@ -205,9 +229,12 @@ impl Reader {
             let has_advanced = self.fill(&mut stream, is_awaited, source)?;
             self.send_all(&mut stream)?;
             let idle_time = self.heartbeat.map_or(IDLE_SLICE, |period| period.min(IDLE_SLICE));
+            let awaits_news = stream.bulletin.as_ref().map(|bulletin| !bulletin.is_complete);
+            stream.is_dozing = awaits_news == Some(false);
             let pause = match (stream.has_caught_up, is_awaited) {
                 (false, _) => Duration::ZERO,
                 _ if self.stops_at_end => return Ok(()),
+                _ if awaits_news == Some(true) => TELLING_PERIOD,
                 (_, true) => idle_time,
                 _ if has_advanced => PACE,
                 _ => {
@@ -226,7 +253,11 @@ impl Reader {
     fn fill(&self, stream: &mut Stream, is_awaited: bool, source: &Source) -> Result<bool> {
         self.is_due.store(false, SeqCst);
         let before = stream.feed.cursor().progress();
-        stream.has_caught_up = !stream.feed.gather(is_awaited)?;
+        let is_fetching = self.peer.as_ref().is_some_and(|peer| peer.is_fetching);
+        stream.has_caught_up = !stream.feed.gather(is_awaited || is_fetching)?;
+        // Afterwards, so that nothing of a later epoch is sent.
+        self.peer.as_ref().map_or(Ok(()), |peer| peer.check(source))?;
+        stream.bulletin.iter_mut().for_each(|bulletin| bulletin.add_news(&mut stream.feed, &*source.history));
         let (group, progress) = (stream.feed.group(), stream.feed.cursor().progress());
         let asked = group.last_end.filter(|_| is_awaited);
         let mut events = Events { rest: &group.events, have_checksums: false };
@@ -250,7 +281,7 @@ impl Reader {
 
     fn count(&self, stream: &mut Stream, progress: u64, source: &Source) {
         if stream.counted.replace(progress) != Some(progress) {
-            source.quorum.count(&self.name, progress);
+            source.quorum.count(&self.name, progress, self.peer.as_ref().map(|peer| peer.epoch));
         }
     }
 

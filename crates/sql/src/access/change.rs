@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use varve_store::{Account, Accounts, Note, Password, Plugin, Store};
+use varve_store::{Account, Accounts, Note, Password, Store};
 use varve_syntax::ast::{AccountOptions, AccountStatement, RoleChoice, Span, UserSpec, Who};
 use varve_types::access::{AccountName, Privileges};
 use varve_types::{Error, Level, Result};
@@ -29,8 +29,7 @@ pub(crate) fn keep_only_reader(store: &Store, user: &str, password: &str) -> Res
         | Privileges::SYSTEM_VARIABLES_ADMIN
         | Privileges::RELOAD
         | Privileges::PROCESS;
-    let (name, password) =
-        (AccountName::new(user, "%"), password::from_text(Plugin::CachingSha2, password.as_bytes())?);
+    let (name, password) = (AccountName::new(user, "%"), password::password_of(password)?);
     store.change_accounts(|accounts| {
         *accounts = Accounts::default()
             .insert(name.clone(), Account { name, password, global, ..Account::default() }.into());

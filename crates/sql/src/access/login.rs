@@ -36,6 +36,9 @@ fn is_from(peer: &Peer, host: &str) -> bool {
 
 /// Of those that fit, the one whose host says the most.
 fn account_of(user: &str, state: &State) -> Option<Arc<Account>> {
+    if user == crate::MEMBER_USER && state.store().journal().is_member() {
+        return state.instance.member_account.lock().clone();
+    }
     let accounts = state.store().accounts();
     let named = accounts.range(AccountName::new(user, "")..).take_while(|(name, _)| name.user == user);
     let fitting = named.filter(|(name, _)| is_from(&state.connection.peer, &name.host));

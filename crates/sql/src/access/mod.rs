@@ -23,13 +23,14 @@ use varve_types::{Error, Level, Result};
 
 pub(crate) use change::{change, chosen_roles, keep_only_reader};
 pub(crate) use login::{admit, login_method};
-pub(crate) use password::plugin_name;
+pub(crate) use password::{password_of, plugin_name};
 pub(crate) use rights::Rights;
 pub(crate) use show::{role_list, show_create_user, show_grants};
 pub(crate) use statement::check_statement;
 
 use crate::connection::Connection;
 use crate::errors;
+use crate::membership::{MEMBER_SERIAL, member_privileges};
 use crate::plan::Plan;
 use crate::session::State;
 
@@ -52,6 +53,11 @@ impl Identity {
 
     pub fn of_system(account: AccountName) -> Self {
         Self { account, is_system: true, ..Self::default() }
+    }
+
+    /// Whether it is another member of the replica set.
+    pub fn is_member(&self) -> bool {
+        self.serial == MEMBER_SERIAL
     }
 }
 
@@ -83,6 +89,9 @@ impl State {
                         global: Privileges::within(Reach::Dynamic) | Privileges::GRANT_OPTION,
                         holders: Vec::new(),
                     },
+                    _ if self.identity.is_member() => {
+                        Rights { global: member_privileges(), holders: Vec::new() }
+                    }
                     Some(found) if found.serial == *serial => Rights::of(account, roles, &accounts),
                     _ => Rights::default(),
                 };

@@ -53,6 +53,10 @@ pub(super) fn from_text(plugin: Plugin, text: &[u8]) -> Result<Password> {
     Ok(Password { plugin, hash, digest })
 }
 
+pub(crate) fn password_of(text: &str) -> Result<Password> {
+    from_text(Plugin::CachingSha2, text.as_bytes())
+}
+
 pub(super) fn from_hash(plugin: Plugin, hash: &[u8]) -> Result<Password> {
     let hash = match (plugin, hash) {
         (_, []) => Vec::new(),

@@ -6,6 +6,10 @@ use varve_types::Error;
 
 errors! {
     row_not_found() = 1032, "HY000", "Can't find the row that the source changed";
+    refused_in_set(what) = 1235, "42000", "A member of a replica set refuses {what}: see `varve cluster --help`";
+    private_history(what) = 1235, "42000",
+        "A member of a replica set refuses {what}, since all members must have one history. Use mysqldump \
+         --set-gtid-purged=OFF, mysqlbinlog --skip-gtids, myloader --enable-binlog, or varve load without --set-gtid-purged";
     bad_base64() = 1575, "HY000", "Decoding of base64 string failed";
     cannot_show_events(reason) = 1220, "HY000", "Error when executing command SHOW BINLOG EVENTS: {reason}";
     unknown_log_file() = 1373, "HY000", "Target log not found in binlog index";

@@ -59,8 +59,11 @@ impl Session {
         state.assume(Identity::new(&account, account.default_roles.clone()));
         let is_administrator = state.has_global(Privileges::SUPER | Privileges::CONNECTION_ADMIN);
         state.connection.signal.allow_running_long(is_administrator);
-        let seated = state.instance.seat(&state.connection, is_administrator);
-        seated.inspect_err(|_| state.identity = Identity::default())?;
+        // Clients that fill the server must not keep out those whose acknowledgements they wait for.
+        if !state.identity.is_member() {
+            let seated = state.instance.seat(&state.connection, is_administrator);
+            seated.inspect_err(|_| state.identity = Identity::default())?;
+        }
         state.instance.regroup(&state.connection, |membership| {
             *membership = Membership { account: Some(account.name.clone()), ..Membership::default() };
         });

@@ -96,6 +96,9 @@ impl State {
             false if self.has_global(Privileges::SUPER | Privileges::CONNECTION_ADMIN) => ReadOnly::Users,
             false => ReadOnly::Nobody,
         };
+        if !self.settings.sql_log_bin {
+            self.instance.refuse_private_history("writes under sql_log_bin = 0")?;
+        }
         let level = self.store().journal().settings().read_only;
         if level > clearance { Err(varve_store::read_only(level)) } else { Ok(clearance) }
     }

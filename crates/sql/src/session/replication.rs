@@ -68,6 +68,7 @@ impl Session {
                 let first = u32::try_from(number).ok().filter(|it| (1..=MAX_FIRST_FILE).contains(it));
                 let first = first.ok_or_else(|| errors::first_file_out_of_range(number, MAX_FIRST_FILE))?;
                 state.instance.refuse_on_log_server("RESET BINARY LOGS AND GTIDS")?;
+                state.instance.refuse_in_set("RESET BINARY LOGS AND GTIDS")?;
                 self.transactions.commit_implicitly()?;
                 state.store().blocking(|| state.store().journal().reset(first))?;
             }
@@ -139,6 +140,11 @@ impl Session {
         self.state.require_global(Privileges::REPLICATION_SLAVE)
     }
 
+    /// Whether it has logged in with its replica set's secret.
+    pub fn is_member(&self) -> bool {
+        self.state.identity.is_member()
+    }
+
     /// As text, unless it is NULL.
     pub fn user_variable(&self, name: &str) -> Option<String> {
         let variables = self.state.user_variables.borrow();
@@ -169,6 +175,7 @@ impl State {
     /// SET GLOBAL gtid_purged. A plus sign asks to add to the set, and otherwise the new set must hold the old.
     pub(super) fn set_purged(&self, text: &str) -> Result<()> {
         self.instance.refuse_on_log_server("SET gtid_purged").and_then(|()| self.instance.check_open())?;
+        self.instance.refuse_private_history("SET gtid_purged")?;
         let added = match text.trim_start().strip_prefix('+') {
             Some(added) => added.parse()?,
             None => {

@@ -91,8 +91,11 @@ impl Session {
             let mut after = before.clone();
             assignments
                 .iter()
-                .try_for_each(|(variable, value)| variable.set(value.as_datum(), true, &mut after, state))
-                .map(|()| after)
+                .try_for_each(|(variable, value)| variable.set(value.as_datum(), true, &mut after, state))?;
+            if !after.log.guards_alike(&before.log) {
+                instance.refuse_in_set("changes to read_only and to semi-sync")?;
+            }
+            Result::Ok(after)
         };
         // What may wait is done outside the lock, which every new connection needs.
         let before = instance.settings.read().clone();

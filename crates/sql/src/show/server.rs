@@ -56,10 +56,10 @@ pub(super) fn status(global: bool, state: &State) -> Listing {
         ]);
     }
     for (name, value) in instance.replication().map(|it| it.status()).unwrap_or_default() {
-        values.extend([
-            (name.replace("source", "master").replace("replica", "slave"), value.clone()),
-            (name.into(), value),
-        ]);
+        if name.starts_with("Rpl_") {
+            values.push((name.replace("source", "master").replace("replica", "slave"), value.clone()));
+        }
+        values.push((name.into(), value));
     }
     values.sort_unstable();
     let mut listing = Listing::of_text(&["Variable_name", "Value"]);

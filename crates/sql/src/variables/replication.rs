@@ -73,7 +73,11 @@ fn set_gtid_next(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     settings.gtid_next = match input.text()?.trim() {
         word if word.eq_ignore_ascii_case("AUTOMATIC") => None,
         word if word.eq_ignore_ascii_case("ANONYMOUS") => return Err(errors::anonymous_gtid()),
-        gtid => Some(input.state.instance.refuse_on_log_server("gtid_next").and_then(|()| gtid.parse())?),
+        gtid => {
+            input.state.instance.refuse_on_log_server("gtid_next")?;
+            input.state.instance.refuse_private_history("gtid_next")?;
+            Some(gtid.parse()?)
+        }
     };
     Ok(())
 }

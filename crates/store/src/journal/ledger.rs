@@ -46,7 +46,7 @@ pub(super) struct Unpublished {
     pub first_seq: SeqNo,
     /// Where the log ended before it.
     position: Position,
-    gtids: SmallVec<[Gtid; 1]>,
+    pub gtids: SmallVec<[Gtid; 1]>,
     /// When it was first seen at the gate.
     pub since: Option<Instant>,
 }
@@ -62,6 +62,8 @@ pub(super) struct Ledger {
     pub unpublished: VecDeque<Unpublished>,
     /// Where each new replica that is being cloned will begin to read.
     pub holds: Vec<Weak<SeqNo>>,
+    /// It takes only other servers' transactions.
+    pub is_frozen: bool,
 }
 
 impl Ledger {

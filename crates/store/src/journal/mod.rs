@@ -10,6 +10,7 @@ mod gate;
 mod history;
 mod image;
 mod ledger;
+mod membership;
 mod note;
 mod render;
 mod stamp;
@@ -34,7 +35,7 @@ pub(crate) use note::NoteMark;
 
 use crate::errors;
 use crate::identity::Identity;
-use crate::settings::LogSettings;
+use crate::settings::{LogSettings, ReadOnly};
 use gate::AcknowledgementGate;
 use ledger::Ledger;
 use stamp::{FileStart, Stamp};
@@ -55,6 +56,9 @@ pub struct Journal {
     /// The first sequence numbers of the files that the catalog lists. It is locked throughout a purge.
     listed: Mutex<Vec<SeqNo>>,
     is_closed: AtomicBool,
+    is_member: bool,
+    /// The engine has refused a commit since the last probe.
+    has_refused: AtomicBool,
 }
 
 /// How a commit starts a file, if it is asked to.
@@ -73,9 +77,13 @@ impl Journal {
         records: &Keyspace,
         fs: Arc<dyn FileSystem>,
         (identity, server_id): (Identity, u32),
-        settings: LogSettings,
+        (mut settings, is_member): (LogSettings, bool),
     ) -> Result<Arc<Self>> {
-        let (ledger, listed) = upkeep::recover(db, records)?;
+        let (mut ledger, listed) = upkeep::recover(db, records)?;
+        if is_member {
+            (ledger.is_frozen, settings.read_only) = (true, ReadOnly::Administrators);
+            settings.timeout_millis = LogSettings::FOR_EVER;
+        }
         let ledger = Arc::new(Mutex::new(ledger));
         let journal = Self {
             db: Arc::clone(db),
@@ -89,6 +97,8 @@ impl Journal {
             marked_seq: 0.into(),
             listed: listed.into(),
             is_closed: false.into(),
+            is_member,
+            has_refused: false.into(),
         };
         journal.set_gate(settings.is_semi_sync);
         Ok(Arc::new(journal))
@@ -113,7 +123,8 @@ impl Journal {
         **self.settings.load()
     }
 
-    pub(crate) fn set_settings(&self, settings: LogSettings) {
+    /// They do not outlast a restart.
+    pub fn set_settings(&self, settings: LogSettings) {
         if self.settings.swap(settings.into()).is_semi_sync != settings.is_semi_sync {
             self.set_gate(settings.is_semi_sync);
         }
@@ -150,7 +161,10 @@ impl Journal {
     #[inline]
     pub(crate) fn submit_packed(&self, batch: &Batch, note: &Note, packed: &Packed) -> Result<Commit> {
         match note.rendered_bytes() {
-            0 => self.db.submit_stamped(batch, &note.items, packed, &mut ()).map_err(errors::engine),
+            0 => self
+                .db
+                .submit_stamped(batch, &note.items, packed, &mut ())
+                .map_err(|error| self.refusal(error)),
             _ => self.submit_stamped((batch, note, packed), NewFile::IfDue),
         }
     }
@@ -164,7 +178,7 @@ impl Journal {
         let (now, file_bytes) = (self.now_micros(), self.settings.load().file_bytes);
         let mut turn = Turn { journal: self, note, new_file, now, file_bytes, outcome: None };
         let submitted = self.db.submit_stamped(batch, &note.items, packed, &mut turn);
-        submitted.map_err(|error| turn.outcome.and_then(Result::err).unwrap_or_else(|| errors::engine(error)))
+        submitted.map_err(|error| turn.outcome.and_then(Result::err).unwrap_or_else(|| self.refusal(error)))
     }
 
     /// Needs no acknowledgement, and so waits for none.
@@ -224,6 +238,7 @@ impl<'a> Turn<'a> {
             return Err(errors::gtid_executed(origin.gtid));
         }
         let own_number = match origins.is_empty() && note.rendered_bytes() > 0 {
+            true if ledger.is_frozen => return Err(errors::read_only(ReadOnly::Administrators)),
             true => logged.next_of(journal.identity.uuid).ok_or_else(errors::gtids_exhausted)?.number,
             false => 0,
         };

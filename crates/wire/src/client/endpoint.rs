@@ -1,8 +1,8 @@
 //! A server and an account, for commands that open several connections.
 
 use std::io;
-use std::net::TcpStream;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::{Client, ClientLogin, Result, TlsMode};
 use crate::Socket;
@@ -22,6 +22,10 @@ pub struct Endpoint {
     pub verifies_host: bool,
     /// Without TLS, the password may be sent under whatever RSA key the server shows.
     pub fetches_public_key: bool,
+    /// If it is given, the server's certificate must have this fingerprint.
+    pub pin: Option<String>,
+    /// How long a connection, and then each answer, may take.
+    pub timeout: Option<Duration>,
 }
 
 impl Endpoint {
@@ -29,8 +33,9 @@ impl Endpoint {
         let Self { host, port, user, password, .. } = self;
         let unreachable =
             |error: io::Error| io::Error::new(error.kind(), format!("cannot reach {host}:{port}: {error}"));
-        let socket = Socket::tcp(TcpStream::connect((host.as_str(), *port)).map_err(unreachable)?)?;
+        let socket = Socket::connect(host, *port, self.timeout).map_err(unreachable)?;
         let tls = match &self.authorities {
+            _ if let Some(pin) = &self.pin => TlsMode::Pinned(pin),
             Some(authorities) => TlsMode::Verified { authorities, checks_host: self.verifies_host },
             None if self.requires_tls => TlsMode::Required,
             None if self.prefers_tls => TlsMode::Preferred,
@@ -38,6 +43,6 @@ impl Endpoint {
         };
         let (password, fetches_public_key) = (password.as_bytes(), self.fetches_public_key);
         let login = ClientLogin { host, user, password, database: None, tls, fetches_public_key };
-        Client::log_in(socket.into(), &login, None)
+        Client::log_in(socket.into(), &login, self.timeout)
     }
 }

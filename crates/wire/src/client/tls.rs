@@ -13,6 +13,7 @@ use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStor
 use varve_types::Result;
 
 use crate::errors;
+use crate::keys::fingerprint;
 
 #[derive(Clone, Copy, Default)]
 pub enum TlsMode<'a> {
@@ -24,6 +25,8 @@ pub enum TlsMode<'a> {
     Required,
     /// With one from an authority in this PEM file.
     Verified { authorities: &'a Path, checks_host: bool },
+    /// With the one that has this [`Keys::fingerprint`](crate::Keys::fingerprint).
+    Pinned(&'a str),
 }
 
 impl TlsMode<'_> {
@@ -32,15 +35,20 @@ impl TlsMode<'_> {
             Self::Disabled => return Ok(None),
             Self::Preferred if !is_offered => return Ok(None),
             _ if !is_offered => return Err(errors::tls_failed("the server does not offer TLS")),
-            Self::Preferred | Self::Required => (None, false),
+            Self::Preferred | Self::Required | Self::Pinned(_) => (None, false),
             Self::Verified { authorities, checks_host } => {
                 let unusable = |cause| errors::tls_failed(format_args!("{}: {cause}", authorities.display()));
                 (Some(read_authorities(authorities).map_err(unusable)?), checks_host)
             }
         };
         let provider = aws_lc_rs::default_provider();
-        let verifier =
-            Verifier { authorities, checks_host, algorithms: provider.signature_verification_algorithms };
+        let pin = if let Self::Pinned(pin) = self { Some(pin.to_owned()) } else { None };
+        let verifier = Verifier {
+            authorities,
+            checks_host,
+            pin,
+            algorithms: provider.signature_verification_algorithms,
+        };
         let versions =
             ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
         let config = versions
@@ -64,6 +72,7 @@ fn read_authorities(path: &Path) -> Result<RootCertStore, Box<dyn std::error::Er
 struct Verifier {
     authorities: Option<RootCertStore>,
     checks_host: bool,
+    pin: Option<String>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -76,6 +85,9 @@ impl ServerCertVerifier for Verifier {
         _stapled_status: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
+        if self.pin.as_ref().is_some_and(|pin| *pin != fingerprint(certificate)) {
+            return Err(rustls::Error::General("the server's certificate is not the one expected".into()));
+        }
         if let Some(authorities) = &self.authorities {
             let certificate = ParsedCertificate::try_from(certificate)?;
             verify_server_cert_signed_by_trust_anchor(
