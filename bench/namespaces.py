@@ -59,14 +59,14 @@ class Host:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen([*self.inside, *self.command], stdout=log, stderr=log)
 
-    def signal(self, number: signal.Signals) -> None:
+    def send(self, number: signal.Signals) -> None:
         assert self.process is not None
         self.process.send_signal(number)
 
     def stop(self, number: signal.Signals = signal.SIGKILL) -> int:
         if self.process is None:
             return 0
-        self.signal(number)
+        self.send(number)
         status, self.process = self.process.wait(60), None
         return status
 

@@ -174,9 +174,9 @@ def what_is_not_published_is_neither_applied_nor_served(replica_set):
     # The one that lacks the commit is enough to be sure. The others must give it up.
     for member in [primary, near, log_server]:
         member.stop()
-    partition.heal()
     await_status(replica_set, "run `varve cluster failover`")
-    assert "takes no writes until 3" in refusal(replica_set, "failover", "--timeout", "3")
+    assert "takes no writes until 3" in refusal(replica_set, "failover", "--timeout", "5")
+    partition.heal()
     for member in [primary, near, log_server]:
         member.start()
     replica_set.settle().run(insert("sequel"))
@@ -190,12 +190,11 @@ def a_candidate_in_doubt_stays_read_only(replica_set):
     old, witness, last = replica_set.found(3)
     old.run(TABLE, insert("kept"))
     await_rows(last, "kept")
-    partition = Partition(old, [last])
+    Partition(old, [last])
     old.run(insert("lost"))
     await_rows(witness, "kept lost")
     old.stop()
     witness.stop()
-    partition.heal()
     await_status(replica_set, "cannot vouch")
     assert error_of(last, insert("no")).startswith("1290") and last.run(ROWS) == "kept"
     said = refusal(replica_set, "failover")

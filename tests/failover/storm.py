@@ -25,8 +25,8 @@ def strike(kind, host, replica_set, rng):
         host.stop()
         return host.start
     if kind == "pause":
-        host.signal(signal.SIGSTOP)
-        return lambda: host.signal(signal.SIGCONT)
+        host.send(signal.SIGSTOP)
+        return lambda: host.send(signal.SIGCONT)
     members, etcds = [it for it in replica_set.members if it is not host], replica_set.etcds
     others = {"isolate": members + etcds, "cut from members": members, "cut from etcd": etcds, "cut from one": [rng.choice(members)]}
     return Partition(host, others[kind]).heal

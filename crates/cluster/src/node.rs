@@ -191,7 +191,7 @@ impl Driver {
         let is_urgent =
             record.is_some_and(|it| it.wish.is_some()) || self.epoch_seen.1.elapsed() < URGENT_TIME;
         let (facts, outcome) = self.obey(view.as_ref().ok())?;
-        self.report(&facts);
+        self.report(&facts, !matches!(outcome, Ok(true)));
         let has_written = outcome?;
         self.tend(&facts)?;
         view?;
@@ -297,7 +297,8 @@ impl Driver {
         Ok(())
     }
 
-    fn report(&mut self, Facts { log, fault, link, .. }: &Facts) {
+    /// It logs no state that it is only passing through.
+    fn report(&mut self, Facts { log, fault, link, .. }: &Facts, is_settled: bool) {
         let (role, epoch) = (self.member.role, self.epoch_seen.0);
         let unlinked = log.link_fault.as_ref().filter(|_| !log.is_linked);
         let unlinked = unlinked.filter(|_| {
@@ -321,7 +322,7 @@ impl Driver {
             Role::Waiting => "waiting",
         };
         let words = format!("epoch {epoch}: {name}{}{note}", if note.is_empty() { "" } else { "; " });
-        if words != self.last_words[0] {
+        if is_settled && words != self.last_words[0] {
             tracing::info!("in the replica set, {words}");
             self.last_words[0] = words;
         }

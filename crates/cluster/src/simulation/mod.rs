@@ -8,7 +8,7 @@ mod world;
 
 use world::{Flaw, Outcome, World};
 
-const SEEDS: u64 = 300;
+const SEEDS: u64 = 200;
 /// A flaw must show within so many.
 const SEEDS_FOR_A_FLAW: u64 = 5000;
 

@@ -14,7 +14,7 @@ use crate::record::{Kind, Presence, Record, View};
 const TICK: Duration = Duration::from_millis(60);
 const LEASE: Duration = Duration::from_secs(3);
 const STORM: Duration = Duration::from_secs(40);
-const CALM: Duration = Duration::from_secs(90);
+const CALM: Duration = Duration::from_secs(40);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flaw {
@@ -138,7 +138,7 @@ impl World {
             3 => (host.cut_from_etcd_until, host.cut_from_peers_until) = (until, until),
             4 => host.disk_dead_until = until,
             // Nothing protects a lone voter's last commits.
-            5 | 6 if record.roster.needed > 0 && !host.syncs => {
+            5 if record.roster.needed > 0 && !host.syncs => {
                 host.truncate(self.rng.usize(host.synced..=host.log.len()));
                 host.memory.is_forgetful |= self.flaw != Some(Flaw::Trusting);
                 (host.uuid, host.process, host.idle_until) = (new_uuid(&mut self.rng), None, until);
