@@ -19,7 +19,7 @@ from pathlib import Path
 import pymysql
 from history import SCHEMA, Clients, Write, check
 from namespaces import Partition, enter_own_network, wait_for
-from replica_set import PASSWORD, PROXY, ROOT, USER, VARVE, ReplicaSet
+from replica_set import PASSWORD, PROXY, ROOT, USER, VARVE, ReplicaSet, connect
 
 TABLE = "CREATE TABLE test.t (s VARCHAR(20) PRIMARY KEY)"
 ROWS = "SELECT s FROM test.t ORDER BY s"
@@ -154,6 +154,27 @@ def a_log_server_has_the_only_other_copy(replica_set):
     old.run(TABLE, insert("acknowledged"))
     old.stop()
     assert replica_set.primary() is replica and replica.run(insert("next"), ROWS) == "acknowledged next"
+
+
+@scenario
+def a_reader_cannot_hold_up_a_failover(replica_set):
+    old, replica, _ = replica_set.found(2, log_servers=1)
+    reader = connect(replica.address)
+    reader.execute("FLUSH TABLES WITH READ LOCK")
+    old.run(TABLE, insert("kept"))
+    old.stop()
+    assert replica_set.primary().run(insert("next"), ROWS) == "kept next"
+
+
+@scenario
+def a_primary_that_only_etcd_can_reach_resigns(replica_set):
+    old, *others = replica_set.found(3)
+    old.run(TABLE, insert("kept"))
+    partition = Partition(old, others)
+    insert_in_vain(old, "unacknowledged")
+    replica_set.primary(besides=old).run(insert("next"))
+    partition.heal()
+    await_rows(old, "kept next")
 
 
 @scenario
@@ -295,7 +316,7 @@ def losing_etcd_loses_no_data(replica_set):
     primary.run(TABLE, insert("kept"))
     for loses_data in [False, True]:
         etcd.stop()
-        wait_for("writes stop", lambda: error_of(primary, "DELETE FROM test.t WHERE s = 'a'").startswith("1290"))
+        wait_for("writes stop", lambda it=primary: error_of(it, "DELETE FROM test.t WHERE s = 'a'").startswith("1290"))
         assert all(it.run(ROWS) == "kept" and it.says("/replica") for it in others) and primary.run(ROWS) == "kept"
         if loses_data:
             shutil.rmtree(etcd.data)

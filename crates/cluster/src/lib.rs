@@ -1,9 +1,10 @@
 //! Replica sets. `docs/failover-protocol.md` has the protocol, and why it is safe.
 //!
 //! Members agree through the `record`s that they keep in `etcd`, and send each other nothing but their logs. The `protocol`
-//! looks at those records and at its own server, and says what to do next. It does no I/O: the `node` does that.
+//! looks at those records and at its own server, and says what to do next. It does no I/O: the `driver` does that.
 
 mod disk;
+mod driver;
 mod error;
 mod etcd;
 mod joining;

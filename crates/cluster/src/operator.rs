@@ -8,7 +8,7 @@ use varve_wire::Endpoint;
 use crate::error::{Error, Result};
 use crate::protocol::Canvass;
 use crate::record::{Election, Kind, MemberId, Presence, Record, View};
-use crate::registry::{Registry, endpoint, random_name};
+use crate::registry::{Registry, endpoint, random_secret};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(50);
 const ANSWER_TIME: Duration = Duration::from_secs(2);
@@ -251,7 +251,7 @@ impl Operator {
             .iter()
             .filter(|(_, it)| it.profile.set == latest.profile.set && !it.profile.is_remote);
         let voters: BTreeMap<_, _> = members.map(|(id, it)| (id.clone(), it.profile.address())).collect();
-        let names = (latest.profile.set.clone(), random_name()? + &random_name()?);
+        let names = (latest.profile.set.clone(), random_secret()?);
         let mut record = Record::new(names, latest.memory.promised + 1, voters);
         // Nobody knows any more how many members each commit is on, so all must be heard.
         record.roster.needed = 0;

@@ -112,3 +112,7 @@ pub(crate) fn endpoint(profile: &Profile, secret: &str) -> Endpoint {
 pub(crate) fn random_name() -> Result<String> {
     Ok(varve_store::random_uuid()?.to_string())
 }
+
+pub(crate) fn random_secret() -> Result<String> {
+    Ok(random_name()? + &random_name()?)
+}

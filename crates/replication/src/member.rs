@@ -144,11 +144,8 @@ impl Levers {
         Ok(())
     }
 
-    /// Ends what is left from when it was the primary: clients, whose locks would stop the applier, and schema changes.
-    pub fn step_aside(&self, has_clients: bool) -> Result<()> {
-        if has_clients {
-            self.instance.disconnect_clients();
-        }
+    /// A schema change from when it was the primary cannot commit, and may hold the applier back.
+    pub fn cancel_own_jobs(&self) -> Result<()> {
         let store = self.instance.store();
         if store.journal().settings().is_semi_sync {
             return Ok(());

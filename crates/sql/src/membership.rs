@@ -34,10 +34,9 @@ impl Instance {
 
     /// It waits for no commit and needs no disk.
     pub fn set_writable(&self, is_writable: bool) {
-        let journal = self.store.journal();
+        let (journal, log) = (self.store.journal(), &mut self.settings.write().log);
         journal.set_frozen(!is_writable);
         self.store.set_following(!is_writable);
-        let log = &mut self.settings.write().log;
         log.read_only = if is_writable { ReadOnly::Nobody } else { ReadOnly::Administrators };
         journal.set_settings(*log);
     }

@@ -79,6 +79,7 @@ impl Member {
 
     /// Its lease says nothing of its disk, or of whether the others can reach it.
     fn resign_if_useless(&mut self, Scene { view, record, facts, now }: Scene<'_>, reign: &Reign) -> Flow {
+        let is_faulty = self.fault(facts).is_some();
         let (lead, held_count) = (&mut self.term.lead, facts.log.held.count());
         let is_still = std::mem::replace(&mut lead.held_count, held_count) == held_count;
         let is_starved = !reign.base.is_subset(&facts.log.held) && !facts.log.is_linked;
@@ -90,7 +91,7 @@ impl Member {
         let has_heir = others.clone().any(|(id, it)| record.may_lead(id, it)) && !record.policy.is_manual;
         let is_isolated = record.roster.voters.len() > 2
             && others.filter(|(_, it)| it.is_cut_off).count() >= record.roster.fence_size();
-        if is_stalled || (has_heir && (is_isolated || facts.fault.is_some())) {
+        if is_stalled || (has_heir && (is_isolated || is_faulty)) {
             ensure(!facts.log.takes_writes, || Order::RefuseWrites)?;
             let shunned =
                 [self.id.clone()].into_iter().chain(is_stalled.then(|| reign.donor.clone())).collect();

@@ -120,6 +120,8 @@ pub struct Member {
     /// Present if it is to make the set's record: the secret.
     founding: Option<String>,
     leased: Spell,
+    /// It has applied what a forced failover gave up.
+    has_diverged: bool,
     term: Term,
     pub role: Role,
     /// What it waits for, or what the operator should know.
@@ -128,8 +130,8 @@ pub struct Member {
 
 impl Member {
     pub fn new(id: MemberId, profile: Profile, uuid: Uuid, founding: Option<String>) -> Self {
-        let (leased, term, role, note) = Default::default();
-        Self { id, profile, uuid, founding, leased, term, role, note }
+        let (leased, has_diverged, term, role, note) = Default::default();
+        Self { id, profile, uuid, founding, leased, has_diverged, term, role, note }
     }
 
     /// There is no `view` if etcd does not answer. Views must come in their order, and hold only this set's members.
@@ -213,8 +215,12 @@ impl Member {
         Break(Some(Order::Remember(Memory { promised: record.epoch, ..facts.memory })))
     }
 
+    fn fault(&self, facts: &Facts) -> Option<String> {
+        facts.fault.clone().or_else(|| self.has_diverged.then(|| "it needs an empty folder".into()))
+    }
+
     fn announce(&self, view: &View, facts: &Facts, testimony: Option<Testimony>) -> Flow {
-        let (profile, memory, fault) = (self.profile.clone(), facts.memory, facts.fault.clone());
+        let (profile, memory, fault) = (self.profile.clone(), facts.memory, self.fault(facts));
         let presence = Presence { profile, memory, testimony, fault, is_cut_off: self.term.is_cut_off };
         ensure(view.present.get(&self.id) == Some(&presence), || Order::Announce(presence.into()))
     }
@@ -232,6 +238,7 @@ impl Member {
         if !strays.is_empty() {
             ensure(facts.link.is_none(), || Order::Link(None))?;
             ensure(!strays.intersection(&facts.log.published).is_empty(), || Order::Discard(strays.clone()))?;
+            self.has_diverged = true;
             let note = format!(
                 "it has applied transactions that the set has given up, and needs an empty folder: {strays}"
             );

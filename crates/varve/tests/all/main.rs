@@ -10,6 +10,7 @@ mod csv;
 mod dump;
 mod files;
 mod harness;
+mod health;
 mod jobs;
 mod lifecycle;
 mod programs;
