@@ -206,7 +206,7 @@ fn announced_delimiter(source: &Source<'_>) -> Result<Option<u8>> {
     source.text().take(16).read_to_end(&mut start)?;
     Ok(match start.strip_prefix(b"\"").unwrap_or(&start) {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter @ ..=0x7F, rest @ ..]
-            if matches!(rest, [b'\r' | b'\n', ..] | [b'"', b'\r' | b'\n', ..]) =>
+            if matches!(rest.strip_prefix(b"\"").unwrap_or(rest), [b'\r' | b'\n', ..]) =>
         {
             Some(*delimiter)
         }
