@@ -274,6 +274,10 @@ def two_members_wait_for_each_other(replica_set):
     old.start()
     await_status(replica_set, "needs 1 of 1")
     await_rows(old, "kept next")
+    replica.stop()
+    await_status(replica_set, "varve cluster remove")
+    succeed(replica_set, "failover", "--accept-loss")
+    assert old.run(insert("last"), ROWS) == "kept last next"
 
 
 @scenario
@@ -286,6 +290,74 @@ def a_primary_with_a_full_disk_is_replaced(replica_set):
     assert "its disk takes no writes" in replica_set.status() and not old.says("/health")
     resource.prlimit(old.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     await_rows(old, "kept next")
+
+
+def with_slow_primary(replica_set, call):
+    """Gives the members, and the file that makes the first wait in that call."""
+    primary, *others = replica_set.found(3)
+    library, flag = replica_set.folder / "slow_disk.so", replica_set.folder / "slow"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("slow_disk.c")], check=True)
+    primary.stop(signal.SIGTERM)
+    primary.command[1:1] = [f"LD_PRELOAD={library}", f"SLOW_DISK={flag}"]
+    primary.start()
+    if replica_set.settle() is not primary:
+        succeed(replica_set, "switchover", "--to", primary.endpoint)
+    primary.run(TABLE, insert("kept"))
+    # It writes once more by itself, to note that this was published.
+    time.sleep(2.5)
+    return primary, others, flag.with_suffix(f".{call}")
+
+
+@scenario
+def a_commit_that_is_slow_to_be_written_still_meets_the_gate(replica_set):
+    old, others, flag = with_slow_primary(replica_set, "pwrite64")
+    flag.touch()
+    answer = ThreadPoolExecutor().submit(error_of, old, insert("slow"))
+    time.sleep(1)
+    assert "the primary stays" in refusal(replica_set, "switchover")
+    partition = Partition(old, others + replica_set.etcds)
+    replica_set.primary(besides=old).run(insert("next"))
+    flag.unlink()
+    time.sleep(1)
+    partition.heal()
+    await_rows(old, "kept next")
+    assert answer.result().startswith("2013")
+
+
+def replace_a_primary_that_hangs(replica_set, call):
+    old, _, flag = with_slow_primary(replica_set, call)
+    flag.touch()
+    threading.Thread(target=error_of, args=[old, insert("slow")], daemon=True).start()
+    primary = replica_set.primary(besides=old)
+    assert not old.says("/primary") and not old.says("/health")
+    primary.run(insert("next"))
+    flag.unlink()
+    await_rows(old, "kept next")
+
+
+@scenario
+def a_primary_whose_writes_hang_is_replaced(replica_set):
+    replace_a_primary_that_hangs(replica_set, "pwrite64")
+
+
+@scenario
+def a_primary_whose_syncs_hang_is_replaced(replica_set):
+    replace_a_primary_that_hangs(replica_set, "fdatasync")
+
+
+@scenario
+def a_member_fetches_elsewhere_what_a_new_clone_lacks(replica_set):
+    old, laggard, clone = replica_set.found(3)
+    laggard.stop()
+    old.run(TABLE, insert("missed"), "SET GLOBAL sql_select_limit = 0")
+    clone.stop()
+    shutil.rmtree(clone.data)
+    clone.start()
+    wait_for("it is a clone", lambda: clone.says("/replica"))
+    replica_set.settle()
+    succeed(replica_set, "switchover", "--to", clone.endpoint)
+    laggard.start()
+    await_rows(laggard, "missed")
 
 
 @scenario

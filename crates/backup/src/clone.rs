@@ -59,7 +59,7 @@ pub fn clone(
         })?;
         pin.send_copy_request(CopyRequest::Release)?;
         pin.receive()?;
-        let rows = pin.query("SELECT @@GLOBAL.gtid_executed")?.rows;
+        let rows = pin.query("SELECT @@GLOBAL.gtid_executed LIMIT 1")?.rows;
         let source_gtids: String = rows.iter().flatten().map(|value| value.as_datum().to_text()).collect();
         hold = Some(LogHold { _pin: pin, source_gtids: source_gtids.parse()? });
     }

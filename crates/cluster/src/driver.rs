@@ -126,6 +126,8 @@ impl Driver {
             let Some(order) = self.member.step(view, &facts, self.started.elapsed()) else {
                 return Ok((facts, Ok(false)));
             };
+            // The order may take long.
+            self.shared.health.lock().is_primary &= self.member.role == Role::Primary;
             match self.carry_out(order, view) {
                 Ok(false) => {}
                 outcome => return Ok((facts, outcome)),

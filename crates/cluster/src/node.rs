@@ -90,6 +90,8 @@ impl Node {
     pub fn health(&self) -> Health {
         let mut health = self.shared.health.lock().clone();
         health.is_primary &= self.shared.lease.id().is_some();
+        let is_sound = self.shared.disk.fault().is_none();
+        (health.is_well, health.is_replica) = (health.is_well && is_sound, health.is_replica && is_sound);
         health
     }
 
@@ -103,7 +105,7 @@ impl Node {
         let was_primary = health.lock().is_primary;
         while was_primary
             && began.elapsed() < FAREWELL
-            && levers.standing().is_ok_and(|log| !log.held.is_subset(&log.executed))
+            && levers.standing().is_ok_and(|log| !log.is_drained())
         {
             std::thread::sleep(URGENT_PERIOD);
         }

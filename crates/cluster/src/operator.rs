@@ -209,15 +209,15 @@ impl Operator {
         if accepts_loss {
             self.remake_record()?;
         }
-        self.change(|view, record| {
-            if let Some((_, primary)) = view.primary().filter(|(_, it)| it.fault.is_none()) {
-                let is_heard = view.present.values().all(|other| !other.is_cut_off);
-                if is_heard {
-                    let address = primary.profile.address();
-                    return refuse(format!(
-                        "{address} is the primary, and holds its lease; see `varve cluster switchover`"
-                    ));
-                }
+        let opened = self.change(|view, record| {
+            if let Some((id, primary)) = view.primary().filter(|(_, it)| it.fault.is_none())
+                && view.present.values().all(|other| !other.is_cut_off)
+                && status_of(view, &record, id).role != "candidate"
+            {
+                let address = primary.profile.address();
+                return refuse(format!(
+                    "{address} is the primary, and holds its lease; see `varve cluster switchover`"
+                ));
             }
             let is_eligible =
                 |id: &str, it: &Presence| record.may_lead(id, it) || (accepts_loss && it.is_fit_to_lead());
@@ -227,7 +227,7 @@ impl Operator {
             Ok(record.electing(Election { preferred, is_exclusive, shunned, is_forced: accepts_loss }))
         })?;
         let began = Instant::now();
-        self.wait(|view, record| {
+        let outcome = self.wait(|view, record| {
             let canvass = Canvass::new(view, record);
             let is_unforced = record.election.as_ref().is_some_and(|election| !election.is_forced);
             if is_unforced && began.elapsed() >= FENCING_TIME && !canvass.is_conclusive() {
@@ -238,7 +238,19 @@ impl Operator {
                 ));
             }
             Ok(serving_primary(view, record))
-        })
+        });
+        if outcome.is_err() && accepts_loss {
+            // Consent is to what is lost now, and must not hold for later.
+            self.change(|_, mut record| {
+                record
+                    .election
+                    .iter_mut()
+                    .filter(|_| record.epoch == opened.epoch)
+                    .for_each(|it| it.is_forced = false);
+                Ok(record)
+            })?;
+        }
+        outcome
     }
 
     /// If etcd has lost the record, makes one from what the running members remember.

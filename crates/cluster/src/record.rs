@@ -63,7 +63,7 @@ pub struct Reign {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Election {
     pub preferred: Option<MemberId>,
-    /// Nobody else may win.
+    /// Nobody else may win, unless that member stops and failover is automatic.
     pub is_exclusive: bool,
     /// Others could not reach these, so they are done without if that is safe.
     pub shunned: BTreeSet<MemberId>,

@@ -28,6 +28,8 @@ pub struct Levers {
 
 /// Where a member's log stands.
 pub struct Standing {
+    /// A commit has its GTID and is being written, so `held` may yet grow though it takes no writes.
+    pub is_logging: bool,
     /// In the log or the relay log.
     pub held: GtidSet,
     /// Those that readers may see.
@@ -45,6 +47,13 @@ pub struct Standing {
     pub applier_fault: Option<Error>,
 }
 
+impl Standing {
+    /// Whether every commit has been answered.
+    pub fn is_drained(&self) -> bool {
+        !self.is_logging && self.held.is_subset(&self.executed)
+    }
+}
+
 impl Levers {
     pub fn new(instance: &Arc<Instance>, replicator: &Arc<Replicator>) -> Result<Self> {
         Ok(Self {
@@ -60,14 +69,17 @@ impl Levers {
             (self.instance.store().journal(), &*self.replicator);
         let (threads, executed) = (replica.threads(), self.instance.history().executed().1);
         let error = |fault: Option<Fault>| fault.map(|fault| fault.error);
+        // In this order, no commit can slip past all three.
+        let (takes_writes, is_logging) = (self.takes_writes(), journal.is_logging());
         Ok(Standing {
+            is_logging,
             held: replica.held()?,
             published: self.archive.published().union(&executed),
             executed,
             progress: journal.end_progress(),
             acknowledged: source.progress().into_iter().map(|(name, at)| (name.to_string(), at)).collect(),
             service: source.service(),
-            takes_writes: self.takes_writes(),
+            takes_writes,
             is_linked: threads.source.is_connected,
             horizon: threads.source.horizon,
             link_fault: error(threads.receiver_fault),
@@ -135,6 +147,7 @@ impl Levers {
         if is_idle
             && !replica.is_log_server()
             && !self.takes_writes()
+            && !journal.is_logging()
             && journal.logged().is_subset(&self.archive.published().union(&journal.executed().1))
         {
             self.set_gate(false)?;

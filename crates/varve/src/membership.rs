@@ -111,8 +111,14 @@ impl MemberFlags {
     }
 
     fn host(&self, bind: &str) -> Result<String, String> {
+        let towards_etcd = || self.set.etcd.iter().find_map(|url| address_towards(url));
         match &self.advertise {
             Some(host) => Ok(host.trim_start_matches('[').trim_end_matches(']').into()),
+            None if bind.parse::<IpAddr>().is_ok_and(|it| it.is_loopback()) && towards_etcd().is_some() => {
+                Err(format!(
+                    "etcd is on another host, and other members could not reach {bind}; give --bind 0.0.0.0, or --advertise"
+                ))
+            }
             None if !bind.parse::<IpAddr>().is_ok_and(|address| address.is_unspecified()) => Ok(bind.into()),
             None => {
                 (self.set.etcd.iter().find_map(|url| address_towards(url)).map(|address| address.to_string()))

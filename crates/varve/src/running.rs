@@ -112,8 +112,8 @@ pub fn run(
         Node::start((&instance, &replicator), registry, ticket, NodeOptions { certificate, ..options })
     });
     let node = node.transpose()?.map(Arc::new);
-    http.map_or(Ok(()), |listener| health::serve(listener, (&instance, &replicator), node.clone()))?;
     tracing::info!("ready for connections on {address}{also}");
+    http.map_or(Ok(()), |listener| health::serve(listener, (&instance, &replicator), node.clone()))?;
     if is_short_of_files {
         tracing::warn!(
             "the limit on open files cannot be raised past {file_limit}, so max_connections is {ceiling}: \

@@ -89,11 +89,13 @@ impl<'a> Canvass<'a> {
     }
 
     /// The best first.
-    fn nominees(&self, election: &Election) -> Vec<&'a MemberId> {
+    fn nominees(&self, election: &Election, view: &View) -> Vec<&'a MemberId> {
         let is_preferred = |it: &Witness<'_>| election.preferred.as_ref() == Some(it.id);
+        let is_forsaken = election.preferred.as_ref().is_some_and(|id| !view.present.contains_key(id));
+        let is_exclusive = election.is_exclusive && (self.record.policy.is_manual || !is_forsaken);
         let is_eligible = |it: &&Witness<'_>| {
             (self.record.may_lead(it.id, it.presence) || (election.is_forced && it.presence.is_fit_to_lead()))
-                && (is_preferred(it) || !election.is_exclusive)
+                && (is_preferred(it) || !is_exclusive)
         };
         let most_applied = self.witnesses.iter().map(|it| it.testimony.applied).max().unwrap_or(0);
         let mut nominees: Vec<_> = self.witnesses.iter().filter(is_eligible).collect();
@@ -134,7 +136,7 @@ impl Member {
             _ if record.roster.voters.keys().any(is_awaited) => GRACE,
             _ => Duration::ZERO,
         };
-        let nominees = canvass.nominees(election);
+        let nominees = canvass.nominees(election, view);
         let place = nominees.iter().position(|id| **id == self.id);
         let has_turn = place.is_some_and(|place| waited >= grace + TURN * place as u32);
         let Some(donor) = canvass.donor(election, &self.id).filter(|_| has_turn) else {
@@ -147,7 +149,7 @@ impl Member {
             return self.wait(Role::Waiting, note);
         };
         let mut roster = record.roster.clone();
-        if !canvass.is_conclusive() || !roster.voters.contains_key(&self.id) {
+        if election.is_forced {
             let voters = canvass.witnesses.iter().filter(|it| !it.presence.profile.is_remote);
             let voters = voters.map(|it| (it.id.clone(), it.presence.profile.address()));
             roster = Roster::new(voters.collect(), &record.policy);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use varve_replication::{LinkMode, Service};
 
-use super::{Flow, Member, Order, Role, Scene, ensure, link, swap};
+use super::{Flow, Member, Order, Role, Scene, Spell, ensure, link, swap};
 use crate::record::{Election, Memory, Reign};
 
 /// When etcd comes back, all leases may have lapsed. The primary gets so long to take a new one.
@@ -15,8 +15,8 @@ impl Member {
     pub(super) fn follow(&mut self, scene: Scene<'_>, reign: &Reign) -> Flow {
         let Scene { view, facts, now, .. } = scene;
         self.role = Role::Follower;
-        let service =
-            (reign.donor == self.id).then(|| Service { epoch: reign.epoch, electorates: Vec::new() });
+        let service = (reign.donor == self.id || facts.memory.adopted == reign.epoch)
+            .then(|| Service { epoch: reign.epoch, electorates: Vec::new() });
         ensure(facts.log.service == service, || Order::Serve(service))?;
         let Some(leader) = view.leader(reign) else { return self.mourn(scene, reign) };
         if leader.memory.adopted != reign.epoch {
@@ -24,7 +24,15 @@ impl Member {
         }
         let is_unlinked = facts.link.is_some() && !facts.log.is_linked;
         self.term.is_cut_off = self.term.unlinked.outlasts(is_unlinked, now, CUT_OFF_AFTER);
-        self.adopt(scene, reign, &reign.leader)?;
+        // A leader that is a recent clone lacks the older log, which any other member of the epoch may have.
+        let (refusals, trying) = &mut self.term.refused;
+        if trying.outlasts(is_unlinked, now, CUT_OFF_AFTER) {
+            (*refusals, *trying) = (*refusals + 1, Spell::default());
+        }
+        let others =
+            view.present.iter().filter(|(id, it)| it.memory.adopted == reign.epoch && **id != reign.leader);
+        let source = [&reign.leader].into_iter().chain(others.map(|(id, _)| id)).cycle().nth(*refusals);
+        self.adopt(scene, reign, source.unwrap_or(&reign.leader))?;
         let mode = if self.profile.is_remote { LinkMode::Trail } else { LinkMode::Acknowledge };
         link(facts, (&reign.leader, leader), reign.epoch, mode)?;
         if facts.memory.is_forgetful {

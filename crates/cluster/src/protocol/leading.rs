@@ -93,6 +93,7 @@ impl Member {
             && others.filter(|(_, it)| it.is_cut_off).count() >= record.roster.fence_size();
         if is_stalled || (has_heir && (is_isolated || is_faulty)) {
             ensure(!facts.log.takes_writes, || Order::RefuseWrites)?;
+            self.role = Role::Waiting;
             let shunned =
                 [self.id.clone()].into_iter().chain(is_stalled.then(|| reign.donor.clone())).collect();
             return swap(record.electing(Election { shunned, ..Election::default() }));
@@ -111,9 +112,10 @@ impl Member {
             return swap(Record { wish: None, ..record.clone() });
         }
         ensure(!facts.log.takes_writes, || Order::RefuseWrites)?;
-        if !facts.log.held.is_subset(&facts.log.executed) {
+        if !facts.log.is_drained() {
             return self.wait(Role::Primary, "it is handing over");
         }
+        self.role = Role::Waiting;
         swap(record.electing(Election { preferred: Some(heir.clone()), ..Election::default() }))
     }
 

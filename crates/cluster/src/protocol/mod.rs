@@ -110,6 +110,8 @@ struct Term {
     quorate: Spell,
     unlinked: Spell,
     is_cut_off: bool,
+    /// How many members it has tried in vain to fetch the base from, and since when it has tried the present one.
+    refused: (usize, Spell),
     lead: leading::Lead,
 }
 
@@ -211,6 +213,9 @@ impl Member {
         // Others must not wait for a promise that a dead disk cannot keep.
         if facts.fault.is_some() {
             self.announce(view, facts, None)?;
+        }
+        if facts.log.is_logging {
+            return self.wait(Role::Waiting, "its last commit is being written");
         }
         Break(Some(Order::Remember(Memory { promised: record.epoch, ..facts.memory })))
     }

@@ -37,6 +37,8 @@ pub struct Process {
     pub view: Option<View>,
     pub has_lease: bool,
     pub takes_writes: bool,
+    /// It has been given out, and is not yet in the log.
+    pub logging: Option<Gtid>,
     pub service: Option<Service>,
     pub acknowledged: BTreeMap<String, u64>,
     pub published: GtidSet,
@@ -76,13 +78,14 @@ impl Host {
         let profile = Profile { set, run: run.clone(), kind, is_remote, host, port: 0, certificate };
         let member = Member::new(self.id.clone(), profile, self.uuid, (self.id == "0").then(String::new));
         let (view, has_lease, takes_writes, service, acknowledged, published) = Default::default();
-        let (link, working_link, is_linked, horizon) = Default::default();
+        let (logging, link, working_link, is_linked, horizon) = Default::default();
         self.process = Some(Process {
             member,
             run,
             view,
             has_lease,
             takes_writes,
+            logging,
             service,
             acknowledged,
             published,
@@ -114,6 +117,7 @@ impl Host {
     pub fn facts(&self, process: &Process, now: Duration) -> Facts {
         let executed = self.executed_gtids();
         let log = Standing {
+            is_logging: process.logging.is_some(),
             held: self.held.clone(),
             published: process.published.union(&executed),
             executed,

@@ -227,9 +227,10 @@ impl World {
                     .filter(|_| !self.mishap(30))
                     .is_none_or(|order| self.obey(at, &mut process, order, totals));
             }
-            4 if process.takes_writes && has_clients && has_disk && self.rng.bool() => {
-                host.append(host.held.next_of(host.uuid).unwrap());
+            4 if process.logging.is_some() && has_disk => {
+                process.logging.take().into_iter().for_each(|it| host.append(it))
             }
+            4 if process.takes_writes && has_clients => process.logging = host.held.next_of(host.uuid),
             5 | 6 if has_disk => self.receive(at, &mut process),
             _ => self.show(at, &process),
         }

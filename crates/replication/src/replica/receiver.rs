@@ -125,7 +125,7 @@ impl Receiver {
         };
         let asked_at = system_time();
         let answer = ask(
-            "SELECT @@GLOBAL.server_id, @@GLOBAL.server_uuid, @@GLOBAL.gtid_mode, UNIX_TIMESTAMP(NOW(6))",
+            "SELECT @@GLOBAL.server_id, @@GLOBAL.server_uuid, @@GLOBAL.gtid_mode, UNIX_TIMESTAMP(NOW(6)) LIMIT 1",
         )?;
         let now = asked_at.midpoint(system_time());
         let [server_id, uuid, gtid_mode, seconds] = &answer[..] else {
@@ -141,7 +141,7 @@ impl Receiver {
             ));
         }
         if self.is_log_server && self.archive.logged().is_empty() {
-            let purged: GtidSet = ask("SELECT @@GLOBAL.gtid_purged")?.concat().parse()?;
+            let purged: GtidSet = ask("SELECT @@GLOBAL.gtid_purged LIMIT 1")?.concat().parse()?;
             if !purged.is_empty() {
                 self.archive.restart_after(purged)?;
             }

@@ -64,6 +64,8 @@ pub(super) struct Ledger {
     pub holds: Vec<Weak<SeqNo>>,
     /// It takes only other servers' transactions.
     pub is_frozen: bool,
+    /// How many commits have been given a GTID, and are not yet entered or known to have failed.
+    pub logging: u32,
 }
 
 impl Ledger {

@@ -1,6 +1,7 @@
 //! What a member of a replica set asks of its log: to stop growing, to lose its tail, and to say whether it still works.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use varve_binlog::GtidSet;
 use varve_lsm::{Batch, Packed, SeqNo};
@@ -11,6 +12,7 @@ use crate::errors;
 
 /// A disk that has no room for this much is of no use to a primary.
 const PROBE_BYTES: usize = 64 << 10;
+const LOOK_PERIOD: Duration = Duration::from_millis(1);
 
 impl Journal {
     /// Whether the server is in a replica set, which then decides whether it takes writes.
@@ -19,9 +21,14 @@ impl Journal {
         self.is_member
     }
 
-    /// From the moment that it is frozen, it gives out no GTID.
+    /// From the moment that it is frozen, it gives out no GTID. One that it has given out may still be on its way to the log.
     pub fn set_frozen(&self, is_frozen: bool) {
         self.ledger.lock().is_frozen = is_frozen;
+    }
+
+    /// Whether a commit has its GTID, and is not yet among those that are logged.
+    pub fn is_logging(&self) -> bool {
+        self.ledger.lock().logging > 0
     }
 
     /// The last commit before the first that has one of `gtids`, unless none has.
@@ -41,6 +48,11 @@ impl Journal {
             let filler =
                 self.db.submit_stamped(&Batch::new(), &vec![0; PROBE_BYTES], &Packed::PLAIN, &mut ());
             filler.map(drop).map_err(|error| self.refusal(error))?;
+        }
+        // A sync does not wait for a write that is under way.
+        let progress = self.end_progress();
+        while self.is_logging() && self.end_progress() == progress {
+            std::thread::sleep(LOOK_PERIOD);
         }
         self.db.sync().map_err(errors::engine)
     }

@@ -178,7 +178,14 @@ impl Journal {
         let (now, file_bytes) = (self.now_micros(), self.settings.load().file_bytes);
         let mut turn = Turn { journal: self, note, new_file, now, file_bytes, outcome: None };
         let submitted = self.db.submit_stamped(batch, &note.items, packed, &mut turn);
-        submitted.map_err(|error| turn.outcome.and_then(Result::err).unwrap_or_else(|| self.refusal(error)))
+        submitted.map_err(|error| match turn.outcome {
+            Some(Err(refusal)) => refusal,
+            Some(Ok(stamp)) => {
+                self.ledger.lock().logging -= u32::from(stamp.own_number > 0);
+                self.refusal(error)
+            }
+            None => self.refusal(error),
+        })
     }
 
     /// Needs no acknowledgement, and so waits for none.
@@ -252,6 +259,7 @@ impl<'a> Turn<'a> {
             }
             _ => self.next_file(&ledger).map(|start| (Some(start), self.seconds()))?,
         };
+        ledger.logging += u32::from(own_number > 0);
         let micros = self.now as i64 - i64::from(created) * 1_000_000;
         Ok(Stamp { file, micros, rendered_bytes: note.rendered_bytes() as u64, own_number, origins })
     }
@@ -302,7 +310,9 @@ impl varve_lsm::Stamp for Turn<'_> {
 
     fn logged(&mut self, first_seq: SeqNo, seq: SeqNo) {
         if let Some(Ok(stamp)) = self.outcome.take() {
-            self.journal.ledger.lock().enter(stamp, first_seq, seq);
+            let mut ledger = self.journal.ledger.lock();
+            ledger.logging -= u32::from(stamp.own_number > 0);
+            ledger.enter(stamp, first_seq, seq);
         }
     }
 }

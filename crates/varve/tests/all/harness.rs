@@ -121,6 +121,12 @@ impl Server {
         self.log.iter().collect()
     }
 
+    /// Waits for the next line of its log that has `words`, and gives what follows them.
+    pub fn await_log(&self, words: &str) -> String {
+        let mut lines = std::iter::from_fn(|| self.log.recv_timeout(PATIENCE).ok());
+        lines.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap()
+    }
+
     /// Makes writes past `bytes` in any file fail, as on a full disk. `None` lifts the limit.
     pub fn limit_file_size(&self, bytes: Option<u64>) {
         let inherited = getrlimit(Resource::Fsize);

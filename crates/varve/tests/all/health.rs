@@ -7,44 +7,48 @@ use varve_wire::{Endpoint, Keys};
 
 use crate::harness::{Queries, Server, wait_until};
 
-fn ask(server: &Server, request: &str) -> String {
-    let line = server.log().into_iter().find(|line| line.contains("answering HTTP on")).unwrap();
-    let (mut stream, mut answer) =
-        (TcpStream::connect(line.rsplit(' ').next().unwrap()).unwrap(), String::new());
+fn http_address(server: &Server) -> String {
+    server.await_log("answering HTTP on ")
+}
+
+fn ask(address: &str, request: &str) -> String {
+    let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
     stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut answer).unwrap();
     answer
 }
 
-fn statuses(server: &Server) -> [String; 3] {
+fn statuses(address: &str) -> [String; 3] {
     ["primary", "replica", "health"]
-        .map(|page| ask(server, &format!("GET /{page} HTTP/1.0\r\n\r\n"))[9..12].into())
+        .map(|page| ask(address, &format!("GET /{page} HTTP/1.0\r\n\r\n"))[9..12].into())
 }
 
 #[test]
 fn the_pages_follow_a_lone_servers_role() {
     let (source, replica) = (Server::with_flags("--http-port 0"), Server::empty("--http-port 0"));
-    assert_eq!(statuses(&source), ["200", "503", "200"]);
+    let (at_source, at_replica) = (http_address(&source), http_address(&replica));
+    assert_eq!(statuses(&at_source), ["200", "503", "200"]);
     let port = source.address.port();
     let mut client = replica.root();
     client.run(&format!(
         "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {port}, SOURCE_USER = 'root'"
     ));
-    assert_eq!(statuses(&replica), ["503", "503", "503"]);
+    assert_eq!(statuses(&at_replica), ["503", "503", "503"]);
     client.run("START REPLICA");
-    wait_until("it follows", || statuses(&replica) == ["503", "200", "200"]);
+    wait_until("it follows", || statuses(&at_replica) == ["503", "200", "200"]);
 
     source.limit_file_size(Some(0));
     assert!(source.client().query("CREATE TABLE t (id INT)").is_err());
-    assert_eq!(statuses(&source), ["503", "503", "503"]);
+    assert_eq!(statuses(&at_source), ["503", "503", "503"]);
     source.limit_file_size(None);
     source.root().run("SET GLOBAL read_only = ON");
-    assert_eq!(statuses(&source), ["503", "503", "200"]);
+    assert_eq!(statuses(&at_source), ["503", "503", "200"]);
 }
 
 #[test]
 fn other_requests_are_refused() {
     let server = Server::with_flags("--http-port 0");
+    let address = http_address(&server);
     for (request, status) in [
         ("OPTIONS /primary?x=1 HTTP/1.1\r\nHost: a\r\n\r\n", "200"),
         ("GET /nowhere HTTP/1.0\r\n\r\n", "404"),
@@ -52,9 +56,9 @@ fn other_requests_are_refused() {
         ("\0\u{1}\r\n\r\n", "400"),
         (&format!("GET /{}", "a".repeat(8187)), "400"),
     ] {
-        assert_eq!(&ask(&server, request)[9..12], status);
+        assert_eq!(&ask(&address, request)[9..12], status);
     }
-    assert!(ask(&server, "HEAD /health HTTP/1.0\r\n\r\n").ends_with("\r\n\r\n"));
+    assert!(ask(&address, "HEAD /health HTTP/1.0\r\n\r\n").ends_with("\r\n\r\n"));
 }
 
 #[test]
