@@ -59,6 +59,9 @@ errors! {
 
 // Variables.
 errors! {
+    unresolved_hint_variable(name) = 3128, "HY000", "Unresolved name '{name}' for SET_VAR hint";
+    variable_takes_no_hint(name) = 3637, "HY000", "Variable '{name}' cannot be set using SET_VAR hint.";
+    repeated_hint(name, value) = 3126, "HY000", "Hint SET_VAR({name}={value})  is ignored as conflicting/duplicated";
     unknown_variable(name) = 1193, "HY000", "Unknown system variable '{name:.64}'";
     variable_is_session(name) = 1228, "HY000",
         "Variable '{name}' is a SESSION variable and can't be used with SET GLOBAL";

@@ -11,16 +11,18 @@ use crate::lexer::is_trailing;
 /// Error 1064, for the token of `sql` that starts at `offset`.
 #[cold]
 pub fn syntax_error(sql: &[u8], offset: usize) -> Error {
+    const FAULT: &str = "You have an error in your SQL syntax; check the manual that corresponds to your MySQL \
+        server version for the right syntax to use";
+    fault_near(FAULT, sql, offset)
+}
+
+pub(crate) fn fault_near(fault: &str, sql: &[u8], offset: usize) -> Error {
     const NEAR_CHARS: usize = 80;
     let (before, after) = (&sql[..offset.min(sql.len())], crate::without_secrets(sql, offset));
     let line = 1 + memchr::memchr_iter(b'\n', before).count();
     let length = after.iter().rposition(|&byte| !is_trailing(byte)).map_or(0, |last| last + 1);
     let near = String::from_utf8_lossy(&after[..length.min(4 * NEAR_CHARS)]);
-    let message = format!(
-        "You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version \
-         for the right syntax to use near '{near:.NEAR_CHARS$}' at line {line}"
-    );
-    Error::new(1064, "42000", message)
+    Error::new(1064, "42000", format!("{fault} near '{near:.NEAR_CHARS$}' at line {line}"))
 }
 
 pub(crate) fn empty_query() -> Error {

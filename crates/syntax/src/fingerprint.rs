@@ -23,6 +23,7 @@ const CACHED_STATEMENTS: [&[u8]; 7] = [b"SELECT", b"INSERT", b"UPDATE", b"DELETE
 pub struct Fingerprint {
     text: Vec<u8>,
     literals: Vec<LiteralToken>,
+    has_variable_hint: bool,
 }
 
 impl Fingerprint {
@@ -49,6 +50,7 @@ impl Fingerprint {
                 copied = token.span.end as usize;
             } else if matches!(token.kind, Kind::End | Kind::Semicolon | Kind::Invalid) {
                 self.text.extend_from_slice(&sql[copied..]);
+                self.has_variable_hint = lexer.has_variable_hint;
                 return token.kind == Kind::End;
             }
         }
@@ -57,6 +59,12 @@ impl Fingerprint {
     #[inline]
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// If not, [`variable_hints`](crate::variable_hints) would find nothing.
+    #[inline]
+    pub fn has_variable_hint(&self) -> bool {
+        self.has_variable_hint
     }
 
     /// The tokens that were cut out, in text order.

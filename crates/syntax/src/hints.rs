@@ -1,4 +1,4 @@
-//! The optimizer hints that Varve honours.
+//! The optimizer hints that Varve honours, but for SET_VAR.
 
 use memchr::memmem;
 use varve_types::SqlMode;

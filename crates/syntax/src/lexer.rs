@@ -12,9 +12,6 @@ use crate::ast::Span;
 /// A version comment is run if its number is at most this.
 const MYSQL_VERSION: u32 = 80402;
 
-/// Optimizer hints that change a result, and that Varve lacks. Any other that it lacks is only advice.
-const BINDING_HINTS: [&str; 1] = ["SET_VAR"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// A keyword or a name.
@@ -86,8 +83,8 @@ pub(crate) struct Lexer<'a> {
     /// The next token continues a dotted name, so `t.1e5` holds no number.
     in_dotted_name: bool,
     pub in_version_comment: bool,
-    /// One of `BINDING_HINTS`, if any has been passed over.
-    pub binding_hint: Option<&'static str>,
+    /// A comment of optimizer hints with the word SET_VAR has been passed over.
+    pub has_variable_hint: bool,
 }
 
 const WORD_BYTES: [bool; 256] = {
@@ -124,7 +121,7 @@ impl<'a> Lexer<'a> {
             backslash_escapes: !mode.contains(SqlMode::NO_BACKSLASH_ESCAPES),
             in_dotted_name: false,
             in_version_comment: false,
-            binding_hint: None,
+            has_variable_hint: false,
         }
     }
 
@@ -325,9 +322,7 @@ impl<'a> Lexer<'a> {
         let Some(length) = comment_length(&self.sql[body..], may_nest) else { return Some(Kind::Invalid) };
         if let [b'+', hints @ ..] = &self.sql[body..body + length] {
             let mut words = hints.split(|&byte| !is_word_byte(byte));
-            let binding =
-                |word: &[u8]| BINDING_HINTS.into_iter().find(|h| word.eq_ignore_ascii_case(h.as_bytes()));
-            self.binding_hint = self.binding_hint.or_else(|| words.find_map(binding));
+            self.has_variable_hint |= words.any(|word| word.eq_ignore_ascii_case(b"SET_VAR"));
         }
         self.position = body + length;
         None

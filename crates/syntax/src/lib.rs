@@ -16,6 +16,7 @@ mod outline;
 mod parser;
 mod print;
 mod secrets;
+mod variable_hints;
 
 pub use error::syntax_error;
 pub use fingerprint::Fingerprint;
@@ -27,3 +28,4 @@ pub use parser::{MAX_DEPTH, MAX_TABLES, Parsed, logged_text, parse, parse_body, 
 pub use parser::{RestoreStep, RestoredKind, Restoring};
 pub use print::{Printed, Resolution, ViewText, is_condition, print, print_query};
 pub use secrets::without_secrets;
+pub use variable_hints::{VariableHint, variable_hints};

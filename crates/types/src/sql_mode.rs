@@ -87,6 +87,13 @@ impl SqlMode {
         self.0 & flags.0 == flags.0
     }
 
+    /// This mode, for a text that has already been read under `other`.
+    pub fn with_syntax_of(self, other: SqlMode) -> SqlMode {
+        let tokens = Self::ANSI_QUOTES | Self::IGNORE_SPACE | Self::NO_BACKSLASH_ESCAPES;
+        let syntax = tokens | Self::PIPES_AS_CONCAT | Self::HIGH_NOT_PRECEDENCE | Self::REAL_AS_FLOAT;
+        SqlMode(self.0 & !syntax.0 | other.0 & syntax.0)
+    }
+
     /// Every table is transactional, so the two strict modes mean the same.
     #[inline]
     pub const fn is_strict(self) -> bool {

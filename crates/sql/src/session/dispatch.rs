@@ -19,6 +19,7 @@ use crate::listing::Listing;
 use crate::outcome::{Discard, Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
+use crate::variables::Hints;
 use crate::{access, errors, exec, explain, maintenance, show};
 
 impl Session {
@@ -41,6 +42,10 @@ impl Session {
         match self.transactions.has_origin() && commits_alone(statement) && !self.state.is_private(statement)
         {
             true => self.run_under_gtid(statement, sql, params, sink),
+            false if statement.takes_variable_hints() => {
+                let hints = Hints::read(sql, self.state.settings.sql_mode, &self.state.diagnostics)?;
+                self.under(hints.as_ref(), |session| session.run_statement(statement, sql, params, sink))
+            }
             false => self.run_statement(statement, sql, params, sink),
         }
     }

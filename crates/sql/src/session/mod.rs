@@ -5,6 +5,7 @@ mod applier;
 mod backup;
 mod dispatch;
 mod flush;
+mod hinted;
 mod histograms;
 mod jobs;
 mod logging;
@@ -174,7 +175,12 @@ impl Session {
     #[inline]
     fn dialect(&self) -> Dialect {
         let locks_plain_reads = self.transactions.locks_plain_reads(&self.state.settings);
-        Dialect { name_space: self.state.name_space, ..Dialect::of(&self.state.settings, locks_plain_reads) }
+        let sql_mode = self.state.hinted_mode.unwrap_or(self.state.settings.sql_mode);
+        Dialect {
+            sql_mode,
+            name_space: self.state.name_space,
+            ..Dialect::of(&self.state.settings, locks_plain_reads)
+        }
     }
 
     /// The bookkeeping around every statement.

@@ -18,6 +18,7 @@ use crate::outcome::{Outcome, RowSink};
 use crate::parameters::{Param, string_type};
 use crate::plan::Plan;
 use crate::resources::Shape;
+use crate::variables::Hints;
 
 /// What a statement and its plan are taken to hold, for each byte of text.
 const BYTES_PER_TEXT_BYTE: usize = 32;
@@ -46,13 +47,17 @@ struct Source {
     database: Option<String>,
     params: usize,
     shape: Shape,
+    /// Only for a statement that has a plan.
+    hints: Option<Hints>,
     _admission: Admission,
 }
 
 impl Source {
     #[inline]
     fn dialect(&self, now: Dialect) -> Dialect {
-        Dialect { sql_mode: self.sql_mode, client_charset: self.client_charset, ..now }
+        let sql_mode =
+            if self.hints.as_ref().is_some_and(Hints::sets_mode) { now.sql_mode } else { self.sql_mode };
+        Dialect { sql_mode, client_charset: self.client_charset, ..now }
     }
 }
 
@@ -99,6 +104,9 @@ impl Session {
             return Err(errors::not_preparable());
         }
         let params = u16::try_from(parsed.placeholders).map_err(|_| errors::too_many_placeholders())?;
+        let has_plan = Plan::exists_for(&parsed.statement);
+        let hints =
+            if has_plan { Hints::read(sql, dialect.sql_mode, &self.state.diagnostics)? } else { None };
         let source = Arc::new(Source {
             sql: sql.into(),
             sql_mode: dialect.sql_mode,
@@ -106,12 +114,15 @@ impl Session {
             database: self.state.database.clone(),
             params: parsed.placeholders,
             shape: Shape::of(sql, dialect.sql_mode, self.state.database.as_deref()),
+            hints,
             _admission: admission,
         });
-        let plan = Plan::exists_for(&parsed.statement).then(|| {
+        let plan = has_plan.then(|| {
             // Until values arrive, MySQL too takes a parameter for a string.
             let types = vec![string_type(dialect.collation); source.params];
-            self.plan_prepared(&source, &parsed.statement, &vec![Param::NULL; source.params], &types)
+            self.under(source.hints.as_ref(), |session| {
+                session.plan_prepared(&source, &parsed.statement, &vec![Param::NULL; source.params], &types)
+            })
         });
         let plan = plan.transpose()?;
         let columns = plan.as_ref().and_then(|plan| plan.columns()).cloned().unwrap_or_default();
@@ -179,7 +190,12 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         match plan {
-            Some(plan) => self.execute_plan(id, source, plan, params, sink),
+            Some(plan) => {
+                self.state.clear_warnings();
+                self.under(source.hints.as_ref(), |session| {
+                    session.execute_plan(id, source, plan, params, sink)
+                })
+            }
             None => self.in_database(source.database.as_deref(), |session| {
                 session.dispatch(&parse(&source.sql, source.sql_mode)?.statement, &source.sql, params, sink)
             }),
@@ -199,7 +215,6 @@ impl Session {
         params: &[Param<'_>],
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
-        self.state.clear_warnings();
         self.enter_group_as(&source.shape)?;
         let arena = Arena::new();
         let mut fits = plan.is_reusable && plan.fits(params, source.dialect(self.dialect()), &self.state);

@@ -58,6 +58,8 @@ pub(crate) struct State {
     pub given_origin: Option<varve_binlog::Origin>,
     /// Whether the events of BINLOG statements have checksums, once one has said so.
     pub(super) replays_checksums: Option<bool>,
+    /// While a statement runs under SET_VAR: the `sql_mode` that it is bound with.
+    pub(super) hinted_mode: Option<SqlMode>,
     pub(super) untold: Untold,
     pub(super) temporaries: Temporaries,
     pub(super) locked_tables: Option<LockedTables>,
@@ -82,6 +84,7 @@ impl State {
             computed: Reservation::new(instance.store.memory()).into(),
             given_origin: None,
             replays_checksums: None,
+            hinted_mode: None,
             untold: Untold::default(),
             temporaries: Temporaries::default(),
             locked_tables: None,

@@ -17,6 +17,7 @@ use crate::parameters::Param;
 use crate::plan::Plan;
 use crate::plan_cache::{CachedPlan, Key};
 use crate::resources::Shape;
+use crate::variables::Hints;
 
 thread_local! {
     static FINGERPRINT: RefCell<Fingerprint> = RefCell::default();
@@ -63,6 +64,19 @@ impl Session {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         self.state.clear_warnings();
+        if !fingerprint.has_variable_hint() {
+            return self.find_plan_and_run(sql, fingerprint, sink);
+        }
+        let hints = Hints::read(sql, self.state.settings.sql_mode, &self.state.diagnostics)?;
+        self.under(hints.as_ref(), |session| session.find_plan_and_run(sql, fingerprint, sink))
+    }
+
+    fn find_plan_and_run(
+        &mut self,
+        sql: &[u8],
+        fingerprint: &Fingerprint,
+        sink: &mut dyn RowSink,
+    ) -> Result<Outcome> {
         let (arena, dialect, literals) = (Arena::new(), self.dialect(), fingerprint.literals());
         let mut params = SmallVec::<[Param<'_>; 4]>::with_capacity(literals.len());
         for &token in literals {

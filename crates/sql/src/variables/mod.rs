@@ -3,6 +3,7 @@
 //! `table` and `replication` declare each one. A variable that Varve cannot vary still reads as in MySQL, and can
 //! be set only to the value that it has.
 
+mod hints;
 mod replication;
 mod table;
 
@@ -17,6 +18,8 @@ use varve_types::temporal::{Clock, TimeZone};
 use varve_types::{
     Charset, Collation, Datum, Decimal, Diagnostics, Error, Level, Result, SqlMode, Value, truncated_value,
 };
+
+pub(crate) use hints::Hints;
 
 use crate::charsets::{charset_named, collation_named};
 use crate::errors;

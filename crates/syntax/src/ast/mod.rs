@@ -158,3 +158,11 @@ pub enum Statement<'a> {
         id: Expr<'a>,
     },
 }
+
+impl Statement<'_> {
+    /// Whether the hint SET_VAR is honoured in it. Any other that has one is refused.
+    pub fn takes_variable_hints(&self) -> bool {
+        matches!(self, Self::Select(..) | Self::Export(_) | Self::Do(_) | Self::Explain(..))
+            || matches!(self, Self::Insert(_) | Self::Update(_) | Self::Delete(_))
+    }
+}

@@ -74,8 +74,8 @@ pub fn parse(sql: &[u8], mode: SqlMode) -> Result<Parsed<'_>> {
     }
     let mut parser = Parser::new(sql, mode);
     let statement = parser.statement()?;
-    if let Some(hint) = parser.lexer.binding_hint {
-        return Err(Error::unsupported(format_args!("the optimizer hint {hint}")));
+    if parser.lexer.has_variable_hint && !statement.takes_variable_hints() {
+        return Err(Error::unsupported("the optimizer hint SET_VAR in this kind of statement"));
     }
     if parser.into_file.is_some() {
         return Err(error::misplaced_into());

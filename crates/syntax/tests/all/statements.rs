@@ -25,7 +25,10 @@ fn refusals_name_the_feature() {
     for (sql, feature) in [
         ("alter instance rotate", "ALTER INSTANCE"),
         ("CREATE TABLE t (a point)", "the type POINT"),
-        ("SELECT /*+ SET_VAR(sql_mode='') */ 1", "the optimizer hint SET_VAR"),
+        (
+            "CREATE VIEW v AS SELECT /*+ SET_VAR(a=1) */ 1",
+            "the optimizer hint SET_VAR in this kind of statement",
+        ),
     ] {
         assert!(error(sql).message().ends_with(&format!("'{feature}'")), "{}", error(sql));
     }

@@ -42,7 +42,7 @@ scripts! {
         databases deadlocks definers files flush foreign_keys found function_settings grant_tables grouping histograms indexes information_schema isolation joins json json_schema locks number_styles
         members_and_bits metadata_locks ordering planning ranges resource_groups row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns
-        temporal_functions temporal_queries transactions upserts variables table_order view_definitions views windows
+        temporal_functions temporal_queries transactions upserts variable_hints variables table_order view_definitions views windows
         dynamic_sql handlers procedures stored_functions time_limit triggers writing_functions;
     varve: differences explain files programs refusals resource_groups restoring time_zones;
 }
