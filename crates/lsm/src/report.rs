@@ -35,6 +35,10 @@ impl Engine {
             log_bytes,
             snapshots: snapshots.len() as u64,
             oldest_snapshot_age: Duration::from_secs(age),
+            oldest_snapshot_lag: snapshots
+                .iter()
+                .min()
+                .map_or(0, |&oldest| self.timeline.published().saturating_sub(oldest)),
             snapshot_bytes: self.trees().iter().map(|tree| tree.contents().pinned_bytes(&snapshots)).sum(),
             cache_bytes: cache.used_bytes() as u64,
             index_bytes: cache.pages.used_bytes() as u64,

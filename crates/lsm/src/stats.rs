@@ -85,6 +85,8 @@ pub struct Stats {
     pub snapshots: u64,
     /// The age of the oldest, to about a second.
     pub oldest_snapshot_age: Duration,
+    /// How many operations have been published since it was taken.
+    pub oldest_snapshot_lag: u64,
     /// About how much disk compaction has had to keep for their sake. Versions that it has yet to reach do not count.
     pub snapshot_bytes: u64,
     /// Memory in cached blocks.

@@ -10,7 +10,7 @@ use varve_types::access::Privileges;
 use varve_types::{Collation, Result};
 
 use crate::session::{State, is_hidden_database};
-use crate::system::{self, SystemTable, mysql};
+use crate::system::{self, SystemTable, mysql, performance};
 
 /// Unless `mysql` is listed, `mysqldump --all-databases` dumps nothing and reports success.
 const SYSTEM_DATABASES: [&str; 2] = [system::DATABASE, mysql::DATABASE];
@@ -48,6 +48,9 @@ impl Object {
         }
         if database == mysql::DATABASE {
             return mysql::table_named(&name.name).map(Self::System);
+        }
+        if database == performance::DATABASE {
+            return performance::table_named(&name.name).map(Self::System);
         }
         match state.store().catalog().view(database, &name.name) {
             Some(view) => Ok(Self::View(Arc::clone(view))),

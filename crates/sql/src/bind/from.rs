@@ -20,7 +20,7 @@ use super::{
 };
 use crate::errors;
 use crate::session::visible_database;
-use crate::system::{self, SystemScan, SystemTable, mysql};
+use crate::system::{self, SystemScan, SystemTable, mysql, performance};
 
 /// The planner keeps sets of inputs as bits.
 pub(super) const MAX_INPUTS: usize = 128;
@@ -97,6 +97,9 @@ impl<'a> Binder<'a> {
             name.database.as_deref().or(self.arguments.database).ok_or_else(errors::no_database)?;
         if system::is_database(database) {
             return self.system_table(system::table_named(&name.name)?, alias, is_optional);
+        }
+        if database == performance::DATABASE {
+            return self.system_table(performance::table_named(&name.name)?, alias, is_optional);
         }
         if self.shared.open_views.is_empty() {
             self.arguments.state.check_locked(database, &name.name, alias, false)?;

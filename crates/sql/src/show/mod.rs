@@ -13,7 +13,7 @@ use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
 use varve_types::{Collation, Datum, Result, Value, like};
 
 pub(crate) use create::describe_foreign_key;
-pub(crate) use server::{processes, visible_connections};
+pub(crate) use server::{processes, status, variables, visible_connections};
 pub(crate) use view::with_databases;
 
 use crate::arena::Arena;

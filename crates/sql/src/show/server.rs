@@ -15,7 +15,7 @@ use crate::variables::{Reach, Variable};
 /// How much of a statement the process list shows without FULL.
 const BRIEF_STATEMENT_CHARS: usize = 100;
 
-pub(super) fn variables(global: bool, state: &State) -> Listing {
+pub(crate) fn variables(global: bool, state: &State) -> Listing {
     let mut listing = Listing::of_text(&["Variable_name", "Value"]);
     let mut variables: Vec<_> =
         Variable::all().filter(|variable| !global || variable.reach != Reach::Session).collect();
@@ -27,7 +27,7 @@ pub(super) fn variables(global: bool, state: &State) -> Listing {
     listing
 }
 
-pub(super) fn status(global: bool, state: &State) -> Listing {
+pub(crate) fn status(global: bool, state: &State) -> Listing {
     let instance = &state.instance;
     let counts = if global { instance.counts() } else { state.connection.counts_since_flush() };
     let connections = instance.connections();

@@ -1,12 +1,14 @@
-//! The tables of `information_schema` and `mysql`. Each is a list of columns and a function that gives its rows,
-//! which is called whenever a statement reads the table. To the planner it is a derived table.
+//! The tables of `information_schema`, `mysql` and `performance_schema`. Each is a list of columns and a function that
+//! gives its rows, which is called whenever a statement reads the table. To the planner it is a derived table.
 
 mod absent;
 pub(crate) mod columns;
 mod constraints;
 mod grant_tables;
 mod histograms;
+mod innodb;
 pub(crate) mod mysql;
+pub(crate) mod performance;
 mod privileges;
 mod processes;
 pub(crate) mod programs;
@@ -44,6 +46,9 @@ pub(crate) static TABLES: &[&SystemTable] = &[
     &server::ENGINES,
     &absent::EVENTS,
     &absent::FILES,
+    &innodb::METRICS,
+    &innodb::TABLES,
+    &innodb::TABLESPACES,
     &server::KEYWORDS,
     &constraints::KEY_COLUMN_USAGE,
     &programs::PARAMETERS,
@@ -97,7 +102,9 @@ pub(crate) fn is_database(name: &str) -> bool {
 
 /// MySQL makes most of them views, and a few as it always has.
 pub(crate) fn is_view(name: &str) -> bool {
-    !(matches!(name, "ENGINES" | "PROCESSLIST") || name.ends_with("_PRIVILEGES"))
+    !(matches!(name, "ENGINES" | "PROCESSLIST")
+        || name.ends_with("_PRIVILEGES")
+        || name.starts_with("INNODB_"))
 }
 
 /// MySQL has many that Varve lacks, so none is called unknown.
@@ -110,14 +117,19 @@ pub(crate) fn table_named(name: &str) -> Result<&'static SystemTable> {
 pub(crate) fn refuse_change(database: &str, state: &State) -> Result<()> {
     match database {
         mysql::DATABASE => Err(errors::mysql_is_read_only()),
-        _ if is_database(database) => Err(state.database_denied(database)),
+        _ if is_database(database) || database == performance::DATABASE => {
+            Err(state.database_denied(database))
+        }
         _ => Ok(()),
     }
 }
 
 impl SystemTable {
     pub fn database(&self) -> &'static str {
-        if mysql::TABLES.iter().any(|&table| std::ptr::eq(table, self)) { mysql::DATABASE } else { DATABASE }
+        let unlisted = [(mysql::DATABASE, mysql::TABLES), (performance::DATABASE, performance::TABLES)];
+        let holder =
+            unlisted.iter().find(|(_, tables)| tables.iter().any(|&table| std::ptr::eq(table, self)));
+        holder.map_or(DATABASE, |&(name, _)| name)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = ColumnMeta> {

@@ -135,7 +135,7 @@ fn describe_partition(object: &Object, rows: &mut Rows<'_>) -> Result<()> {
     rows.times(object).cells(&[&NULL, &"", &"", &NULL]).end_row()
 }
 
-fn row_format(def: &TableDef) -> &'static str {
+pub(super) fn row_format(def: &TableDef) -> &'static str {
     let is_chosen =
         |format: &&str| def.tuning.get("ROW_FORMAT").is_some_and(|it| it.eq_ignore_ascii_case(format));
     ROW_FORMATS.split(',').find(is_chosen).unwrap_or("Dynamic")

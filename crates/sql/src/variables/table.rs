@@ -256,6 +256,7 @@ pub(super) static VARIABLES: &[Variable] = &[
     settable("identity", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     number!(information_schema_stats_expiry, Both, 0, YEAR_SECONDS),
     fixed("init_connect", Global, |_| text("")),
+    fixed("innodb_adaptive_hash_index", Global, |_| Switch(false)),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
     switch!("innodb_stats_auto_recalc", innodb_stats_auto_recalc, Global),
     fixed("innodb_stats_persistent", Global, |_| Switch(false)),

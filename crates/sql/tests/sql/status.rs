@@ -67,6 +67,29 @@ fn system_tables_are_queried_like_any_other() {
 }
 
 #[test]
+fn innodb_tables_give_the_sizes_of_tables() {
+    let mut client = loaded();
+    let agreeing =
+        "SELECT s.NAME FROM information_schema.INNODB_TABLESPACES s JOIN information_schema.TABLES t
+                    ON s.NAME = CONCAT(t.TABLE_SCHEMA, '/', t.TABLE_NAME) COLLATE utf8mb3_bin
+                    WHERE s.FILE_SIZE = t.DATA_LENGTH + t.INDEX_LENGTH AND s.FILE_SIZE > 0";
+    assert_eq!(client.rows(agreeing).len(), 3);
+}
+
+#[test]
+fn the_history_is_what_has_been_written_since_the_oldest_snapshot() {
+    let instance = open();
+    let (mut writer, mut reader) = (Client::new(&instance), Client::new(&instance));
+    let length = "SELECT COUNT FROM information_schema.INNODB_METRICS WHERE NAME = 'trx_rseg_history_len'";
+    writer.run("CREATE TABLE t (id INT PRIMARY KEY)");
+    reader.run("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+    (0..50).for_each(|n| _ = writer.run(&format!("INSERT INTO t VALUES ({n})")));
+    assert!(writer.rows(length)[0].parse::<u64>().unwrap() >= 50);
+    reader.run("COMMIT");
+    assert_eq!(writer.rows(length), ["0"]);
+}
+
+#[test]
 fn traffic_is_counted_for_the_index_that_had_it() {
     let mut client = loaded();
     (0..3000).for_each(|n| _ = client.run(&format!("SELECT k FROM b WHERE id = {}", n % 300)));

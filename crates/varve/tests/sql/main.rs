@@ -40,7 +40,7 @@ macro_rules! scripts {
 scripts! {
     mysql: accounts alter_table auto_increment changes charsets collations columns conditions create_select create_table
         databases deadlocks definers files flush foreign_keys found function_settings grant_tables grouping histograms indexes information_schema isolation joins json json_schema locks number_styles
-        members_and_bits metadata_locks ordering planning ranges resource_groups row_rules select session_tables
+        members_and_bits metadata_locks ordering performance_schema planning ranges resource_groups row_rules select session_tables
         set_operations show special_indexes strict_mode subqueries temporal_columns
         temporal_functions temporal_queries transactions upserts variable_hints variables table_order view_definitions views windows
         dynamic_sql handlers procedures stored_functions time_limit triggers writing_functions;

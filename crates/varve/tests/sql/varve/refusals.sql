@@ -51,6 +51,20 @@ SHOW COLUMNS FROM t WHERE (SELECT MAX(id) FROM t);
 GRANT SELECT (a) ON t TO someone;
 -> error 1235 (42000): This version of Varve doesn't yet support 'privileges on columns'
 
+== Hints and system tables [messages]
+SELECT /*+ SET_VAR(max_sort_length = 4) */ 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'SET_VAR of max_sort_length'
+SELECT /*+ SET_VAR(sql_auto_is_null = 1) */ 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'sql_auto_is_null = 1'
+CREATE PROCEDURE p() SELECT /*+ SET_VAR(sql_mode = ANSI) */ 1;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the optimizer hint SET_VAR in this kind of statement'
+SET @a = (SELECT /*+ SET_VAR(sql_mode = ANSI) */ 1);
+-> error 1235 (42000): This version of Varve doesn't yet support 'the optimizer hint SET_VAR in this kind of statement'
+SELECT * FROM performance_schema.threads;
+-> error 1235 (42000): This version of Varve doesn't yet support 'the table performance_schema.threads'
+DELETE FROM performance_schema.global_variables;
+-> error 1044 (42000): Access denied for user 'root'@'localhost' to database 'performance_schema'
+
 == FLUSH [messages]
 FLUSH TABLES t FOR EXPORT;
 -> error 1235 (42000): This version of Varve doesn't yet support 'FLUSH TABLES FOR EXPORT'
