@@ -1,0 +1,21 @@
+CREATE TABLE IF NOT EXISTS customers (
+  id BIGINT PRIMARY KEY,
+  name VARCHAR(100) NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS products (
+  id BIGINT PRIMARY KEY,
+  title VARCHAR(100) NOT NULL,
+  cents INT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS orders (
+  customer_id BIGINT NOT NULL,
+  id BIGINT NOT NULL,
+  product_id BIGINT NOT NULL,
+  quantity INT NOT NULL,
+  placed TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
+  details JSON,
+  PRIMARY KEY (customer_id, id),
+  KEY (product_id)
+);
