@@ -142,12 +142,19 @@ start_tablet() {
     --service-map grpc-queryservice,grpc-tabletmanager,grpc-updatestream "${more[@]}"
 }
 
+# name_primary NUMBER KEYSPACE SHARD
+name_primary() {
+  retry vtctldclient TabletExternallyReparented "$cell-$1"
+  # A new tablet takes workflows only a moment later.
+  retry vtctldclient Workflow --keyspace "$2" list --shards="$3"
+}
+
 # start_shard NUMBER KEYSPACE SHARD: a Varve and its tablet, as the shard's primary.
 start_shard() {
   start_varve "$1"
   admit_vitess "$1" "$2"
   start_tablet "$@"
-  retry vtctldclient TabletExternallyReparented "$cell-$1"
+  name_primary "$@"
 }
 
 start_gate() {

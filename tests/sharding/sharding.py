@@ -221,7 +221,7 @@ def follow_primary(candidates):
         return [it for it in candidates if query(port(it), "SELECT @@read_only", database=None) == [(0,)]]
 
     [primary] = wait_for("the set has a primary", writable)
-    vtctld(f"TabletExternallyReparented local-{primary}")
+    subprocess.run(shell("name_primary $1 archive 0", str(primary)), check=True)
     return primary
 
 
