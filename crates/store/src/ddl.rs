@@ -247,7 +247,7 @@ impl<'a> Ddl<'a> {
             // The commit that follows will pass this number, and no snapshot so far has.
             let since = self.store.db.published() + 1;
             catalog.remove_table(table.def())?;
-            catalog.add_table(&Arc::new(Table::new(def, 0, since)))
+            catalog.add_table(&Arc::new(table.successor(def, 0, since)))
         })
     }
 

@@ -4,6 +4,7 @@
 //! the transactions that were in its way have ended. Only if others have then taken their place does it queue for longer.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use varve_types::Result;
@@ -14,6 +15,7 @@ use crate::job::JobRole;
 use crate::journal::Note;
 use crate::locks::{LockMode, Locker};
 use crate::read_lock::Pass;
+use crate::schema::QualifiedName;
 use crate::session_locks::WriteHold;
 use crate::settings::ReadOnly;
 use crate::signal::Signal;
@@ -128,6 +130,16 @@ impl Ddl<'_> {
 
     pub fn holds_writes(&self, table: &Table) -> bool {
         self.locks.holds_writes(table)
+    }
+
+    /// Goes before the writers that wait for another session's LOCK TABLES ... WRITE, as in MySQL. Tools that swap a table
+    /// for its copy count on that, or a write could land in the old one.
+    pub fn overtake_writers(&mut self, names: &[QualifiedName]) {
+        let catalog = self.store.catalog();
+        let tables = names.iter().filter_map(|name| catalog.find(name));
+        tables
+            .filter(|it| it.shared.is_write_locked.load(Ordering::SeqCst))
+            .for_each(|it| self.hold_writes(it));
     }
 
     /// One attempt to add `tables` to those that it has locked. If that fails it holds none, until one succeeds.

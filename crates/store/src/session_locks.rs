@@ -42,21 +42,57 @@ impl Drop for WriteHold {
     }
 }
 
+/// Says that a table is locked for writing. It must be dropped along with the lock.
+struct WriteMark(Arc<Shared>);
+
+impl WriteMark {
+    fn new(table: &Table) -> Self {
+        table.shared.is_write_locked.store(true, Ordering::SeqCst);
+        Self(Arc::clone(&table.shared))
+    }
+}
+
+impl Drop for WriteMark {
+    fn drop(&mut self) {
+        self.0.is_write_locked.store(false, Ordering::SeqCst);
+    }
+}
+
 /// Released when dropped.
 pub struct TableLocks {
     read: Vec<WriteHold>,
+    written: Vec<WriteMark>,
     locker: Locker,
 }
 
 impl TableLocks {
     pub fn new(store: &Store, signal: Arc<Signal>) -> Self {
-        Self { locker: Locker::new(Arc::clone(&store.waits), signal), read: Vec::new() }
+        Self { locker: Locker::new(Arc::clone(&store.waits), signal), read: Vec::new(), written: Vec::new() }
     }
 
-    /// Returns false if a schema change got there first: look the table up again.
+    /// Lets go of the tables that are locked for writing, unless they or their successors are among `tables`.
+    pub fn keep_only(&mut self, tables: &[&Table]) {
+        let is_kept =
+            |space: &Arc<LockSpace>| tables.iter().any(|it| Arc::ptr_eq(&it.shared.metadata_lock, space));
+        for mark in self.written.extract_if(.., |mark| !is_kept(&mark.0.metadata_lock)) {
+            let space = Arc::clone(&mark.0.metadata_lock);
+            drop(mark);
+            self.locker.signal.locked_tables.lock().retain(|other| !Arc::ptr_eq(other, &space));
+            self.locker.lower(&space, &[], None);
+        }
+    }
+
+    /// One that is locked already stays as it is. Returns false if a schema change got there first: start again.
     pub fn lock(&mut self, table: &Arc<Table>, for_writing: bool, timeout: Duration) -> Result<bool> {
         let space = &table.shared.metadata_lock;
-        if for_writing {
+        if self.locker.signal.has_locked(table) {
+            if let Some(at) = self.written.iter().position(|mark| Arc::ptr_eq(&mark.0.metadata_lock, space))
+                && !Arc::ptr_eq(&self.written[at].0, &table.shared)
+            {
+                self.written[at] = WriteMark::new(table);
+            }
+            return Ok(true);
+        } else if for_writing {
             self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
             // Only a schema change can still be holding writers back.
             while table.shared.read_locks.load(Ordering::SeqCst) > 0 {
@@ -64,6 +100,7 @@ impl TableLocks {
                 self.locker.wait_for_gap(space, WRITERS, timeout)?;
                 self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
             }
+            self.written.push(WriteMark::new(table));
         } else {
             self.locker.lock(space, &[], LockMode::Shared, timeout)?;
             self.read.push(WriteHold::new(table, &mut self.locker));
@@ -129,7 +166,7 @@ impl Transaction {
 
     /// Whether the session itself has the table under LOCK TABLES ... READ.
     pub fn has_locked_for_reading(&self, table: &Table) -> bool {
-        self.locker.signal.has_locked(table) && table.shared.read_locks.load(Ordering::SeqCst) > 0
+        self.locker.signal.has_locked(table) && !table.shared.is_write_locked.load(Ordering::SeqCst)
     }
 
     /// Waits for other sessions' READ locks. It follows [`Self::use_table`] for a table that will be changed.

@@ -42,6 +42,8 @@ pub(crate) struct Shared {
     pub metadata_lock: Arc<LockSpace>,
     /// How many keep writers out: sessions with LOCK TABLES ... READ, and schema changes.
     pub read_locks: AtomicU64,
+    /// A session has it under LOCK TABLES ... WRITE.
+    pub is_write_locked: AtomicBool,
     pub delta: DeltaSlot,
     pub auto_increment: AutoIncrement,
     last_row_number: AtomicU64,
@@ -52,9 +54,19 @@ pub(crate) struct Shared {
 impl Table {
     /// A table whose counters start after `last_auto_value`, and which snapshots before `since` cannot read.
     pub(crate) fn new(def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
+        Self::under_lock(Arc::default(), def, last_auto_value, since)
+    }
+
+    /// The same, to take this one's place. A session that has locked this one has locked that too.
+    pub(crate) fn successor(&self, def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
+        Self::under_lock(Arc::clone(&self.shared.metadata_lock), def, last_auto_value, since)
+    }
+
+    fn under_lock(metadata_lock: Arc<LockSpace>, def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
         let shared = Shared {
-            metadata_lock: Arc::default(),
+            metadata_lock,
             read_locks: AtomicU64::new(0),
+            is_write_locked: AtomicBool::new(false),
             delta: DeltaSlot::default(),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
@@ -77,7 +89,8 @@ impl Table {
 
     /// The same table, with counters that have seen no row.
     pub(crate) fn with_counter(self, last_auto_value: u64) -> Self {
-        Self { indexes: self.indexes, ..Self::new(self.def, last_auto_value, 0) }
+        let lock = Arc::clone(&self.shared.metadata_lock);
+        Self { indexes: self.indexes, ..Self::under_lock(lock, self.def, last_auto_value, 0) }
     }
 
     fn assemble(def: TableDef, indexes: Vec<Arc<Index>>, shared: Arc<Shared>) -> Self {

@@ -120,13 +120,9 @@ impl MemberFlags {
                 ))
             }
             None if !bind.parse::<IpAddr>().is_ok_and(|address| address.is_unspecified()) => Ok(bind.into()),
-            None => {
-                (self.set.etcd.iter().find_map(|url| address_towards(url)).map(|address| address.to_string()))
-                    .ok_or_else(|| {
-                        "cannot tell at which address the other members reach this one; give --advertise"
-                            .into()
-                    })
-            }
+            None => towards_etcd().map(|address| address.to_string()).ok_or_else(|| {
+                "cannot tell at which address the other members reach this one; give --advertise".into()
+            }),
         }
     }
 }

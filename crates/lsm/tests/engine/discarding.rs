@@ -13,7 +13,7 @@ const HELD: u32 = 24;
 fn with_tail() -> (MemFs, Vec<SeqNo>) {
     let (fs, value) = (MemFs::new(), "v".repeat(20));
     let mut options = manual(&fs);
-    options.tuning.segment_bytes = 200;
+    (options.tuning.segment_bytes, options.tuning.level0_runs) = (200, 100);
     let store = Store::open(options);
     let mut seqs = vec![store.put(0, "published").unwrap()];
     store.flush();
@@ -36,7 +36,9 @@ fn with_tail() -> (MemFs, Vec<SeqNo>) {
 }
 
 fn discarding(fs: &MemFs, last_kept: SeqNo) -> Options {
-    Options { was_gated: true, discard_after: Some(last_kept), ..manual(fs) }
+    let mut options = Options { was_gated: true, discard_after: Some(last_kept), ..manual(fs) };
+    options.tuning.level0_runs = 100;
+    options
 }
 
 #[test]

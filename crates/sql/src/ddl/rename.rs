@@ -21,6 +21,7 @@ impl SchemaChange<'_> {
             .flat_map(|(from, to)| [from, to])
             .map(|name| self.unshadowed(name))
             .collect::<Result<_>>()?;
+        self.ddl.overtake_writers(&names);
         self.ddl.lock_with_relatives(&names)?;
         names.iter().try_for_each(|name| self.ddl.lock_table(&name.database, &name.name).map(drop))?;
         let catalog = self.state.store().catalog();

@@ -20,7 +20,7 @@ pub(super) struct Locked {
 
 pub(super) struct LockedTables {
     names: Vec<Locked>,
-    _locks: TableLocks,
+    locks: TableLocks,
     /// With a table locked for writing, it keeps the global read lock from being taken.
     pass: Option<Pass>,
 }
@@ -75,10 +75,15 @@ impl Session {
         }
         let writes = names.iter().any(|it| it.for_writing && !is_hidden_database(&it.database));
         let pass = writes.then(|| self.state.pass_read_lock()).transpose()?;
-        self.acquire(names, pass)
+        self.acquire(names, pass, None)
     }
 
-    fn acquire(&mut self, names: Vec<Locked>, pass: Option<Pass>) -> Result<()> {
+    fn acquire(
+        &mut self,
+        names: Vec<Locked>,
+        pass: Option<Pass>,
+        mut held: Option<TableLocks>,
+    ) -> Result<()> {
         let state = &self.state;
         let locks = loop {
             let mut wanted: Vec<(Arc<Table>, bool)> = Vec::new();
@@ -89,8 +94,9 @@ impl Session {
             // Sessions that lock in the same order cannot deadlock.
             wanted.sort_by_key(|(table, for_writing)| (table.def().id, !for_writing));
             wanted.dedup_by_key(|(table, _)| table.def().id);
-            let (mut locks, mut is_current) =
-                (TableLocks::new(state.store(), Arc::clone(&state.connection.signal)), true);
+            let afresh = || TableLocks::new(state.store(), Arc::clone(&state.connection.signal));
+            let (mut locks, mut is_current) = (held.take().unwrap_or_else(afresh), true);
+            locks.keep_only(&wanted.iter().map(|(table, _)| &**table).collect::<Vec<_>>());
             for (table, for_writing) in wanted {
                 is_current &= locks.lock(&table, for_writing, state.settings.lock_timeouts().metadata)?;
             }
@@ -98,7 +104,7 @@ impl Session {
                 break locks;
             }
         };
-        self.state.locked_tables = Some(LockedTables { names, _locks: locks, pass });
+        self.state.locked_tables = Some(LockedTables { names, locks, pass });
         self.state.rename_space();
         Ok(())
     }
@@ -188,14 +194,13 @@ impl Session {
         }
     }
 
-    /// A schema change may have replaced a locked table by a new one, or removed it.
+    /// A schema change may have replaced a locked table by a new one, or removed it. The others stay locked throughout.
     pub(super) fn relock_tables(&mut self) -> Result<()> {
-        let Some(LockedTables { mut names, _locks: locks, pass }) = self.state.locked_tables.take() else {
+        let Some(LockedTables { mut names, locks, pass }) = self.state.locked_tables.take() else {
             return Ok(());
         };
-        drop(locks);
         self.state.rename_space();
         names.retain(|locked| self.tables_under(locked).is_ok());
-        self.acquire(names, pass)
+        self.acquire(names, pass, Some(locks))
     }
 }

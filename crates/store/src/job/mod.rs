@@ -149,7 +149,7 @@ impl Job {
     fn new(JobRecord { id, role, spec, .. }: JobRecord, old: &Arc<Table>, store: &Store) -> Result<Self> {
         store.keyspaces.open(spec.def.storage())?;
         let new = match spec.rewrite {
-            Some(_) => Table::new(spec.def.clone(), 0, 0),
+            Some(_) => old.successor(spec.def.clone(), 0, 0),
             None => old.redefined(spec.def.clone()),
         };
         let ordered = spec.rewrite.as_ref().and_then(|it| it.order.clone()).map(|order| {

@@ -38,7 +38,7 @@ fn the_pages_follow_a_lone_servers_role() {
     wait_until("it follows", || statuses(&at_replica) == ["503", "200", "200"]);
 
     source.limit_file_size(Some(0));
-    assert!(source.client().query("CREATE TABLE t (id INT)").is_err());
+    assert!(source.client().query("CREATE DATABASE d").is_err());
     assert_eq!(statuses(&at_source), ["503", "503", "503"]);
     source.limit_file_size(None);
     source.root().run("SET GLOBAL read_only = ON");

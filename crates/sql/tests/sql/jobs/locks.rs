@@ -145,3 +145,41 @@ fn one_gets_its_turn_between_large_transactions() {
     alter.end().unwrap();
     client.check("t");
 }
+
+#[test]
+fn a_sessions_table_locks_outlast_its_schema_changes() {
+    let (_, instance, mut client) = setting();
+    client.run("LOCK TABLES t WRITE, m WRITE");
+    let writer = Running::blocked(Client::new(&instance), "INSERT INTO t (id, u) VALUES (1, 1)");
+    for change in [
+        "ALTER TABLE t ADD n INT",
+        "ALTER TABLE t FORCE",
+        "ALTER TABLE t AUTO_INCREMENT = 9",
+        "TRUNCATE t",
+        "DROP TABLE m",
+    ] {
+        client.run(change);
+        assert_eq!(impatient(&instance, 1).error("SELECT 1 FROM t"), 1205, "{change}");
+    }
+    assert_eq!(client.number("SELECT COUNT(*) FROM t"), 0);
+    client.run("UNLOCK TABLES");
+    assert_eq!(writer.end().unwrap().affected_rows, 1);
+}
+
+/// This is how gh-ost and Vitess put a copy in a table's place.
+#[test]
+fn a_rename_goes_before_the_writers_that_wait_for_a_table_lock() {
+    for sentry in ["a_sentry", "z_sentry"] {
+        let (_, instance, mut client) = setting();
+        client.run(&format!("CREATE TABLE {sentry} (id INT)"));
+        client.run(&format!("LOCK TABLES t WRITE, {sentry} WRITE"));
+        let writer = Running::blocked(Client::new(&instance), "DELETE FROM t");
+        let rename = Running::blocked(Client::new(&instance), &format!("RENAME TABLE t TO {sentry}, m TO t"));
+        client.run("UPDATE t SET k = 0 WHERE id = 1");
+        client.run(&format!("DROP TABLE {sentry}"));
+        client.run("UNLOCK TABLES");
+        rename.end().and(writer.end()).unwrap();
+        let counts = [sentry, "t"].map(|table| client.number(&format!("SELECT COUNT(*) FROM {table}")));
+        assert_eq!(counts, [ROWS.into(), 0]);
+    }
+}
