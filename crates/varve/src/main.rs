@@ -1,6 +1,7 @@
 //! The `varve` command.
 
 mod backup;
+mod bench;
 mod check;
 mod clone;
 mod cluster;
@@ -16,6 +17,7 @@ mod plan;
 mod progress;
 mod restore;
 mod running;
+mod scratch;
 mod serve;
 mod size;
 
@@ -61,6 +63,8 @@ enum Command {
     Backup(backup::Arguments),
     /// Make a data folder from a backup
     Restore(restore::Arguments),
+    /// Measure a scratch Varve, or any MySQL or PostgreSQL server
+    Bench(bench::Arguments),
     /// Predict what each compaction strategy would cost for some data
     Plan(plan::Arguments),
     /// Verify the files, tables and indexes of a data folder
@@ -78,6 +82,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => export::run(arguments),
         Command::Backup(arguments) => backup::run(arguments),
         Command::Restore(arguments) => restore::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Check(arguments) => return check::run(&arguments),
     };

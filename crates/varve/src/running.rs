@@ -21,6 +21,8 @@ use varve_sql::{Config, Instance, StoreOptions};
 use crate::health::{self, HttpFlags};
 use crate::membership::{Joined, MemberFlags};
 
+pub const READY: &str = "ready for connections on";
+
 /// How long a shutdown waits for commits to be acknowledged.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -112,7 +114,7 @@ pub fn run(
         Node::start((&instance, &replicator), registry, ticket, NodeOptions { certificate, ..options })
     });
     let node = node.transpose()?.map(Arc::new);
-    tracing::info!("ready for connections on {address}{also}");
+    tracing::info!("{READY} {address}{also}");
     http.map_or(Ok(()), |listener| health::serve(listener, (&instance, &replicator), node.clone()))?;
     if is_short_of_files {
         tracing::warn!(

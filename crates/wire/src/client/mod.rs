@@ -130,14 +130,18 @@ impl Client {
     }
 
     pub fn execute(&mut self, statement: &Statement, params: &[Datum<'_>]) -> Result<Response> {
-        let mut body = statement.id.to_le_bytes().to_vec();
+        self.send_execute(statement.id, params)?;
+        self.read_response(RowFormat::Binary)
+    }
+
+    pub fn send_execute(&mut self, statement: u32, params: &[Datum<'_>]) -> Result<()> {
+        let mut body = statement.to_le_bytes().to_vec();
         // No cursor, and one iteration.
         body.extend_from_slice(&[0, 1, 0, 0, 0]);
         if !params.is_empty() {
             write_params(&mut body, params);
         }
-        self.send_command(code::STMT_EXECUTE, &body)?;
-        self.read_response(RowFormat::Binary)
+        self.send_command(code::STMT_EXECUTE, &body)
     }
 
     pub fn close(&mut self, statement: Statement) -> Result<()> {

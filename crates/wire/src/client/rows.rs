@@ -31,6 +31,23 @@ impl Client {
         }
     }
 
+    /// Reads one answer, in either format, and gives the number of its rows or else of those that were changed.
+    pub fn count_response(&mut self) -> Result<u64> {
+        let (has_rows, count) = self.receive_with(|message| match message {
+            [OK, summary @ ..] => (false, Reader(summary).varint()),
+            columns => (true, Reader(columns).varint()),
+        })?;
+        if !has_rows {
+            return Ok(count?);
+        }
+        (0..count?).try_for_each(|_| self.receive_with(|_| ()))?;
+        let mut rows = 0;
+        while self.next_row(|_| ())?.is_some() {
+            rows += 1;
+        }
+        Ok(rows)
+    }
+
     /// `None` after the last row.
     pub fn next_row<T>(&mut self, read: impl FnOnce(Cells<'_>) -> T) -> Result<Option<T>> {
         self.receive_with(|message| match message {
