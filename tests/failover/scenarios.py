@@ -74,6 +74,15 @@ def counter(member, name):
     return int(member.run(f"SHOW STATUS LIKE 'Varve_cluster_{name}'").split()[1])
 
 
+def etcdctl(replica_set, *arguments):
+    command = ["etcdctl", "--endpoints", replica_set.flags[-1], "--command-timeout", "30s", *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def stored_record(replica_set):
+    return json.loads(etcdctl(replica_set, "get", "--print-value-only", "/varve/test/set"))["contents"]
+
+
 def mysqlbinlog(*arguments):
     command = [f"{os.environ['MYSQL_BIN']}/mysqlbinlog", "--no-defaults", *arguments]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env={"MYSQL_PWD": PASSWORD}).stdout
@@ -220,7 +229,9 @@ def a_candidate_in_doubt_stays_read_only(replica_set):
     assert error_of(last, insert("no")).startswith("1290") and last.run(ROWS) == "kept"
     said = refusal(replica_set, "failover")
     assert all(it in said for it in [f"{old.endpoint} is down", f"{witness.endpoint} is down", "--accept-loss"]), said
+    assert "still a voter" in refusal(replica_set, "remove", old.endpoint, "--timeout", "0")
     assert last.endpoint in succeed(replica_set, "failover", "--accept-loss")
+    assert stored_record(replica_set)["leaving"] == []
     assert last.run(insert("next"), ROWS) == "kept next"
     witness.start()
     await_status(replica_set, "needs an empty folder")
@@ -403,6 +414,47 @@ def losing_etcd_loses_no_data(replica_set):
 
 
 @scenario
+def a_member_that_missed_the_loss_of_etcd_is_not_mistaken_for_a_follower(replica_set):
+    first, second, behind = replica_set.found(3)
+    first.run(TABLE, insert("kept"))
+    await_rows(behind, "kept")
+    behind.stop()
+    for heir in [second, first] * 2:
+        succeed(replica_set, "switchover", "--to", heir.endpoint)
+    first.run(insert("lost"))
+    await_rows(second, "kept lost")
+    first.stop()
+    second.stop()
+    etcdctl(replica_set, "del", "--prefix", "/varve/test/")
+    behind.start()
+    await_status(replica_set, "1 of its members are running")
+    succeed(replica_set, "failover", "--accept-loss")
+    second.start()
+    await_status(replica_set, "needs an empty folder")
+    assert behind.run(insert("next"), ROWS) == "kept next"
+
+
+@scenario
+def a_record_that_is_rolled_back_splits_no_set_in_silence(replica_set):
+    old, *others = replica_set.found(3)
+    old.run(TABLE, insert("kept"))
+    snapshot = json.dumps({"version": 1, "contents": stored_record(replica_set)})
+    old.stop()
+    replica_set.primary().run(insert("later"))
+    for member in others:
+        await_rows(member, "kept later")
+        member.stop()
+    etcdctl(replica_set, "del", "--prefix", "/varve/test/")
+    etcdctl(replica_set, "put", "/varve/test/set", snapshot)
+    old.start()
+    await_status(replica_set, "candidate")
+    for member in others:
+        member.start()
+        objections = ["needs an empty folder", "They are saved in"]
+        wait_for("it objects", lambda it=member, objections=objections: any(words in it.log.read_text() for words in objections))
+
+
+@scenario
 def etcd_can_ask_for_tls_and_a_login(replica_set):
     [etcd], folder = replica_set.etcds, replica_set.folder
     key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
@@ -415,11 +467,11 @@ def etcd_can_ask_for_tls_and_a_login(replica_set):
     etcd.command += ["--cert-file", certificate, "--key-file", key, "--trusted-ca-file", authority, "--client-cert-auth"]
     etcd.start()
     url = f"https://{etcd.address}:2379"
-    etcdctl = ["etcdctl", "--endpoints", url, "--cacert", authority, "--cert", certificate, "--key", key, "--dial-timeout", "30s",
+    as_client = ["etcdctl", "--endpoints", url, "--cacert", authority, "--cert", certificate, "--key", key, "--dial-timeout", "30s",
                "--command-timeout", "30s"]
     for command in ["user add root:secret", "user add varve:secret", "role add varve", "user grant-role varve varve",
                     "role grant-permission varve --prefix readwrite /varve/test/", "auth enable"]:
-        subprocess.run([*etcdctl, *command.split()], check=True, capture_output=True)
+        subprocess.run([*as_client, *command.split()], check=True, capture_output=True)
 
     replica_set.flags = ["--cluster", "test", "--etcd", url, "--etcd-cert", certificate, "--etcd-key", key]
     assert "cannot reach etcd" in refusal(replica_set, "status")

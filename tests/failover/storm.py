@@ -103,7 +103,7 @@ def main():
         except BaseException:
             print(replica_set.report())
             raise
-        cuts = sum(it.log.read_text().count("nobody acknowledged") for it in members)
+        cuts = sum(it.log.read_text().count("starting again without") for it in members)
         print(f"{struck.total()} faults {dict(struck)}; {epoch}; {cuts} tails cut; {clients.count('committed')} commits, "
               f"{clients.count('in doubt')} in doubt, {clients.count('failed')} refused; {len(clients.reads)} values read")
 

@@ -193,7 +193,7 @@ impl Driver {
         let path = self.shared.levers.discard(gtids, &name)?;
         let listed = gtids.to_string().replace('\n', "");
         tracing::warn!(
-            "starting again without {listed}, which nobody acknowledged. They are saved in {}",
+            "starting again without {listed}, which the set has not committed. They are saved in {}",
             path.display()
         );
         (self.restart)();

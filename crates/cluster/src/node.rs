@@ -8,7 +8,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use varve_replication::{Levers, Replicator};
 use varve_sql::{Durability, Instance};
-use varve_store::{Chore, may_have_lost_power};
+use varve_store::{Chore, may_have_lost_power, random_uuid};
 
 use crate::disk::DiskWatch;
 use crate::driver::{CALM_PERIOD, Driver, FAREWELL, URGENT_PERIOD};
@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::joining::{Membership, Ticket};
 use crate::lease::Lease;
 use crate::record::{Kind, Profile};
-use crate::registry::{Registry, random_name};
+use crate::registry::Registry;
 
 pub struct NodeOptions {
     pub kind: Kind,
@@ -70,7 +70,7 @@ impl Node {
         let (registry, levers) = (Arc::new(registry), Arc::new(Levers::new(instance, replicator)?));
         let (lease, disk) = (Lease::keep(&registry)?, DiskWatch::start(&levers)?);
         let shared = Arc::new(Shared { levers, lease, disk, health: Mutex::default() });
-        let (set, run, port) = (membership.set.clone(), random_name()?, instance.config().port);
+        let (set, run, port) = (membership.set.clone(), random_uuid()?, instance.config().port);
         let profile = Profile { set, run, kind, is_remote, host, port, certificate };
         let driver = Driver::new(instance, (&shared, registry), (ticket, profile), restart)?;
         let (_sentry, watched) = (Chore::default(), Arc::clone(&shared));

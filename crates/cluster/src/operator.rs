@@ -14,6 +14,8 @@ const LOOK_PERIOD: Duration = Duration::from_millis(50);
 const ANSWER_TIME: Duration = Duration::from_secs(2);
 /// How long running members have to be fenced, before the others are taken for absent.
 const FENCING_TIME: Duration = Duration::from_secs(3);
+/// A record that is made again starts past any epoch that an absent member can have seen.
+const EPOCH_LEAP: u64 = 1_000_000;
 
 pub struct Operator {
     pub registry: Registry,
@@ -264,7 +266,7 @@ impl Operator {
             .filter(|(_, it)| it.profile.set == latest.profile.set && !it.profile.is_remote);
         let voters: BTreeMap<_, _> = members.map(|(id, it)| (id.clone(), it.profile.address())).collect();
         let names = (latest.profile.set.clone(), random_secret()?);
-        let mut record = Record::new(names, latest.memory.promised + 1, voters);
+        let mut record = Record::new(names, (latest.memory.promised / EPOCH_LEAP + 1) * EPOCH_LEAP, voters);
         // Nobody knows any more how many members each commit is on, so all must be heard.
         record.roster.needed = 0;
         record.election = Some(Election { is_exclusive: true, ..Election::default() });

@@ -51,7 +51,7 @@ pub struct Reign {
     pub epoch: u64,
     pub leader: MemberId,
     /// A restart ends it.
-    pub run: String,
+    pub run: Uuid,
     /// Of the GTIDs that the leader gives out.
     pub uuid: Uuid,
     /// The log that the epoch begins with.
@@ -82,7 +82,7 @@ pub enum Kind {
 pub struct Profile {
     pub set: String,
     /// Different at each start.
-    pub run: String,
+    pub run: Uuid,
     pub kind: Kind,
     pub is_remote: bool,
     pub host: String,
@@ -98,6 +98,8 @@ pub struct Memory {
     pub promised: u64,
     /// The latest epoch whose base it has held. Its log is a prefix of that epoch's, or of a later one's.
     pub adopted: u64,
+    /// The run of that epoch's leader. If etcd is rolled back, two reigns can have one number.
+    pub adopted_from: Uuid,
     /// It may have lost what it acknowledged.
     pub is_forgetful: bool,
 }
@@ -118,6 +120,8 @@ pub struct Presence {
     pub testimony: Option<Testimony>,
     /// Why it cannot be the primary.
     pub fault: Option<String>,
+    /// It has applied what a forced failover gave up, and can follow no more.
+    pub has_diverged: bool,
     /// It cannot reach the primary of the epoch that it has promised.
     pub is_cut_off: bool,
 }
@@ -172,6 +176,12 @@ impl Roster {
     }
 }
 
+impl Memory {
+    pub fn has_adopted(&self, reign: &Reign) -> bool {
+        (self.adopted, self.adopted_from) == (reign.epoch, reign.run)
+    }
+}
+
 impl Profile {
     pub fn address(&self) -> String {
         let Self { host, port, .. } = self;
@@ -194,7 +204,7 @@ impl View {
     /// The primary, once it holds its base.
     pub fn primary(&self) -> Option<(&MemberId, &Presence)> {
         let reign = self.record.as_ref()?.current_reign()?;
-        self.leader(reign).filter(|it| it.memory.adopted == reign.epoch).map(|it| (&reign.leader, it))
+        self.leader(reign).filter(|it| it.memory.has_adopted(reign)).map(|it| (&reign.leader, it))
     }
 
     pub fn name_of(&self, id: &str) -> String {

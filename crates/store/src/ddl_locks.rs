@@ -138,7 +138,7 @@ impl Ddl<'_> {
         let catalog = self.store.catalog();
         let tables = names.iter().filter_map(|name| catalog.find(name));
         tables
-            .filter(|it| it.shared.is_write_locked.load(Ordering::SeqCst))
+            .filter(|it| it.shared.holds.is_write_locked.load(Ordering::SeqCst))
             .for_each(|it| self.hold_writes(it));
     }
 

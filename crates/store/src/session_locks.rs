@@ -27,18 +27,18 @@ pub(crate) struct WriteHold(Arc<Shared>);
 impl WriteHold {
     pub fn new(table: &Table, locker: &mut Locker) -> Self {
         locker.lock_gap(&table.shared.metadata_lock, WRITERS, AFTER_WRITERS);
-        table.shared.read_locks.fetch_add(1, Ordering::SeqCst);
+        table.shared.holds.read_locks.fetch_add(1, Ordering::SeqCst);
         Self(Arc::clone(&table.shared))
     }
 
     pub fn is_on(&self, table: &Table) -> bool {
-        Arc::ptr_eq(&self.0, &table.shared)
+        Arc::ptr_eq(&self.0.holds, &table.shared.holds)
     }
 }
 
 impl Drop for WriteHold {
     fn drop(&mut self) {
-        self.0.read_locks.fetch_sub(1, Ordering::SeqCst);
+        self.0.holds.read_locks.fetch_sub(1, Ordering::SeqCst);
     }
 }
 
@@ -47,14 +47,14 @@ struct WriteMark(Arc<Shared>);
 
 impl WriteMark {
     fn new(table: &Table) -> Self {
-        table.shared.is_write_locked.store(true, Ordering::SeqCst);
+        table.shared.holds.is_write_locked.store(true, Ordering::SeqCst);
         Self(Arc::clone(&table.shared))
     }
 }
 
 impl Drop for WriteMark {
     fn drop(&mut self) {
-        self.0.is_write_locked.store(false, Ordering::SeqCst);
+        self.0.holds.is_write_locked.store(false, Ordering::SeqCst);
     }
 }
 
@@ -86,16 +86,11 @@ impl TableLocks {
     pub fn lock(&mut self, table: &Arc<Table>, for_writing: bool, timeout: Duration) -> Result<bool> {
         let space = &table.shared.metadata_lock;
         if self.locker.signal.has_locked(table) {
-            if let Some(at) = self.written.iter().position(|mark| Arc::ptr_eq(&mark.0.metadata_lock, space))
-                && !Arc::ptr_eq(&self.written[at].0, &table.shared)
-            {
-                self.written[at] = WriteMark::new(table);
-            }
             return Ok(true);
         } else if for_writing {
             self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
             // Only a schema change can still be holding writers back.
-            while table.shared.read_locks.load(Ordering::SeqCst) > 0 {
+            while table.shared.holds.read_locks.load(Ordering::SeqCst) > 0 {
                 self.locker.lower(space, &[], None);
                 self.locker.wait_for_gap(space, WRITERS, timeout)?;
                 self.locker.lock(space, &[], LockMode::Exclusive, timeout)?;
@@ -147,7 +142,7 @@ impl Transaction {
                 }
             }
             let is_held = |table: &&Arc<Table>| {
-                table.shared.read_locks.load(Ordering::SeqCst) > 0
+                table.shared.holds.read_locks.load(Ordering::SeqCst) > 0
                     && self.tables[earlier..].iter().any(|it| Arc::ptr_eq(it, table))
             };
             let Some(held) = targets().find(is_held) else { break };
@@ -166,7 +161,7 @@ impl Transaction {
 
     /// Whether the session itself has the table under LOCK TABLES ... READ.
     pub fn has_locked_for_reading(&self, table: &Table) -> bool {
-        self.locker.signal.has_locked(table) && !table.shared.is_write_locked.load(Ordering::SeqCst)
+        self.locker.signal.has_locked(table) && !table.shared.holds.is_write_locked.load(Ordering::SeqCst)
     }
 
     /// Waits for other sessions' READ locks. It follows [`Self::use_table`] for a table that will be changed.
@@ -175,7 +170,7 @@ impl Transaction {
         let (space, timeout) = (&table.shared.metadata_lock, self.timeouts.metadata);
         while !self.locker.signal.has_locked(table) {
             let previous = self.locker.lock(space, WRITERS, LockMode::Shared, timeout)?;
-            if previous.is_some() || table.shared.read_locks.load(Ordering::SeqCst) == 0 {
+            if previous.is_some() || table.shared.holds.read_locks.load(Ordering::SeqCst) == 0 {
                 break;
             }
             self.locker.lower(space, WRITERS, None);

@@ -40,10 +40,7 @@ pub struct Table {
 pub(crate) struct Shared {
     /// One lock: shared by the transactions that use the table, exclusive for a schema change.
     pub metadata_lock: Arc<LockSpace>,
-    /// How many keep writers out: sessions with LOCK TABLES ... READ, and schema changes.
-    pub read_locks: AtomicU64,
-    /// A session has it under LOCK TABLES ... WRITE.
-    pub is_write_locked: AtomicBool,
+    pub holds: Arc<Holds>,
     pub delta: DeltaSlot,
     pub auto_increment: AutoIncrement,
     last_row_number: AtomicU64,
@@ -51,22 +48,41 @@ pub(crate) struct Shared {
     has_counters: AtomicBool,
 }
 
+impl Shared {
+    fn lock(&self) -> (Arc<LockSpace>, Arc<Holds>) {
+        (Arc::clone(&self.metadata_lock), Arc::clone(&self.holds))
+    }
+}
+
+/// What is known of a metadata lock without taking it. It passes to the table's successors with the lock.
+#[derive(Default)]
+pub(crate) struct Holds {
+    /// How many keep writers out: sessions with LOCK TABLES ... READ, and schema changes.
+    pub read_locks: AtomicU64,
+    /// A session has it under LOCK TABLES ... WRITE.
+    pub is_write_locked: AtomicBool,
+}
+
 impl Table {
     /// A table whose counters start after `last_auto_value`, and which snapshots before `since` cannot read.
     pub(crate) fn new(def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
-        Self::under_lock(Arc::default(), def, last_auto_value, since)
+        Self::under_lock(Default::default(), def, last_auto_value, since)
     }
 
     /// The same, to take this one's place. A session that has locked this one has locked that too.
     pub(crate) fn successor(&self, def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
-        Self::under_lock(Arc::clone(&self.shared.metadata_lock), def, last_auto_value, since)
+        Self::under_lock(self.shared.lock(), def, last_auto_value, since)
     }
 
-    fn under_lock(metadata_lock: Arc<LockSpace>, def: TableDef, last_auto_value: u64, since: SeqNo) -> Self {
+    fn under_lock(
+        (metadata_lock, holds): (Arc<LockSpace>, Arc<Holds>),
+        def: TableDef,
+        last_auto_value: u64,
+        since: SeqNo,
+    ) -> Self {
         let shared = Shared {
             metadata_lock,
-            read_locks: AtomicU64::new(0),
-            is_write_locked: AtomicBool::new(false),
+            holds,
             delta: DeltaSlot::default(),
             auto_increment: AutoIncrement::new(def.id, last_auto_value),
             last_row_number: AtomicU64::new(0),
@@ -89,8 +105,7 @@ impl Table {
 
     /// The same table, with counters that have seen no row.
     pub(crate) fn with_counter(self, last_auto_value: u64) -> Self {
-        let lock = Arc::clone(&self.shared.metadata_lock);
-        Self { indexes: self.indexes, ..Self::under_lock(lock, self.def, last_auto_value, 0) }
+        Self { indexes: self.indexes, ..Self::under_lock(self.shared.lock(), self.def, last_auto_value, 0) }
     }
 
     fn assemble(def: TableDef, indexes: Vec<Arc<Index>>, shared: Arc<Shared>) -> Self {

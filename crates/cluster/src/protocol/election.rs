@@ -57,7 +57,7 @@ impl<'a> Canvass<'a> {
         // Every commit of a reign is its leader's, and its base has all those before.
         let is_last_leader = |it: &Witness<'_>| {
             let reign = self.record.reign.as_ref();
-            reign.is_some_and(|reign| reign.leader == *it.id && reign.epoch == it.presence.memory.adopted)
+            reign.is_some_and(|reign| reign.leader == *it.id && it.presence.memory.has_adopted(reign))
         };
         self.reliable().any(is_last_leader) || self.reliable().count() >= self.record.roster.fence_size()
     }
@@ -157,11 +157,12 @@ impl Member {
         let reign = Reign {
             epoch: record.epoch,
             leader: self.id.clone(),
-            run: self.profile.run.clone(),
+            run: self.profile.run,
             uuid: self.uuid,
             base: donor.testimony.held.clone(),
             donor: donor.id.clone(),
         };
-        swap(Record { reign: Some(reign), election: None, roster, ..record.clone() })
+        let leaving = record.leaving.iter().filter(|id| roster.voters.contains_key(*id)).cloned().collect();
+        swap(Record { reign: Some(reign), election: None, roster, leaving, ..record.clone() })
     }
 }

@@ -15,11 +15,11 @@ impl Member {
     pub(super) fn follow(&mut self, scene: Scene<'_>, reign: &Reign) -> Flow {
         let Scene { view, facts, now, .. } = scene;
         self.role = Role::Follower;
-        let service = (reign.donor == self.id || facts.memory.adopted == reign.epoch)
+        let service = (reign.donor == self.id || facts.memory.has_adopted(reign))
             .then(|| Service { epoch: reign.epoch, electorates: Vec::new() });
         ensure(facts.log.service == service, || Order::Serve(service))?;
         let Some(leader) = view.leader(reign) else { return self.mourn(scene, reign) };
-        if leader.memory.adopted != reign.epoch {
+        if !leader.memory.has_adopted(reign) {
             return self.wait(Role::Waiting, "the new primary is gathering the last commits");
         }
         let is_unlinked = facts.link.is_some() && !facts.log.is_linked;
@@ -30,7 +30,7 @@ impl Member {
             (*refusals, *trying) = (*refusals + 1, Spell::default());
         }
         let others =
-            view.present.iter().filter(|(id, it)| it.memory.adopted == reign.epoch && **id != reign.leader);
+            view.present.iter().filter(|(id, it)| it.memory.has_adopted(reign) && **id != reign.leader);
         let source = [&reign.leader].into_iter().chain(others.map(|(id, _)| id)).cycle().nth(*refusals);
         self.adopt(scene, reign, source.unwrap_or(&reign.leader))?;
         let mode = if self.profile.is_remote { LinkMode::Trail } else { LinkMode::Acknowledge };

@@ -44,14 +44,14 @@ impl Member {
     pub(super) fn lead(&mut self, scene: Scene<'_>, reign: &Reign) -> Flow {
         let Scene { view, record, facts, .. } = scene;
         self.resign_if_useless(scene, reign)?;
-        if facts.memory.adopted != reign.epoch {
+        if !facts.memory.has_adopted(reign) {
             self.role = Role::Candidate;
         }
         self.adopt(scene, reign, &reign.donor)?;
         ensure(facts.link.is_none(), || Order::Link(None))?;
         let service = self.keep_roster(scene)?;
 
-        let holds_base = |id: &str| view.present.get(id).is_some_and(|it| it.memory.adopted == reign.epoch);
+        let holds_base = |id: &str| view.present.get(id).is_some_and(|it| it.memory.has_adopted(reign));
         self.term.lead.is_established |= service.agreed(|id| holds_base(id).into()) > 0;
         if !self.term.lead.is_established {
             let others = record.roster.voters.keys().filter(|id| **id != self.id && !holds_base(id));
@@ -164,7 +164,7 @@ impl Member {
         let mut voters = record.roster.voters.clone();
         voters.retain(|id, _| *id == self.id || !record.leaving.contains(id));
         for (id, presence) in view.present.iter().filter(|(id, _)| !record.leaving.contains(*id)) {
-            if presence.profile.is_remote {
+            if presence.profile.is_remote || (presence.has_diverged && *id != self.id) {
                 voters.remove(id);
             } else if voters.contains_key(id) || has_caught_up(id) {
                 voters.insert(id.clone(), presence.profile.address());

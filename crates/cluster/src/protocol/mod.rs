@@ -226,13 +226,20 @@ impl Member {
 
     fn announce(&self, view: &View, facts: &Facts, testimony: Option<Testimony>) -> Flow {
         let (profile, memory, fault) = (self.profile.clone(), facts.memory, self.fault(facts));
-        let presence = Presence { profile, memory, testimony, fault, is_cut_off: self.term.is_cut_off };
+        let presence = Presence {
+            profile,
+            memory,
+            testimony,
+            fault,
+            has_diverged: self.has_diverged,
+            is_cut_off: self.term.is_cut_off,
+        };
         ensure(view.present.get(&self.id) == Some(&presence), || Order::Announce(presence.into()))
     }
 
     /// Makes its log one of the reign's, with the whole base, which it fetches from `source`. Only then may it acknowledge.
     fn adopt(&mut self, Scene { view, facts, .. }: Scene<'_>, reign: &Reign, source: &MemberId) -> Flow {
-        if facts.memory.adopted == reign.epoch {
+        if facts.memory.has_adopted(reign) {
             return Continue(());
         }
         let (role, mut strays) = (self.role, facts.log.held.without(&reign.base));
@@ -257,7 +264,12 @@ impl Member {
             return self.wait(role, format!("it is fetching transactions from {}", view.name_of(source)));
         }
         // The base has all that was committed in earlier epochs, and it has acknowledged nothing in this one.
-        Break(Some(Order::Remember(Memory { adopted: reign.epoch, is_forgetful: false, ..facts.memory })))
+        Break(Some(Order::Remember(Memory {
+            adopted: reign.epoch,
+            adopted_from: reign.run,
+            is_forgetful: false,
+            ..facts.memory
+        })))
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Host {
 
 pub struct Process {
     pub member: Member,
-    pub run: String,
+    pub run: Uuid,
     pub view: Option<View>,
     pub has_lease: bool,
     pub takes_writes: bool,
@@ -72,10 +72,10 @@ impl Host {
         }
     }
 
-    pub fn start(&mut self, run: String) {
+    pub fn start(&mut self, run: Uuid) {
         let Self { kind, is_remote, .. } = *self;
         let (set, host, certificate) = ("set".into(), self.id.clone(), String::new());
-        let profile = Profile { set, run: run.clone(), kind, is_remote, host, port: 0, certificate };
+        let profile = Profile { set, run, kind, is_remote, host, port: 0, certificate };
         let member = Member::new(self.id.clone(), profile, self.uuid, (self.id == "0").then(String::new));
         let (view, has_lease, takes_writes, service, acknowledged, published) = Default::default();
         let (logging, link, working_link, is_linked, horizon) = Default::default();

@@ -48,7 +48,7 @@ pub struct Totals {
 enum Message {
     Announce { id: String, presence: Box<Presence> },
     Swap { revision: i64, record: Box<Record> },
-    Acknowledgement { from: String, to: usize, run: String, epoch: u64, progress: u64 },
+    Acknowledgement { from: String, to: usize, run: Uuid, epoch: u64, progress: u64 },
 }
 
 pub struct World {
@@ -58,7 +58,7 @@ pub struct World {
     hosts: Vec<Host>,
     etcd: View,
     /// When each lapses, by the run that holds it.
-    leases: BTreeMap<String, Duration>,
+    leases: BTreeMap<Uuid, Duration>,
     /// Each with when it arrives.
     in_flight: Vec<(Duration, Message)>,
     /// All that any reader has been shown.
@@ -215,7 +215,7 @@ impl World {
         let mut lives = true;
         match self.rng.u8(..8) {
             0 if reaches_etcd => {
-                self.leases.insert(process.run.clone(), now + LEASE);
+                self.leases.insert(process.run, now + LEASE);
                 (process.view, process.has_lease) = (Some(self.etcd.clone()), true);
             }
             // Its clock may be slow to tell it.
@@ -239,7 +239,7 @@ impl World {
 
     fn restart(&mut self, at: usize) {
         let host = &mut self.hosts[at];
-        host.start(self.rng.u64(..).to_string());
+        host.start(new_uuid(&mut self.rng));
         host.synced = host.log.len();
         host.executed = match self.flaw {
             Some(Flaw::Ungated) => host.log.len(),
@@ -308,7 +308,7 @@ impl World {
         let mut lacked = offered.iter().copied().enumerate().filter(|(_, gtid)| !host.held.contains(*gtid));
         let sent: Vec<_> = lacked.by_ref().take(self.rng.usize(..6)).map(|(_, gtid)| gtid).collect();
         let progress = lacked.next().map_or(offered.len(), |(place, _)| place) as u64;
-        let (from, run) = (host.id.clone(), source.run.clone());
+        let (from, run) = (host.id.clone(), source.run);
         sent.into_iter().for_each(|gtid| self.hosts[at].append(gtid));
         if link.mode == LinkMode::Acknowledge {
             self.send(Message::Acknowledgement { from, to, run, epoch: link.epoch, progress });

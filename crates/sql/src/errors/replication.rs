@@ -29,7 +29,8 @@ errors! {
     replica_is_stopped() = 3084, "HY000", "Replication thread(s) for channel '' are already stopped.";
     awaiting_acknowledgement() = 3168, "HY000",
         "Server isn't available: its last commits before the restart are not known to be acknowledged. Connect a \
-         semi-sync reader, or keep them without one by SET GLOBAL rpl_semi_sync_source_enabled = OFF";
+         semi-sync reader, or keep them without one by SET GLOBAL rpl_semi_sync_source_enabled = OFF. A member of a replica \
+         set waits for a primary instead: see `varve cluster status`";
     purged_would_shrink() = 3546, "HY000",
         "@@GLOBAL.GTID_PURGED cannot be changed: the new value must be a superset of the old value";
     first_file_out_of_range(number, most) = 3567, "HY000",

@@ -169,13 +169,15 @@ fn a_sessions_table_locks_outlast_its_schema_changes() {
 /// This is how gh-ost and Vitess put a copy in a table's place.
 #[test]
 fn a_rename_goes_before_the_writers_that_wait_for_a_table_lock() {
-    for sentry in ["a_sentry", "z_sentry"] {
+    for (sentry, change) in [("a_sentry", "DO 1"), ("z_sentry", "DO 1"), ("z_sentry", "ALTER TABLE t FORCE")]
+    {
         let (_, instance, mut client) = setting();
         client.run(&format!("CREATE TABLE {sentry} (id INT)"));
         client.run(&format!("LOCK TABLES t WRITE, {sentry} WRITE"));
         let writer = Running::blocked(Client::new(&instance), "DELETE FROM t");
         let rename = Running::blocked(Client::new(&instance), &format!("RENAME TABLE t TO {sentry}, m TO t"));
         client.run("UPDATE t SET k = 0 WHERE id = 1");
+        client.run(change);
         client.run(&format!("DROP TABLE {sentry}"));
         client.run("UNLOCK TABLES");
         rename.end().and(writer.end()).unwrap();
