@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from replication import free_port
@@ -37,6 +37,12 @@ def own_cgroup() -> tuple[Path, str]:
     return Path("/sys/fs/cgroup" + paths[""]), "memory.max"
 
 
+def move(pids: list[str], group: Path) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            (group / "cgroup.procs").write_text(pid)
+
+
 @contextmanager
 def memory_limit(pid: int, megabytes: int) -> Iterator[None]:
     """What the server has touched by now is not counted, and it has touched little."""
@@ -45,12 +51,12 @@ def memory_limit(pid: int, megabytes: int) -> Iterator[None]:
     group.mkdir()
     try:
         (group / limit).write_text(str(megabytes << 20))
-        for member in [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]:
-            (group / "cgroup.procs").write_text(member)
+        move([str(pid)], group)
+        move(Path(f"/proc/{pid}/task/{pid}/children").read_text().split(), group)
         yield
     finally:
-        for member in (group / "cgroup.procs").read_text().split():
-            (parent / "cgroup.procs").write_text(member)
+        while members := (group / "cgroup.procs").read_text().split():
+            move(members, parent)
         group.rmdir()
 
 

@@ -42,6 +42,8 @@ pub struct Results {
 pub struct Step {
     pub name: String,
     pub clients: usize,
+    /// It was given a rate to keep, so it counts in no mean.
+    pub is_paced: bool,
     pub seconds: f64,
     pub operations: u64,
     /// Attempts that met another client's, and were made again.

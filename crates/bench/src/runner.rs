@@ -74,7 +74,7 @@ impl Tally {
         Self { conflicts: self.conflicts + other.conflicts, ended: self.ended.max(other.ended), ..self }
     }
 
-    fn into_step(mut self, Group { name, clients, .. }: &Group<'_>, limit: Option<Duration>) -> Step {
+    fn into_step(mut self, Group { name, clients, period, .. }: &Group<'_>, limit: Option<Duration>) -> Step {
         // Past its time, fewer and fewer clients were at work.
         let (seconds, operations) =
             (self.ended.max(limit.unwrap_or_default()), self.each_second.iter().sum());
@@ -82,6 +82,7 @@ impl Tally {
         Step {
             name: name.clone(),
             clients: *clients,
+            is_paced: period.is_some(),
             seconds: seconds.as_secs_f64(),
             operations,
             conflicts: self.conflicts,

@@ -48,13 +48,15 @@ pub(crate) struct Session<'a> {
     meter: &'a Meter,
     tell: &'a dyn Fn(&Step),
     steps: Vec<Step>,
+    /// How many have been timed, of how many.
+    progress: (u64, u64),
     /// Every server gets the same statements.
     seeds: Rng,
 }
 
 /// `tell` hears of each step as it ends.
 pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> {
-    workload::check(plan)?;
+    let timed_steps = workload::check(plan)?;
     let connect = || Client::connect(&plan.endpoint, plan.protocol, None, false);
     let mut notes = BTreeMap::new();
     let (name, data) = describe_server(&mut connect()?, &mut notes)?;
@@ -75,7 +77,16 @@ pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> 
             .query(&format!("CREATE DATABASE {database}"))
             .map_err(|error| error.within("making its database"))?;
         let (process, seeds) = (process.as_ref(), Rng::with_seed(repeat.into()));
-        let mut session = Session { plan, database, process, meter, tell, steps: Vec::new(), seeds };
+        let mut session = Session {
+            plan,
+            database,
+            process,
+            meter,
+            tell,
+            steps: Vec::new(),
+            progress: (0, timed_steps),
+            seeds,
+        };
         let outcome = workload::run(&mut session);
         let dropped =
             connect().and_then(|mut client| client.query(&format!("DROP DATABASE {}", session.database)));
@@ -155,7 +166,9 @@ impl Session<'_> {
         for &clients in
             plan.clients.iter().filter(|_| plan.steps.is_empty() || plan.steps.iter().any(|it| it == name))
         {
-            self.meter.begin("measuring", Unit::Items("steps"), 0);
+            self.meter.begin("measuring", Unit::Items("steps"), self.progress.1);
+            self.meter.advance(self.progress.0);
+            self.progress.0 += 1;
             let mut groups = vec![Group { name: name.into(), clients, period: None, operation }];
             groups.extend(other.map(|(name, period, operation)| Group {
                 name: name.into(),

@@ -168,8 +168,14 @@ impl Comparison {
 
     /// The geometric mean of its ratios.
     fn mean(&self, contender: usize) -> Option<f64> {
-        let logs: Vec<f64> =
-            self.rows.iter().filter_map(|row| self.ratio(row, contender)).map(f64::ln).collect();
+        let is_free = |row: &&Row| !row.runs.iter().flatten().any(|runs| runs.typical().is_paced);
+        let logs: Vec<f64> = self
+            .rows
+            .iter()
+            .filter(is_free)
+            .filter_map(|row| self.ratio(row, contender))
+            .map(f64::ln)
+            .collect();
         (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
     }
 

@@ -23,7 +23,8 @@ pub(crate) fn run(session: &mut Session<'_>) -> Result<()> {
     }
 }
 
-pub(crate) fn check(Plan { shape, steps, .. }: &Plan) -> Result<()> {
+/// Gives how many steps one repeat will time.
+pub(crate) fn check(Plan { shape, steps, clients, .. }: &Plan) -> Result<u64> {
     let known = match shape.workload {
         Workload::Micro => micro::timed_steps().map(|(name, _)| name).collect(),
         Workload::Insert => insert::RATES.map(insert::query_step).to_vec(),
@@ -36,7 +37,10 @@ pub(crate) fn check(Plan { shape, steps, .. }: &Plan) -> Result<()> {
         Some(step) => {
             Err(Error::Refused(format!("there is no timed step {step}, only {}", known.join(", "))))
         }
-        None => Ok(()),
+        None => {
+            Ok((known.iter().filter(|it| steps.is_empty() || steps.contains(it)).count() * clients.len())
+                as u64)
+        }
     }
 }
 
