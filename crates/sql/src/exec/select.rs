@@ -30,8 +30,14 @@ pub(super) fn send_rows(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSin
         if rows.is_empty() { Ok(()) } else { sink.rows(width, rows) }
     };
     let mut found = 0;
-    if let Some(limit) = &select.counted_limit {
-        let (offset, count) = limit_of(limit, env)?;
+    let wanted = if select.has_limit || env.state.programs.are_running() {
+        ALL
+    } else {
+        usize::try_from(env.state.settings.sql_select_limit).unwrap_or(ALL)
+    };
+    if select.counts_all_rows {
+        let (offset, count) =
+            select.counted_limit.as_ref().map_or(Ok((0, wanted)), |limit| limit_of(limit, env))?;
         produce(&select.rows, ALL, env, &mut |batch| {
             let rows = batch.len() / width;
             let [start, end] =
@@ -40,11 +46,6 @@ pub(super) fn send_rows(select: &Select, env: Env<'_, '_>, sink: &mut dyn RowSin
             if start < end { send(&batch[start..end]) } else { Ok(()) }.map(|()| true)
         })?;
     } else {
-        let wanted = if select.has_limit || env.state.programs.are_running() {
-            ALL
-        } else {
-            usize::try_from(env.state.settings.sql_select_limit).unwrap_or(ALL)
-        };
         operators::limit(&select.rows, width, 0, wanted, env, &mut |batch| {
             found += batch.len() / width;
             send(batch).map(|()| true)

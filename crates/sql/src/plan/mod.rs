@@ -89,7 +89,9 @@ pub(crate) struct Select {
     pub columns: Arc<[ColumnMeta]>,
     /// LIMIT overrides `sql_select_limit`.
     pub has_limit: bool,
-    /// SQL_CALC_FOUND_ROWS: the LIMIT, which `rows` then lacks.
+    /// SQL_CALC_FOUND_ROWS.
+    pub counts_all_rows: bool,
+    /// Its LIMIT, which `rows` then lacks.
     pub counted_limit: Option<crate::bind::Limit>,
     /// The user variables that take the row, in place of the client.
     pub into: Vec<String>,
@@ -300,10 +302,9 @@ impl Planner<'_> {
             return Err(errors::set_column_count());
         }
         let first = if let QueryBody::Set(first, _) = &query.body { first } else { &query.body };
-        let counted_limit = match (first, &mut relation) {
-            (QueryBody::Select(select), Relation::Query(query)) if select.counts_all_rows => {
-                query.limit.take()
-            }
+        let counts_all_rows = matches!(first, QueryBody::Select(select) if select.counts_all_rows);
+        let counted_limit = match &mut relation {
+            Relation::Query(query) if counts_all_rows => query.limit.take(),
             _ => None,
         };
         let outputs: Vec<Expr> =
@@ -311,7 +312,15 @@ impl Planner<'_> {
         let columns = bound.columns.into_iter().map(|column| column.meta).collect();
         let rows = stack::projected(self.relation(relation, false)?.0, outputs.len(), outputs);
         let into = into.iter().map(|name| name.to_string()).collect();
-        Ok(Select { rows, columns, has_limit: query.limit.is_some(), counted_limit, into, export: None })
+        Ok(Select {
+            rows,
+            columns,
+            has_limit: query.limit.is_some(),
+            counts_all_rows,
+            counted_limit,
+            into,
+            export: None,
+        })
     }
 
     fn insert(

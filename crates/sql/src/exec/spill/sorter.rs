@@ -138,7 +138,8 @@ impl Sorter {
         }
         (self.bytes, self.entries, self.share) = Default::default();
         let (run_bytes, mut ways) = (PAGE_BYTES + self.largest_record_bytes, 2);
-        self.share.require(ways * run_bytes, env.state)?;
+        // Two pages are not counted, since others that spill may have left no room, and this cannot do with less.
+        self.share.require(ways * self.largest_record_bytes, env.state)?;
         while ways < self.runs.len().min(MAX_MERGED_RUNS)
             && self.share.allows((ways + 1) * run_bytes, env.state)
         {

@@ -103,6 +103,10 @@ SELECT id FROM t ORDER BY id;
 SELECT id FROM t ORDER BY id LIMIT 2;
 | 1 |
 | 2 |
+SELECT SQL_CALC_FOUND_ROWS id FROM t WHERE id < 4 ORDER BY id; [once]
+| 1 |
+SELECT FOUND_ROWS(); [once]
+| 3 |
 
 == DISTINCT
 SELECT DISTINCT a FROM t; [unordered]
