@@ -60,7 +60,7 @@ fn an_idle_connection_takes_little_memory() {
     server.client().run("CREATE TABLE t (a INT); INSERT t VALUES (1)");
     let before = server.peak_bytes();
     let _held: Vec<_> = (0..CONNECTIONS).map(connect).collect();
-    assert!((server.peak_bytes() - before) / CONNECTIONS < 32 << 10);
+    assert!((server.peak_bytes().saturating_sub(before)) / CONNECTIONS < 32 << 10);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn commands_that_are_never_finished_take_bounded_memory() {
     let (most, rest) = packet.split_at(TEXT_BYTES);
     let mut stalled: Vec<_> = (0..24).map(|_| server.raw()).collect();
     stalled.iter_mut().for_each(|raw| raw.0.write_all(most).unwrap());
-    assert!(server.peak_bytes() - before < 48 << 20);
+    assert!(server.peak_bytes().saturating_sub(before) < 48 << 20);
 
     // More than one packet holds.
     let text = "x".repeat(20 << 20);

@@ -225,6 +225,6 @@ fn ten_gigabytes_reach_a_client_that_pauses_in_constant_memory() {
         }
         bytes += packet.len() as u64;
     }
-    let grown = server.peak_bytes() - before;
+    let grown = server.peak_bytes().saturating_sub(before);
     assert!(bytes > 10 << 30 && grown < 32 << 20, "{bytes} bytes took {grown} of memory");
 }
