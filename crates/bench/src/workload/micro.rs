@@ -98,7 +98,8 @@ impl Kind {
             Self::HotPoints => Self::Points("c", "id").templates(),
             Self::Range(columns, key) => vec![format!("SELECT {columns} FROM # WHERE {key} BETWEEN ? AND ?")],
             Self::ReadOnly(_) => reads.map(String::from).into(),
-            Self::Scan => vec!["SELECT * FROM # WHERE LENGTH(c) < 0".into()],
+            // PostgreSQL's LENGTH counts characters, which takes several times as long as the scan itself.
+            Self::Scan => vec!["SELECT * FROM # WHERE OCTET_LENGTH(c) < 0".into()],
             Self::UpdateList => vec![format!("UPDATE # SET c = ? WHERE id IN ({list})")],
             Self::UpdateIndex => vec![update_index.into()],
             Self::UpdateAny | Self::UpdateOne | Self::UpdateZipf => vec![update.into()],
