@@ -6,8 +6,8 @@ use varve_wire::{Client, ClientError, Endpoint};
 use super::{Arg, Driver};
 use crate::error::{Error, Result};
 
-/// A duplicate key, a lock wait timeout and a deadlock.
-const CONFLICTS: [u16; 3] = [1062, 1205, 1213];
+/// A row changed since MariaDB's snapshot, a duplicate key, a lock wait timeout and a deadlock.
+const CONFLICTS: [u16; 4] = [1020, 1062, 1205, 1213];
 
 impl From<ClientError> for Error {
     fn from(error: ClientError) -> Self {
