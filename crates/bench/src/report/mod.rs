@@ -7,7 +7,7 @@ mod text;
 pub use html::page;
 pub use text::{describe_step, table};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, plain};
 use crate::results::{Cost, Results, Shape, Step, Workload};
 
 /// A second with less than this share of the step's median second is a stall.
@@ -191,7 +191,7 @@ impl Comparison {
         let lines = cells.filter_map(|(row, at)| {
             let (ratio, label) =
                 (self.ratio(row, at).filter(|&ratio| ratio < share)?, &self.contenders[at].label);
-            Some(text::plain(&format!(
+            Some(plain(&format!(
                 "{label} has {ratio:.2} of the base in {} with {} clients",
                 row.name, row.clients
             )))

@@ -1,15 +1,11 @@
 //! The report in a terminal.
 
 use super::{Comparison, MEASURES, figure, stalls, times};
+use crate::error::plain;
 use crate::results::Step;
 
 /// The measures that fit beside the throughput.
 const SHOWN: [&str; 5] = ["CPU µs/op", "Reads/op", "KB written/op", "p99 ms", "Data MB"];
-
-/// A label must not be able to steer the terminal.
-pub(super) fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
 
 /// One line, for when the step has just ended.
 pub fn describe_step(step: &Step) -> String {

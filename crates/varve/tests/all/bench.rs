@@ -105,6 +105,8 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
         ("old again --fail-below 0.9", "different labels"),
         ("old larger", "cannot be compared"),
         ("old --base new", "one of: old"),
+        ("new --base old", "one of: <script> "),
+        ("new larger", "<script>  ("),
         ("page", "no result of"),
         ("old --html new", "holds results"),
     ] {
