@@ -1,6 +1,8 @@
 //! What a benchmark has measured, and the file that keeps it.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,11 @@ use crate::error::{Error, Result};
 
 const MAGIC: &str = "VarveBench";
 const FORMAT_VERSION: u64 = 1;
+/// A year of steps takes less.
+const LARGEST_FILE_BYTES: u64 = 256 << 20;
+/// Of a label or a step, since every line of a table is as wide as the widest.
+pub(crate) const LONGEST_NAME_BYTES: usize = 200;
+const SHORTEST_STEP_SECONDS: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,7 +101,13 @@ impl Results {
         let refuse =
             |why: &dyn std::fmt::Display| Error::Refused(format!("cannot use {}: {why}", path.display()));
         let foreign = |error| refuse(&format_args!("it is no result of `varve bench` ({error})"));
-        let text = std::fs::read_to_string(path).map_err(|error| refuse(&error))?;
+        let mut text = String::new();
+        File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE_BYTES).read_to_string(&mut text))
+            .map_err(|error| refuse(&error))?;
+        if text.len() as u64 == LARGEST_FILE_BYTES {
+            return Err(refuse(&"it is too large to be a result of `varve bench`"));
+        }
         let envelope: Envelope<serde_json::Value> =
             serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(foreign)?;
         if envelope.magic != MAGIC {
@@ -103,7 +116,11 @@ impl Results {
             return Err(refuse(&"a newer Varve wrote it"));
         }
         let results: Self = serde_json::from_value(envelope.contents).map_err(foreign)?;
-        match results.steps.iter().find(|step| step.seconds <= 0.0) {
+        let is_long = |name: &str| name.len() > LONGEST_NAME_BYTES;
+        if is_long(&results.label) || results.steps.iter().any(|step| is_long(&step.name)) {
+            return Err(refuse(&format_args!("a name in it has more than {LONGEST_NAME_BYTES} bytes")));
+        }
+        match results.steps.iter().find(|step| step.seconds < SHORTEST_STEP_SECONDS) {
             Some(step) => Err(refuse(&format_args!("its step {} took no time", step.name))),
             None => Ok(results),
         }

@@ -12,7 +12,7 @@ use varve_wire::Endpoint;
 use crate::client::{Client, Protocol};
 use crate::error::{Error, Result};
 use crate::process::{self, ServerProcess};
-use crate::results::{Results, Shape, Step};
+use crate::results::{LONGEST_NAME_BYTES, Results, Shape, Step};
 use crate::runner::{self, Actor, Group, Operation};
 use crate::{host, workload};
 
@@ -57,6 +57,9 @@ pub(crate) struct Session<'a> {
 /// `tell` hears of each step as it ends.
 pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> {
     let timed_steps = workload::check(plan)?;
+    if plan.label.as_ref().is_some_and(|label| label.is_empty() || label.len() > LONGEST_NAME_BYTES) {
+        return Err(Error::Refused(format!("a label must have from 1 to {LONGEST_NAME_BYTES} bytes")));
+    }
     let connect = || Client::connect(&plan.endpoint, plan.protocol, None, false);
     let mut notes = BTreeMap::new();
     let (name, data) = describe_server(&mut connect()?, &mut notes)?;

@@ -194,7 +194,8 @@ fn compare(
     let comparison =
         Comparison::new(files.iter().map(|path| Results::load(path)).collect::<Result<_, _>>()?, base)?;
     if let Some(path) = html {
-        if Results::load(path).is_ok() {
+        // Reading from a pipe, such as /dev/stdout, would wait for ever.
+        if path.is_file() && Results::load(path).is_ok() {
             return Err(format!("{} holds results, and is not replaced by a page", path.display()).into());
         }
         std::fs::write(path, report::page(&comparison)).map_err(|error| unwritable(path, error))?;

@@ -67,6 +67,7 @@ fn a_scratch_server_leaves_nothing() {
     let table = bench(folder.path(), "--rows 1000 --seconds 0.1 --steps scan -- --memory 64M").unwrap();
     assert!(table.contains("\nscan ") && table.contains("CPU") && !table.contains("point-query"), "{table}");
     assert!(bench(folder.path(), "--steps nap").unwrap_err().contains("no timed step nap"));
+    assert!(bench(folder.path(), "--label=").unwrap_err().contains("from 1 to 200 bytes"));
     assert!(bench(folder.path(), "-- --memory 1K").unwrap_err().contains("at least 32M"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
@@ -92,6 +93,7 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
     save("again", "old", 9, &[[1000; 3]]);
     save("new", "<script>\x1b", 9, &[[1100, 200, 1100]]);
     save("larger", "new", 10, &[[1; 3]]);
+    save("wordy", &"x".repeat(70_000), 9, &[[1; 3]]);
 
     let table = bench(folder.path(), "report new old again --base old --html page --fail-below 0.8").unwrap();
     let lines: Vec<_> =
@@ -100,6 +102,7 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
     let page = std::fs::read_to_string(folder.path().join("page")).unwrap();
     assert!(!page.contains("<script") && !page.contains("<th><b>") && !page.contains("http:"));
     assert_eq!((page.matches("<polyline").count(), page.matches("stalled: 200 in second 2").count()), (2, 1));
+    assert!(bench(folder.path(), "report old --html /dev/stdout").unwrap().starts_with("<!DOCTYPE"));
     for (arguments, complaint) in [
         ("old new --fail-below 0.9", "has 0.89 of the base in scan"),
         ("old again --fail-below 0.9", "different labels"),
@@ -107,6 +110,7 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
         ("old --base new", "one of: old"),
         ("new --base old", "one of: <script> "),
         ("new larger", "<script>  ("),
+        ("wordy", "more than 200 bytes"),
         ("page", "no result of"),
         ("old --html new", "holds results"),
     ] {
