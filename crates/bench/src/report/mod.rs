@@ -137,8 +137,10 @@ impl Comparison {
                 None => contenders.push(result),
             }
         }
-        let base =
-            contenders.iter().position(|it| base.is_none_or(|base| it.label.eq_ignore_ascii_case(base)));
+        let exact = contenders.iter().position(|it| base.is_none_or(|base| it.label == base));
+        let base = exact.or_else(|| {
+            contenders.iter().position(|it| base.is_some_and(|base| it.label.eq_ignore_ascii_case(base)))
+        });
         let labels = || contenders.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", ");
         let base = base.ok_or_else(|| Error::Refused(format!("the base must be one of: {}", labels())))?;
         let mut rows: Vec<Row> = Vec::new();

@@ -103,6 +103,8 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
     assert!(!page.contains("<script") && !page.contains("<th><b>") && !page.contains("http:"));
     assert_eq!((page.matches("<polyline").count(), page.matches("stalled: 200 in second 2").count()), (2, 1));
     assert!(bench(folder.path(), "report old --html /dev/stdout").unwrap().starts_with("<!DOCTYPE"));
+    save("capitals", "OLD", 9, &[[1; 3]]);
+    assert!(bench(folder.path(), "report old capitals --base OLD").unwrap().contains("throughput of OLD,"));
     for (arguments, complaint) in [
         ("old new --fail-below 0.9", "has 0.89 of the base in scan"),
         ("old again --fail-below 0.9", "different labels"),
