@@ -22,14 +22,14 @@ fn round_up(value: f64) -> f64 {
         .unwrap_or(10.0 * unit)
 }
 
-/// Nothing if no contender's step lasted two whole seconds.
+/// Nothing if no contender's step lasted two whole seconds, or if nothing ended in them, as when an index is built.
 pub(super) fn chart(comparison: &Comparison, row: &Row) -> Result<String, std::fmt::Error> {
     let steps = row.runs.iter().enumerate().filter_map(|(at, runs)| Some((at, runs.as_ref()?.typical())));
     let seconds = steps.clone().map(|(_, step)| step.each_second.len()).max().unwrap_or(0);
     let top =
         round_up(steps.clone().flat_map(|(_, step)| &step.each_second).copied().max().unwrap_or(0) as f64);
     let mut out = String::new();
-    if seconds < 2 {
+    if seconds < 2 || steps.clone().flat_map(|(_, step)| &step.each_second).all(|&count| count == 0) {
         return Ok(out);
     }
     let x = |second: usize| LEFT + (WIDTH - LEFT - EDGE) * second as f64 / (seconds - 1) as f64;

@@ -63,10 +63,10 @@ impl Comparison {
         let charts = self.rows.iter().map(|row| chart(self, row)).collect::<Result<String, _>>()?;
         write!(out, "<h2>Throughput over time</h2>")?;
         match charts.is_empty() {
-            true => write!(out, "<p>No step lasted two seconds.</p>")?,
+            true => write!(out, "<p>No step has two whole seconds to show.</p>")?,
             false => write!(
                 out,
-                r#"<p>Operations in each second. A ring marks a stall: less than half the median second.{}</p><div class="charts">{charts}</div>"#,
+                r#"<p>Operations in each second. A ring marks a stall: less than half the median second, or nothing.{}</p><div class="charts">{charts}</div>"#,
                 self.names(" ")
             )?,
         }

@@ -89,7 +89,10 @@ fn stalls(step: &Step) -> Vec<usize> {
     let mut sorted = step.each_second.clone();
     sorted.sort_unstable();
     let limit = sorted.get(sorted.len() / 2).map_or(0.0, |&median| median as f64 * STALL_SHARE);
-    (0..sorted.len()).filter(|&second| (step.each_second[second] as f64) < limit).collect()
+    // The median second is itself empty if the server stood still for most of the step.
+    let is_brief = step.latency_micros[0] < 1_000_000;
+    let is_stall = |count: u64| (count as f64) < limit || (count == 0 && is_brief);
+    (0..sorted.len()).filter(|&second| is_stall(step.each_second[second])).collect()
 }
 
 impl Runs {
@@ -199,5 +202,18 @@ impl Comparison {
             )))
         });
         Ok(lines.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn empty_seconds_are_stalls_unless_operations_take_that_long() {
+        let step =
+            |micros| Step { each_second: vec![900, 0, 0], latency_micros: [micros; 3], ..Step::default() };
+        assert_eq!(stalls(&step(50)), [1, 2]);
+        assert!(stalls(&step(3_000_000)).is_empty());
     }
 }
