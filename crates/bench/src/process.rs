@@ -1,6 +1,6 @@
 //! What a server on this host has used, read from `/proc` for its process and all those under it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::host::{self, number, read};
@@ -8,6 +8,8 @@ use crate::results::Cost;
 
 /// In `/proc/net/tcp`.
 const LISTENING: &str = "0A";
+/// The first version of cgroups writes a huge number for no limit.
+const UNLIMITED_BYTES: u64 = 1 << 60;
 
 pub(crate) struct ServerProcess {
     pub pid: u32,
@@ -35,6 +37,10 @@ fn stat(pid: u32) -> Option<Vec<u64>> {
     Some(text.rsplit_once(')')?.1.split_whitespace().map(|field| field.parse().unwrap_or(0)).collect())
 }
 
+pub(crate) fn exists(pid: u32) -> bool {
+    stat(pid).is_some()
+}
+
 /// The process that listens on a port of this host, if we may see it.
 pub(crate) fn listener(port: u16) -> Option<u32> {
     let (tables, suffix) =
@@ -53,6 +59,29 @@ pub(crate) fn listener(port: u16) -> Option<u32> {
 }
 
 impl ServerProcess {
+    /// Its name shows when the port belongs to a proxy or a tunnel, and its limit when the data may not have been cached.
+    pub fn describe(&self, notes: &mut BTreeMap<String, String>) {
+        if let Some(name) = read(format!("/proc/{}/comm", self.pid)) {
+            notes.insert("Server's process".into(), name.trim_end().into());
+        }
+        if let Some(bytes) = self.memory_limit() {
+            notes.insert("Server's memory limit".into(), format!("{} MB", bytes >> 20));
+        }
+    }
+
+    /// That of its own cgroup, in either version.
+    fn memory_limit(&self) -> Option<u64> {
+        let groups = read(format!("/proc/{}/cgroup", self.pid))?;
+        groups.lines().find_map(|line| {
+            let path = match line.split_once(':')?.1.split_once(':')? {
+                ("memory", group) => format!("/sys/fs/cgroup/memory{group}/memory.limit_in_bytes"),
+                ("", group) => format!("/sys/fs/cgroup{group}/memory.max"),
+                _ => return None,
+            };
+            read(path)?.trim().parse::<u64>().ok().filter(|&bytes| bytes < UNLIMITED_BYTES)
+        })
+    }
+
     fn family(&self) -> Vec<u32> {
         let parents: Vec<_> = numbered("/proc").filter_map(|pid| Some((pid, *stat(pid)?.get(1)?))).collect();
         let (mut family, mut at) = (vec![self.pid], 0);

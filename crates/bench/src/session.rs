@@ -19,7 +19,7 @@ use crate::{host, workload};
 const DATABASE_PREFIX: &str = "varve_bench_";
 /// Those that decide speed or durability, for whichever servers have them.
 const SETTINGS: &str = "default_storage_engine log_bin sync_binlog binlog_format transaction_isolation tx_isolation \
-    varve_memory varve_durability innodb_buffer_pool_size innodb_flush_log_at_trx_commit innodb_flush_method \
+    collation_server varve_memory varve_durability innodb_buffer_pool_size innodb_flush_log_at_trx_commit innodb_flush_method \
     innodb_redo_log_capacity innodb_log_file_size innodb_io_capacity innodb_doublewrite rocksdb_block_cache_size \
     rocksdb_flush_log_at_trx_commit rocksdb_use_direct_reads rocksdb_default_cf_options rpl_semi_sync_source_enabled \
     shared_buffers synchronous_commit fsync wal_level wal_compression max_wal_size default_transaction_isolation";
@@ -60,6 +60,9 @@ pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> 
     if plan.label.as_ref().is_some_and(|label| label.is_empty() || label.len() > LONGEST_NAME_BYTES) {
         return Err(Error::Refused(format!("a label must have from 1 to {LONGEST_NAME_BYTES} bytes")));
     }
+    if let Some(pid) = plan.pid.filter(|&pid| !process::exists(pid)) {
+        return Err(Error::Refused(format!("there is no process {pid} on this host")));
+    }
     let connect = || Client::connect(&plan.endpoint, plan.protocol, None, false);
     let mut notes = BTreeMap::new();
     let (name, data) = describe_server(&mut connect()?, &mut notes)?;
@@ -68,6 +71,9 @@ pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> 
     let pid = plan.pid.or_else(|| is_local.then(|| process::listener(plan.endpoint.port)).flatten());
     let process = pid.map(|pid| ServerProcess { pid, data: Some(data).filter(|it| it.is_dir()) });
     host::describe(&mut notes);
+    if let Some(process) = &process {
+        process.describe(&mut notes);
+    }
     let file_system = process.as_ref().and_then(|it| host::file_system(it.data.as_deref()?));
     notes.extend(file_system.map(|it| ("File system".into(), it)));
     notes.insert("Server's host".into(), if process.is_some() { "this one" } else { "unknown" }.into());

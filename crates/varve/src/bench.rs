@@ -142,6 +142,10 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 
 fn measure(arguments: &Arguments) -> Result<Results, Box<dyn Error>> {
     let Arguments { host, port, postgres, serve, .. } = arguments;
+    let is_scratch = host.is_none() && port.is_none() && !postgres;
+    if is_scratch && arguments.pid.is_some() {
+        return Err("--pid needs --host, --port or --postgres".into());
+    }
     let (protocol, usual_port) = if *postgres { (Protocol::Postgres, 5432) } else { (Protocol::Mysql, 3306) };
     let workload = match arguments.workload {
         Workload::Micro => varve_bench::Workload::Micro,
@@ -174,9 +178,7 @@ fn measure(arguments: &Arguments) -> Result<Results, Box<dyn Error>> {
     let wipe = if std::io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
     let tell = |step: &Step| eprintln!("{wipe}{}", report::describe_step(step));
     progress::watch(|meter| {
-        let scratch = (host.is_none() && port.is_none() && !postgres)
-            .then(|| ScratchServer::start(&flags))
-            .transpose()?;
+        let scratch = is_scratch.then(|| ScratchServer::start(&flags)).transpose()?;
         if let Some(server) = &scratch {
             (plan.endpoint.port, plan.pid) = (server.port, Some(server.pid()));
             (plan.endpoint.user, plan.endpoint.password) = ("root".into(), String::new());

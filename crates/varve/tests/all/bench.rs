@@ -41,11 +41,14 @@ fn every_workload_runs_and_leaves_the_server_as_it_was() {
             (&*results.label, results.steps.len(), &*results.notes["varve_durability"]),
             ("Varve", steps, "fsync")
         );
+        assert!(results.notes.contains_key("Server's process"));
         let load = &results.steps[0];
         assert_eq!(load.operations, 1000 * results.shape.tables);
         assert!(load.cost.is_some_and(|cost| cost.log_bytes > Some(0) && cost.resident_bytes > Some(0)));
         assert!(bench(folder.path(), &arguments).unwrap_err().contains("File exists"));
     }
+    let absent = format!("--port {} --pid 0", server.address.port());
+    assert!(bench(folder.path(), &absent).unwrap_err().contains("no process 0"));
     assert_eq!((client.run("SHOW DATABASES"), &*client.run("SELECT * FROM sbtest1")), (databases, "7"));
 }
 
@@ -68,6 +71,7 @@ fn a_scratch_server_leaves_nothing() {
     assert!(table.contains("\nscan ") && table.contains("CPU") && !table.contains("point-query"), "{table}");
     assert!(bench(folder.path(), "--steps nap").unwrap_err().contains("no timed step nap"));
     assert!(bench(folder.path(), "--label=").unwrap_err().contains("from 1 to 200 bytes"));
+    assert!(bench(folder.path(), "--pid 1").unwrap_err().contains("--pid needs"));
     assert!(bench(folder.path(), "-- --memory 1K").unwrap_err().contains("at least 32M"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
