@@ -17,6 +17,8 @@ use crate::runner::{self, Actor, Group, Operation};
 use crate::{host, workload};
 
 const DATABASE_PREFIX: &str = "varve_bench_";
+/// For a MySQL server's first answers. A step's statements may take as long as they need.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Those that decide speed or durability, for whichever servers have them.
 const SETTINGS: &str = "default_storage_engine log_bin sync_binlog binlog_format transaction_isolation tx_isolation \
     collation_server varve_memory varve_durability innodb_buffer_pool_size innodb_flush_log_at_trx_commit innodb_flush_method \
@@ -65,7 +67,9 @@ pub fn run(plan: &Plan, meter: &Meter, tell: &dyn Fn(&Step)) -> Result<Results> 
     }
     let connect = || Client::connect(&plan.endpoint, plan.protocol, None, false);
     let mut notes = BTreeMap::new();
-    let (name, data) = describe_server(&mut connect()?, &mut notes)?;
+    let impatient = Endpoint { timeout: Some(FIRST_TIMEOUT), ..plan.endpoint.clone() };
+    let (name, data) =
+        describe_server(&mut Client::connect(&impatient, plan.protocol, None, false)?, &mut notes)?;
     let mut addresses = (plan.endpoint.host.as_str(), plan.endpoint.port).to_socket_addrs()?;
     let is_local = addresses.any(|address| address.ip().is_loopback());
     let pid = plan.pid.or_else(|| is_local.then(|| process::listener(plan.endpoint.port)).flatten());

@@ -1,5 +1,7 @@
 //! MySQL's protocol.
 
+use std::io::ErrorKind;
+
 use varve_types::Datum;
 use varve_wire::{Client, ClientError, Endpoint};
 
@@ -19,7 +21,13 @@ impl From<ClientError> for Error {
 }
 
 pub(super) fn connect(endpoint: &Endpoint, database: Option<&str>) -> Result<Client> {
-    let mut client = endpoint.connect()?;
+    let mut client = endpoint.connect().map_err(|error| match error {
+        // PostgreSQL waits for the client to speak first.
+        ClientError::Io(cause) if cause.kind() == ErrorKind::TimedOut => {
+            Error::Server(format!("connecting: {cause}. If the server is PostgreSQL, give --postgres"))
+        }
+        other => Error::from(other),
+    })?;
     client.query("SET autocommit = 1")?;
     database.map(|name| client.query(format!("USE {name}"))).transpose()?;
     Ok(client)
@@ -46,5 +54,21 @@ impl Driver for Client {
         let text = |value: Datum<'_>| if value.is_null() { String::new() } else { value.to_text() };
         let rows = Client::query(self, sql)?.rows;
         Ok(rows.iter().map(|row| row.iter().map(|value| text(value.as_datum())).collect()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_silent_server_may_be_postgres() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (port, timeout) = (listener.local_addr().unwrap().port(), Some(Duration::from_millis(20)));
+        let endpoint = Endpoint { host: "127.0.0.1".into(), port, timeout, ..Endpoint::default() };
+        assert!(connect(&endpoint, None).is_err_and(|error| error.to_string().contains("--postgres")));
     }
 }
