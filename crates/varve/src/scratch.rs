@@ -15,12 +15,25 @@ pub struct ScratchServer {
     _folder: TempDir,
 }
 
+/// Nothing is dropped when this process is killed or its terminal closes, and the server must not outlive it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn end_with_this_thread(command: &mut Command) {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+
+    let ask = || set_parent_process_death_signal(Some(Signal::KILL)).map_err(std::io::Error::from);
+    // SAFETY: between fork and exec, `ask` makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(ask) };
+}
+
 impl ScratchServer {
-    /// `flags` are for `varve serve`.
+    /// `flags` are for `varve serve`. The calling thread must last as long as the server is wanted.
     pub fn start(flags: &[String]) -> Result<Self, Box<dyn Error>> {
         let folder = tempfile::Builder::new().prefix("varve-bench-").tempdir()?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["serve", "--port", "0", "--data"]).arg(folder.path()).args(flags);
+        #[cfg(target_os = "linux")]
+        end_with_this_thread(&mut command);
         // In a group of its own, so that it is still there to be cleaned up after Ctrl-C.
         let mut process = command.stdin(Stdio::null()).stderr(Stdio::piped()).process_group(0).spawn()?;
         let mut lines = BufReader::new(process.stderr.take().expect("it is piped")).lines();

@@ -1,5 +1,6 @@
 //! `varve bench` and its report. Other servers are in `tests/clients/bench`.
 
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -74,6 +75,22 @@ fn a_scratch_server_leaves_nothing() {
     assert!(bench(folder.path(), "--pid 1").unwrap_err().contains("--pid needs"));
     assert!(bench(folder.path(), "-- --memory 1K").unwrap_err().contains("at least 32M"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_scratch_server_ends_with_a_killed_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut run =
+        command(folder.path(), "--rows 1000 --seconds 9999").stderr(Stdio::piped()).spawn().unwrap();
+    // It says nothing until the server is ready.
+    run.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", run.id()));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    let server: u32 = children.unwrap().trim().parse().unwrap();
+    wait_until("the server has ended", || {
+        std::fs::read(format!("/proc/{server}/cmdline")).unwrap_or_default().is_empty()
+    });
 }
 
 #[test]
