@@ -83,6 +83,10 @@ def main() -> None:
     parser.add_argument("--fsync", action="store_true")
     split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     arguments = parser.parse_args(sys.argv[1:split])
+    if len(set(arguments.kinds)) < len(arguments.kinds):
+        parser.error("name each server once; for repeats, give -- --repeat N")
+    if taken := [path for kind in arguments.kinds if (path := arguments.out / f"{kind}.json").exists()]:
+        parser.error(f"{taken[0]} exists, and results are not replaced")
     arguments.out.mkdir(parents=True, exist_ok=True)
     *others, base = [measure(kind, arguments, sys.argv[split + 1:]) for kind in arguments.kinds]
     subprocess.run([VARVE, "bench", "report", base, *others, "--html", arguments.out / "report.html"], check=True)
