@@ -8,9 +8,17 @@ use crate::coding::{Decoder, put_varint};
 use crate::options::Compression;
 
 const KEPT_SCRATCH_BYTES: usize = 64 << 10;
-const ZSTD_LEVEL: i32 = 1;
-/// In digits and hexadecimal, shorter matches occur by chance and cost more than the bytes that they replace.
-const ZSTD_MIN_MATCH: u32 = 6;
+const LEAST_FRAME_BYTES: usize = 1024;
+
+struct ZstdSettings {
+    level: i32,
+    /// In digits and hexadecimal, shorter matches occur by chance and cost more than the bytes that they replace.
+    min_match: u32,
+}
+
+const THOROUGH: ZstdSettings = ZstdSettings { level: 1, min_match: 6 };
+/// It finds only long repeats, and passes over the rest several times as fast as LZ4 does.
+const HASTY: ZstdSettings = ZstdSettings { level: -4, min_match: 7 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Codec {
@@ -36,6 +44,8 @@ impl Codec {
 
 pub(crate) struct Packer {
     codec: Codec,
+    /// The data will not stay for long, so a small saving does not repay the time.
+    is_hasty: bool,
     zstd: Option<zstd::bulk::Compressor<'static>>,
     /// Inputs to store plain before trying again.
     skip: u32,
@@ -45,7 +55,11 @@ pub(crate) struct Packer {
 
 impl Packer {
     pub fn new(codec: Codec) -> Self {
-        Self { codec, zstd: None, skip: 0, backoff: 0 }
+        Self { codec, is_hasty: codec == Codec::Lz4, zstd: None, skip: 0, backoff: 0 }
+    }
+
+    pub fn for_log() -> Self {
+        Self { is_hasty: true, ..Self::new(Codec::Zstd) }
     }
 
     /// Says whether the next input is to be stored plain, and if so counts it as done.
@@ -57,11 +71,20 @@ impl Packer {
 
     /// Appends the packed form of `plain`.
     pub fn pack(&mut self, plain: &[u8], out: &mut Vec<u8>) {
+        self.pack_parts(plain, None, out);
+    }
+
+    /// Whether it pays to arrange the input for it.
+    pub fn is_thorough(&self) -> bool {
+        self.codec == Codec::Zstd && !self.is_hasty
+    }
+
+    /// The same, for data that is of another kind from `seam` on.
+    pub fn pack_parts(&mut self, plain: &[u8], seam: Option<usize>, out: &mut Vec<u8>) {
         if self.codec != Codec::Plain && !self.skips() {
-            // LZ4 is for data that will soon be rewritten, where a small saving does not repay the time.
-            let least_saving = plain.len() / if self.codec == Codec::Lz4 { 4 } else { 8 };
+            let least_saving = plain.len() / if self.is_hasty { 4 } else { 8 };
             let start = out.len();
-            if self.compress(plain, out).is_some() && out.len() - start <= plain.len() - least_saving {
+            if self.compress(plain, seam, out).is_some() && out.len() - start <= plain.len() - least_saving {
                 self.backoff = 0;
                 return;
             }
@@ -73,7 +96,7 @@ impl Packer {
         out.extend_from_slice(plain);
     }
 
-    fn compress(&mut self, plain: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    fn compress(&mut self, plain: &[u8], seam: Option<usize>, out: &mut Vec<u8>) -> Option<()> {
         out.push(self.codec as u8);
         put_varint(out, plain.len() as u64);
         let start = out.len();
@@ -85,12 +108,19 @@ impl Packer {
             let zstd = match &mut self.zstd {
                 Some(zstd) => zstd,
                 none => {
-                    let mut zstd = zstd::bulk::Compressor::new(ZSTD_LEVEL).ok()?;
-                    zstd.set_parameter(zstd::zstd_safe::CParameter::MinMatch(ZSTD_MIN_MATCH)).ok()?;
+                    let ZstdSettings { level, min_match } = if self.is_hasty { HASTY } else { THOROUGH };
+                    let mut zstd = zstd::bulk::Compressor::new(level).ok()?;
+                    zstd.set_parameter(zstd::zstd_safe::CParameter::MinMatch(min_match)).ok()?;
                     none.insert(zstd)
                 }
             };
-            zstd.compress_to_buffer(plain, &mut out[start..]).ok()?
+            // Each frame has its own code for literals.
+            let seam = seam.filter(|seam| plain.len() - seam >= LEAST_FRAME_BYTES).unwrap_or(plain.len());
+            let mut len = zstd.compress_to_buffer(&plain[..seam], &mut out[start..]).ok()?;
+            if seam < plain.len() {
+                len += zstd.compress_to_buffer(&plain[seam..], &mut out[start + len..]).ok()?;
+            }
+            len
         };
         out.truncate(start + len);
         Some(())

@@ -11,6 +11,9 @@ pub(crate) const SEEK: u64 = 30;
 pub(crate) const STEP: u64 = 8;
 /// Taking a row from a memtable, whose rows are scattered in memory, beyond what it takes from a run.
 pub(crate) const MEMTABLE_STEP: u64 = 25;
+/// The same two in a long scan, which takes many rows at a time.
+pub(crate) const WOVEN_STEP: u64 = 3;
+pub(crate) const WOVEN_MEMTABLE_STEP: u64 = 6;
 /// Probing a run that lacks the key.
 pub(crate) const PROBE: u64 = 3;
 

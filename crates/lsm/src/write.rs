@@ -28,7 +28,7 @@ use crate::throttle::{Throttle, flush_limit};
 use crate::tombstones::RangeTombstone;
 use crate::tree::Tree;
 
-/// How many operations have their hash slots prefetched together.
+/// How many operations have their places in the memtables prefetched together.
 const GROUP: usize = 8;
 /// The log may outgrow the memtables by this factor, through notes, before it forces a flush.
 const LOG_SLACK: usize = 4;
@@ -59,11 +59,14 @@ impl Active {
         let mut group = SmallVec::<[(Op, u64); GROUP]>::new();
         loop {
             group.extend(ops.by_ref().take(GROUP).map(|op| {
-                let hash =
-                    if let Op::Put { key, .. } | Op::Delete { key, .. } = op { key::hash(key) } else { 0 };
+                let hash = key_of(op).map_or(0, key::hash);
                 self.memtables[op.keyspace().0 as usize].1.memtable.prefetch_slot(hash);
                 (op, hash)
             }));
+            for ops in group.chunk_by(|a, b| a.0.keyspace() == b.0.keyspace()).filter(|ops| ops.len() > 1) {
+                let keys = ops.iter().filter_map(|&(op, hash)| Some((key_of(op)?, hash)));
+                self.memtables[ops[0].0.keyspace().0 as usize].1.memtable.prefetch_places(keys);
+            }
             for &(op, hash) in &group {
                 let id = op.keyspace().0 as usize;
                 let writer = &mut self.memtables[id].1;
@@ -116,6 +119,11 @@ impl Active {
         (self.bytes, self.range_deletes, self.ingestions, self.log_bytes) = (0, 0, 0, 0);
         Frozen { seq, memtables }
     }
+}
+
+#[inline]
+fn key_of(op: Op<'_>) -> Option<&[u8]> {
+    if let Op::Put { key, .. } | Op::Delete { key, .. } = op { Some(key) } else { None }
 }
 
 /// The memtables that are waiting to be flushed.

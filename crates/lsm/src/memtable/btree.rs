@@ -12,6 +12,8 @@ use crate::platform::prefetch;
 
 pub(super) const FANOUT: usize = 32;
 const STREAMS: usize = 4;
+/// A smaller tree stays in a core's cache.
+const PAGES_WORTH_PREFETCHING: usize = 512;
 
 /// A page's entries in key order, and its fences.
 #[derive(Clone, Copy)]
@@ -117,6 +119,13 @@ struct Stream {
     upper: u128,
 }
 
+impl Stream {
+    #[inline]
+    fn may_take(&self, head: u128) -> bool {
+        self.lower <= head && head <= self.upper
+    }
+}
+
 /// Where in the tree to look.
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
@@ -177,11 +186,31 @@ impl BTree {
         (&self.page(id).keys, at)
     }
 
+    /// Starts loading the leaves where `keys` belong. They go down together, so that their cache misses overlap.
+    #[inline]
+    pub fn prefetch_leaves<'k>(&self, arena: &Arena, keys: impl Iterator<Item = &'k [u8]>) {
+        if self.pages.len() < PAGES_WORTH_PREFETCHING {
+            return;
+        }
+        let is_scattered = |key: &&[u8]| !self.streams.iter().any(|stream| stream.may_take(wide_head(key)));
+        let mut places: SmallVec<[_; 8]> = keys.filter(is_scattered).map(|key| (key, self.root)).collect();
+        if places.len() < 2 {
+            return;
+        }
+        for _ in 1..self.widths.len() {
+            for (key, id) in &mut places {
+                let page = self.page(*id);
+                *id = page.children[page.rank(arena, key, true)];
+                prefetch(self.page(*id), size_of::<Page>());
+            }
+        }
+    }
+
     /// Adds a key that is not there yet, and returns how many bytes that allocated.
     #[inline]
     pub fn insert(&mut self, arena: &Arena, key: &[u8], node: NodeRef) -> usize {
         let head = wide_head(key);
-        for stream in self.streams.iter().filter(|stream| stream.lower <= head && head <= stream.upper) {
+        for stream in self.streams.iter().filter(|stream| stream.may_take(head)) {
             let page = &mut self.pages[stream.leaf as usize];
             if page.keys.len < FANOUT
                 && key::compare(key_of(arena, page.keys.lower), key).is_le()

@@ -69,6 +69,19 @@ impl Memtable {
         }
     }
 
+    /// Starts loading what adding these keys, given with their hashes, will touch.
+    #[inline]
+    pub fn prefetch_places<'k>(&self, keys: impl Iterator<Item = (&'k [u8], u64)>) {
+        let new_keys = keys.filter_map(|(key, hash)| {
+            self.index
+                .probe(hash, |_| true)
+                .inspect(|node| self.arena.prefetch(*node))
+                .is_none()
+                .then_some(key)
+        });
+        self.order.read().prefetch_leaves(&self.arena, new_keys);
+    }
+
     #[inline]
     pub fn get(&self, key: &[u8], hash: u64, seq: SeqNo) -> Option<(Tag, &[u8])> {
         self.arena.node(self.index.find(&self.arena, key, hash)?).visible(seq)
@@ -191,6 +204,25 @@ impl MemtableCursor {
             self.memtable.arena.node(ahead).prefetch_newest();
         }
         self.settle(lower, upper)
+    }
+
+    /// Gives `take` the current key and the next ones of its leaf, until it says to stop. Stays on the last.
+    #[inline]
+    pub fn take_from_leaf(&mut self, mut take: impl FnMut(&[u8], Tag, &[u8]) -> bool) {
+        let (arena, leaf, first, direction) = (&self.memtable.arena, &self.leaf, self.at, self.direction);
+        let nodes = (0..).map(|steps| direction.step(first, steps));
+        let nodes = nodes.map_while(|at| Some((at, (*leaf.nodes[..leaf.len].get(at)?)?)));
+        nodes.clone().for_each(|(_, node)| arena.prefetch(node));
+        leaf.upper.into_iter().for_each(|fence| arena.prefetch(fence));
+        nodes.clone().for_each(|(_, node)| arena.node(node).prefetch_newest());
+        for (at, node) in nodes.map(|(at, node)| (at, arena.node(node))) {
+            if let Some((tag, value)) = node.visible(self.seq) {
+                self.at = at;
+                if !take(node.key(), tag, value) {
+                    return;
+                }
+            }
+        }
     }
 
     fn copy_leaf(memtable: &Memtable, target: Target) -> (Keys, usize) {

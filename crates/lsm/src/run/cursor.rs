@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Run;
 use crate::error::Result;
 use crate::iter::{Direction, LOOKAHEAD_BYTES, Scan};
-use crate::key;
+use crate::key::{self, Tag};
 use crate::table::{Block, Index, OwnedBlock, Probe, ReadAhead, Table};
 
 /// Walks the keys of a run that have a version visible to a scan. Every call is given the same run.
@@ -100,18 +100,30 @@ impl RunCursor {
 
     #[inline]
     pub fn advance(&mut self, run: &Run, scan: &Scan) -> Result<bool> {
-        let block = self.owned_block().get();
-        let mut at = self.at;
-        if scan.direction == Direction::Forward {
-            at += 1;
-            while block.is_older(at) {
-                at += 1;
+        self.at = past_key(self.owned_block().get(), self.at, scan.direction);
+        self.settle(run, scan)
+    }
+
+    /// Gives `take` the current key and the next ones of its block, until it says to stop. Stays on the last.
+    /// Each comes after its wide head, and its tag tells only its kind.
+    #[inline]
+    pub fn take_from_block(&mut self, scan: &Scan, mut take: impl FnMut(u128, &[u8], Tag, &[u8]) -> bool) {
+        let (block, mut at) = (self.block.as_ref().expect("the cursor is in a block").get(), self.at);
+        let (is_plain, wide_head) = (block.is_plain_at(scan.seq), block.wide_heads());
+        loop {
+            let (key, value) = block.entry(at);
+            let tag = if is_plain { Tag::new(0, false) } else { block.tag(at) };
+            let goes_on = take(wide_head(at, key), key, tag, value);
+            let next = match is_plain {
+                true => Some(scan.direction.step(at, 1)).filter(|next| *next < block.len()),
+                false => next_visible(block, past_key(block, at, scan.direction), scan),
+            };
+            match next {
+                Some(next) if goes_on => at = next,
+                _ => break,
             }
-        } else {
-            at = newest_version(block, at).wrapping_sub(1);
         }
         self.at = at;
-        self.settle(run, scan)
     }
 
     /// From some version of a key, or from just outside the block, moves on to a visible version.
@@ -119,18 +131,12 @@ impl RunCursor {
     fn settle(&mut self, run: &Run, scan: &Scan) -> Result<bool> {
         loop {
             let block = self.owned_block().get();
-            let mut at = self.at;
-            if at < block.len() && block.is_plain_at(scan.seq) {
+            if self.at < block.len() && block.is_plain_at(scan.seq) {
                 return Ok(true);
             }
-            while at < block.len() {
-                let newest =
-                    if scan.direction == Direction::Forward { at } else { newest_version(block, at) };
-                if let Some(visible) = block.visible(newest, scan.seq) {
-                    self.at = visible;
-                    return Ok(true);
-                }
-                at = scan.direction.step(newest, 1);
+            if let Some(visible) = next_visible(block, self.at, scan) {
+                self.at = visible;
+                return Ok(true);
             }
             if !self.next_block(run, scan)? {
                 return Ok(false);
@@ -216,4 +222,30 @@ fn newest_version(block: Block, mut at: usize) -> usize {
         at -= 1;
     }
     at
+}
+
+/// The first position beyond the versions of the key at `at`.
+#[inline]
+fn past_key(block: Block, mut at: usize, direction: Direction) -> usize {
+    if direction == Direction::Backward {
+        return newest_version(block, at).wrapping_sub(1);
+    }
+    at += 1;
+    while block.is_older(at) {
+        at += 1;
+    }
+    at
+}
+
+/// The visible version of the key at `at`, or of the first after it that has one.
+#[inline]
+fn next_visible(block: Block, mut at: usize, scan: &Scan) -> Option<usize> {
+    while at < block.len() {
+        let newest = if scan.direction == Direction::Forward { at } else { newest_version(block, at) };
+        if let Some(visible) = block.visible(newest, scan.seq) {
+            return Some(visible);
+        }
+        at = scan.direction.step(newest, 1);
+    }
+    None
 }

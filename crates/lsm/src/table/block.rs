@@ -13,8 +13,10 @@
 //! | tags | each entry's tag, with [`OLDER`] set on all but a key's newest version |
 //! | data | whole keys, each followed by its value |
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::leads::{self, Leads};
 use crate::SeqNo;
 use crate::cache::Spares;
 use crate::coding::{Decoder, put_bytes, put_varint};
@@ -23,6 +25,8 @@ use crate::platform::prefetch;
 
 const HEADER: usize = 24;
 const OLDER: u64 = 1 << 63;
+/// Copying exactly this many bytes takes no call, and is quicker than copying fewer.
+const SHORT: usize = 32;
 
 /// Builds the disk form. Lengths, key suffixes and values are kept apart because they compress better so.
 #[derive(Default)]
@@ -30,6 +34,8 @@ pub(super) struct BlockBuilder {
     lengths: Vec<u8>,
     suffixes: Vec<u8>,
     values: Vec<u8>,
+    /// Where each value that is not empty lies.
+    value_spans: Vec<Range<usize>>,
     entries: usize,
     key_bytes: usize,
     prefix_len: usize,
@@ -45,7 +51,10 @@ impl BlockBuilder {
             put_varint(&mut self.lengths, field);
         }
         self.suffixes.extend_from_slice(&key[shared..]);
-        self.values.extend_from_slice(value);
+        if !value.is_empty() {
+            self.value_spans.push(self.values.len()..self.values.len() + value.len());
+            self.values.extend_from_slice(value);
+        }
         self.entries += 1;
         self.key_bytes += key.len();
     }
@@ -60,19 +69,26 @@ impl BlockBuilder {
         self.lengths.len() + self.key_bytes + self.values.len()
     }
 
-    /// Replaces `out` with the block, and starts a new one.
-    pub fn finish(&mut self, out: &mut Vec<u8>) {
+    /// Replaces `out` with the block, and starts a new one. Gives the place where what follows the [leads] begins.
+    pub fn finish(&mut self, may_have_leads: bool, out: &mut Vec<u8>) -> Option<usize> {
+        let values = self.value_spans.iter().map(|span| &self.values[span.clone()]);
+        let lead_len = if may_have_leads { leads::choose_len(values.clone()) } else { 0 };
         out.clear();
-        for field in [self.entries, self.key_bytes, self.prefix_len] {
+        for field in [self.entries, self.key_bytes, self.prefix_len, lead_len, self.value_spans.len()] {
             put_varint(out, field as u64);
         }
         put_bytes(out, &self.lengths);
         put_bytes(out, &self.suffixes);
-        out.extend_from_slice(&self.values);
+        let seam = (lead_len > 0).then(|| leads::write(values, lead_len, out));
+        if seam.is_none() {
+            out.extend_from_slice(&self.values);
+        }
+        self.value_spans.clear();
         self.lengths.clear();
         self.suffixes.clear();
         self.values.clear();
         (self.entries, self.key_bytes) = (0, 0);
+        seam
     }
 }
 
@@ -88,51 +104,69 @@ impl OwnedBlock {
     pub fn decode(encoded: &[u8], ingested_seq: SeqNo, spares: &Spares) -> Option<Self> {
         let mut input = Decoder(encoded);
         let (entries, key_bytes, prefix_len) = (input.size()?, input.size()?, input.size()?);
+        let (lead_len, value_count) = (input.size()?, input.size()?);
         let (mut lengths, mut suffixes) = (Decoder(input.bytes()?), Decoder(input.bytes()?));
+        let value_bytes = input.0.len();
+        let mut leads = Leads::new(input.take(lead_len.checked_mul(value_count)?)?, lead_len, value_count);
         let mut values = input;
         if entries == 0 || entries > lengths.0.len() || prefix_len > suffixes.0.len() {
             return None;
         }
         let layout = Layout::new(entries, prefix_len);
         let data = layout.tags() + entries * 8;
-        let total = u32::try_from(data.checked_add(key_bytes)?.checked_add(values.0.len())?).ok()?;
+        let total = u32::try_from(data.checked_add(key_bytes)?.checked_add(value_bytes)?).ok()?;
 
         let mut bytes = spares.take(total as usize);
         let buffer_len = u32::try_from(bytes.len()).ok()?;
         let flat = &mut Arc::get_mut(&mut bytes)?[..total as usize];
         put(flat, HEADER, &suffixes.0[..prefix_len])?;
-        let (mut previous, mut end) = (data..data, data);
-        let (mut max_seq, mut irregular) = (0, false);
-        for at in 0..entries {
-            let (shared, suffix) = (lengths.size()?, suffixes.take(lengths.size()?)?);
-            let (value, tag) =
-                (values.take(lengths.size()?)?, Tag(lengths.varint()? | Tag::new(ingested_seq, false).0));
-            let key = end..end.checked_add(shared)?.checked_add(suffix.len())?;
-            if shared > previous.len() || key.end > flat.len() || tag.0 & OLDER != 0 {
+        let (arrays, rows) = flat.split_at_mut(data);
+        let (spans, tags) = arrays[layout.spans()..].split_at_mut(layout.tags() - layout.spans());
+        let (mut previous, mut end) = (0..0, 0usize);
+        let (mut max_seq, mut irregular, ingested) = (0, false, Tag::new(ingested_seq, false).0);
+        for (at, (span, marked_tag)) in
+            spans.as_chunks_mut::<8>().0.iter_mut().zip(tags.as_chunks_mut().0).enumerate()
+        {
+            let (shared, suffix_len, value_len) = (lengths.size()?, lengths.size()?, lengths.size()?);
+            let tag = Tag(lengths.varint()? | ingested);
+            let key = end..end.checked_add(shared)?.checked_add(suffix_len)?;
+            if shared > previous.len() || key.end > rows.len() || key.len() < prefix_len || tag.0 & OLDER != 0
+            {
                 return None;
             }
-            flat.copy_within(previous.start..previous.start + shared, key.start);
-            put(flat, key.start + shared, suffix)?;
-            put(flat, key.end, value)?;
-            let older = at > 0 && suffix.is_empty();
-            let head = key::head(flat[key.clone()].get(prefix_len..)?);
-            put(flat, layout.heads + at * 8, &head.to_ne_bytes())?;
-            put(
-                flat,
-                layout.spans() + at * 8,
-                [key.start as u32, key.end as u32].map(u32::to_ne_bytes).as_flattened(),
-            )?;
-            put(flat, layout.tags() + at * 8, &(tag.0 | if older { OLDER } else { 0 }).to_ne_bytes())?;
+            if shared <= SHORT && key.start + SHORT <= rows.len() {
+                let start: [u8; SHORT] = array(rows, previous.start);
+                put(rows, key.start, &start)?;
+            } else {
+                rows.copy_within(previous.start..previous.start + shared, key.start);
+            }
+            move_over(&mut suffixes, suffix_len, &mut rows[key.start + shared..])?;
+            if value_len > 0 {
+                let lead_len =
+                    if leads.len > 0 { leads.take(&mut rows[key.end..]).map(|()| leads.len)? } else { 0 };
+                move_over(&mut values, value_len.checked_sub(lead_len)?, &mut rows[key.end + lead_len..])?;
+            }
+            let older = at > 0 && suffix_len == 0;
+            span.copy_from_slice(
+                [key.start, key.end].map(|it| ((data + it) as u32).to_ne_bytes()).as_flattened(),
+            );
+            *marked_tag = (tag.0 | if older { OLDER } else { 0 }).to_ne_bytes();
             max_seq = max_seq.max(tag.seq());
             irregular |= older || !tag.is_inline();
-            end = key.end + value.len();
+            end = key.end + value_len;
             previous = key;
+        }
+        // Reading a key back just after writing it in pieces would stall the processor.
+        for at in 0..entries {
+            let span: [u8; 8] = array(flat, layout.spans() + at * 8);
+            let head = key::head(&flat[size_at(&span, 0) + prefix_len..size_at(&span, 4)]);
+            put(flat, layout.heads + at * 8, &head.to_ne_bytes())?;
         }
         put(flat, layout.spans() + entries * 8, &total.to_ne_bytes())?;
         let header = [buffer_len, entries as u32, prefix_len as u32, u32::from(irregular)];
         put(flat, 0, header.map(u32::to_ne_bytes).as_flattened())?;
         put(flat, 16, &max_seq.to_ne_bytes())?;
-        (end == total as usize).then_some(Self { bytes, layout })
+        (data + end == total as usize).then_some(Self { bytes, layout })
     }
 
     /// A copy without the keys below `smallest`, which must not be past the last.
@@ -143,7 +177,7 @@ impl OwnedBlock {
             let (key, value) = block.entry(at);
             builder.add(key, key::shared_len(block.key(at.saturating_sub(1)), key), block.tag(at), value);
         }
-        builder.finish(&mut encoded);
+        builder.finish(false, &mut encoded);
         Self::decode(&encoded, 0, &Spares::default()).expect("the block has just been built")
     }
 
@@ -168,6 +202,16 @@ impl OwnedBlock {
 fn put(flat: &mut [u8], at: usize, bytes: &[u8]) -> Option<()> {
     flat.get_mut(at..at + bytes.len())?.copy_from_slice(bytes);
     Some(())
+}
+
+/// Takes `len` bytes to the start of `out`, whose next few bytes it may spoil.
+#[inline(always)]
+fn move_over(input: &mut Decoder, len: usize, out: &mut [u8]) -> Option<()> {
+    match (input.0.first_chunk::<SHORT>(), out.first_chunk_mut()) {
+        (Some(from), Some(to)) if len <= SHORT => *to = *from,
+        _ => out.get_mut(..len)?.copy_from_slice(input.0.get(..len)?),
+    }
+    input.take(len).map(drop)
 }
 
 #[inline]
@@ -296,6 +340,17 @@ impl<'a> Block<'a> {
     #[inline]
     pub fn search_present(self, key: &[u8]) -> usize {
         key::search_present(size_at(self.bytes, 8), self.heads(), |at| self.key(at), key)
+    }
+
+    /// Gives the wide head of the key at a position, without reading the key unless it must.
+    #[inline]
+    pub fn wide_heads(self) -> impl Fn(usize, &[u8]) -> u128 {
+        let (heads, prefix) = (self.heads(), &self.bytes[HEADER..HEADER + size_at(self.bytes, 8)]);
+        let (start, shift) = (key::wide_head(prefix), 8 * prefix.len().min(16) as u32);
+        move |at, key| match key.len().min(16) <= prefix.len() + 8 {
+            true => start | (u128::from(u64::from_ne_bytes(heads[at])) << 64).unbounded_shr(shift),
+            false => key::wide_head(key),
+        }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ mod file;
 mod filter;
 mod folder;
 mod index;
+mod leads;
 mod read_ahead;
 mod values;
 mod writer;

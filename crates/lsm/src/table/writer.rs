@@ -98,9 +98,9 @@ impl FileWriter {
         if plain_bytes > MAX_BLOCK_BYTES {
             return Err(Error::Invalid("open snapshots hold too many bytes of versions of one key".into()));
         }
-        block.finish(&mut self.plain);
+        let seam = block.finish(self.packer.is_thorough(), &mut self.plain);
         let start = self.unwritten.len();
-        self.packer.pack(&self.plain, &mut self.unwritten);
+        self.packer.pack_parts(&self.plain, seam, &mut self.unwritten);
         self.append_checksum(start);
         Index::encode_block(last_key, self.unwritten.len() - start, entries, plain_bytes, &mut self.index);
         self.index_bytes += last_key.len() + Index::BYTES_PER_BLOCK;

@@ -12,6 +12,7 @@ mod folders;
 mod images;
 mod ingestion;
 mod log;
+mod mixed_runs;
 mod model;
 mod reads;
 mod scratch;

@@ -3,12 +3,15 @@
 //! Sources are kept sorted by their current key, then newest version first. The first is the
 //! *winner*; any others on the same key hold older versions, and step past it. When the winner is a
 //! run, one search of its block for the runner-up's key finds the whole *stretch* that it wins, and those
-//! rows are then handed out with no comparisons.
+//! rows are then handed out with no comparisons. Where stretches keep being short, the sources go to the [`weave`].
+
+mod weave;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use weave::{Loom, MAX_LANES, Weave};
 
 use crate::error::{Error, Result};
 use crate::key::{self, Tag};
@@ -23,6 +26,9 @@ use crate::{SeqNo, read_waste, tally};
 
 /// How far ahead of the current row a stretch is prefetched.
 pub(crate) const LOOKAHEAD_BYTES: usize = 1536;
+/// The weave takes over after about so many stretches in a row of fewer than so many rows.
+const SHORT_STRETCHES: u32 = 12;
+const SHORT_STRETCH_ROWS: usize = 8;
 
 /// The order in which an [`Iter`] yields keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +162,9 @@ pub struct Iter {
     state: State,
     sources: SmallVec<[Source; 3]>,
     order: SmallVec<[Contender; 6]>,
+    short_stretches: u32,
+    /// While there is one, it has the sources.
+    weave: Option<Box<Weave>>,
     has_range_tombstones: bool,
     /// See [`read_waste`].
     wasted_in_memtables: u64,
@@ -200,6 +209,8 @@ impl Iter {
             state: State::Seek(None),
             sources,
             order: SmallVec::new(),
+            short_stretches: 0,
+            weave: None,
             has_range_tombstones: contents.tombstones.first_in(lower, upper).is_some(),
             wasted_in_memtables: 0,
             wasted_in_runs: 0,
@@ -217,10 +228,10 @@ impl Iter {
         Ok(self.next_from_stretch())
     }
 
-    /// How many of the next rows lie together in one block, so that [`Self::take_ready`] can lend them at once.
+    /// How many of the next rows are at hand, so that [`Self::take_ready`] can lend them at once.
     #[inline]
     pub fn ready(&self) -> usize {
-        self.left
+        self.left + self.weave.as_ref().map_or(0, |weave| weave.ready())
     }
 
     /// Up to `most` of the rows that are [ready](Self::ready). The iterator is then past them.
@@ -228,19 +239,21 @@ impl Iter {
     pub fn take_ready(&mut self, most: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
         let (first, count, direction) = (self.at, self.left.min(most), self.scan.direction);
         (self.at, self.left) = (direction.step(first, count), self.left - count);
-        self.block.iter().flat_map(move |block| {
+        let in_block = self.block.iter().flat_map(move |block| {
             (0..count).map(move |step| {
                 let (key, value) = block.get().entry(direction.step(first, step));
                 prefetch(key.as_ptr(), 128);
                 (key, value)
             })
-        })
+        });
+        in_block.chain(self.weave.as_mut().map(|weave| weave.take(most)).into_iter().flatten())
     }
 
     /// Makes the next row the first at or after `key` going forward, and the last at or before it going
     /// backward. The key may be behind the iterator, and the bounds still hold.
     pub fn seek(&mut self, key: &[u8]) {
         self.end_stretch();
+        self.leave_weave();
         if !matches!(self.state, State::Failed(_)) {
             self.state = State::Seek(Some(Bound::from_slice(key)));
         }
@@ -261,12 +274,18 @@ impl Iter {
 
     #[inline(never)]
     fn next_from_merge(&mut self) -> Result<Option<(&[u8], &[u8])>> {
-        if let Err(error) = if self.meter.is_some() { self.metered_step() } else { self.step() } {
+        if self.ready() == 0
+            && let Err(error) = if self.meter.is_some() { self.metered_step() } else { self.step() }
+        {
+            self.leave_weave();
             self.state = State::Failed(error.clone());
             return Err(error);
         }
         if self.left > 0 {
             return Ok(self.next_from_stretch());
+        }
+        if let Some(weave) = &mut self.weave {
+            return Ok(weave.take(1).next());
         }
         Ok(self.order.first().map(|winner| match (&self.sources[winner.source], &self.large_value) {
             (source, Some(block)) => (source.key(), block.get().entry(0).1),
@@ -279,7 +298,16 @@ impl Iter {
     #[inline(always)]
     fn step(&mut self) -> Result<()> {
         self.large_value = None;
+        if let Some(weave) = &self.weave {
+            let Some(key) = weave.way_out() else { return self.weave_batch() };
+            self.state = State::Seek(Some(Bound::from_slice(key)));
+            self.leave_weave();
+        }
         self.find_winner()?;
+        if self.short_stretches >= SHORT_STRETCHES && self.can_weave() {
+            return self.weave_batch();
+        }
+        self.short_stretches = self.short_stretches.saturating_add(1);
         let Some(winner) = self.order.first().map(|winner| winner.source) else { return Ok(()) };
         let Source::Run(cursor, run) = &self.sources[winner] else { return Ok(()) };
         let (block, at) = (cursor.owned_block().get(), cursor.position());
@@ -289,6 +317,32 @@ impl Iter {
             self.start_stretch(winner);
         }
         Ok(())
+    }
+
+    /// The weave knows nothing of range tombstones, and tells versions apart only by their sources' order.
+    fn can_weave(&self) -> bool {
+        !self.has_range_tombstones && self.contents.jumped_seq == 0 && self.order.len() <= MAX_LANES
+    }
+
+    /// If the weave is yet to begin, the contenders must be on rows that have not been handed out.
+    #[inline(never)]
+    fn weave_batch(&mut self) -> Result<()> {
+        let Self { scan, contents, meter, wasted_in_memtables, wasted_in_runs, sources, order, .. } = self;
+        let loom =
+            &mut Loom { scan, contents, meter: meter.as_deref_mut(), wasted_in_memtables, wasted_in_runs };
+        let weave = self.weave.get_or_insert_with(|| {
+            let order = std::mem::take(order);
+            Weave::new(sources.drain(..), |source| order.iter().any(|it| it.source == source), loom)
+        });
+        weave.next_batch(loom)
+    }
+
+    /// The sources must be positioned afresh.
+    fn leave_weave(&mut self) {
+        self.short_stretches = 0;
+        if let Some(weave) = self.weave.take() {
+            self.sources.extend(weave.into_sources());
+        }
     }
 
     #[cold]
@@ -309,7 +363,7 @@ impl Iter {
             }
             None => {}
         }
-        self.stretch_len = self.left;
+        self.stretch_len = self.ready();
         outcome
     }
 
@@ -320,14 +374,16 @@ impl Iter {
     /// Gives up the rest of the stretch, and counts the rows after its first that were taken.
     #[inline]
     fn end_stretch(&mut self) {
-        let left = std::mem::take(&mut self.left);
-        if self.stretch_len > 0
-            && let (Some(run), Some(meter)) = (self.winning_run(), &mut self.meter)
-        {
-            let rows = (std::mem::take(&mut self.stretch_len) - left - 1) as u64;
-            meter.count(|it| &mut it.nexts, rows);
-            meter.count_in(|it| &mut it.nexts, &self.contents.runs[run], rows);
+        if self.stretch_len > 0 {
+            let rows = (std::mem::take(&mut self.stretch_len) - self.ready() - 1) as u64;
+            let run = self.winning_run();
+            if let Some(meter) = &mut self.meter {
+                meter.count(|it| &mut it.nexts, rows);
+                run.into_iter()
+                    .for_each(|run| meter.count_in(|it| &mut it.nexts, &self.contents.runs[run], rows));
+            }
         }
+        self.left = 0;
     }
 
     /// Leaves the winner on the next live row, or no contenders.
@@ -510,5 +566,8 @@ impl Iter {
             self.block = Some(block.clone());
         }
         self.left = 1 + more;
+        if self.left >= SHORT_STRETCH_ROWS {
+            self.short_stretches = self.short_stretches.saturating_sub(SHORT_STRETCHES / 3);
+        }
     }
 }
