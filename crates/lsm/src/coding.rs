@@ -59,8 +59,19 @@ impl<'a> Decoder<'a> {
         Some(u64::from_le_bytes(self.take(8)?.try_into().ok()?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self) -> Option<u64> {
+        match self.0 {
+            [small @ ..0x80, rest @ ..] => {
+                self.0 = rest;
+                Some((*small).into())
+            }
+            _ => self.long_varint(),
+        }
+    }
+
+    #[inline]
+    fn long_varint(&mut self) -> Option<u64> {
         let mut value = 0;
         let mut shift = 0;
         while shift < 64 {
@@ -74,7 +85,7 @@ impl<'a> Decoder<'a> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn size(&mut self) -> Option<usize> {
         self.varint()?.try_into().ok()
     }

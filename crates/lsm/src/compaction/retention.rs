@@ -86,9 +86,11 @@ impl<'a> Retention<'a> {
     #[inline]
     pub(super) fn is_seen(&mut self, key: &[u8], seq: SeqNo) -> bool {
         let stripe = self.snapshots.partition_point(|snapshot| *snapshot < seq);
-        self.evicted_to = match self.stripe.replace(stripe) {
-            Some(newer) if newer == stripe && self.key == key => return false,
-            Some(newer) if stripe < newer && newer <= self.evictable && self.key == key => stripe..newer,
+        // Neighbours differ most often at the end.
+        let is_same_key = self.key.last() == key.last() && self.key == key;
+        self.evicted_to = match self.stripe.replace(stripe).filter(|_| is_same_key) {
+            Some(newer) if newer == stripe => return false,
+            Some(newer) if stripe < newer && newer <= self.evictable => stripe..newer,
             _ => 0..0,
         };
         self.key.clear();

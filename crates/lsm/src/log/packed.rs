@@ -41,7 +41,7 @@ fn write_plain(batch: &Batch, note: &[u8], out: &mut Vec<u8>) {
 }
 
 fn compress(batch: &Batch, note: &[u8]) -> Option<Vec<u8>> {
-    thread_local!(static TOOLS: RefCell<(Packer, Vec<u8>)> = RefCell::new((Packer::new(Codec::Lz4), Vec::new())));
+    thread_local!(static TOOLS: RefCell<(Packer, Vec<u8>)> = RefCell::new((Packer::for_log(), Vec::new())));
 
     TOOLS.with_borrow_mut(|(packer, plain)| {
         (!packer.skips()).then(|| {

@@ -38,7 +38,8 @@ pub(crate) struct TableBuilder {
     hashes: Vec<u64>,
     hash_memory: Reservation,
     sketch: Sketch,
-    last_prefix_hash: Option<u64>,
+    /// Of the last key, if it has a prefix.
+    prefix_len: Option<usize>,
     first_key: Box<[u8]>,
     last_key: Vec<u8>,
     /// The file is absent for the one being written.
@@ -86,7 +87,7 @@ impl TableBuilder {
             hashes: Vec::new(),
             hash_memory: Reservation::new(&folder.cache, 0),
             sketch: Sketch::default(),
-            last_prefix_hash: None,
+            prefix_len: None,
             first_key: Box::default(),
             last_key: Vec::new(),
             shares: Vec::new(),
@@ -192,10 +193,10 @@ impl TableBuilder {
             }
             self.hashes.push(hash);
             self.sketch.add(hash);
-            let prefix_hash = self.writer.folder().options.prefix_of(key).map(key::hash);
-            if prefix_hash != self.last_prefix_hash {
-                self.hashes.extend(prefix_hash);
-                self.last_prefix_hash = prefix_hash;
+            if self.prefix_len.is_none_or(|len| shared < len) {
+                let prefix = self.writer.folder().options.prefix_of(key);
+                self.hashes.extend(prefix.map(key::hash));
+                self.prefix_len = prefix.map(<[u8]>::len);
             }
             self.last_key.truncate(shared);
             self.last_key.extend_from_slice(&key[shared..]);
