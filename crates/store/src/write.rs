@@ -201,11 +201,21 @@ impl Transaction {
         if let Some(key) = old_key.filter(|_| old_key != new_key) {
             self.pending.delete(keyspace, key);
         }
-        let after_at = after.map(|(columns, key)| {
-            encoder.bytes.clear();
-            clustered.encode_value(columns, encoder.bytes);
+        let mut replaced = before.map(|(before, _)| before.stored);
+        // The note describes only the table's current layout.
+        if let Some((before, key)) = before
+            && clustered.has_old_layout(before.stored.value)
+        {
+            replaced = Some(StoredRow {
+                key,
+                value: encoder.keep(|out| clustered.encode_value(before.columns, out)),
+            });
+        }
+        encoder.bytes.clear();
+        after.iter().for_each(|(columns, _)| clustered.encode_value(columns, encoder.bytes));
+        let after = after.map(|(columns, key)| {
             self.pending.put(keyspace, key, encoder.bytes);
-            self.pending.batch().len() - 1
+            ((self.pending.batch().len() - 1, StoredRow { key, value: encoder.bytes }), columns)
         });
         for (old, new) in entries {
             if let Some(old) = old.filter(|old| new.is_none_or(|new| new.key != old.key)) {
@@ -218,18 +228,8 @@ impl Transaction {
         if self.is_cascading || !self.is_logged || table.logged.is_temporary {
             return Ok(());
         }
-        let mut replaced = before.map(|(before, _)| before.stored);
-        // The note describes only the table's current layout.
-        if let Some((before, key)) = before
-            && clustered.has_old_layout(before.stored.value)
-        {
-            replaced = Some(StoredRow {
-                key,
-                value: encoder.keep(|out| clustered.encode_value(before.columns, out)),
-            });
-        }
         let before = replaced.zip(before.map(|(before, _)| before.columns));
-        self.note.add_row(&table.logged, before, after_at.zip(after.map(|it| it.0)), self.skips_foreign_keys);
+        self.note.add_row(&table.logged, before, after, self.skips_foreign_keys);
         Ok(())
     }
 

@@ -5,10 +5,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use varve_lsm::{Attachment, AttachmentReader, Batch, Db, Op, SeqNo};
+use varve_lsm::{Attachment, AttachmentReader, Batch, Db, SeqNo};
 use varve_types::Result;
 
-use super::note::{Bytes, Item};
+use super::note::Item;
 use crate::errors;
 
 /// A piece that has reached this size takes no more items.
@@ -44,16 +44,11 @@ impl AttachedItems {
     pub fn add(&mut self, mut items: &[u8], batch: &Batch) -> Result<()> {
         let (mut puts, mut pieces, mut bytes, mut count) =
             (batch.iter().enumerate(), Vec::new(), Vec::new(), 0);
+        let mut old_value = Vec::new();
         while !items.is_empty() {
-            let item;
+            let item: Item<'_>;
             (item, items) = postcard::take_from_bytes(items).map_err(errors::damaged)?;
-            match item {
-                Item::Row { before, after } => {
-                    let after = after.map(|place| put_at(place, &mut puts)).transpose()?;
-                    Item::WholeRow { before, after }.write(&mut bytes)
-                }
-                item => item.write(&mut bytes),
-            }
+            item.made_whole(&mut puts, &mut old_value)?.write(&mut bytes);
             count += 1;
             if bytes.len() >= PIECE_BYTES || items.is_empty() {
                 let offset = self.attachment.append(&bytes).map_err(errors::engine)?;
@@ -80,18 +75,6 @@ impl AttachedItems {
         self.attachment.sync().map_err(errors::engine)?;
         let directory = Directory { attachment: self.attachment.id(), pieces: self.pieces, ends };
         Ok((self.attachment, directory))
-    }
-}
-
-/// The key and value that a batch puts at `place`. Places must be asked for in order.
-#[inline]
-pub(super) fn put_at<'a>(
-    place: usize,
-    ops: &mut impl Iterator<Item = (usize, Op<'a>)>,
-) -> Result<(Bytes<'a>, Bytes<'a>)> {
-    match ops.find(|(at, _)| *at == place) {
-        Some((_, Op::Put { key, value, .. })) => Ok((Bytes(key), Bytes(value))),
-        _ => Err(errors::malformed_note()),
     }
 }
 

@@ -1,17 +1,19 @@
 //! The note that goes into the log with a commit: what changed, in the terms of tables.
 //!
 //! Binary log events are rendered from it, so it stands without the catalog: it describes each table that it
-//! mentions. A row's new version is already in the batch, and is only pointed to. A large note's items are
+//! mentions. A row's new version is already in the batch, and is only pointed to; of the old one it has what differs.
+//! A large note's items are
 //! `attached` to the log instead.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use varve_binlog::{EVENT_OVERHEAD_BYTES, GTID_EVENT_BYTES, Origin, Query, RowsKind, XID_EVENT_BYTES};
-use varve_lsm::{Batch, Db};
+use varve_lsm::{Batch, Db, Op};
 use varve_types::{Datum, Result};
 
 use super::attached::AttachedItems;
 use super::image::LoggedTable;
+use crate::errors;
 use crate::table::StoredRow;
 
 /// A larger note is freed, not kept for the next transaction.
@@ -56,13 +58,66 @@ pub(super) enum Item<'a> {
     WholeRow { before: Option<(Bytes<'a>, Bytes<'a>)>, after: Option<(Bytes<'a>, Bytes<'a>)> },
     /// The only item of a note whose items are in an attachment. It holds their directory.
     Attached(Bytes<'a>),
+    /// A row that keeps its key. Its old value was the new one, but for `middle`.
+    ChangedRow { after: usize, same_head: usize, same_tail: usize, middle: Bytes<'a> },
 }
 
-impl Item<'_> {
+impl<'a> Item<'a> {
+    #[inline]
+    fn of_row(before: Option<StoredRow<'a>>, after: Option<(usize, StoredRow<'_>)>) -> Self {
+        match (before, after) {
+            (Some(old), Some((after, new))) if old.key == new.key => {
+                let (same_head, same_tail) = same_ends(old.value, new.value);
+                let middle = Bytes(&old.value[same_head..old.value.len() - same_tail]);
+                Self::ChangedRow { after, same_head, same_tail, middle }
+            }
+            _ => Self::Row {
+                before: before.map(|row| (Bytes(row.key), Bytes(row.value))),
+                after: after.map(|(place, _)| place),
+            },
+        }
+    }
+
+    /// Makes a row stand without its batch, whose `ops` must be asked for in order. Other items stay as they are.
+    #[inline]
+    pub fn made_whole<'o: 'a>(
+        self,
+        ops: &mut impl Iterator<Item = (usize, Op<'o>)>,
+        old_value: &'a mut Vec<u8>,
+    ) -> Result<Self> {
+        let mut put_at = |place| match ops.find(|(at, _)| *at == place) {
+            Some((_, Op::Put { key, value, .. })) => Ok((Bytes(key), Bytes(value))),
+            _ => Err(errors::malformed_note()),
+        };
+        Ok(match self {
+            Self::Row { before, after } => Self::WholeRow { before, after: after.map(put_at).transpose()? },
+            Self::ChangedRow { after, same_head, same_tail, middle } => {
+                let after @ (key, Bytes(value)) = put_at(after)?;
+                let (head, rest) = value.split_at_checked(same_head).ok_or_else(errors::malformed_note)?;
+                let tail = &rest[rest.len().checked_sub(same_tail).ok_or_else(errors::malformed_note)?..];
+                old_value.clear();
+                [head, middle.0, tail].into_iter().for_each(|part| old_value.extend_from_slice(part));
+                Self::WholeRow { before: Some((key, Bytes(old_value))), after: Some(after) }
+            }
+            item => item,
+        })
+    }
+
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         postcard::to_io(self, out).expect("writing to memory cannot fail");
     }
+}
+
+/// How many bytes two strings share at the start, and how many of the rest at the end, in whole words.
+#[inline]
+fn same_ends(a: &[u8], b: &[u8]) -> (usize, usize) {
+    const WORD: usize = 8;
+    let words = a.as_chunks::<WORD>().0.iter().zip(b.as_chunks::<WORD>().0);
+    let head = WORD * words.take_while(|(a, b)| a == b).count();
+    let words =
+        a[head..].as_rchunks::<WORD>().1.iter().rev().zip(b[head..].as_rchunks::<WORD>().1.iter().rev());
+    (head, WORD * words.take_while(|(a, b)| a == b).count())
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -159,7 +214,7 @@ impl Note {
         &mut self,
         table: &LoggedTable,
         before: Option<(StoredRow<'_>, &[Datum<'_>])>,
-        after: Option<(usize, &[Datum<'_>])>,
+        after: Option<((usize, StoredRow<'_>), &[Datum<'_>])>,
         skips_foreign_keys: bool,
     ) {
         self.begin();
@@ -186,8 +241,7 @@ impl Note {
         for row in [before.map(|it| it.1), after.map(|it| it.1)].into_iter().flatten() {
             self.progress.rendered_bytes += table.layout.row_bytes(row);
         }
-        let before = before.map(|(row, _)| (Bytes(row.key), Bytes(row.value)));
-        self.add(&Item::Row { before, after: after.map(|it| it.0) });
+        self.add(&Item::of_row(before.map(|it| it.0), after.map(|it| it.0)));
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use varve_binlog::{Cursor, EventWriter, Gtid, GtidEvent, Kind, Origin};
 use varve_lsm::{Db, LogReader, LogRecord, Op, SeqNo};
 use varve_types::{Datum, Result};
 
-use super::attached::{Directory, ItemReader, put_at};
+use super::attached::{Directory, ItemReader};
 use super::image::RenderedTable;
 use super::ledger::{FileRecord, Landmark};
 use super::note::{Bytes, Item, Run};
@@ -218,18 +218,14 @@ impl File {
         puts: &mut impl Iterator<Item = (usize, Op<'a>)>,
         writer: &mut EventWriter<'_>,
     ) -> Result<()> {
-        let mut open = None;
+        let (mut open, mut old_value) = (None, Vec::new());
         while !items.is_empty() {
-            let item;
+            let item: Item<'_>;
             (item, *items) = postcard::take_from_bytes(items).map_err(errors::damaged)?;
-            let item = match item {
+            match item.made_whole(puts, &mut old_value)? {
                 Item::End => break,
-                Item::Row { before, after } => {
-                    Item::WholeRow { before, after: after.map(|place| put_at(place, puts)).transpose()? }
-                }
-                item => item,
-            };
-            self.write_item(item, &mut open, writer)?;
+                item => self.write_item(item, &mut open, writer)?,
+            }
         }
         close(&mut open, writer);
         Ok(())
@@ -267,7 +263,9 @@ impl File {
                     table.layout.write_row(row, writer.out);
                 }
             }
-            Item::Row { .. } | Item::End | Item::Attached(_) => return Err(errors::malformed_note()),
+            Item::Row { .. } | Item::ChangedRow { .. } | Item::End | Item::Attached(_) => {
+                return Err(errors::malformed_note());
+            }
         }
         Ok(())
     }
