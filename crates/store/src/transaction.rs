@@ -167,6 +167,7 @@ impl Transaction {
     pub fn begin(&mut self, isolation: Isolation, is_single_statement: bool) {
         self.isolation = isolation;
         self.is_single_statement = is_single_statement;
+        self.locker.patience.is_single_statement = is_single_statement;
     }
 
     /// Says that others will run inside this statement, on tables that are not yet known. All must see one moment.

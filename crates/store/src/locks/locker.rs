@@ -7,6 +7,7 @@ use varve_lsm::Direction;
 use varve_types::Result;
 
 use super::graph::{Wait, WaitGraph, connection_of};
+use super::patience::Patience;
 use super::ranges::Ranges;
 use super::space::{Blocked, LockSpace, Waiter};
 use super::{LockMode, OwnerId, Previous};
@@ -14,8 +15,6 @@ use crate::errors;
 use crate::keys::{Key, KeyRange, just_after};
 use crate::signal::{Signal, Verdict};
 
-/// A hot row is usually held for less time than it takes to sleep and wake.
-const SPIN: Duration = Duration::from_micros(30);
 /// How long a waiter sleeps before it looks again at who is in its way.
 const FIRST_SLICE: Duration = Duration::from_millis(100);
 const LAST_SLICE: Duration = Duration::from_secs(1);
@@ -110,12 +109,13 @@ pub(crate) struct Locker {
     sweep_end: Key,
     /// Of a deadlock's members, the one that has changed the fewest rows is rolled back.
     pub rows_changed: usize,
+    pub patience: Patience,
 }
 
 impl Locker {
     pub fn new(graph: Arc<WaitGraph>, signal: Arc<Signal>) -> Self {
         let held = HeldLocks::new(graph.new_owner(&signal));
-        Self { graph, signal, held, sweep_end: Key::new(), rows_changed: 0 }
+        Self { graph, signal, held, sweep_end: Key::new(), rows_changed: 0, patience: Patience::default() }
     }
 
     pub fn size_bytes(&self) -> usize {
@@ -192,11 +192,16 @@ impl Locker {
                 Ok(self.held.note(space, key, previous))
             }
             Err(previous) => {
-                locks.enqueue(key, self.waiter(mode))?;
+                let queued = locks.enqueue(key, self.waiter(mode))?;
                 drop(locks);
                 // Noted first: a wait that fails may yet have been granted.
                 self.held.note(space, key, previous);
-                self.wait(space, key, timeout).map(|()| previous)
+                let started = Instant::now();
+                if !self.patience.lasts(queued, &self.signal) {
+                    self.wait(space, key, timeout)?;
+                }
+                self.patience.learn(queued, started.elapsed());
+                Ok(previous)
             }
         }
     }
@@ -229,7 +234,11 @@ impl Locker {
     /// Waits until no other transaction's gap covers `key`. By the time it returns, one may again.
     pub fn wait_for_gap(&mut self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
         let is_queued = space.lock().enqueue_for_gap(key, self.waiter(LockMode::Exclusive))?;
-        if is_queued { self.wait(space, key, timeout) } else { Ok(()) }
+        if is_queued && !self.patience.lasts(1, &self.signal) {
+            self.wait(space, key, timeout)
+        } else {
+            Ok(())
+        }
     }
 
     /// Lowers a lock to `mode`, which undoes a request if it is what the request returned.
@@ -360,14 +369,6 @@ impl Locker {
     }
 
     fn wait(&self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
-        let started = Instant::now();
-        while started.elapsed() < SPIN {
-            if self.signal.verdict().is_some() {
-                return Ok(());
-            }
-            std::hint::spin_loop();
-        }
-
         let owner = self.held.owner;
         // Locks only break ties between transactions that have changed as many rows.
         let weight = self.rows_changed.saturating_mul(1 << 16).saturating_add(self.held.spaces.len());

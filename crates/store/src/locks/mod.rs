@@ -17,6 +17,7 @@
 mod bulk;
 mod graph;
 mod locker;
+mod patience;
 mod ranges;
 mod space;
 mod spill;

@@ -297,8 +297,8 @@ impl Locks {
         self.spilled_by_others(inserter).filter_map(covering).collect()
     }
 
-    /// Queues a request that [`Self::try_lock`] has just refused.
-    pub fn enqueue(&mut self, key: &[u8], waiter: Waiter) -> Result<()> {
+    /// Queues a request that [`Self::try_lock`] has just refused, and says how many are in the queue.
+    pub fn enqueue(&mut self, key: &[u8], waiter: Waiter) -> Result<usize> {
         let in_bulk = |(holder, bulk): &(OwnerId, Bulk)| {
             bulk.mode(key).map(|mode| mode.map(|mode| (*holder, mode))).transpose()
         };
@@ -315,7 +315,7 @@ impl Locks {
             true => record.queue.push_front(waiter),
             false => record.queue.push_back(waiter),
         }
-        Ok(())
+        Ok(record.queue.len())
     }
 
     fn contest(&mut self, key: &[u8]) {
