@@ -119,7 +119,19 @@ impl ColumnReader {
         self.decode(key, value, arena, |slot, datum| row[slot] = datum.copy_into(arena))
     }
 
-    /// As [`Self::copy`], for a row of `width` for each entry, one column at a time.
+    /// As [`Self::read`], for a row of `width` for each entry, one column at a time.
+    pub fn read_all<'a>(
+        &self,
+        entries: &[Entry<'a>],
+        rows: &mut [Datum<'a>],
+        width: usize,
+        arena: &'a Bump,
+    ) -> Result<()> {
+        let column = |value, field| self.layout.column(value, field, arena);
+        self.decode_all(entries, (rows, width), arena, column, |datum| datum)
+    }
+
+    /// As [`Self::read_all`], but strings are copied into `arena`.
     pub fn copy_all<'a>(
         &self,
         entries: &[Entry<'_>],
@@ -127,18 +139,32 @@ impl ColumnReader {
         width: usize,
         arena: &'a Bump,
     ) -> Result<()> {
+        let column = |value, field| self.layout.copy_column(value, field, arena);
+        self.decode_all(entries, (rows, width), arena, column, |datum| datum.copy_into(arena))
+    }
+
+    #[inline(always)]
+    fn decode_all<'e, 'a>(
+        &self,
+        entries: &[Entry<'e>],
+        (rows, width): (&mut [Datum<'a>], usize),
+        arena: &'e Bump,
+        column: impl Fn(&'e [u8], usize) -> Result<Datum<'a>>,
+        keep: impl Fn(Datum<'e>) -> Datum<'a>,
+    ) -> Result<()> {
         if self.expires || self.old_layouts.is_some() {
-            let mut pairs = entries.iter().zip(rows.chunks_exact_mut(width));
-            return pairs.try_for_each(|((key, value), row)| self.copy(key, value, row, arena));
+            return entries.iter().zip(rows.chunks_exact_mut(width)).try_for_each(|((key, value), row)| {
+                self.decode(key, value, arena, |slot, datum| row[slot] = keep(datum))
+            });
         }
         if !self.from_key.is_empty() {
             for ((key, _), row) in entries.iter().zip(rows.chunks_exact_mut(width)) {
-                self.decode_key(key, arena, |slot, datum| row[slot] = datum.copy_into(arena))?;
+                self.decode_key(key, arena, |slot, datum| row[slot] = keep(datum))?;
             }
         }
         for &(field, slot) in &self.from_value {
             for ((_, value), row) in entries.iter().zip(rows.chunks_exact_mut(width)) {
-                row[slot] = self.layout.copy_column(value, field, arena)?;
+                row[slot] = column(value, field)?;
             }
         }
         Ok(())

@@ -12,6 +12,7 @@ use varve_types::{Datum, Result, SqlType};
 
 use super::Env;
 use super::sieve::Sieve;
+use crate::arena::Arena;
 use crate::plan::{Reading, TableScan, all_of, conjuncts};
 
 /// The filter's row is on the stack if it has no more slots than this.
@@ -200,13 +201,41 @@ impl<'a, 't> Decoder<'a, 't> {
         }
         fitted.sieves.retain(|it| it.seen < SIEVE_TRIAL_ENTRIES || it.passed < it.seen / 8 * 7);
         if let Some((rest, columns)) = &fitted.rest {
-            count = retain(&mut entries[..count], |entry| {
-                scratch.reset();
-                self.holds(rest, columns, entry, self.env.row, scratch)
-            })?;
+            count = self.select_by(rest, columns, &mut entries[..count], scratch)?;
         }
         scratch.reset();
         self.fitted = Some(fitted);
+        Ok(count)
+    }
+
+    /// Decodes what `condition` needs of all the entries first, which is quicker than one by one.
+    fn select_by(
+        &self,
+        condition: &Expr,
+        columns: &ColumnReader,
+        entries: &mut [Entry<'_>],
+        scratch: &mut Bump,
+    ) -> Result<usize> {
+        let (width, decoded) = (self.reading.filter_width.max(1), Arena::new());
+        let rows = decoded.alloc_slice_fill_copy(entries.len() * width, Datum::Null);
+        if let Some(earlier) = self.env.row.get(..width) {
+            rows.chunks_exact_mut(width).for_each(|row| row.copy_from_slice(earlier));
+        }
+        columns.read_all(entries, rows, width, &decoded)?;
+        let (mut at, mut count) = (0, 0);
+        while at < entries.len() {
+            scratch.reset();
+            let (cx, room) =
+                (self.env.context(scratch), (scratch.allocated_bytes(), scratch.chunk_capacity()));
+            // One context serves until a row leaves something in the arena.
+            for row in rows[at * width..].chunks_exact(width) {
+                entries[count] = entries[at];
+                (at, count) = (at + 1, count + usize::from(condition.is_true(row, &cx)?));
+                if (scratch.allocated_bytes(), scratch.chunk_capacity()) != room {
+                    break;
+                }
+            }
+        }
         Ok(count)
     }
 

@@ -1,6 +1,7 @@
 //! Reads a table without locking it.
 
 use bumpalo::collections::Vec as ArenaVec;
+use smallvec::SmallVec;
 use varve_store::{Entry, Scan, ScanSpec};
 use varve_types::{Datum, Result};
 
@@ -160,9 +161,9 @@ fn decode_stretch<'a: 'b, 'b, 'e>(
     rows: &mut ArenaVec<'b, Datum<'b>>,
     arena: &'b Arena,
 ) -> Result<usize> {
-    let (mut entries, mut read): ([Entry<'_>; BATCH_ROWS], _) = ([(&[], &[]); BATCH_ROWS], 0);
-    stretch.for_each(|entry| (entries[read], read) = (entry, read + 1));
-    let (passed, start) = (decoder.select(&mut entries[..read], &mut Arena::new())?, rows.len());
+    let mut entries = SmallVec::<[Entry<'_>; BATCH_ROWS]>::new();
+    stretch.for_each(|entry| entries.push(entry));
+    let (read, passed, start) = (entries.len(), decoder.select(&mut entries, &mut Arena::new())?, rows.len());
     match decoder.env.row {
         [] => rows.extend(std::iter::repeat_n(Datum::Null, passed * decoder.scan.width)),
         earlier => (0..passed).for_each(|_| rows.extend_from_slice_copy(earlier)),
