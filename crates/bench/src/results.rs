@@ -31,6 +31,8 @@ pub struct Shape {
     pub workload: Workload,
     /// In each table; for the graph, its nodes.
     pub rows: u64,
+    /// What `l.i1` adds to each, if not as many again.
+    pub added_rows: Option<u64>,
     pub tables: u64,
     pub is_prepared: bool,
 }

@@ -29,6 +29,9 @@ pub struct Arguments {
     /// The rows in each table, or the nodes of the graph
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = value_parser!(u64).range(1000..=1_000_000_000))]
     rows: u64,
+    /// The rows that the Insert Benchmark's l.i1 adds to each table [default: as many as --rows]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1000..=1_000_000_000))]
+    added_rows: Option<u64>,
     /// How many tables
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..=1000))]
     tables: u64,
@@ -146,6 +149,9 @@ fn measure(arguments: &Arguments) -> Result<Results, Box<dyn Error>> {
     if is_scratch && arguments.pid.is_some() {
         return Err("--pid needs --host, --port or --postgres".into());
     }
+    if arguments.added_rows.is_some() && !matches!(arguments.workload, Workload::Insert) {
+        return Err("--added-rows needs --workload insert".into());
+    }
     let (protocol, usual_port) = if *postgres { (Protocol::Postgres, 5432) } else { (Protocol::Mysql, 3306) };
     let workload = match arguments.workload {
         Workload::Micro => varve_bench::Workload::Micro,
@@ -161,6 +167,7 @@ fn measure(arguments: &Arguments) -> Result<Results, Box<dyn Error>> {
         shape: Shape {
             workload,
             rows: arguments.rows,
+            added_rows: arguments.added_rows.filter(|added| *added != arguments.rows),
             tables: arguments.tables,
             is_prepared: arguments.prepared,
         },

@@ -114,11 +114,16 @@ impl Runs {
 
 impl Shape {
     fn describe(&self) -> String {
-        let Self { workload, rows, tables, is_prepared } = self;
+        let Self { workload, rows, added_rows, tables, is_prepared } = self;
         let size = match workload {
             Workload::Micro => format!("Microbenchmarks on {tables} × {} rows", figure(Some(*rows as f64))),
             Workload::Insert => {
-                format!("The Insert Benchmark from {tables} × {} rows", figure(Some(*rows as f64)))
+                let added = added_rows.map(|added| format!(", adding {}", figure(Some(added as f64))));
+                format!(
+                    "The Insert Benchmark from {tables} × {} rows{}",
+                    figure(Some(*rows as f64)),
+                    added.unwrap_or_default()
+                )
             }
             Workload::Graph => format!("A social graph of {} nodes", figure(Some(*rows as f64))),
         };

@@ -74,7 +74,8 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
             .map(|_| Some(rows))
     })?;
 
-    let batches = Batches::new(count, rows..2 * rows, BATCHES[1]);
+    let all_rows = rows + shape.added_rows.unwrap_or(rows);
+    let batches = Batches::new(count, rows..all_rows, BATCHES[1]);
     session.load("l.i1", batches.total(), &|actor| insert(&batches, actor))?;
     tables.iter().try_for_each(|name| client.analyze(name))?;
 
@@ -92,7 +93,7 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
             rng.u64(..if INDEXES[at].starts_with("price") { CENTS.end } else { REGISTERS.end } / 10 * 9);
         expect("a range", client.run(&queries[(*number % count) as usize][at], &[Int(from)])?, QUERY_ROWS)
     };
-    let batches = Batches::new(count, 2 * rows..i64::MAX as u64, BATCHES[2]);
+    let batches = Batches::new(count, all_rows..i64::MAX as u64, BATCHES[2]);
     for rate in RATES {
         let (name, period) = (query_step(rate), Duration::from_secs_f64(BATCHES[2] as f64 / rate as f64));
         session.time_beside(

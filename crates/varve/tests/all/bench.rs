@@ -30,7 +30,7 @@ fn every_workload_runs_and_leaves_the_server_as_it_was() {
     let databases = client.run("SHOW DATABASES");
     for (name, flags, steps) in [
         ("micro", "--tables 2 --prepared", 2 + 39),
-        ("insert", "--tables 2 --clients 1,2", 3 + 12),
+        ("insert", "--tables 2 --clients 1,2 --added-rows 1500", 3 + 12),
         ("graph", "--repeat 2 --prepared", 4),
     ] {
         let port = server.address.port();
@@ -105,7 +105,8 @@ fn a_report_compares_median_runs_and_shows_labels_as_text() {
             each_second: seconds.into(),
             ..Step::default()
         };
-        let shape = Shape { workload: Workload::Micro, rows, tables: 1, is_prepared: false };
+        let shape =
+            Shape { workload: Workload::Micro, rows, added_rows: None, tables: 1, is_prepared: false };
         let notes = [("<b>".into(), "<b>".into())].into();
         let results = Results { label: label.into(), shape, notes, steps: runs.iter().map(step).collect() };
         std::fs::write(folder.path().join(name), results.to_json()).unwrap();
