@@ -18,8 +18,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from replication import free_port
-from yardstick import VARVE, server
+from yardstick import VARVE, mariadb_client, server
 
+DEBT_SAMPLES_A_MINUTE = 12
 SYNCED = {
     "varve": ["--durability", "fsync"],
     "mysql": ["--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1"],
@@ -60,6 +61,20 @@ def memory_limit(pid: int, megabytes: int) -> Iterator[None]:
         group.rmdir()
 
 
+def watch_debt(bench: subprocess.Popen[bytes], port: int) -> None:
+    """A rate that leaves more and more compaction undone could not last."""
+    ask = [*mariadb_client(port), "-Ne", "SELECT SUM(DEBT_BYTES) DIV 1000000 FROM information_schema.VARVE_KEYSPACES"]
+    samples: list[int] = []
+    while bench.poll() is None:
+        try:
+            bench.wait(60 / DEBT_SAMPLES_A_MINUTE)
+        except subprocess.TimeoutExpired:
+            samples.append(int(subprocess.run(ask, check=True, capture_output=True).stdout))
+    minutes = [samples[at:at + DEBT_SAMPLES_A_MINUTE] for at in range(0, len(samples), DEBT_SAMPLES_A_MINUTE)]
+    if len(minutes) > 1:
+        print("The most compaction debt in each minute, in MB:", *map(max, minutes))
+
+
 def measure(kind: str, arguments: argparse.Namespace, flags: list[str]) -> Path:
     port, result = free_port(), Path(arguments.out, f"{kind}.json")
     with ExitStack() as stack:
@@ -69,8 +84,12 @@ def measure(kind: str, arguments: argparse.Namespace, flags: list[str]) -> Path:
             stack.enter_context(memory_limit(pid, arguments.limit_mb))
         login = ["--postgres", "--user", "postgres"] if kind == "postgres" else []
         print(f"== {kind}", file=sys.stderr)
-        subprocess.run([VARVE, "bench", "--port", str(port), "--pid", str(pid), *login, "--out", result, *flags],
-                       check=True, stdout=subprocess.DEVNULL)
+        command = [VARVE, "bench", "--port", str(port), "--pid", str(pid), *login, "--out", str(result), *flags]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as bench:
+            if kind == "varve":
+                watch_debt(bench, port)
+        if bench.returncode:
+            raise SystemExit(f"compare: the benchmark of {kind} failed")
     return result
 
 
