@@ -119,6 +119,11 @@ impl ColumnReader {
         self.decode(key, value, arena, |slot, datum| row[slot] = datum.copy_into(arena))
     }
 
+    /// Whether an old row's columns may have to be computed, and so take any amount of the arena.
+    pub fn may_compute(&self) -> bool {
+        !self.derived.is_empty()
+    }
+
     /// As [`Self::read`], for a row of `width` for each entry, one column at a time.
     pub fn read_all<'a>(
         &self,

@@ -4,7 +4,7 @@
 //! merged into a batch of rows with no branch on who wins, which a processor could not predict.
 //!
 //! Invariants:
-//! - A lane's entries lie in its memtable, or in the block that its cursor is in, and no lane is empty.
+//! - A lane's entries lie in its memtable, or in the block that its cursor is in, and until a failure no lane is empty.
 //! - Before a cursor leaves a block, the block is put in `held`. It stays there as long as the batch does.
 //! - The lanes are in the order of their sources, so of equal keys the first is the newest.
 
@@ -14,7 +14,7 @@ use std::hint::select_unpredictable;
 use std::ptr::NonNull;
 
 use super::{Direction, Scan, Source};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::key::{self, Tag};
 use crate::ledger::Meter;
 use crate::platform::prefetch;
@@ -28,7 +28,9 @@ const LANE_ENTRIES: usize = 96;
 /// Batches start small, since a scan may end at any row.
 const FIRST_BATCH_ROWS: usize = 32;
 const MAX_BATCH_ROWS: usize = 256;
-const MAX_HELD_BLOCKS: usize = 16;
+/// A batch ends early if its rows are larger than this on average. A deletion counts for a quarter of it.
+const ROW_BYTES: usize = 512;
+const MAX_HELD_BYTES: usize = 384 << 10;
 /// A batch whose rows come this many at a time from one run would have been quicker as stretches.
 const ROWS_WORTH_A_STRETCH: usize = 32;
 /// The length in the rank of a key that it does not hold in full.
@@ -94,6 +96,8 @@ pub(super) struct Weave {
     /// All ones going backward.
     flip: u128,
     is_coarse: bool,
+    /// What follows the batch. The lanes are of no use after it.
+    failure: Option<Error>,
 }
 
 impl Weave {
@@ -114,7 +118,17 @@ impl Weave {
             }
         }
         let (held, rows, batch_rows) = (Vec::new(), Vec::new(), FIRST_BATCH_ROWS);
-        Box::new(Self { lanes, spent, held, rows, taken: 0, batch_rows, flip, is_coarse: false })
+        Box::new(Self {
+            lanes,
+            spent,
+            held,
+            rows,
+            taken: 0,
+            batch_rows,
+            flip,
+            is_coarse: false,
+            failure: None,
+        })
     }
 
     /// Gives the sources back, in order.
@@ -143,39 +157,53 @@ impl Weave {
         if self.flip == 0 { keys.min() } else { keys.max() }
     }
 
-    /// Replaces the batch, with an empty one only at the end of the scan or after an error.
+    /// Replaces the batch, with an empty one only at the end of the scan. An error waits until the rows before it are taken.
     pub fn next_batch(&mut self, loom: &mut Loom<'_>) -> Result<()> {
         self.rows.clear();
         self.rows.reserve(self.batch_rows);
         self.held.clear();
         self.taken = 0;
-        let turns = self.merge(loom).inspect_err(|_| self.rows.clear())?;
-        self.is_coarse =
-            self.rows.len() >= MAX_BATCH_ROWS / 2 && turns * ROWS_WORTH_A_STRETCH < self.rows.len();
+        self.is_coarse = false;
+        if self.failure.is_none() {
+            match self.merge(loom) {
+                Ok(turns) => {
+                    let rows = self.rows.len();
+                    self.is_coarse = rows >= MAX_BATCH_ROWS / 2 && turns * ROWS_WORTH_A_STRETCH < rows;
+                }
+                Err(error) => self.failure = Some(error),
+            }
+        }
         self.batch_rows = (self.batch_rows * 2).min(MAX_BATCH_ROWS);
-        Ok(())
+        self.failure.clone().filter(|_| self.rows.is_empty()).map_or(Ok(()), Err)
     }
 
     /// Says how many stretches the rows would have taken.
     fn merge(&mut self, loom: &mut Loom<'_>) -> Result<usize> {
-        let (mut turns, mut last_winner) = (0, usize::MAX);
-        while !self.lanes.is_empty() && self.rows.len() < self.batch_rows {
+        let (mut turns, mut last_winner, mut room) = (0, usize::MAX, self.batch_rows * ROW_BYTES);
+        while !self.lanes.is_empty()
+            && self.rows.len() < self.batch_rows
+            && (room > 0 || self.rows.is_empty())
+        {
             let (winner, passing) = self.contest();
             let lane = &self.lanes[winner];
             let Entry { row, tag, .. } = lane.entries[lane.at];
             turns += usize::from((winner != last_winner) | matches!(lane.source, Source::Memtable(_)));
             last_winner = winner;
-            let mut ends_batch = false;
+            room = room.saturating_sub((row.key.len() + row.value.len()).max(ROW_BYTES / 4));
             if tag.is_inline() {
                 // It arrives while the rest of the batch is merged.
                 prefetch(row.value.as_ptr().cast::<u8>(), 1);
                 self.rows.push(row);
             } else if let (Source::Run(cursor, run), true) = (&lane.source, tag.is_pointer()) {
+                // It is read only when it is asked for.
+                if !self.rows.is_empty() {
+                    break;
+                }
                 // SAFETY: as in `Lane::key`.
                 let pointer = unsafe { row.value.as_ref() };
                 let block = self.held.push_mut(cursor.table(&loom.contents.runs[*run]).large_value(pointer)?);
                 self.rows.push(Row { value: block.get().entry(0).1.into(), ..row });
-                ends_batch = true;
+                room = 0;
             } else {
                 turns += 1;
             }
@@ -186,10 +214,9 @@ impl Weave {
             }
             if has_emptied {
                 self.refill(loom)?;
-                ends_batch |= self.held.len() >= MAX_HELD_BLOCKS;
-            }
-            if ends_batch {
-                break;
+                if self.held.iter().map(|block| block.bytes().len()).sum::<usize>() > MAX_HELD_BYTES {
+                    room = 0;
+                }
             }
         }
         Ok(turns)

@@ -391,3 +391,72 @@ impl<'a> Block<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::compress::{Codec, Packer, unpack};
+
+    type Entries = Vec<(Vec<u8>, Tag, Vec<u8>)>;
+
+    /// Numbers and then text, with deletions and empty values among them.
+    fn entries(rng: &mut Rng) -> Entries {
+        let (stem, numbers, text) = (rng.usize(..50), rng.usize(..80), rng.usize(1..100));
+        let entry = |n: u32| {
+            let (key, kind) = ([vec![9; stem], (n * 77).to_be_bytes().into()].concat(), rng.u8(..10));
+            let mut value: Vec<u8> = (0..numbers).map(|_| rng.u8(..40)).collect();
+            value.extend((0..rng.usize(..text)).map(|_| rng.digit(10) as u8));
+            (key, Tag::new(rng.u64(..300), kind == 0), if kind < 2 { Vec::new() } else { value })
+        };
+        (0..150).map(entry).collect()
+    }
+
+    fn encode(entries: &Entries, encoded: &mut Vec<u8>) -> Option<usize> {
+        let (mut builder, mut last) = (BlockBuilder::default(), &[][..]);
+        for (key, tag, value) in entries {
+            builder.add(key, key::shared_len(std::mem::replace(&mut last, key), key), *tag, value);
+        }
+        builder.finish(true, encoded)
+    }
+
+    #[test]
+    fn a_block_with_leads_reads_back_as_it_was_written() {
+        let mut seams = 0;
+        for seed in 0..40 {
+            let (entries, mut encoded, mut packed) =
+                (entries(&mut Rng::with_seed(seed)), Vec::new(), Vec::new());
+            let seam = encode(&entries, &mut encoded);
+            seams += usize::from(seam.is_some());
+            Packer::new(Codec::Zstd).pack_parts(&encoded, seam, &mut packed);
+            let owned =
+                OwnedBlock::decode(unpack(&packed, &mut Vec::new()).unwrap(), 0, &Spares::default()).unwrap();
+            let block = owned.get();
+            assert_eq!(block.len(), entries.len());
+            for (at, (key, tag, value)) in entries.iter().enumerate() {
+                assert_eq!(
+                    (block.entry(at), block.tag(at), block.search(key)),
+                    ((&key[..], &value[..]), *tag, at)
+                );
+                assert_eq!(block.wide_heads()(at, key), key::wide_head(key));
+            }
+        }
+        assert!(seams > 30);
+    }
+
+    #[test]
+    fn a_malformed_block_is_refused_or_can_be_read() {
+        let (rng, mut encoded, mut refused) = (&mut Rng::with_seed(1), Vec::new(), 0);
+        for _ in 0..300 {
+            encode(&entries(rng), &mut encoded);
+            let among = [10, 700][rng.usize(..2)];
+            encoded[rng.usize(..among)] = rng.u8(..128);
+            match OwnedBlock::decode(&encoded, 0, &Spares::default()) {
+                Some(block) => assert!((0..block.get().len()).all(|at| block.get().entry(at).1.len() < 200)),
+                None => refused += 1,
+            }
+        }
+        assert!(refused > 100);
+    }
+}

@@ -1,8 +1,8 @@
 //! Long scans over runs and memtables whose keys are finely mixed.
 
 use fastrand::Rng;
-use varve_lsm::fs::MemFs;
-use varve_lsm::{Batch, Direction, KeyspaceOptions, View};
+use varve_lsm::fs::{Call, Fault, MemFs};
+use varve_lsm::{Batch, Direction, KeyspaceOptions, Options, View};
 
 use crate::support::{Map, Store, manual};
 
@@ -89,4 +89,41 @@ fn a_scan_merges_them_in_batches_as_an_ordered_map_would() {
         }
     }
     assert!(most_ready > 200, "no block holds so many, so they were never woven: {most_ready}");
+}
+
+#[test]
+fn a_batch_of_large_rows_is_short() {
+    let store = Store::open(Options { memory_bytes: 256 << 20, ..manual(&MemFs::new()) });
+    store.fill(0..200, &"x".repeat(50_000));
+    let (mut iter, mut rows) = (store.data.view().iter(b"", None, Direction::Forward), 0);
+    while iter.next().unwrap().is_some() {
+        assert!(iter.ready() < 3);
+        rows += 1;
+    }
+    assert_eq!(rows, 200);
+}
+
+#[test]
+fn the_rows_before_an_unreadable_block_are_all_given() {
+    let fs = MemFs::new();
+    let store = Store::open(Options { memory_bytes: 1, ..manual(&fs) });
+    for first in 0..2 {
+        store.fill((first..2000).step_by(2), "value");
+        store.flush();
+    }
+    let rows_before_failing = |skip| {
+        let (mut iter, mut rows) = (store.data.view().iter(b"", None, Direction::Forward), 0);
+        fs.set_fault(Some(Fault { skip, ..Fault::every(Call::Read) }));
+        while let Ok(row) = iter.next() {
+            assert_eq!(row.unwrap().0, crate::support::key(rows));
+            rows += 1;
+        }
+        fs.set_fault(None);
+        assert!(iter.next().is_err());
+        rows
+    };
+    // A read of a block lets the scan get further. Were a failed batch dropped, many would end at the same row.
+    let mut ends: Vec<_> = (0..40).map(rows_before_failing).collect();
+    ends.dedup();
+    assert!(ends.len() > 12, "{ends:?}");
 }

@@ -216,6 +216,12 @@ impl<'a, 't> Decoder<'a, 't> {
         entries: &mut [Entry<'_>],
         scratch: &mut Bump,
     ) -> Result<usize> {
+        if columns.may_compute() {
+            return retain(entries, |entry| {
+                scratch.reset();
+                self.holds(condition, columns, entry, self.env.row, scratch)
+            });
+        }
         let (width, decoded) = (self.reading.filter_width.max(1), Arena::new());
         let rows = decoded.alloc_slice_fill_copy(entries.len() * width, Datum::Null);
         if let Some(earlier) = self.env.row.get(..width) {

@@ -145,3 +145,19 @@ fn uncommitted_reads_find_each_row_once_through_an_index() {
         client.try_run(if rng.bool() { "ROLLBACK" } else { "COMMIT" }).map(drop)
     });
 }
+
+#[test]
+fn a_hot_row_loses_no_update_when_brief_and_slow_holders_mix() {
+    let instance = open();
+    let mut client = Client::new(&instance);
+    client.run("CREATE TABLE counter (id INT PRIMARY KEY, n INT NOT NULL)");
+    client.run("INSERT INTO counter VALUES (1, 0)");
+    contend(&instance, 500, |client, rng| {
+        let slowly = ["BEGIN", "SELECT n FROM counter FOR UPDATE", "DO SLEEP(0.005)"];
+        let is_slow = rng.u8(..50) == 0;
+        slowly.iter().filter(|_| is_slow).try_for_each(|sql| client.try_run(sql).map(drop))?;
+        client.try_run("UPDATE counter SET n = n + 1 WHERE id = 1")?;
+        if is_slow { client.try_run("COMMIT").map(drop) } else { Ok(()) }
+    });
+    assert_eq!(client.number("SELECT n FROM counter"), 2000);
+}

@@ -327,3 +327,37 @@ impl Note {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use varve_lsm::Options;
+    use varve_lsm::fs::MemFs;
+
+    use super::*;
+
+    #[test]
+    fn an_old_value_is_made_again_from_its_difference() {
+        let db =
+            Db::open("/db", Options { fs: std::sync::Arc::new(MemFs::new()), ..Options::default() }).unwrap();
+        let (keyspace, rng) =
+            (db.keyspace("rows", Default::default()).unwrap().id(), &mut fastrand::Rng::with_seed(1));
+        for _ in 0..2000 {
+            // So few bytes that the ends could be taken to overlap.
+            let mut bytes = || (0..rng.usize(..30)).map(|_| u8::from(rng.u8(..20) == 0)).collect::<Vec<_>>();
+            let (head, tail) = (bytes(), bytes());
+            let [old, new] = [(); 2].map(|()| [head.clone(), bytes(), tail.clone()].concat());
+            let (row, mut batch, mut written) =
+                (|value| StoredRow { key: b"key", value }, Batch::new(), Vec::new());
+            batch.put(keyspace, b"key", &new);
+            Item::of_row(Some(row(&old)), Some((0, row(&new)))).write(&mut written);
+            assert!(written.len() + head.len() / 8 * 8 <= old.len() + 5);
+            let (item, mut buffer): (Item<'_>, _) = (postcard::from_bytes(&written).unwrap(), Vec::new());
+            let Ok(Item::WholeRow { before: Some(before), after: Some(after) }) =
+                item.made_whole(&mut batch.iter().enumerate(), &mut buffer)
+            else {
+                panic!("a changed row has both versions");
+            };
+            assert_eq!([before.0.0, before.1.0, after.1.0], [&b"key"[..], &old, &new]);
+        }
+    }
+}

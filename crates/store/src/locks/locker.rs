@@ -197,11 +197,11 @@ impl Locker {
                 // Noted first: a wait that fails may yet have been granted.
                 self.held.note(space, key, previous);
                 let started = Instant::now();
-                if !self.patience.lasts(queued, &self.signal) {
-                    self.wait(space, key, timeout)?;
-                }
+                let place = || space.lock().place_in_queue(self.held.owner, key);
+                let is_served = self.patience.lasts(queued, &self.signal, place);
+                let outcome = if is_served { Ok(()) } else { self.wait(space, key, timeout) };
                 self.patience.learn(queued, started.elapsed());
-                Ok(previous)
+                outcome.map(|()| previous)
             }
         }
     }
@@ -234,7 +234,7 @@ impl Locker {
     /// Waits until no other transaction's gap covers `key`. By the time it returns, one may again.
     pub fn wait_for_gap(&mut self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
         let is_queued = space.lock().enqueue_for_gap(key, self.waiter(LockMode::Exclusive))?;
-        if is_queued && !self.patience.lasts(1, &self.signal) {
+        if is_queued && !self.patience.lasts(1, &self.signal, || Some(0)) {
             self.wait(space, key, timeout)
         } else {
             Ok(())

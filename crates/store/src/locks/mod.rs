@@ -11,8 +11,8 @@
 //! - A large transaction holds most of its locks in *bulk*, as ranges or in files. When somebody has to wait for
 //!   one of those, its owner is entered in the key's record as an *implied* holder for as long as the wait lasts.
 //!
-//! A [`Locker`] takes locks for one transaction and waits for them. Every wait is entered in the
-//! [`WaitGraph`]. The graph's mutex is taken before a space's, never after.
+//! A [`Locker`] takes locks for one transaction and waits for them. Every wait that outlasts its [`patience`] is
+//! entered in the [`WaitGraph`]. The graph's mutex is taken before a space's, never after.
 
 mod bulk;
 mod graph;

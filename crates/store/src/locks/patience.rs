@@ -11,6 +11,8 @@ use crate::signal::Signal;
 const SPIN: Duration = Duration::from_micros(30);
 /// A queue that moves at this pace is held up by waking, and not by work, clients or the disk.
 const BRISK_TURN: Duration = Duration::from_micros(100);
+/// A queue that stands still for this long has a slow holder.
+const STANDSTILL: Duration = Duration::from_micros(200);
 const LONGEST: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
@@ -21,17 +23,23 @@ pub(crate) struct Patience {
 }
 
 impl Patience {
-    /// Waits awake, as the last of `queued`, while that seems worth it. Says whether a verdict came.
-    pub(super) fn lasts(&self, queued: usize, signal: &Signal) -> bool {
+    /// Waits awake, as the last of `queued`, while that seems worth it and its `place` keeps changing. Says whether a verdict came.
+    pub(super) fn lasts(&self, queued: usize, signal: &Signal, place: impl Fn() -> Option<usize>) -> bool {
         let spin = if queued == 1 { SPIN } else { Duration::ZERO };
         let limit = match self.is_single_statement && self.last_queue_was_brisk {
             true => brisk_wait(queued + 1).min(LONGEST),
             false => spin,
         };
-        let started = Instant::now();
+        let (started, mut last_place, mut look_at) = (Instant::now(), Some(queued - 1), STANDSTILL);
         while signal.verdict().is_none() {
             match started.elapsed() {
                 waited if waited >= limit => return false,
+                waited if waited >= look_at => {
+                    if std::mem::replace(&mut last_place, place()) == last_place {
+                        return false;
+                    }
+                    look_at = waited + STANDSTILL;
+                }
                 waited if waited >= spin => std::thread::yield_now(),
                 _ => std::hint::spin_loop(),
             }

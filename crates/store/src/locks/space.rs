@@ -318,6 +318,10 @@ impl Locks {
         Ok(record.queue.len())
     }
 
+    pub fn place_in_queue(&self, owner: OwnerId, key: &[u8]) -> Option<usize> {
+        self.records.get(key)?.queue.iter().position(|waiter| waiter.owner == owner)
+    }
+
     fn contest(&mut self, key: &[u8]) {
         let has_queue = |key: &Key| self.records.get(key).is_some_and(|record| !record.queue.is_empty());
         self.contested.retain(|other| &other[..] != key && has_queue(other));
