@@ -3,6 +3,7 @@ import http.client
 import os
 import re
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pymysql
@@ -35,15 +36,17 @@ class Member(Host):
                 cursor.execute(sql)
             return " ".join(str(value) for row in cursor.fetchall() for value in row)
 
+    def fetch(self, page: str, headers: dict[str, str], seconds: float) -> tuple[int, str]:
+        with closing(http.client.HTTPConnection(self.address, HTTP_PORT, timeout=seconds)) as connection:
+            connection.request("GET", page, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
     def says(self, page: str) -> bool:
-        connection = http.client.HTTPConnection(self.address, HTTP_PORT, timeout=0.5)
         try:
-            connection.request("GET", page)
-            return connection.getresponse().status == 200
+            return self.fetch(page, {}, seconds=0.5)[0] == 200
         except (OSError, http.client.HTTPException):
             return False
-        finally:
-            connection.close()
 
 
 class ReplicaSet:
@@ -65,7 +68,8 @@ class ReplicaSet:
         role = (["log-server", "--user", USER, "--listen-port", str(PORT)] if is_log_server
                 else ["serve", "--memory", "256M"])
         member.command = ["env", f"VARVE_PASSWORD={PASSWORD}", VARVE, *role, *self.flags, "--data", str(member.data),
-                          "--bind", "0.0.0.0", "--http-port", str(HTTP_PORT), "--durability", self.durability, *flags]
+                          "--bind", "0.0.0.0", "--http-bind", "0.0.0.0", "--http-port", str(HTTP_PORT),
+                          "--durability", self.durability, *flags]
         member.start()
         self.members.append(member)
         return member

@@ -101,6 +101,9 @@ def a_set_grows_from_one(replica_set):
     await_rows(remote, "alone together")
     pages = [[it.says(page) for page in ["/primary", "/replica", "/health"]] for it in [first, replica, log_server]]
     assert pages == [[True, False, True], [False, True, True], [False, False, True]]
+    roles = {it["address"]: it["role"] for it in json.loads(replica.fetch("/page/members", {}, seconds=30)[1])["members"]}
+    assert len(roles) == 4 and roles[first.endpoint] == "primary", roles
+    assert replica.fetch("/page/activity", {"Authorization": "Basic cm9vdDpwdw=="}, seconds=30)[1].startswith("A login from another host")
 
     assert error_of(replica, insert("no")).startswith("1290")
     for statement in [insert("no"), "DROP TABLE test.t", "CREATE USER nobody"]:

@@ -82,7 +82,9 @@ impl Driver {
                 catch_unwind(AssertUnwindSafe(|| self.turn())).unwrap_or_else(|_| std::process::abort());
             let failure = outcome.as_ref().err().map(Error::to_string).unwrap_or_default();
             if !failure.is_empty() && failure != self.last_words[1] {
-                tracing::warn!("in the replica set: {failure}");
+                tracing::warn!(
+                    "in the replica set: {failure}; it will try again, and if this lasts, see `varve cluster status`"
+                );
             }
             (self.last_words[1], pause) = (failure, outcome.unwrap_or(CALM_PERIOD));
         }
@@ -193,7 +195,8 @@ impl Driver {
         let path = self.shared.levers.discard(gtids, &name)?;
         let listed = gtids.to_string().replace('\n', "");
         tracing::warn!(
-            "starting again without {listed}, which the set has not committed. They are saved in {}",
+            "starting again without {listed}, which the set has not committed. They are saved in {}, \
+             which mysqlbinlog reads; after a failover that accepted loss, see whether any should be run again",
             path.display()
         );
         (self.restart)();

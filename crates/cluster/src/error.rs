@@ -17,3 +17,7 @@ pub enum Error {
     #[error(transparent)]
     Peer(#[from] varve_wire::ClientError),
 }
+
+pub(crate) fn refuse<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::Refused(message.into()))
+}

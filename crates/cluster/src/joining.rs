@@ -84,7 +84,10 @@ impl Candidate<'_> {
                     Err(error) => return Err(error),
                 };
             if obstacle != last_obstacle {
-                tracing::warn!("waiting to join the set {}: {obstacle}", registry.name);
+                tracing::warn!(
+                    "waiting to join the set {}: {obstacle}; if this lasts, see `varve cluster status`",
+                    registry.name
+                );
             }
             last_obstacle = obstacle;
             std::thread::sleep(RETRY_PAUSE);

@@ -16,11 +16,13 @@ mod record;
 mod registry;
 #[cfg(test)]
 mod simulation;
+mod status;
 
 pub use error::{Error, Result};
 pub use etcd::EtcdOptions;
 pub use joining::{Candidate, Ticket, refuse_members_folder};
 pub use node::{Health, Node, NodeOptions};
-pub use operator::{MemberStatus, Operator, SetStatus};
+pub use operator::Operator;
 pub use record::Kind;
 pub use registry::Registry;
+pub use status::{MemberStatus, SetStatus};

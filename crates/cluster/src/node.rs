@@ -48,6 +48,7 @@ pub(crate) struct Shared {
 }
 
 pub struct Node {
+    registry: Arc<Registry>,
     shared: Arc<Shared>,
     driver: Mutex<Option<(mpsc::Sender<()>, JoinHandle<Ticket>)>>,
     left: Mutex<Option<Ticket>>,
@@ -72,7 +73,7 @@ impl Node {
         let shared = Arc::new(Shared { levers, lease, disk, health: Mutex::default() });
         let (set, run, port) = (membership.set.clone(), random_uuid()?, instance.config().port);
         let profile = Profile { set, run, kind, is_remote, host, port, certificate };
-        let driver = Driver::new(instance, (&shared, registry), (ticket, profile), restart)?;
+        let driver = Driver::new(instance, (&shared, Arc::clone(&registry)), (ticket, profile), restart)?;
         let (_sentry, watched) = (Chore::default(), Arc::clone(&shared));
         _sentry.start("watching the lease", CALM_PERIOD, move || {
             if watched.lease.id().is_none() {
@@ -84,7 +85,11 @@ impl Node {
         let thread =
             std::thread::Builder::new().name("replica set".into()).spawn(move || driver.run(&stopped));
         let thread = thread.map_err(|error| Error::Refused(format!("cannot start a thread: {error}")))?;
-        Ok(Self { shared, driver: Some((stop, thread)).into(), left: Mutex::default(), _sentry })
+        Ok(Self { registry, shared, driver: Some((stop, thread)).into(), left: Mutex::default(), _sentry })
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
     }
 
     pub fn health(&self) -> Health {
@@ -111,7 +116,9 @@ impl Node {
         }
         *health.lock() = Health::default();
         if let Err(error) = lease.give_up() {
-            tracing::warn!("the other members must wait for this one's lease to lapse: {error}");
+            tracing::warn!(
+                "the other members must wait for this one's lease to lapse: {error}; check that etcd is up"
+            );
         }
         disk.stop();
     }

@@ -1,17 +1,15 @@
 //! The operator's commands. Each changes the set's record, and leaves the rest to the members.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use varve_wire::Endpoint;
-
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse};
 use crate::protocol::Canvass;
 use crate::record::{Election, Kind, MemberId, Presence, Record, View};
-use crate::registry::{Registry, endpoint, random_secret};
+use crate::registry::{Registry, random_secret};
+use crate::status::status_of;
 
 const LOOK_PERIOD: Duration = Duration::from_millis(50);
-const ANSWER_TIME: Duration = Duration::from_secs(2);
 /// How long running members have to be fenced, before the others are taken for absent.
 const FENCING_TIME: Duration = Duration::from_secs(3);
 /// A record that is made again starts past any epoch that an absent member can have seen.
@@ -21,73 +19,6 @@ pub struct Operator {
     pub registry: Registry,
     /// How long a command waits for the members.
     pub patience: Duration,
-}
-
-pub struct SetStatus {
-    pub epoch: u64,
-    pub voters: usize,
-    pub acknowledgements: usize,
-    pub is_automatic: bool,
-    pub members: Vec<MemberStatus>,
-}
-
-#[derive(Default)]
-pub struct MemberStatus {
-    pub address: String,
-    /// `down` without a lease, and `unreachable` if it has one and does not answer us.
-    pub role: String,
-    pub is_voter: bool,
-    pub is_remote: bool,
-    pub is_well: bool,
-    /// How many transactions it has, counted from the set's first.
-    pub received: Option<u64>,
-    pub applied: Option<u64>,
-    pub lag_seconds: Option<u64>,
-    pub note: String,
-}
-
-fn refuse<T>(message: impl Into<String>) -> Result<T> {
-    Err(Error::Refused(message.into()))
-}
-
-fn ask(presence: &Presence, secret: &str) -> Result<MemberStatus> {
-    let mut client =
-        Endpoint { timeout: Some(ANSWER_TIME), ..endpoint(&presence.profile, secret) }.connect()?;
-    let rows = client.query("SHOW GLOBAL STATUS LIKE 'Varve\\_cluster\\_%'")?.rows;
-    let value = |name: &str| {
-        let row =
-            rows.iter().find(|row| row.first().is_some_and(|it| it.as_datum().to_text().ends_with(name)));
-        row.and_then(|row| row.get(1)).map(|it| it.as_datum().to_text()).unwrap_or_default()
-    };
-    let replica = client.query("SHOW REPLICA STATUS")?;
-    let lag = replica.columns.iter().position(|column| column.name == "Seconds_Behind_Source");
-    Ok(MemberStatus {
-        role: value("_role"),
-        is_well: value("_well") == "ON",
-        received: value("_received").parse().ok(),
-        applied: value("_applied").parse().ok(),
-        lag_seconds: lag.and_then(|at| replica.rows.first()?.get(at)?.as_datum().to_text().parse().ok()),
-        note: value("_note"),
-        ..MemberStatus::default()
-    })
-}
-
-fn status_of(view: &View, record: &Record, id: &MemberId) -> MemberStatus {
-    let presence = view.present.get(id);
-    let status = match presence.map(|presence| ask(presence, &record.secret)) {
-        Some(Ok(status)) => status,
-        Some(Err(error)) => {
-            MemberStatus { role: "unreachable".into(), note: error.to_string(), ..MemberStatus::default() }
-        }
-        None => MemberStatus { role: "down".into(), ..MemberStatus::default() },
-    };
-    let is_remote = presence.is_some_and(|it| it.profile.is_remote);
-    MemberStatus {
-        address: view.name_of(id),
-        is_voter: record.roster.voters.contains_key(id),
-        is_remote,
-        ..status
-    }
 }
 
 fn running_at<'v>(view: &'v View, address: &str) -> Result<(&'v MemberId, &'v Presence)> {
@@ -108,23 +39,10 @@ fn heir_at(view: &View, address: &str, is_eligible: impl Fn(&str, &Presence) -> 
 }
 
 impl Operator {
-    fn read(&self) -> Result<(View, Record)> {
-        let (view, name) = (self.registry.view(None)?, &self.registry.name);
-        match view.record.clone() {
-            Some(record) => Ok((view, record)),
-            None if view.present.is_empty() => refuse(format!("etcd has no replica set named {name}")),
-            None => refuse(format!(
-                "etcd has lost the record of {name}, and {} of its members are running. Start all the others, and then \
-                 run `varve cluster failover --accept-loss`. What only an absent member holds will be lost",
-                view.present.len()
-            )),
-        }
-    }
-
     /// Tries again if a member changes the record meanwhile.
     fn change(&self, make: impl Fn(&View, Record) -> Result<Record>) -> Result<Record> {
         loop {
-            let (view, record) = self.read()?;
+            let (view, record) = self.registry.read()?;
             let changed = make(&view, record)?;
             if self.registry.swap(&view, &changed)? {
                 return Ok(changed);
@@ -136,7 +54,7 @@ impl Operator {
     fn wait<T>(&self, mut look: impl FnMut(&View, &Record) -> Result<Result<T, String>>) -> Result<T> {
         let began = Instant::now();
         loop {
-            let (view, record) = self.read()?;
+            let (view, record) = self.registry.read()?;
             match look(&view, &record)? {
                 Ok(result) => return Ok(result),
                 Err(awaited) if began.elapsed() >= self.patience => {
@@ -145,19 +63,6 @@ impl Operator {
                 Err(_) => std::thread::sleep(LOOK_PERIOD),
             }
         }
-    }
-
-    pub fn status(&self) -> Result<SetStatus> {
-        let (view, record) = &self.read()?;
-        let ids: BTreeSet<_> = record.roster.voters.keys().chain(view.present.keys()).collect();
-        let mut members: Vec<_> = std::thread::scope(|scope| {
-            let askers: Vec<_> = ids.iter().map(|id| scope.spawn(|| status_of(view, record, id))).collect();
-            askers.into_iter().map(|asker| asker.join().expect("asking does not panic")).collect()
-        });
-        members.sort_by(|a, b| a.address.cmp(&b.address));
-        let Record { epoch, roster, policy, .. } = record;
-        let (voters, acknowledgements) = (roster.voters.len(), roster.needed);
-        Ok(SetStatus { epoch: *epoch, voters, acknowledgements, is_automatic: !policy.is_manual, members })
     }
 
     /// Gives the new primary's address.

@@ -113,7 +113,11 @@ pub(crate) fn of_source(error: impl Into<ClientError>) -> Error {
 }
 
 pub(crate) fn panicked() -> Error {
-    Error::new(1815, "HY000", "Internal error: a replication thread panicked, which is a bug in Varve")
+    Error::new(
+        1815,
+        "HY000",
+        "Internal error: a replication thread panicked, which is a bug in Varve; please report it",
+    )
 }
 
 pub(crate) fn wrong_folder(whose: &str) -> Error {

@@ -63,7 +63,9 @@ impl Door {
     pub fn close(self) {
         drop(self.close);
         if self.thread.join().is_err() {
-            tracing::error!("the thread that accepts connections had stopped after a panic");
+            tracing::error!(
+                "the thread that accepts connections had stopped after a panic; please report it"
+            );
         }
     }
 }
@@ -136,7 +138,9 @@ impl Porter {
                 Ok(())
             }
             Err(error) => {
-                tracing::warn!("cannot accept a connection: {error}");
+                tracing::warn!(
+                    "cannot accept a connection: {error}; close some, or raise the limit on open files"
+                );
                 self.listen_for(EventFlags::empty());
                 self.paused_until = Some(Instant::now() + ACCEPT_PAUSE);
                 Ok(())

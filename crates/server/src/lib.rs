@@ -2,7 +2,7 @@
 //!
 //! One thread, the `door`, accepts clients and logs them in. It hands each `connection` to the
 //! `pool`, whose workers poll the sockets and run the `commands` that they read. One that asks for the
-//! binary log leaves the pool for a thread of the source's.
+//! binary log leaves the pool for a thread of the source's. `web` has threads of its own, and needs no worker.
 
 mod backlog;
 mod commands;
@@ -10,13 +10,13 @@ mod connection;
 mod copying;
 mod cursor;
 mod door;
-mod http;
 mod listeners;
 mod login;
 mod long_data;
 mod output;
 mod pool;
 mod upload;
+mod web;
 
 use std::io;
 use std::num::NonZero;
@@ -29,10 +29,10 @@ pub use varve_wire::{CertificateFiles, Keys};
 use backlog::BacklogSpace;
 use connection::Connection;
 use door::Door;
-pub use http::{HttpListener, Page, Pages};
 pub use listeners::{BindError, Listeners};
 use login::Site;
 use pool::{Limits, Pool};
+pub use web::{HttpListener, Watched};
 
 /// Bounds the threads of statements that wait for locks, write to slow clients or run long.
 const MAX_BLOCKED_THREADS: usize = 4096;

@@ -86,9 +86,7 @@ impl Listener {
         match self {
             Listener::Tcp(listener) => {
                 let (stream, address) = listener.accept()?;
-                let ip = address.ip().to_canonical();
-                let peer = Peer { host: ip.to_string(), port: address.port(), is_local: ip.is_loopback() };
-                Ok((Socket::tcp(stream)?, peer))
+                Ok((Socket::tcp(stream)?, address.into()))
             }
             Listener::Unix(listener, _) => {
                 let peer = Peer { host: "localhost".into(), port: 0, is_local: true };
@@ -112,7 +110,7 @@ impl Drop for Listener {
         if let Listener::Unix(_, path) = self
             && let Err(error) = std::fs::remove_file(&path)
         {
-            tracing::warn!("cannot remove {}: {error}", path.display());
+            tracing::warn!("cannot remove {}, which the next start will replace: {error}", path.display());
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What other threads can see of a session, and do to it: its activity, its counters and KILL.
 
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Instant;
@@ -12,6 +13,8 @@ use crate::resources::Membership;
 /// How much of a running statement the process list can show.
 const SHOWN_STATEMENT_BYTES: usize = 1024;
 
+pub(crate) const BACKUP_ROLE: &str = "Backup";
+
 /// Where a client connects from.
 #[derive(Clone, Debug)]
 pub struct Peer {
@@ -21,7 +24,19 @@ pub struct Peer {
     pub is_local: bool,
 }
 
+impl From<SocketAddr> for Peer {
+    fn from(address: SocketAddr) -> Self {
+        let ip = address.ip().to_canonical();
+        Self { host: ip.to_string(), port: address.port(), is_local: ip.is_loopback() }
+    }
+}
+
 impl Peer {
+    /// The host as accounts name it.
+    pub(crate) fn account_host(&self) -> &str {
+        if self.is_local { "localhost" } else { &self.host }
+    }
+
     pub fn is_on_unix_socket(&self) -> bool {
         self.port == 0
     }
@@ -83,9 +98,8 @@ impl Connection {
         }
     }
 
-    /// The host as accounts name it.
     pub fn host(&self) -> &str {
-        if self.peer.is_local { "localhost" } else { &self.peer.host }
+        self.peer.account_host()
     }
 
     #[inline]
@@ -105,6 +119,10 @@ impl Connection {
         self.signal.end_statement(now);
         self.activity.lock().statement.clear();
         now
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.activity.lock().statement.is_empty()
     }
 
     pub fn counts_since_flush(&self) -> Counts {

@@ -34,6 +34,7 @@ mod show;
 mod slow_log;
 mod system;
 mod variables;
+pub mod vitals;
 
 pub use check::{CheckReport, check_folder};
 pub use connection::Peer;
@@ -44,8 +45,8 @@ pub use outcome::{Info, Outcome, RowSink};
 pub use parameters::Param;
 pub use replay::Footprint;
 pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber};
-pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls};
-pub use varve_store::engine::ReadMode;
+pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls, global_variables};
+pub use varve_store::engine::{KeyspaceStats, ReadMode};
 pub use varve_store::{
     Durability, ImageFile, LogHold, LogSettings, PendingCommit, StoreOptions, WaitObserver,
 };

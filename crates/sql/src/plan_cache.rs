@@ -72,6 +72,10 @@ impl CachedPlan {
 }
 
 impl PlanCache {
+    pub fn bytes(&self) -> u64 {
+        self.0.weight()
+    }
+
     pub fn new(capacity_bytes: usize) -> Self {
         let expected_plans = (capacity_bytes / (4 * PLAN_BYTES)).max(1);
         Self(Cache::with(

@@ -179,8 +179,9 @@ impl Signal {
         self.cpu_nanos.fetch_add(used.as_nanos() as u64, Ordering::Relaxed);
     }
 
+    /// The low bits of its connection's id.
     #[inline]
-    pub(crate) fn number(&self) -> u32 {
+    pub fn number(&self) -> u32 {
         self.number
     }
 

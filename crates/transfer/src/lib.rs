@@ -1,7 +1,8 @@
-//! Moves tables in and out of a server, as its client.
+//! Clients of a server: a SQL shell, and commands that move tables in and out.
 
 pub mod archive;
 pub mod csv;
 pub mod dump;
 pub mod load;
 pub mod quote;
+pub mod shell;

@@ -59,7 +59,7 @@ pub fn hold_until_received(hold: LogHold, replicator: Weak<Replicator>) {
     });
     if let Err(error) = started {
         tracing::warn!(
-            "the source may now purge log that this replica needs: cannot start a thread: {error}"
+            "cannot start a thread: {error}; purge no binary log on the source until this replica has caught up"
         );
     }
 }

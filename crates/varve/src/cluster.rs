@@ -80,7 +80,7 @@ impl Common {
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let outcome = match arguments.command {
         Command::Status(common) => {
-            let status = common.operator()?.status()?;
+            let status = common.operator()?.registry.status()?;
             write!(std::io::stdout(), "{}", describe(&status))?;
             let has_primary = status.members.iter().any(|member| member.role == "primary");
             return if has_primary { Ok(()) } else { Err("the set takes no writes".into()) };
@@ -101,7 +101,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     Ok(writeln!(std::io::stdout(), "{outcome}")?)
 }
 
-fn describe(SetStatus { epoch, voters, acknowledgements, is_automatic, members }: &SetStatus) -> String {
+fn describe(status @ SetStatus { members, .. }: &SetStatus) -> String {
     // Members are asked at slightly different times, so any of them may seem the furthest.
     let newest = members.iter().filter_map(|member| member.applied).max().unwrap_or(0);
     let behind =
@@ -129,11 +129,7 @@ fn describe(SetStatus { epoch, voters, acknowledgements, is_automatic, members }
     let heading =
         ["MEMBER", "ROLE", "VOTES", "TO RECEIVE", "TO APPLY", "LAG", "HEALTH", "NOTE"].map(String::from);
     let rows: Vec<_> = [heading].into_iter().chain(members.iter().map(row)).collect();
-    let mut text = format!(
-        "Epoch {epoch}. A commit needs {acknowledgements} of {} acknowledging members. Automatic failover is {}.\n\n",
-        voters.saturating_sub(1),
-        if *is_automatic { "on" } else { "off" }
-    );
+    let mut text = status.summary() + "\n\n";
     for row in &rows {
         let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0);
         let cells: Vec<_> =

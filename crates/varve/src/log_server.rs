@@ -45,7 +45,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    running::start_logging();
+    arguments.serving.log.start();
     let upstream = Upstream::from(&arguments.source.endpoint()?);
     let config = Config {
         data: arguments.data,

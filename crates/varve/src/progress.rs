@@ -11,6 +11,8 @@ use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use varve_types::meter::{Meter, Stage, Unit};
 
+use crate::logging;
+
 const TICK: Duration = Duration::from_millis(100);
 /// Between lines, when they go to a file or a pipe.
 const LINE_PERIOD: Duration = Duration::from_secs(10);
@@ -52,7 +54,8 @@ struct Display {
 impl Display {
     fn new() -> Self {
         let style = ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
-        let bar = io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
+        let bar = (io::stderr().is_terminal() && !logging::has_started())
+            .then(|| ProgressBar::no_length().with_style(style));
         Self { bar, stage: Stage::default(), stage_began: Instant::now(), last_line: Instant::now() }
     }
 
@@ -71,6 +74,9 @@ impl Display {
             bar.set_message(line);
         } else if self.last_line.elapsed() >= LINE_PERIOD {
             self.last_line = Instant::now();
+            if logging::has_started() {
+                return tracing::info!("{line}");
+            }
             // The work matters more than a report that nobody takes.
             let _shown = writeln!(io::stderr(), "{line}");
         }

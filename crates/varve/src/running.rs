@@ -1,4 +1,4 @@
-//! The life of a process that serves: its log, its signals, its start and its end.
+//! The life of a process that serves: its signals, its start and its end.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -10,16 +10,18 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use rustix::fs::Mode;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
+use sd_notify::NotifyState;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 use varve_cluster::{Kind, Node, NodeOptions};
 use varve_replication::Replicator;
-use varve_server::{CertificateFiles, Keys, Listeners, Server};
+use varve_server::{CertificateFiles, HttpListener, Keys, Listeners, Server, Watched};
 use varve_sql::{Config, Instance, StoreOptions};
 
-use crate::health::{self, HttpFlags};
+use crate::logging::LogFlags;
 use crate::membership::{Joined, MemberFlags};
+use crate::variables::{self, Assignment};
 
 pub const READY: &str = "ready for connections on";
 
@@ -56,13 +58,27 @@ struct Certificate {
     ssl_key: Option<PathBuf>,
 }
 
-pub fn start_logging() {
-    // A log that cannot be written, on a full disk perhaps, must not stop the server.
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+#[derive(Args)]
+#[command(next_help_heading = "Monitoring")]
+struct HttpFlags {
+    /// Serve the status page, /metrics and health checks on this port; with 0 the system picks one [default: none]
+    #[arg(long, value_name = "N")]
+    http_port: Option<u16>,
+    /// The address for that port
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", requires = "http_port")]
+    http_bind: String,
+}
+
+impl HttpFlags {
+    fn bind(&self) -> Result<Option<HttpListener>, String> {
+        let host = &self.http_bind;
+        let refusal = |port, error| {
+            format!("cannot listen on {host}:{port}: {error}; choose another --http-port or --http-bind")
+        };
+        self.http_port
+            .map(|port| HttpListener::bind(host, port).map_err(|error| refusal(port, error)))
+            .transpose()
+    }
 }
 
 /// They hold users' data, and a replica's password for its source.
@@ -73,10 +89,18 @@ pub fn keep_files_private() {
 /// The flags that a database server and a log server share.
 #[derive(Args)]
 pub struct Serving {
+    /// A TOML file whose keys are these flags; one that is given here overrides it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Start with this global variable, as SET GLOBAL would give it; repeat for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variables::parse)]
+    set: Vec<Assignment>,
     #[command(flatten)]
     certificate: Certificate,
     #[command(flatten)]
     http: HttpFlags,
+    #[command(flatten)]
+    pub log: LogFlags,
     #[command(flatten)]
     member: MemberFlags,
 }
@@ -85,7 +109,7 @@ pub struct Serving {
 pub fn run(
     (config, mut options): (Config, StoreOptions),
     kind: Kind,
-    Serving { certificate: Certificate { ssl_cert, ssl_key }, http, member }: Serving,
+    Serving { certificate: Certificate { ssl_cert, ssl_key }, http, member, set, .. }: Serving,
     replicate: impl FnOnce(&Arc<Instance>) -> varve_types::Result<Arc<Replicator>>,
 ) -> Result<(), Box<dyn Error>> {
     let joined = member.join(kind, &config, &mut options)?;
@@ -95,7 +119,7 @@ pub fn run(
     let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
 
     let listeners = Listeners::bind(&config.bind, config.port, config.socket.as_deref())?;
-    let http = http.bind(&config.bind)?;
+    let http = http.bind()?;
     keep_files_private();
     let address = listeners.address();
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), config.data.display());
@@ -104,10 +128,11 @@ pub fn run(
         .map_err(|error| error.message().to_owned())?;
     let ceiling = file_limit.saturating_sub(own_files).max(file_limit / 8);
     let is_short_of_files = instance.limit_connections(ceiling);
+    variables::apply(&set, &instance)?;
     let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
     let keys = Keys::open(&instance.config().data, certificate)?;
     let replicator = replicate(&instance).map_err(|error| error.message().to_owned())?;
-    let certificate = keys.fingerprint.clone();
+    let (certificate, tls) = (keys.fingerprint.clone(), Arc::clone(&keys.tls));
     let server = Server::start(Arc::clone(&instance), Arc::clone(replicator.source()), listeners, keys)
         .map_err(|error| format!("cannot start serving: {error}"))?;
     let node = joined.map(|Joined { registry, ticket, options }| {
@@ -115,7 +140,14 @@ pub fn run(
     });
     let node = node.transpose()?.map(Arc::new);
     tracing::info!("{READY} {address}{also}");
-    http.map_or(Ok(()), |listener| health::serve(listener, (&instance, &replicator), node.clone()))?;
+    if let Some(listener) = http {
+        tracing::info!("the status page is at http://{}", listener.address()?);
+        Watched { instance: Arc::clone(&instance), replicator: Arc::clone(&replicator), node: node.clone() }
+            .serve(listener, tls)?;
+    }
+    if let Err(error) = sd_notify::notify(&[NotifyState::Ready]) {
+        tracing::warn!("cannot tell systemd that the server is up: {error}; check NOTIFY_SOCKET");
+    }
     if is_short_of_files {
         tracing::warn!(
             "the limit on open files cannot be raised past {file_limit}, so max_connections is {ceiling}: \
@@ -126,8 +158,9 @@ pub fn run(
     stop_signals.forever().next();
     tracing::info!("shutting down");
     node.iter().for_each(|node| node.leave());
-    stop(server, &replicator, &instance)
-        .map_err(|error| format!("cannot close the data folder: {}", error.message()))?;
+    stop(server, &replicator, &instance).map_err(|error| {
+        format!("cannot close the data folder: {}; the next start recovers it from its log", error.message())
+    })?;
     node.map_or(Ok(()), |node| node.note_synced())?;
     tracing::info!("shutdown complete");
     Ok(())
@@ -141,7 +174,7 @@ fn stop(server: Server, replicator: &Replicator, instance: &Instance) -> varve_t
             while stopped.recv_timeout(GRACE) == Err(RecvTimeoutError::Timeout) {
                 if instance.store().journal().waiting_commits() > 0 {
                     tracing::warn!(
-                        "some commits have not been acknowledged, and will wait for that after the next start"
+                        "some commits have not been acknowledged, and will wait for that after the next start; see that a replica or a log server connects then"
                     );
                     return instance.abandon_commits();
                 }
@@ -176,7 +209,9 @@ pub fn raise_file_limit() -> Option<u64> {
     if current != maximum
         && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
     {
-        tracing::warn!("cannot raise the limit on open files: {error}");
+        tracing::warn!(
+            "cannot raise the limit on open files: {error}; raise it with ulimit -n before the start"
+        );
         return current;
     }
     maximum

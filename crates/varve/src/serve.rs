@@ -79,7 +79,7 @@ pub fn parse_memory(text: &str) -> Result<usize, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    running::start_logging();
+    arguments.serving.log.start();
     let cloned = arguments.clone_from.map(|source| clone::prepare(source, &arguments.login, &arguments.data));
     let hold = cloned.transpose()?.flatten();
     let config = Config {

@@ -184,6 +184,11 @@ impl Column {
         })
     }
 
+    pub fn is_number(&self) -> bool {
+        use type_code::*;
+        matches!(self.type_code, DECIMAL..=DOUBLE | LONGLONG | INT24 | YEAR | NEW_DECIMAL)
+    }
+
     pub(crate) fn is_unsigned(&self) -> bool {
         self.flags & UNSIGNED != 0
     }

@@ -46,7 +46,7 @@ pub struct CertificateFiles {
 }
 
 pub struct Keys {
-    pub(crate) tls: Arc<ServerConfig>,
+    pub tls: Arc<ServerConfig>,
     rsa: OaepPrivateDecryptingKey,
     pub(crate) rsa_public_pem: String,
     /// The certificate's SHA-256, in hexadecimal.

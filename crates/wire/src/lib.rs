@@ -24,7 +24,7 @@ mod socket;
 mod text;
 
 pub use client::{
-    Cells, Client, ClientError, ClientLogin, DumpStream, Endpoint, Response, Statement, TlsMode,
+    Answer, Cells, Client, ClientError, ClientLogin, DumpStream, Endpoint, Response, Statement, TlsMode,
 };
 pub use column::Column;
 pub use command::Command;

@@ -107,7 +107,7 @@ fn keep_whole_transactions(folder: &Folder, contents: &mut Contents) -> Result<u
     let end = contents.end().offset;
     if end < size {
         tracing::warn!(
-            "{} bytes at the end of {} were not a whole transaction, and are dropped",
+            "{} bytes at the end of {} were not a whole transaction, and are dropped; nothing need be done, as the source sends them again",
             size - end,
             file_name(number)
         );

@@ -233,7 +233,10 @@ impl Worker<'_> {
         let (sender, outcome) = mpsc::sync_channel(1);
         pending.on_done(Box::new(move |result| {
             if let Err(mpsc::SendError(Err(error))) = sender.send(result) {
-                tracing::warn!("a commit failed after the applier had stopped: {}", error.message());
+                tracing::warn!(
+                    "a commit failed after the applier had stopped: {}; START REPLICA applies it again",
+                    error.message()
+                );
             }
         }));
         loop {

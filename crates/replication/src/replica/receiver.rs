@@ -85,7 +85,7 @@ impl Receiver {
             }
             if !(is_fetching && was_connected) && self.task.fault().is_none_or(|last| last.error != error) {
                 tracing::warn!(
-                    "cannot follow {}:{}, and will try again: {}",
+                    "cannot follow {}:{}, and will try again: {}; check the source, the network and the account",
                     self.upstream.host,
                     self.upstream.port,
                     error.message()

@@ -48,7 +48,10 @@ impl Task {
     /// What goes wrong because the task is being stopped is no fault.
     fn fail(&self, name: &str, error: &Error) {
         if !self.is_over() {
-            tracing::error!("the {name} has stopped: {}", error.message());
+            tracing::error!(
+                "the {name} has stopped: {}; mend the cause, and then START REPLICA",
+                error.message()
+            );
             self.set_fault(Some(error));
         }
         self.interrupt();

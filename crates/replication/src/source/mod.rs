@@ -145,7 +145,9 @@ impl Source {
                 // Commits that came before it was listed were not offered to it.
                 reader.ring();
             }
-            Err(error) => tracing::warn!("{}", errors::no_thread(error).message()),
+            Err(error) => tracing::warn!(
+                "a reader of the binary log gets no thread: {error}; raise the limit on processes"
+            ),
         }
     }
 

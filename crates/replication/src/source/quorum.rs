@@ -158,7 +158,7 @@ impl Quorum {
             self.is_waived.store(true, SeqCst);
             tally.times_waived += 1;
             tracing::warn!(
-                "no acknowledgement came in {} ms, so commits no longer wait",
+                "no acknowledgement came in {} ms, so commits no longer wait, and a failover could lose them; see to the replicas",
                 settings.timeout_millis
             );
         }

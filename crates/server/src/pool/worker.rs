@@ -59,7 +59,9 @@ impl<T: Task> Pool<T> {
         if let Err(reason) = &result
             && !state.short_of_threads
         {
-            tracing::warn!("statements must wait for a thread: {reason}");
+            tracing::warn!(
+                "statements must wait for a thread: {reason}; look for blocked ones in SHOW PROCESSLIST"
+            );
         }
         state.short_of_threads = result.is_err();
     }
@@ -217,6 +219,10 @@ impl<T: Task> Pool<T> {
 pub(crate) fn contain_panic<R>(work: impl FnOnce() -> R) -> Option<R> {
     let result = catch_unwind(AssertUnwindSafe(work));
     result
-        .inspect_err(|_| tracing::error!("closing a connection after a panic, which is a bug in Varve"))
+        .inspect_err(|_| {
+            tracing::error!(
+                "after that panic, a connection is closed and its transaction rolled back; the others go on"
+            )
+        })
         .ok()
 }

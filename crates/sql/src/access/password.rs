@@ -105,11 +105,18 @@ pub(super) fn accepts(password: &Password, proof: &Proof) -> bool {
                 &stored,
             )
         }),
-        Some(Method::Sha2InFull) => {
-            let salt = &password.hash[SHA2_PREFIX.len()..][..SALT_BYTES];
-            proof.bytes.len() <= MAX_PASSWORD_BYTES && is_same(&sha2_hash(&proof.bytes, salt), &password.hash)
-        }
+        Some(Method::Sha2InFull) => is_text_of(password, &proof.bytes),
     }
+}
+
+pub(super) fn is_text_of(password: &Password, text: &[u8]) -> bool {
+    let hash = match password.plugin {
+        _ if text.len() > MAX_PASSWORD_BYTES => return false,
+        _ if password.hash.is_empty() => return text.is_empty(),
+        Plugin::Native => native_hash(&Sha1::digest(text)),
+        Plugin::CachingSha2 => sha2_hash(text, &password.hash[SHA2_PREFIX.len()..][..SALT_BYTES]),
+    };
+    is_same(&hash, &password.hash)
 }
 
 /// Its time does not tell where they differ.

@@ -7,7 +7,7 @@ const FINE_BITS: u32 = 3;
 const MAX_MICROS: u64 = (1 << 36) - 1;
 
 #[derive(Clone, Default)]
-pub(super) struct Histogram(Vec<u64>);
+pub struct Histogram(Vec<u64>);
 
 #[inline]
 fn bucket_of(micros: u64) -> usize {
@@ -40,6 +40,11 @@ impl Histogram {
         self.0[bucket] += count;
     }
 
+    /// How many took less than `micros`, which is exact for a power of two.
+    pub fn count_below(&self, micros: u64) -> u64 {
+        self.0.iter().take(bucket_of(micros)).sum()
+    }
+
     /// In microseconds. Zero if nothing has been counted.
     pub fn percentile(&self, percent: u64) -> u64 {
         let (rank, mut seen) = ((self.0.iter().sum::<u64>() * percent).div_ceil(100), 0);
@@ -65,6 +70,8 @@ mod tests {
             let [mut whole, other] = halves;
             whole.absorb(&other);
             values.sort_unstable();
+            let half = 1 << (bits - 1);
+            assert_eq!(whole.count_below(half), values.partition_point(|&value| value < half) as u64);
             for percent in [1, 50, 99, 100] {
                 let truth = values[2 * percent as usize - 1];
                 assert!(whole.percentile(percent).abs_diff(truth) <= truth / 16, "{percent}% of {bits} bits");

@@ -9,4 +9,5 @@ mod usage;
 pub(crate) use change::change;
 pub(crate) use groups::{FILE_NAME as GROUPS_FILE, Groups};
 pub(crate) use membership::Membership;
-pub(crate) use usage::{Amounts, Label, Ledger, Sample, Shape, Summary};
+pub(crate) use usage::{Label, Ledger, Sample, Shape, Summary};
+pub use {histogram::Histogram, usage::Amounts};

@@ -58,7 +58,7 @@ impl Shape {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Amounts {
+pub struct Amounts {
     pub statements: u64,
     pub errors: u64,
     pub cpu_nanos: u64,
@@ -110,6 +110,13 @@ struct Row {
     last_used: u64,
 }
 
+impl Row {
+    fn absorb(&mut self, other: &Self) {
+        self.amounts += &other.amounts;
+        self.times.absorb(&other.times);
+    }
+}
+
 struct Table {
     rows: HashMap<u64, Row>,
     max_rows: usize,
@@ -141,9 +148,12 @@ impl Table {
         let mut uses: Vec<_> = self.rows.values().map(|row| row.last_used).collect();
         let newest = *uses.select_nth_unstable(self.rows.len() / 4).1;
         for (_, row) in self.rows.extract_if(|_, row| row.last_used <= newest) {
-            self.evicted.amounts += &row.amounts;
-            self.evicted.times.absorb(&row.times);
+            self.evicted.absorb(&row);
         }
+    }
+
+    fn add_to(&self, total: &mut Row) {
+        self.rows.values().chain([&self.evicted]).for_each(|row| total.absorb(row));
     }
 
     fn summaries(&self) -> Vec<Summary> {
@@ -163,12 +173,21 @@ struct Sums {
     accounts: Table,
     groups: Table,
     statements: Table,
+    /// All that the tables held when they were cleared.
+    cleared: Row,
 }
 
 impl Sums {
     fn new(max_rows: usize) -> Self {
         let [accounts, groups, statements] = [max_rows, 2 * MAX_GROUPS, max_rows].map(Table::new);
-        Self { accounts, groups, statements }
+        Self { accounts, groups, statements, cleared: Row::default() }
+    }
+
+    fn total(&self) -> Row {
+        let mut total = Row::default();
+        total.absorb(&self.cleared);
+        self.groups.add_to(&mut total);
+        total
     }
 
     fn take(&mut self, samples: &mut Vec<Sample>) {
@@ -229,8 +248,14 @@ impl Ledger {
         self.settled().statements.summaries()
     }
 
+    /// Of every statement since the start.
+    pub fn total(&self) -> (Amounts, Histogram) {
+        let Row { amounts, times, .. } = self.settled().total();
+        (amounts, times)
+    }
+
     pub fn clear(&self) {
         let mut sums = self.settled();
-        *sums = Sums::new(sums.statements.max_rows);
+        *sums = Sums { cleared: sums.total(), ..Sums::new(sums.statements.max_rows) };
     }
 }

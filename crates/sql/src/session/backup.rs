@@ -7,6 +7,7 @@ use varve_types::Result;
 use varve_types::access::Privileges;
 
 use super::Session;
+use crate::connection::BACKUP_ROLE;
 use crate::resources::GROUPS_FILE;
 
 impl Session {
@@ -31,6 +32,6 @@ impl Session {
     /// Tells the process list whether the connection is copying files or keeping them.
     pub fn show_as_backup(&self, is_backup: bool) {
         let mut activity = self.state.connection.activity.lock();
-        (activity.role, activity.since) = (is_backup.then_some("Backup"), Instant::now());
+        (activity.role, activity.since) = (is_backup.then_some(BACKUP_ROLE), Instant::now());
     }
 }

@@ -1,6 +1,7 @@
 //! SHOW DDL JOBS.
 
 use varve_binlog::Query;
+use varve_store::JobReport;
 use varve_types::access::Privileges;
 use varve_types::{Charset, Collation, Result, SqlType};
 
@@ -22,9 +23,6 @@ pub(super) fn list(state: &State) -> Result<Listing> {
     ]);
     let sees_all = state.has_global(Privileges::PROCESS);
     for job in state.store().job_reports().into_iter().filter(|job| sees_all || state.may_alter(&job.table)) {
-        let Query { text, settings, .. } = Query::decode(&job.statement.query)?;
-        let client = settings.collations.and_then(|[client, ..]| Collation::from_id(client));
-        let text = parsable(text, client.map_or(Charset::Utf8mb4, |it| it.charset()));
         listing.push(&[
             &u64::from(job.id),
             &job.table.database,
@@ -33,9 +31,16 @@ pub(super) fn list(state: &State) -> Result<Listing> {
             &job.stage,
             &((job.done * 1000.0).round() / 10.0),
             &job.time_left.map(|left| left.as_secs_f64().ceil() as u64),
-            &String::from_utf8_lossy(&text).into_owned(),
+            &statement_of(&job)?,
             &job.error.map(|error| format!("ERROR {}: {}", error.code(), error.message())),
         ]);
     }
     Ok(listing)
+}
+
+pub(crate) fn statement_of(job: &JobReport) -> Result<String> {
+    let Query { text, settings, .. } = Query::decode(&job.statement.query)?;
+    let client = settings.collations.and_then(|[client, ..]| Collation::from_id(client));
+    Ok(String::from_utf8_lossy(&parsable(text, client.map_or(Charset::Utf8mb4, |it| it.charset())))
+        .into_owned())
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod create;
 mod engine;
-mod jobs;
+pub(crate) mod jobs;
 pub(crate) mod programs;
 pub(crate) mod replication;
 mod schema;

@@ -31,8 +31,7 @@ pub(crate) fn status(global: bool, state: &State) -> Listing {
     let instance = &state.instance;
     let counts = if global { instance.counts() } else { state.connection.counts_since_flush() };
     let connections = instance.connections();
-    let running =
-        connections.iter().filter(|connection| !connection.activity.lock().statement.is_empty()).count();
+    let running = connections.iter().filter(|connection| connection.is_running()).count();
     let mut values = vec![
         ("Connections", instance.connections_accepted()),
         ("Prepared_stmt_count", instance.prepared_statements.load(Ordering::Relaxed) as u64),

@@ -42,6 +42,11 @@ impl Journal {
         Ok(first.map(|commit| commit.first_seq - 1))
     }
 
+    /// Since the last probe.
+    pub fn has_refused(&self) -> bool {
+        self.has_refused.load(Relaxed)
+    }
+
     /// Fails if the disk takes no writes, and hangs if the disk does.
     pub fn probe(&self) -> Result<()> {
         if self.has_refused.swap(false, Relaxed) {

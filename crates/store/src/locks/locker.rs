@@ -369,7 +369,7 @@ impl Locker {
     }
 
     fn wait(&self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
-        let owner = self.held.owner;
+        let (owner, since) = (self.held.owner, Instant::now());
         // Locks only break ties between transactions that have changed as many rows.
         let weight = self.rows_changed.saturating_mul(1 << 16).saturating_add(self.held.spaces.len());
         let wait = Wait {
@@ -377,6 +377,7 @@ impl Locker {
             key: Key::from_slice(key),
             signal: Arc::clone(&self.signal),
             weight,
+            since,
         };
         self.graph.enter(owner, wait);
         if self.signal.verdict().is_none() {
@@ -386,10 +387,12 @@ impl Locker {
 
         let verdict = self.signal.verdict();
         let was_served = verdict == Some(Verdict::Granted) || !space.lock().withdraw(owner, key);
-        match verdict {
+        let result = match verdict {
             Some(Verdict::DeadlockVictim) => Err(errors::deadlock()),
             _ if was_served => Ok(()),
             _ => self.signal.check().and(Err(errors::lock_wait_timeout())),
-        }
+        };
+        self.graph.count(since, result.as_ref().err().map(|error| error.code()));
+        result
     }
 }

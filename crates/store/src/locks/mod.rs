@@ -23,6 +23,7 @@ mod space;
 mod spill;
 
 pub(crate) use graph::WaitGraph;
+pub use graph::{LockTotals, LockWait};
 pub(crate) use locker::{HeldLocks, Locker};
 pub(crate) use space::{Blocked, LockSpace};
 

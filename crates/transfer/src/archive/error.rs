@@ -7,6 +7,8 @@ use varve_wire::ClientError;
 pub enum Error {
     #[error("cancelled")]
     Cancelled,
+    #[error("the file ends in the middle of a statement")]
+    CutShort,
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]

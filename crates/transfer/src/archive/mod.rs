@@ -1,8 +1,9 @@
-//! What `dump` and `load` share: the manifest, errors, and ways to ask a server and to read SQL.
+//! What `dump`, `load` and `shell` share: the manifest, errors, and ways to ask a server and to read SQL.
 
 pub(crate) mod ask;
 mod error;
 pub(crate) mod manifest;
+pub(crate) mod split;
 pub(crate) mod threads;
 pub(crate) mod tokens;
 

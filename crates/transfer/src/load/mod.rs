@@ -10,7 +10,6 @@ mod ledger;
 mod mydumper;
 mod reader;
 mod script;
-mod split;
 mod statement;
 mod target;
 mod truncation;

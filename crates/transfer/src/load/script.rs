@@ -10,9 +10,9 @@ use memchr::memmem;
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::split::Splitter;
 use super::statement::{Kind, classify};
 use crate::archive::manifest::FileEntry;
+use crate::archive::split::Splitter;
 use crate::archive::tokens::Tokens;
 use crate::archive::{Context, Result, SYSTEM_DATABASES};
 

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use super::split::Statement;
+use crate::archive::split::Statement;
 use crate::archive::tokens::{Token, Tokens};
 use crate::archive::{Error, Result, full_name};
 use crate::quote::identifier;
@@ -197,10 +197,17 @@ pub fn engine(create: &[u8]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::archive::split::Ending;
 
     fn kind_of(sql: &str) -> Result<Kind> {
         classify(
-            &Statement { sql: sql.as_bytes(), line: 1, has_variable: false, reads_rows: false },
+            &Statement {
+                sql: sql.as_bytes(),
+                line: 1,
+                ending: Ending::Delimiter,
+                has_variable: false,
+                reads_rows: false,
+            },
             Some("d"),
         )
     }

@@ -51,6 +51,13 @@ impl Server {
         Server::of(command, folder)
     }
 
+    /// With a configuration file that has these lines.
+    pub fn configured(lines: &str, flags: &str) -> Server {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, lines).unwrap();
+        Server::empty(&format!("{flags} --config {}", file.path().display()))
+    }
+
     pub fn with_file_limits(soft: u64, hard: u64) -> Server {
         let (folder, mut command) = (TempDir::new().unwrap(), Command::new("sh"));
         let script =
@@ -164,7 +171,7 @@ fn launch(command: &mut Command) -> (Child, SocketAddr, Receiver<String>) {
     let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
     let log = BufReader::new(process.stderr.take().unwrap());
     let mut lines = log.lines().map_while(Result::ok).inspect(|line| eprintln!("server: {line}"));
-    let address = lines.find_map(|line| line.split_once(READY)?.1.split(' ').next()?.parse().ok());
+    let address = lines.find_map(|line| line.split_once(READY)?.1.split([' ', '"']).next()?.parse().ok());
     let Some(address) = address else { panic!("the server did not start: {}", process.wait().unwrap()) };
     let (sender, log) = mpsc::channel();
     std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));

@@ -7,11 +7,11 @@ use varve_wire::{Endpoint, Keys};
 
 use crate::harness::{Queries, Server, wait_until};
 
-fn http_address(server: &Server) -> String {
-    server.await_log("answering HTTP on ")
+pub fn http_address(server: &Server) -> String {
+    server.await_log("the status page is at http://")
 }
 
-fn ask(address: &str, request: &str) -> String {
+pub fn ask(address: &str, request: &str) -> String {
     let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
     stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut answer).unwrap();

@@ -20,14 +20,14 @@ use varve_types::{Datum, Value};
 pub use dump::DumpStream;
 pub use endpoint::Endpoint;
 pub use login::ClientLogin;
-pub use rows::Cells;
+pub use rows::{Answer, Cells};
 pub use tls::TlsMode;
 
 use crate::column::{code_of, type_code};
 use crate::command::code;
 use crate::encoding::{NULL_MARK, Reader, put_counted};
 use crate::params::{UNSIGNED, read_value};
-use crate::reply::{END, OK, Summary};
+use crate::reply::{END, Summary};
 use crate::row::{NULL_BITS_OFFSET, put_temporal};
 use crate::{Column, Inbox, Outbox, Received, RowFormat, ServerStatus, Socket};
 
@@ -204,11 +204,11 @@ impl Client {
     }
 
     fn read_response(&mut self, format: RowFormat) -> Result<Response> {
-        let first = self.receive()?;
-        if let [OK, summary @ ..] = &first[..] {
-            return Ok(Response { summary: parse_summary(summary)?, ..Response::default() });
-        }
-        let columns = self.read_columns(Reader(&first).varint()?)?;
+        let columns = match self.next_answer()? {
+            Answer::Done(summary) => return Ok(Response { summary, ..Response::default() }),
+            Answer::Rows(columns) => columns,
+            Answer::WantsFile(_) => return Err(unwanted_request()),
+        };
         let mut rows = Vec::new();
         loop {
             match &self.receive()?[..] {
@@ -221,6 +221,10 @@ impl Client {
             }
         }
     }
+}
+
+fn unwanted_request() -> ClientError {
+    io::Error::other("the server asked for a local file").into()
 }
 
 fn server_error(details: &[u8]) -> Result<ClientError> {

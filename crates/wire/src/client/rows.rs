@@ -1,9 +1,11 @@
 //! Reads a result one row at a time, and copies none of it.
 
-use super::{Client, MAX_MESSAGE_BYTES, Result, server_error};
+use std::ops::ControlFlow;
+
+use super::{Client, MAX_MESSAGE_BYTES, Result, parse_summary, server_error, unwanted_request};
 use crate::Column;
 use crate::encoding::{NULL_MARK, Reader};
-use crate::reply::{END, ERROR, OK};
+use crate::reply::{END, ERROR, OK, Summary};
 
 /// The values of a row, as text; `None` is NULL.
 pub struct Cells<'a>(Reader<'a>);
@@ -21,13 +23,31 @@ impl<'a> Iterator for Cells<'a> {
     }
 }
 
+/// How the answer to a statement begins.
+pub enum Answer {
+    Done(Summary),
+    /// [`Client::next_row`] must be called to the end.
+    Rows(Vec<Column>),
+    /// For LOAD DATA LOCAL. [`Client::answer`] sends it, in pieces that end with an empty one.
+    WantsFile(Vec<u8>),
+}
+
 impl Client {
     /// Sends one query. Unless it has no columns, [`Client::next_row`] must then be called to the end.
     pub fn start_query(&mut self, sql: impl AsRef<[u8]>) -> Result<Vec<Column>> {
         self.send_query(sql)?;
+        match self.next_answer()? {
+            Answer::Done(_) => Ok(Vec::new()),
+            Answer::Rows(columns) => Ok(columns),
+            Answer::WantsFile(_) => Err(unwanted_request()),
+        }
+    }
+
+    pub fn next_answer(&mut self) -> Result<Answer> {
         match &self.receive()?[..] {
-            [OK, ..] => Ok(Vec::new()),
-            count => self.read_columns(Reader(count).varint()?),
+            [OK, summary @ ..] => parse_summary(summary).map(Answer::Done),
+            [NULL_MARK, name @ ..] => Ok(Answer::WantsFile(name.into())),
+            count => self.read_columns(Reader(count).varint()?).map(Answer::Rows),
         }
     }
 
@@ -50,11 +70,19 @@ impl Client {
 
     /// `None` after the last row.
     pub fn next_row<T>(&mut self, read: impl FnOnce(Cells<'_>) -> T) -> Result<Option<T>> {
+        self.next_row_or_end(read).map(ControlFlow::continue_value)
+    }
+
+    #[inline]
+    pub fn next_row_or_end<T>(
+        &mut self,
+        read: impl FnOnce(Cells<'_>) -> T,
+    ) -> Result<ControlFlow<Summary, T>> {
         self.receive_with(|message| match message {
             // A row can begin with the same byte, but only if it is 16 MB long.
-            [END, summary @ ..] if summary.len() < 1 << 24 => None,
-            row => Some(read(Cells(Reader(row)))),
-        })
+            [END, summary @ ..] if summary.len() < 1 << 24 => parse_summary(summary).map(ControlFlow::Break),
+            row => Ok(ControlFlow::Continue(read(Cells(Reader(row))))),
+        })?
     }
 
     /// Lends the server's next message, unless that is an error.

@@ -1,4 +1,6 @@
 //! Cuts a stream of SQL into statements, as the `mysql` client does, holding only one at a time.
+//!
+//! It reads no further than it must, for a pipe's writer may be waiting to see what a statement did.
 
 use std::io::Read;
 
@@ -17,10 +19,21 @@ pub struct Statement<'a> {
     /// Without its delimiter, or the comments before it.
     pub sql: &'a [u8],
     pub line: u64,
+    pub ending: Ending,
     /// It has a variable in it.
     pub has_variable: bool,
     /// It has a query in it, or `LAST_INSERT_ID`.
     pub reads_rows: bool,
+}
+
+/// Only the first occurs outside a shell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Delimiter,
+    /// `\G`
+    Vertical,
+    /// The input ended first.
+    Missing,
 }
 
 pub struct Splitter<R> {
@@ -37,6 +50,8 @@ pub struct Splitter<R> {
     /// mysqldump's heading has come, and its last line has not.
     awaits_last_comment: bool,
     pub has_backslash_escapes: bool,
+    /// `\g` and `\G` end a statement too, and so does the end of the input.
+    pub is_for_shell: bool,
 }
 
 impl<R: Read> Splitter<R> {
@@ -51,6 +66,7 @@ impl<R: Read> Splitter<R> {
             line: 1,
             awaits_last_comment: false,
             has_backslash_escapes: true,
+            is_for_shell: false,
         };
         match splitter.ahead(0, 3)? {
             [0xEF, 0xBB, 0xBF] => splitter.pass(3),
@@ -66,6 +82,10 @@ impl<R: Read> Splitter<R> {
     /// Where the last statement began.
     pub fn line(&self) -> u64 {
         self.line
+    }
+
+    pub fn delimiter(&self) -> &[u8] {
+        &self.delimiter
     }
 
     fn unread(&self) -> &[u8] {
@@ -119,10 +139,13 @@ impl<R: Read> Splitter<R> {
 
     /// Where a comment that starts at `at` ends. A version comment is not one, for it has statements' text in it.
     fn comment_end(&mut self, mut at: usize) -> Result<Option<usize>> {
+        if !matches!(self.ahead(at, 1)?, b"#" | b"-" | b"/") {
+            return Ok(None);
+        }
         match self.ahead(at, 3)? {
             [b'#', ..] | [b'-', b'-'] | [b'-', b'-', ..=b' '] => self.line_end(at).map(Some),
             [b'/', b'*', third] if *third != b'!' => loop {
-                at = self.find(at + 2, |bytes| memchr(b'*', bytes))?.ok_or_else(cut_short)?;
+                at = self.find(at + 2, |bytes| memchr(b'*', bytes))?.ok_or(Error::CutShort)?;
                 if self.ahead(at, 2)? == b"*/" {
                     return Ok(Some(at + 2));
                 }
@@ -135,7 +158,7 @@ impl<R: Read> Splitter<R> {
     fn quoted_end(&mut self, mut at: usize, quote: u8) -> Result<usize> {
         let escape = if self.has_backslash_escapes && quote != b'`' { b'\\' } else { quote };
         loop {
-            at = self.find(at + 1, |bytes| memchr2(quote, escape, bytes))?.ok_or_else(cut_short)? + 1;
+            at = self.find(at + 1, |bytes| memchr2(quote, escape, bytes))?.ok_or(Error::CutShort)? + 1;
             if self.unread()[at - 1] == quote {
                 return Ok(at);
             }
@@ -145,13 +168,12 @@ impl<R: Read> Splitter<R> {
     /// Passes what lies between statements, and says whether one follows.
     fn skip_to_statement(&mut self) -> Result<bool> {
         loop {
-            let head = self.ahead(0, DELIMITER_COMMAND.len() + 1)?;
-            let Some((last, word)) = head.split_last() else {
+            let Some(first) = self.ahead(0, 1)?.first() else {
                 return if self.awaits_last_comment { Err(lacks_last_comment()) } else { Ok(false) };
             };
-            if head[0].is_ascii_whitespace() {
+            if first.is_ascii_whitespace() {
                 self.pass(1);
-            } else if word.eq_ignore_ascii_case(DELIMITER_COMMAND) && last.is_ascii_whitespace() {
+            } else if self.follower_of(0, DELIMITER_COMMAND)?.is_some_and(|it| it.is_ascii_whitespace()) {
                 let end = self.line_end(0)?;
                 self.delimiter = self.unread()[DELIMITER_COMMAND.len()..end].trim_ascii().into();
                 if self.delimiter.is_empty() {
@@ -172,32 +194,58 @@ impl<R: Read> Splitter<R> {
     pub fn next(&mut self) -> Result<Option<Statement<'_>>> {
         let lent = std::mem::take(&mut self.lent);
         self.pass(lent);
+        let found = match self.scan() {
+            Err(Error::CutShort) if self.is_for_shell => {
+                self.lent = self.unread().len();
+                let missing = Statement { ending: Ending::Missing, ..self.statement() };
+                Some((self.lent, missing))
+            }
+            found => found?,
+        };
+        Ok(found.map(|(len, statement)| Statement { sql: &self.unread()[..len], ..statement }))
+    }
+
+    fn statement(&self) -> Statement<'static> {
+        Statement {
+            sql: b"",
+            line: self.line,
+            ending: Ending::Delimiter,
+            has_variable: false,
+            reads_rows: false,
+        }
+    }
+
+    /// Gives the next statement's length, and all of it but its text.
+    fn scan(&mut self) -> Result<Option<(usize, Statement<'static>)>> {
         if !self.skip_to_statement()? {
             return Ok(None);
         }
-        let (mut at, mut has_variable, mut reads_rows, first) = (0, false, false, self.delimiter[0]);
+        let (mut at, mut statement, first) = (0, self.statement(), self.delimiter[0]);
         let matters = |&byte: &u8| byte == first || MATTERS[usize::from(byte)];
         loop {
-            at = self.find(at, |bytes| bytes.iter().position(matters))?.ok_or_else(cut_short)?;
+            at = self.find(at, |bytes| bytes.iter().position(matters))?.ok_or(Error::CutShort)?;
             let (byte, delimiter_len) = (self.unread()[at], self.delimiter.len());
             if byte == first
                 && self.ahead(at, delimiter_len)?.len() == delimiter_len
                 && self.unread()[at..].starts_with(&self.delimiter)
             {
                 self.lent = at + delimiter_len;
-                return Ok(Some(Statement {
-                    sql: &self.unread()[..at],
-                    line: self.line,
-                    has_variable,
-                    reads_rows,
-                }));
+                return Ok(Some((at, statement)));
+            }
+            if byte == b'\\'
+                && self.is_for_shell
+                && let [_, letter @ (b'g' | b'G')] = self.ahead(at, 2)?
+            {
+                statement.ending = if *letter == b'G' { Ending::Vertical } else { Ending::Delimiter };
+                self.lent = at + 2;
+                return Ok(Some((at, statement)));
             }
             at = match byte {
                 b'\'' | b'"' | b'`' => self.quoted_end(at, byte)?,
                 b'#' | b'-' | b'/' => self.comment_end(at)?.unwrap_or(at + 1),
                 _ => {
-                    has_variable |= byte == b'@';
-                    reads_rows |= self.is_word(at, b"select")?
+                    statement.has_variable |= byte == b'@';
+                    statement.reads_rows |= self.is_word(at, b"select")?
                         || (at >= 2 && self.is_word(at - 2, b"last_insert_id")?);
                     at + 1
                 }
@@ -205,28 +253,32 @@ impl<R: Read> Splitter<R> {
         }
     }
 
+    /// The byte after `word`, if that stands at `at`.
+    fn follower_of(&mut self, at: usize, word: &[u8]) -> Result<Option<u8>> {
+        for (at, letter) in (at..).zip(word) {
+            if !self.ahead(at, 1)?.eq_ignore_ascii_case(&[*letter]) {
+                return Ok(None);
+            }
+        }
+        Ok(self.ahead(at + word.len(), 1)?.first().copied())
+    }
+
     fn is_word(&mut self, at: usize, word: &[u8]) -> Result<bool> {
-        let is_of_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-        let follows_word = at > 0 && is_of_word(&self.unread()[at - 1]);
-        let found = self.ahead(at, word.len() + 1)?.split_last();
-        Ok(!follows_word
-            && found.is_some_and(|(next, text)| text.eq_ignore_ascii_case(word) && !is_of_word(next)))
+        let is_of_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        let follows_word = at > 0 && is_of_word(self.unread()[at - 1]);
+        Ok(!follows_word && self.follower_of(at, word)?.is_some_and(|next| !is_of_word(next)))
     }
 }
 
-/// The bytes that can start a string, a comment or a variable, and the S that each word of interest has.
+/// The bytes that can start a string, a comment, a variable or `\G`, and the S that each word of interest has.
 const MATTERS: [bool; 256] = {
-    let (mut table, bytes, mut at) = ([false; 256], b"'\"`#-/@sS", 0);
+    let (mut table, bytes, mut at) = ([false; 256], b"'\"`#-/@\\sS", 0);
     while at < bytes.len() {
         table[bytes[at] as usize] = true;
         at += 1;
     }
     table
 };
-
-fn cut_short() -> Error {
-    Error::Refused("the file ends in the middle of a statement".into())
-}
 
 fn lacks_last_comment() -> Error {
     Error::Refused("the file is cut short: it lacks mysqldump's last line, -- Dump completed".into())
@@ -275,7 +327,7 @@ mod tests {
     #[test]
     fn a_file_that_is_cut_short_is_refused() {
         for text in ["a; b", "a 'b;", "a 'b\\", "/* a;", "a; /*"] {
-            assert_eq!(split(text, ";"), Err(cut_short().to_string()), "{text}");
+            assert_eq!(split(text, ";"), Err(Error::CutShort.to_string()), "{text}");
         }
         assert_eq!(split("-- MySQL dump 10\na;\n", ";"), Err(lacks_last_comment().to_string()));
         assert_eq!(split("-- MySQL dump 10\na;\n-- Dump completed", ";").unwrap(), ["a"]);
