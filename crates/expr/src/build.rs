@@ -70,20 +70,31 @@ fn predicate(kind: Kind) -> Expr {
 
 /// True if there are no operands.
 pub fn and(operands: Vec<Expr>) -> Expr {
-    let flattened = operands.into_iter().flat_map(|operand| match operand.kind {
-        Kind::And(inner) => inner,
-        _ => vec![operand],
-    });
-    predicate(Kind::And(flattened.collect()))
+    connected(operands, Kind::And, |kind| if let Kind::And(inner) = kind { Some(inner) } else { None })
 }
 
 /// False if there are no operands.
 pub fn or(operands: Vec<Expr>) -> Expr {
-    let flattened = operands.into_iter().flat_map(|operand| match operand.kind {
-        Kind::Or(inner) => inner,
-        _ => vec![operand],
-    });
-    predicate(Kind::Or(flattened.collect()))
+    connected(operands, Kind::Or, |kind| if let Kind::Or(inner) = kind { Some(inner) } else { None })
+}
+
+/// Takes in the operands of those that are of the same `kind`. The first one's list is grown, not copied, since
+/// programs write `((a OR b) OR c) OR …`.
+fn connected(
+    operands: Vec<Expr>,
+    kind: fn(Vec<Expr>) -> Kind,
+    inner: fn(&mut Kind) -> Option<&mut Vec<Expr>>,
+) -> Expr {
+    let (mut flat, mut nullable) = (Vec::with_capacity(operands.len()), false);
+    for mut operand in operands {
+        nullable |= operand.nullable;
+        match inner(&mut operand.kind) {
+            Some(inner) if flat.is_empty() => flat = std::mem::take(inner),
+            Some(inner) => flat.append(inner),
+            None => flat.push(operand),
+        }
+    }
+    Expr::new(kind(flat), SqlType::BIGINT, nullable)
 }
 
 pub fn xor(left: Expr, right: Expr) -> Expr {

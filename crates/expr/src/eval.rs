@@ -1,5 +1,6 @@
 //! Evaluation. Leaves are read in line, and predicates give a truth value without making a datum.
 
+use smallvec::SmallVec;
 use varve_types::{Collation, Datum, Result, like_interruptible};
 
 use crate::compare::{Operand, order};
@@ -46,16 +47,9 @@ impl Expr {
             | Kind::Arithmetic { .. } => self.eval(row, cx),
             Kind::Hex(bytes) => Ok(Datum::Bytes(bytes)),
             Kind::Outer(index) => Ok(cx.nesting.outer(*index)),
-            Kind::Subquery { id, args, .. } => {
-                let args = args
-                    .iter()
-                    .map(|arg| arg.eval(row, cx))
-                    .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
-                cx.nesting.subquery(*id, &args, cx.arena)
-            }
+            Kind::Subquery { id, args, .. } => cx.nesting.subquery(*id, &values_of(args, row, cx)?, cx.arena),
             Kind::Routine { id, args, .. } => {
-                let args = args.iter().map(|arg| arg.eval(row, cx)).collect::<Result<Vec<_>>>()?;
-                let value = cx.nesting.routine(*id, &args)?;
+                let value = cx.nesting.routine(*id, &values_of(args, row, cx)?)?;
                 cx.admit(value.as_datum().with_text(<[u8]>::len))?;
                 Ok(value.as_datum().copy_into(cx.arena))
             }
@@ -93,6 +87,7 @@ impl Expr {
             | Kind::IsTruth { .. }
             | Kind::Like { .. }
             | Kind::InSet { .. }
+            | Kind::InRows { .. }
             | Kind::Matches { .. } => {
                 Ok(self.truth(row, cx)?.map_or(Datum::Null, |truth| Datum::Int(truth.into())))
             }
@@ -150,6 +145,7 @@ impl Expr {
                 (is_among(operand.operand(row, cx)?, list, *collation, row, cx)?, *negated)
             }
             Kind::InSet { operand, set, negated } => (set.contains(operand.eval(row, cx)?), *negated),
+            Kind::InRows { columns, set } => (set.contains(&values_of(columns, row, cx)?), false),
             Kind::IsNull { operand, negated } => (Some(operand.eval(row, cx)?.is_null()), *negated),
             Kind::IsTruth { operand, truth, negated } => {
                 (Some(operand.truth(row, cx)? == Some(*truth)), *negated)
@@ -184,6 +180,10 @@ impl Expr {
             _ => self.eval(row, cx),
         }
     }
+}
+
+fn values_of<'a>(exprs: &'a [Expr], row: &[Datum<'a>], cx: &Context<'a>) -> Result<SmallVec<[Datum<'a>; 4]>> {
+    exprs.iter().map(|expr| expr.eval(row, cx)).collect()
 }
 
 /// AND if `decisive` is false and OR if it is true, stopping at the first operand that settles it.

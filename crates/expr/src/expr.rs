@@ -5,7 +5,7 @@ use std::sync::Arc;
 use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Error, NumberStyle, SqlType, Value};
 
-use crate::{ArithmeticOp, BitOp, Coercibility, CompareOp, Function, Pattern, ValueSet, Variable};
+use crate::{ArithmeticOp, BitOp, Coercibility, CompareOp, Function, Pattern, RowSet, ValueSet, Variable};
 
 /// Invariant: evaluation gives a value of type `ty`, and gives NULL only if `nullable`.
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +132,11 @@ pub enum Kind {
         set: Arc<ValueSet>,
         negated: bool,
     },
+    /// What [`Expr::specialize`] makes of a long `Or` that equates the same columns with constants.
+    InRows {
+        columns: Vec<Expr>,
+        set: Arc<RowSet>,
+    },
     /// What [`Expr::specialize`] makes of a `Like` whose pattern is constant.
     Matches {
         operand: Box<Expr>,
@@ -172,6 +177,7 @@ macro_rules! visit_operands {
             }
             Kind::And(operands)
             | Kind::Or(operands)
+            | Kind::InRows { columns: operands, .. }
             | Kind::Call { args: operands, .. }
             | Kind::Routine { args: operands, .. }
             | Kind::Subquery { args: operands, .. } => operands.into_iter().for_each($visit),

@@ -48,4 +48,4 @@ pub use functions::{
 };
 pub use pattern::Pattern;
 pub use typing::{as_stored, converted_to, type_of, unify};
-pub use value_set::ValueSet;
+pub use value_set::{RowSet, ValueSet};

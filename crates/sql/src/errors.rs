@@ -100,7 +100,10 @@ errors! {
     wrong_usage(one, other) = 1221, "HY000", "Incorrect usage of {one} and {other}";
     no_default(column) = 1364, "HY000", "Field '{column}' doesn't have a default value";
     spaces_removed(name) = 1466, "HY000", "Leading spaces are removed from name '{name:.256}'";
-    too_complex() = 3170, "HY000", "The statement repeats its aliases, views or CTEs too often to be planned within memory";
+    too_complex() = 3170, "HY000",
+        "The statement repeats its aliases, views, CTEs or compared rows too often to be planned within memory";
+    statement_too_deep(limit) = 1436, "HY000",
+        "Thread stack overrun: with its views, aliases and CTEs, the statement is nested more than {limit} levels deep";
     aggregate_in_plain_order(number) = 3029, "HY000",
         "Expression #{number} of ORDER BY contains aggregate function and applies to the result of a \
          non-aggregated query";

@@ -35,14 +35,15 @@ fn long_searches_can_be_killed() {
 fn the_deepest_expression_fits_a_small_stack() {
     let depth = varve_syntax::MAX_DEPTH - 2;
     let sql = format!("{}1{}", "COALESCE(".repeat(depth), ")".repeat(depth));
-    let expr = crate::binder::Binder::default().bind(&sql).unwrap();
+    let bind = move || crate::binder::Binder::default().bind(&sql).unwrap();
+    let expr = std::thread::Builder::new().stack_size(24 << 20).spawn(bind).unwrap().join().unwrap();
     let evaluate = move || {
         let session = Session::default();
         let cx = session.context(&[]);
         assert_eq!(expr.eval(&[], &cx), Ok(Datum::Int(1)));
         assert_eq!(expr.specialize(&cx).eval(&[], &cx), Ok(Datum::Int(1)));
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(evaluate).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(8 << 20).spawn(evaluate).unwrap().join().unwrap();
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The shortcuts that `specialize` takes give the answers of the long way.
 
-use varve_expr::{self as expr, Expr, Kind, Settings};
+use varve_expr::{self as expr, CompareOp, Expr, Kind, Settings};
 use varve_types::{Collation, Datum, Decimal, SqlType, Value};
 
 use crate::binder::Binder;
@@ -59,6 +59,47 @@ fn sets_hold_what_their_lists_do() {
         assert_eq!(set.eval(&row, &cx), listed.eval(&row, &cx), "{value:?} {listed:?}");
     }
     assert!(sets > 5000, "only {sets} sets");
+}
+
+#[test]
+fn row_sets_hold_what_their_alternatives_do() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let session = Session::default();
+    let cx = session.context(&[]);
+    let texts = |texts: [&str; 6]| texts.map(|text| Value::Bytes(text.into()));
+    let domains = [
+        [-2, -1, 0, 1, 2, i64::MAX].map(Value::Int),
+        [0, 1, 2, 3, 4, u64::MAX].map(Value::UInt),
+        [0.0, -0.0, 0.5, 1.0, 2.0, 1e300].map(Value::Double),
+        [(10, 1), (1, 0), (15, 1), (-1, 0), (2, 0), (0, 2)]
+            .map(|(units, scale)| Value::Decimal(Decimal::new(units, scale))),
+        texts(["0", "1", "01", "2", "3", "4"]),
+        texts(["a", "A", "á", "b", "", "c"]),
+    ];
+    let mut sets = 0;
+    for _ in 0..400 {
+        let mut domain = || random.choice(&domains).unwrap();
+        // Each column's own values, and those that it is compared with.
+        let columns = [0, 1, 2].map(|slot| (slot, domain(), domain()));
+        let is_mixed = random.usize(..4) == 0;
+        let mut side = || {
+            let equality = |&(slot, own, other): &(usize, &[Value; 6], &[Value; 6])| {
+                let column = expr::column(slot, expr::type_of(own[0].as_datum()), true);
+                let value = if is_mixed && slot == 0 { other } else { own }[random.usize(..5)].clone();
+                expr::compare(CompareOp::Eq, column, expr::constant(value)).unwrap()
+            };
+            expr::and(columns.iter().map(equality).collect())
+        };
+        let listed = expr::or((0..40).map(|_| side()).collect());
+        let set = listed.specialize(&cx);
+        sets += usize::from(matches!(set.kind, Kind::InRows { .. }));
+        for _ in 0..30 {
+            let row =
+                columns.map(|(_, own, _)| own.get(random.usize(..7)).map_or(Datum::Null, Value::as_datum));
+            assert_eq!(set.eval(&row, &cx), listed.eval(&row, &cx), "{row:?} {listed:?}");
+        }
+    }
+    assert!(sets > 300, "only {sets} sets");
 }
 
 #[test]

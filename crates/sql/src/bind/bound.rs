@@ -237,7 +237,7 @@ impl Grouping {
     }
 
     /// Those that are computed over the rows that it groups.
-    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> + Clone {
         let arguments = self.aggregates.iter().flat_map(|(aggregate, _)| &aggregate.args);
         self.keys.iter().map(|(key, _)| key).chain(arguments)
     }

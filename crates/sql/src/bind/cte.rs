@@ -1,6 +1,6 @@
 //! WITH. A common table expression is bound where it is used, with the names of where it was defined.
 
-use varve_syntax::ast::{Name, NamedQuery, QueryBody, SetOp, TableName, With};
+use varve_syntax::ast::{Name, NamedQuery, QueryBody, SetOp, TableExpr, TableName, With};
 use varve_types::{Collation, Error, Result, SqlType};
 
 use super::from::{Definition, Joined, QUERY_NODES};
@@ -13,6 +13,8 @@ pub(super) struct Cte<'a> {
     parent: Option<usize>,
     /// The CTE that was in sight before this one.
     earlier: Option<usize>,
+    /// The first of its WITH clause.
+    first: usize,
     sees_itself: bool,
     state: State,
 }
@@ -45,14 +47,21 @@ impl<'a> Binder<'a> {
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let Some(With { recursive, tables }) = with else { return work(self) };
-        let outside = self.visible_cte;
-        for (at, def) in tables.iter().enumerate() {
-            if tables[..at].iter().any(|other| other.name == def.name) {
+        let (outside, first) = (self.visible_cte, self.ctes.len());
+        for def in tables {
+            if self.cte_names.insert((first, &def.name), self.ctes.len()).is_some() {
                 return Err(errors::not_unique_table(&def.name));
             }
             self.charge(QUERY_NODES)?;
             let earlier = self.visible_cte.replace(self.ctes.len());
-            self.ctes.push(Cte { def, parent, earlier, sees_itself: *recursive, state: State::Unbound });
+            self.ctes.push(Cte {
+                def,
+                parent,
+                earlier,
+                first,
+                sees_itself: *recursive,
+                state: State::Unbound,
+            });
         }
         let result = work(self);
         self.visible_cte = outside;
@@ -60,8 +69,12 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn cte_named(&self, name: &TableName<'_>) -> Option<usize> {
-        let mut visible = std::iter::successors(self.visible_cte, |&at| self.ctes[at].earlier);
-        visible.find(|&at| name.database.is_none() && self.ctes[at].def.name == name.name)
+        // Of each WITH clause in sight, the last table that is.
+        let innermost = self.visible_cte.filter(|_| name.database.is_none());
+        let mut lasts = std::iter::successors(innermost, |&last| self.ctes[self.ctes[last].first].earlier);
+        lasts.find_map(|last| {
+            self.cte_names.get(&(self.ctes[last].first, &*name.name)).copied().filter(|&at| at <= last)
+        })
     }
 
     pub(super) fn cte_reference(&mut self, at: usize, alias: &str, is_optional: bool) -> Result<Joined> {
@@ -71,8 +84,10 @@ impl<'a> Binder<'a> {
         let depth = self.depth();
         let (call, bound) = match &mut self.ctes[at].state {
             State::Shared(id, bound) => {
-                self.shared.nested[*id].purpose = Purpose::Rows { is_kept: true };
-                (Call { id: *id, args: Vec::new() }, bound.clone())
+                let (id, bound) = (*id, bound.clone());
+                self.shared.nested[id].purpose = Purpose::Rows { is_kept: true };
+                self.charge_reader(id)?;
+                (Call { id, args: Vec::new() }, bound)
             }
             State::Open(round) => {
                 let (id, bound) = round.reference(&def.name, depth, is_optional)?;
@@ -104,7 +119,7 @@ impl<'a> Binder<'a> {
     fn cte_query(&mut self, at: usize) -> Result<(Relation, Bound)> {
         let Cte { def, parent, sees_itself, .. } = self.ctes[at];
         let query = &def.query;
-        let id = self.shared.copied_nodes;
+        let id = self.shared.size.copied_nodes;
         self.ctes[at].state =
             State::Open(Round { is_union: false, shape: None, depth: [0; 2], references: 0, id });
         let (QueryBody::Set(first, rest), true) = (&query.body, sees_itself) else {
@@ -115,10 +130,17 @@ impl<'a> Binder<'a> {
             let round = |shape| State::Open(Round { is_union: true, shape, depth, references: 0, id });
             binder.ctes[at].state = round(None);
             let mut anchors: Vec<Operand> = vec![binder.operand(SetOp::Union, true, first, parent)?];
-            let (mut steps, mut distinct) = (Vec::new(), false);
-            for operand in rest {
-                let (_, mut shape) = binder.combine(&anchors)?;
+            let shape_of = |binder: &mut Self, anchors: &[Operand]| {
+                let (_, mut shape) = binder.combine(anchors)?;
                 shape.columns.iter_mut().for_each(as_recursive);
+                Result::<_>::Ok(shape)
+            };
+            let (mut steps, mut distinct, mut shape) = (Vec::new(), false, shape_of(binder, &anchors)?);
+            for operand in rest {
+                // Thousands of operands may come before the first that has a use for it.
+                if steps.is_empty() && may_read(&operand.body, &def.name) {
+                    shape = shape_of(binder, &anchors)?;
+                }
                 binder.ctes[at].state = round(Some(shape.clone()));
                 let bound = binder.operand(operand.op, operand.all, &operand.body, parent)?;
                 distinct |= !operand.all;
@@ -164,6 +186,21 @@ impl<'a> Binder<'a> {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Whether the operand may have the table `name` in its own FROM, which alone may refer to the last round.
+fn may_read(operand: &QueryBody<'_>, name: &str) -> bool {
+    fn names(from: &TableExpr<'_>, name: &str) -> bool {
+        match from {
+            TableExpr::Table(table) => table.name.name == name,
+            TableExpr::Join(join) => names(&join.left, name) || names(&join.right, name),
+            TableExpr::Derived { .. } | TableExpr::JsonTable(_) => false,
+        }
+    }
+    match operand {
+        QueryBody::Select(select) => select.from.as_ref().is_some_and(|from| names(from, name)),
+        _ => true,
     }
 }
 

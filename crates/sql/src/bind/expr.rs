@@ -15,8 +15,12 @@ impl<'a> Binder<'a> {
         self.arguments.dialect.settings()
     }
 
-    /// Small, since it recurses as deep as the tree goes: each kind has a function of its own.
     pub(super) fn expr(&mut self, expr: &'a ast::Expr<'a>) -> Result<Expr> {
+        self.deeper(|binder| binder.node(expr))
+    }
+
+    /// Small, since it recurses as deep as the tree goes: each kind has a function of its own.
+    fn node(&mut self, expr: &'a ast::Expr<'a>) -> Result<Expr> {
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, expr.span),
             ExprKind::Column(name) => self.column(name).and_then(|column| self.padded(column)),
@@ -42,19 +46,19 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn list(&mut self, list: &'a [ast::Expr<'a>]) -> Result<Vec<Expr>> {
-        list.iter().map(|item| self.expr(item)).collect()
+        let mut bound = Vec::with_capacity(list.len());
+        for item in list {
+            bound.push(self.expr(item)?);
+        }
+        Ok(bound)
     }
 
     #[inline(never)]
     fn rarer(&mut self, expr: &'a ast::Expr<'a>) -> Result<Expr> {
-        let settings = self.settings();
-        let mut bind = |operand: &'a ast::Expr<'a>| self.expr(operand);
         match &expr.kind {
-            ExprKind::Binary(BinaryOp::Xor, left, right) => {
-                Ok(build::xor(self.condition(left)?, self.condition(right)?))
-            }
+            ExprKind::Binary(BinaryOp::Xor, left, right) => self.xor(left, right),
             ExprKind::Literal(_) | ExprKind::Column(_) | ExprKind::Binary(..) | ExprKind::Call(_) => {
-                bind(expr)
+                self.node(expr)
             }
             ExprKind::Row(_) | ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_) => {
                 self.query_operand(expr)
@@ -73,49 +77,76 @@ impl<'a> Binder<'a> {
             ExprKind::SystemVariable(variable) => self.system_variable(variable),
             ExprKind::UserVariable(name) => Ok(self.user_variable(name)),
             ExprKind::AssignUserVariable(name, value) => {
-                let value = bind(value)?.for_client();
                 self.shared.volatile_count += 1;
-                Ok(build::assign_user_variable(name.to_string(), value))
+                self.expr(value)
+                    .map(|value| build::assign_user_variable(name.to_string(), value.for_client()))
             }
-            ExprKind::Unary(UnaryOp::Negate, operand) => Ok(build::negate(bind(operand)?)),
-            ExprKind::Unary(UnaryOp::Not, operand) => Ok(build::not(self.condition(operand)?)),
-            ExprKind::Unary(UnaryOp::BitNot, operand) => Ok(build::bit_not(bind(operand)?)),
+            ExprKind::Unary(UnaryOp::Negate, operand) => self.expr(operand).map(build::negate),
+            ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand).map(build::not),
+            ExprKind::Unary(UnaryOp::BitNot, operand) => self.expr(operand).map(build::bit_not),
             ExprKind::And(operands) => self.conditions(operands).map(build::and),
             ExprKind::Or(operands) => self.conditions(operands).map(build::or),
             ExprKind::Is { operand, test: IsTest::Null, negated } => {
-                Ok(build::is_null(bind(operand)?, *negated))
+                self.expr(operand).map(|operand| build::is_null(operand, *negated))
             }
-            ExprKind::Is { operand, test, negated } => {
-                Ok(build::is_truth(self.condition(operand)?, *test == IsTest::True, *negated))
-            }
-            ExprKind::Between(it) => {
-                let (operand, low, high) = (bind(&it.operand)?, bind(&it.low)?, bind(&it.high)?);
-                self.warn_of_documents("BETWEEN operator", [&operand, &low, &high]);
-                build::between(operand, low, high, it.negated)
-            }
+            ExprKind::Is { operand, test, negated } => self
+                .condition(operand)
+                .map(|operand| build::is_truth(operand, *test == IsTest::True, *negated)),
+            ExprKind::Between(it) => self.between(it),
             ExprKind::In(it) => self.in_list(it),
-            ExprKind::Like(it) => {
-                let (operand, pattern) = (bind(&it.operand)?, bind(&it.pattern)?);
-                build::like(operand, pattern, it.escape.as_ref().map(bind).transpose()?, it.negated, settings)
+            ExprKind::Like(it) => self.like(it),
+            ExprKind::Case(it) => self.case(it),
+            ExprKind::Cast(operand, to) => {
+                self.expr(operand).and_then(|operand| build::cast(operand, cast_target(to)?, self.settings()))
             }
-            ExprKind::Case(it) => {
-                let operand = it.operand.as_ref().map(&mut bind).transpose()?;
-                let branches = it.branches.iter().map(|(when, then)| Ok((bind(when)?, bind(then)?)));
-                let branches = branches.collect::<Result<_>>()?;
-                build::case(operand, branches, it.otherwise.as_ref().map(bind).transpose()?, settings)
+            ExprKind::Collate(operand, name) => {
+                self.expr(operand).and_then(|operand| build::collate(operand, collation_named(name)?))
             }
-            ExprKind::Cast(operand, to) => build::cast(bind(operand)?, cast_target(to)?, settings),
-            ExprKind::Collate(operand, name) => build::collate(bind(operand)?, collation_named(name)?),
-            ExprKind::Trim(it) => {
-                let name = match it.side {
-                    TrimSide::Both => "trim_both",
-                    TrimSide::Leading => "trim_leading",
-                    TrimSide::Trailing => "trim_trailing",
-                };
-                let args = std::iter::once(&it.operand).chain(&it.remove).map(bind).collect::<Result<_>>()?;
-                build::call(name, args, settings)
-            }
+            ExprKind::Trim(it) => self.trim(it),
         }
+    }
+
+    fn optional(&mut self, expr: Option<&'a ast::Expr<'a>>) -> Result<Option<Expr>> {
+        expr.map(|expr| self.expr(expr)).transpose()
+    }
+
+    #[inline(never)]
+    fn xor(&mut self, left: &'a ast::Expr<'a>, right: &'a ast::Expr<'a>) -> Result<Expr> {
+        Ok(build::xor(self.condition(left)?, self.condition(right)?))
+    }
+
+    #[inline(never)]
+    fn between(&mut self, it: &'a ast::Between<'a>) -> Result<Expr> {
+        let (operand, low, high) = (self.expr(&it.operand)?, self.expr(&it.low)?, self.expr(&it.high)?);
+        self.warn_of_documents("BETWEEN operator", [&operand, &low, &high]);
+        build::between(operand, low, high, it.negated)
+    }
+
+    #[inline(never)]
+    fn like(&mut self, it: &'a ast::Like<'a>) -> Result<Expr> {
+        let (operand, pattern) = (self.expr(&it.operand)?, self.expr(&it.pattern)?);
+        build::like(operand, pattern, self.optional(it.escape.as_ref())?, it.negated, self.settings())
+    }
+
+    #[inline(never)]
+    fn case(&mut self, it: &'a ast::Case<'a>) -> Result<Expr> {
+        let (operand, mut branches) = (self.optional(it.operand.as_ref())?, Vec::new());
+        for (when, then) in &it.branches {
+            branches.push((self.expr(when)?, self.expr(then)?));
+        }
+        build::case(operand, branches, self.optional(it.otherwise.as_ref())?, self.settings())
+    }
+
+    #[inline(never)]
+    fn trim(&mut self, it: &'a ast::Trim<'a>) -> Result<Expr> {
+        let name = match it.side {
+            TrimSide::Both => "trim_both",
+            TrimSide::Leading => "trim_leading",
+            TrimSide::Trailing => "trim_trailing",
+        };
+        let mut args = vec![self.expr(&it.operand)?];
+        args.extend(self.optional(it.remove.as_ref())?);
+        build::call(name, args, self.settings())
     }
 
     fn param(&mut self, index: usize, nullable: bool) -> Expr {

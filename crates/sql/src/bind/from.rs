@@ -54,7 +54,7 @@ impl<'a> Binder<'a> {
             TableExpr::Table(TableRef { name, alias, hints }) => {
                 self.table_by_name(name, alias.as_deref().unwrap_or(&name.name), hints, is_optional)
             }
-            TableExpr::Join(join) => self.join(join, is_optional),
+            TableExpr::Join(join) => self.deeper(|binder| binder.join(join, is_optional)),
             TableExpr::JsonTable(table) => {
                 let (parent, purpose) =
                     (self.expose_tables(), Purpose::Rows { is_kept: self.shared.blocks.len() > 1 });
@@ -206,8 +206,7 @@ impl<'a> Binder<'a> {
             return Err(errors::too_many_tables(varve_syntax::MAX_TABLES));
         }
         self.block().inputs.push(input);
-        let names =
-            self.add_table(ScopeTable { alias: alias.to_owned(), database, kind: TableKind::Input(at) })?;
+        let names = self.add_table(ScopeTable::new(alias.to_owned(), database, TableKind::Input(at)))?;
         Ok((Group { members: vec![Member::Input(at)], conditions: Vec::new() }, names))
     }
 
@@ -338,8 +337,7 @@ impl<'a> Binder<'a> {
             merged
         });
         let kind = TableKind::Merged { columns, view };
-        let names =
-            self.add_table(ScopeTable { alias: definition.alias.to_owned(), database: None, kind })?;
+        let names = self.add_table(ScopeTable::new(definition.alias.to_owned(), None, kind))?;
         Ok(Some((group, names)))
     }
 

@@ -10,7 +10,7 @@ use varve_syntax::ast;
 use varve_types::{Result, SqlType, Value};
 
 use super::names::{Block, Scope, TableKind};
-use super::{Binder, Group, Grouping, Input, JoinKind, Member, Query};
+use super::{Binder, Group, Grouping, Input, JoinKind, Member, Places, Query};
 use crate::errors;
 
 const MAX_AGGREGATES: usize = 4096;
@@ -59,8 +59,10 @@ impl<'a> Binder<'a> {
             return Err(errors::misplaced_aggregate());
         }
         let (block, result) = (scope.block, aggregate.in_slot(0));
-        let slot = match scope.aggregates.iter().find(|(other, _)| *other == aggregate) {
-            Some((_, slot)) => *slot,
+        let known = &scope.aggregates;
+        let places = scope.aggregate_places.of_exprs(&aggregate.args, known.len(), |at| &known[at].0.args);
+        let slot = match places.into_iter().find(|&at| known[at].0 == aggregate) {
+            Some(at) => known[at].1,
             None if scope.aggregates.len() == MAX_AGGREGATES => return Err(errors::too_many_columns()),
             None => {
                 let slot = self.shared.blocks[block].new_slots(1);
@@ -86,7 +88,7 @@ impl<'a> Binder<'a> {
     /// Gives `query` its grouping. What follows the grouping reads a computed key from its slot.
     pub(super) fn group(&mut self, query: &mut Query, scope: Scope, rollup: bool) -> Result<()> {
         let level_slot = rollup.then(|| self.block().new_slots(1));
-        let mut replacements = Vec::new();
+        let (mut replaced, mut replacements, places) = (Vec::new(), Vec::new(), Places::default());
         for (args, slot) in &scope.grouping_calls {
             let level = varve_expr::column(
                 level_slot.ok_or_else(errors::misplaced_aggregate)?,
@@ -94,7 +96,8 @@ impl<'a> Binder<'a> {
                 false,
             );
             let value = self.grouping_value(args, &scope.group_keys, &level)?;
-            replacements.push((varve_expr::column(*slot, SqlType::BIGINT, false), value));
+            replaced.push(varve_expr::column(*slot, SqlType::BIGINT, false));
+            replacements.push(value);
         }
         let mut keys = Vec::new();
         for key in scope.group_keys {
@@ -103,10 +106,8 @@ impl<'a> Binder<'a> {
                 _ => self.block().new_slots(1),
             };
             if rollup || !key.is_constant() {
-                replacements.push((
-                    key.clone(),
-                    Expr { kind: Kind::Column(slot), nullable: key.nullable || rollup, ..key },
-                ));
+                replaced.push(key.clone());
+                replacements.push(Expr { kind: Kind::Column(slot), nullable: key.nullable || rollup, ..key });
             }
             keys.push((key, slot));
         }
@@ -118,9 +119,7 @@ impl<'a> Binder<'a> {
             .chain(order)
             .chain(windows.iter_mut().flat_map(|it| it.exprs_mut()))
         {
-            expr.rewrite(&mut |expr| {
-                replacements.iter().find(|(from, _)| from == expr).map(|(_, to)| to.clone())
-            });
+            expr.rewrite(&mut |expr| places.position(expr, &replaced).map(|at| replacements[at].clone()));
             // With no keys, no rows still give one, which has NULL in every column of the tables.
             let block = self.block();
             let turns_null = |slot| match keys.is_empty() {
@@ -155,7 +154,8 @@ fn admit_nulls(expr: &mut Expr, turns_null: &dyn Fn(usize) -> bool) -> bool {
 }
 
 pub(super) fn check_grouped(query: &Query, scope: &Scope, rollup: bool, block: &Block) -> Result<()> {
-    let keys = &scope.group_keys;
+    let (keys, places) = (&scope.group_keys, Places::default());
+    let is_key = |part: &Expr| places.position(part, keys).is_some();
     let determined =
         if rollup { vec![false; block.width] } else { determined_slots(&query.from, keys, block) };
     let lists: [(&str, Vec<&Expr>); 4] = [
@@ -173,9 +173,9 @@ pub(super) fn check_grouped(query: &Query, scope: &Scope, rollup: bool, block: &
     for (list, exprs) in lists {
         for (number, whole) in (1..).zip(exprs) {
             let is_excused = |part: &Expr| match part.kind {
-                Kind::Column(slot) => determined[slot] || keys.contains(part),
+                Kind::Column(slot) => determined[slot] || is_key(part),
                 Kind::Call { function, .. } if function.name() == "any_value" => true,
-                _ => (may_be_named || std::ptr::eq(part, whole)) && keys.contains(part),
+                _ => (may_be_named || std::ptr::eq(part, whole)) && is_key(part),
             };
             match loose_column(whole, block, &is_excused) {
                 Some(name) if keys.is_empty() => return Err(errors::not_aggregated(number, list, name)),
@@ -189,8 +189,10 @@ pub(super) fn check_grouped(query: &Query, scope: &Scope, rollup: bool, block: &
 
 /// Under DISTINCT, an order can rest only on what is selected.
 pub(super) fn check_distinct_order(query: &Query, block: &Block) -> Result<()> {
+    let places = Places::default();
+    let is_selected = |expr: &Expr| places.position(expr, &query.outputs).is_some();
     for (number, key) in (1..).zip(&query.order) {
-        if let Some(name) = loose_column(&key.expr, block, &|expr| query.outputs.contains(expr)) {
+        if let Some(name) = loose_column(&key.expr, block, &is_selected) {
             return Err(errors::order_not_in_distinct(number, name));
         }
     }

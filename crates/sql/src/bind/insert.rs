@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use varve_expr::{Expr, Kind};
-use varve_store::{Table, same_name};
+use varve_store::Table;
 use varve_syntax::ast::{self, ExprKind, InsertSource, QueryBody};
 use varve_types::access::Privileges;
 use varve_types::{ColumnMeta, Error, Result, SqlMode, Value};
@@ -281,7 +281,7 @@ impl<'a> Binder<'a> {
                 columns: inserted.iter().enumerate().map(new_value).collect(),
                 view: None,
             };
-            let names = self.add_table(ScopeTable { alias: alias.to_string(), database: None, kind })?;
+            let names = self.add_table(ScopeTable::new(alias.to_string(), None, kind))?;
             self.scope().names.extend(names);
         }
         let assignments = insert
@@ -302,7 +302,7 @@ impl<'a> Binder<'a> {
         let Some(offset) = self.scope().new_row_offset else {
             return self.column(name).map(|_| varve_expr::constant(Value::Null));
         };
-        let named = self.columns_of(here, 0).find(|&named| same_name(self.name_of(here, named), &name.name));
+        let named = self.columns_named(here, 0, &name.name).next();
         let named = named.ok_or_else(|| super::names::unknown_column(name, Clause::Values))?;
         let (_, position) = self.target_column(named, "UPDATE")?;
         Ok(varve_expr::column(offset + position, self.inserted_table().def().columns[position].ty, true))

@@ -23,9 +23,11 @@ mod json_table;
 mod load;
 mod names;
 mod needs;
+mod places;
 mod query;
 mod routine;
 mod select;
+mod size;
 mod subquery;
 mod system;
 mod text;
@@ -46,19 +48,17 @@ pub(crate) use change::{Assignment, Target, ViewCheck};
 pub(crate) use from::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
 pub(crate) use load::{Load, LoadField};
+pub(crate) use places::Places;
 pub(crate) use query::Bound;
 pub(crate) use select::select_all;
 pub(crate) use view::{ViewShape, view_shape};
 
-use crate::errors;
 use crate::parameters::Param;
 use crate::session::{FunctionCall, State};
 use crate::variables::Settings;
 use cte::Cte;
 use names::{Block, Clause, Scope, ScopeTable, TableKind};
 
-/// Naming an alias, a view or a CTE copies it, so a short statement could otherwise make a huge tree.
-const MAX_COPIED_NODES: usize = 1 << 20;
 /// Views and CTEs nest beyond what the parser can see.
 const MAX_SCOPES: usize = 128;
 
@@ -132,6 +132,8 @@ pub(crate) struct Binder<'a> {
     pub arguments: Arguments<'a>,
     pub shared: Shared,
     ctes: Vec<Cte<'a>>,
+    /// Each by the first of its WITH clause, and its name.
+    cte_names: foldhash::HashMap<(usize, &'a str), usize>,
     /// The innermost CTE in sight. Each knows the one before it.
     visible_cte: Option<usize>,
     /// Whether the text has a `:=` anywhere, once that has been asked.
@@ -176,7 +178,7 @@ pub(crate) struct Shared {
     has_indexed_formulas: bool,
     /// Something is being bound only to learn its type.
     is_on_trial: bool,
-    copied_nodes: usize,
+    size: size::Size,
     /// How many volatile expressions have been bound.
     volatile_count: usize,
 }
@@ -192,6 +194,7 @@ impl<'a> Binder<'a> {
             arguments,
             shared,
             ctes: Vec::new(),
+            cte_names: Default::default(),
             visible_cte: None,
             assigns_variables: None,
             wildcards: None,
@@ -230,7 +233,7 @@ impl<'a> Binder<'a> {
             (meta.clone(), varve_expr::column(slot, meta.ty, meta.nullable).styled(meta.style))
         };
         let kind = TableKind::Merged { columns: columns.iter().enumerate().map(named).collect(), view: None };
-        self.scope().names = self.add_table(ScopeTable { alias: alias.to_owned(), database: None, kind })?;
+        self.scope().names = self.add_table(ScopeTable::new(alias.to_owned(), None, kind))?;
         let bound = self.expr(expr)?;
         self.shared.scopes.pop();
         self.shared.blocks.pop();
@@ -242,26 +245,6 @@ impl<'a> Binder<'a> {
         self.shared.is_single_use = true;
         self.arguments.state.diagnostics.push(Level::Warning, warning);
     }
-
-    fn charge(&mut self, nodes: usize) -> Result<()> {
-        self.shared.copied_nodes += nodes;
-        if self.shared.copied_nodes > MAX_COPIED_NODES { Err(errors::too_complex()) } else { Ok(()) }
-    }
-
-    fn copy(&mut self, expr: &Expr) -> Result<Expr> {
-        self.charge(weight(expr)).map(|()| expr.clone())
-    }
-}
-
-fn weight(expr: &Expr) -> usize {
-    let mut nodes = match &expr.kind {
-        varve_expr::Kind::Const(varve_types::Value::Bytes(bytes)) | varve_expr::Kind::Hex(bytes) => {
-            1 + bytes.len() / size_of::<Expr>()
-        }
-        _ => 1,
-    };
-    expr.for_each_operand(|operand| nodes += weight(operand));
-    nodes
 }
 
 /// Binds an expression whose slots are the positions of `columns`. It can have no subquery.

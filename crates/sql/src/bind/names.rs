@@ -8,7 +8,7 @@ use varve_syntax::ast::ColumnName;
 use varve_types::{ColumnMeta, Error, Result};
 
 use super::window::NamedWindow;
-use super::{Binder, Input, MAX_SCOPES, Window, column_meta, weight};
+use super::{Binder, Input, MAX_SCOPES, Places, Window, column_meta};
 use crate::errors;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -111,17 +111,22 @@ pub(super) struct Scope {
     pub rolls_up: bool,
     /// Each of its rows is one of its tables', so its ORDER BY may read any of their columns.
     pub is_ungrouped: bool,
+    /// In the order of their slots.
     pub aggregates: Vec<(Aggregate, usize)>,
+    pub aggregate_places: Places,
     pub in_aggregate: bool,
     /// How many names have been found in it so far.
     pub names_found: usize,
     pub named_windows: Vec<NamedWindow>,
     pub windows: Vec<Window>,
+    /// Of each window's calls.
+    pub call_places: Vec<Places>,
     pub in_window: bool,
     /// The arguments of each GROUPING(), with the slot that stands for it until the keys are known.
     pub grouping_calls: Vec<(Vec<Expr>, usize)>,
     /// The select list so far, with its names.
     pub outputs: Vec<(String, Expr)>,
+    pub output_places: Places,
     /// An expression has named a computed output.
     pub is_alias_used: bool,
     pub group_keys: Vec<Expr>,
@@ -133,6 +138,7 @@ pub(super) struct ScopeTable {
     pub alias: String,
     pub database: Option<String>,
     pub kind: TableKind,
+    column_places: Places,
 }
 
 pub(super) enum TableKind {
@@ -155,6 +161,10 @@ pub(super) struct MergedView {
 }
 
 impl ScopeTable {
+    pub fn new(alias: String, database: Option<String>, kind: TableKind) -> Self {
+        Self { alias, database, kind, column_places: Places::default() }
+    }
+
     pub fn is_named(&self, database: Option<&str>, table: &str) -> bool {
         let is_own = |written: &str| match self.database.as_deref() {
             Some(crate::system::DATABASE) => crate::system::is_database(written),
@@ -172,7 +182,8 @@ impl Scope {
     /// The place in the select list that `name` names.
     pub fn output_named(&self, name: &ColumnName<'_>) -> Result<Option<usize>> {
         let is_named = |&at: &usize| name.table.is_none() && same_name(&self.outputs[at].0, &name.name);
-        let mut named = (0..self.outputs.len()).filter(is_named);
+        let places = self.output_places.of_name(&name.name, self.outputs.len(), |at| &self.outputs[at].0);
+        let mut named = places.into_iter().filter(is_named);
         let Some(first) = named.next() else { return Ok(None) };
         if named.any(|other| self.outputs[other].1 != self.outputs[first].1) {
             return Err(errors::ambiguous_column(&name.name, self.clause.name()));
@@ -181,8 +192,11 @@ impl Scope {
     }
 
     pub fn has_aggregate(&self, expr: &Expr) -> bool {
-        let slots = || self.aggregates.iter().map(|it| it.1).chain(self.grouping_calls.iter().map(|it| it.1));
-        expr.any(&|expr| matches!(expr.kind, Kind::Column(slot) if slots().any(|filled| filled == slot)))
+        let is_filled = |slot| {
+            self.aggregates.binary_search_by_key(&slot, |it| it.1).is_ok()
+                || self.grouping_calls.iter().any(|it| it.1 == slot)
+        };
+        expr.any(&|expr| matches!(expr.kind, Kind::Column(slot) if is_filled(slot)))
     }
 
     pub fn has_window(&self, expr: &Expr) -> bool {
@@ -232,7 +246,11 @@ impl Binder<'_> {
         Ok(self.columns_of(self.here(), table).collect())
     }
 
-    pub(super) fn columns_of(&self, scope: usize, table: usize) -> impl Iterator<Item = Named> + use<> {
+    pub(super) fn columns_of(
+        &self,
+        scope: usize,
+        table: usize,
+    ) -> impl ExactSizeIterator<Item = Named> + use<> {
         let scope = &self.shared.scopes[scope];
         let count = match &scope.tables[table].kind {
             TableKind::Merged { columns, .. } => columns.len(),
@@ -307,22 +325,46 @@ impl Binder<'_> {
                 }
             },
         };
-        self.charge(weight(&value) - 1).map(|()| value)
+        self.charge_named(&value).map(|()| value)
     }
 
-    /// The columns of one scope's tables that go by `name`.
+    /// The columns of one table that go by `name`.
+    pub(super) fn columns_named(
+        &self,
+        scope: usize,
+        table: usize,
+        name: &str,
+    ) -> impl Iterator<Item = Named> {
+        let name_at = move |column| self.name_of(scope, (table, column));
+        let places = &self.shared.scopes[scope].tables[table].column_places;
+        let found = places.of_name(name, self.columns_of(scope, table).len(), name_at);
+        found
+            .into_iter()
+            .filter(move |&column| same_name(name_at(column), name))
+            .map(move |column| (table, column))
+    }
+
+    /// The columns of one scope's tables that `name` can mean.
     fn candidates(&self, scope: usize, name: &ColumnName<'_>) -> Vec<Named> {
         let Scope { tables, first_visible, unseen, names, .. } = &self.shared.scopes[scope];
         let is_hidden = |named| self.definition_of(scope, named).is_some_and(|column| column.is_hidden);
-        let is_it = |named: &Named| {
-            same_name(self.name_of(scope, *named), &name.name)
-                && !is_hidden(*named)
-                && !unseen.contains(&named.0)
+        let columns = |table| {
+            let named = self.columns_named(scope, table, &name.name);
+            named.filter(|named| !is_hidden(*named) && !unseen.contains(&named.0))
         };
-        let Some(qualifier) = &name.table else { return names.iter().copied().filter(is_it).collect() };
-        let tables = (*first_visible..tables.len())
-            .filter(|&at| tables[at].is_named(name.database.as_deref(), qualifier));
-        tables.flat_map(|table| self.columns_of(scope, table)).filter(is_it).collect()
+        if let Some(qualifier) = &name.table {
+            let is_meant = |&at: &usize| tables[at].is_named(name.database.as_deref(), qualifier);
+            return (*first_visible..tables.len()).filter(is_meant).flat_map(columns).collect();
+        }
+        // The first table's columns mostly come first, each in its own place.
+        let place = |named: &Named| match names.get(named.1) {
+            Some(there) if there == named => Some(named.1),
+            _ => names.iter().position(|other| other == named),
+        };
+        let mut found: Vec<_> =
+            (0..tables.len()).flat_map(columns).filter(|it| place(it).is_some()).collect();
+        found.sort_by_key(place);
+        found
     }
 
     pub(super) fn find(&self, scope: usize, name: &ColumnName<'_>) -> Result<Option<Named>> {
@@ -439,7 +481,7 @@ impl Binder<'_> {
         }
         let is_key = scope.clause == Clause::Group;
         self.shared.scopes[at].is_alias_used |= !is_key && !matches!(output.kind, Kind::Column(_));
-        self.charge(weight(&output)).map(|()| Some(output))
+        self.charge_named(&output).map(|()| Some(output))
     }
 
     /// `name` has been taken for `column`, though it may be another output's alias too.

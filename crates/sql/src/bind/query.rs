@@ -43,7 +43,7 @@ impl<'a> Binder<'a> {
         work: impl FnOnce(&mut Self) -> Result<(Relation, Bound)>,
     ) -> Result<(Call, Bound)> {
         let volatile_before = self.shared.volatile_count;
-        let ((body, bound), args) = self.in_block(work)?;
+        let ((body, bound), args) = self.in_block(|binder| binder.measuring_nested(work))?;
         let is_volatile = self.shared.volatile_count > volatile_before;
         self.shared.nested.push(Nested { body, width: bound.columns.len(), purpose, is_volatile });
         Ok((Call { id: self.shared.nested.len() - 1, args }, bound))

@@ -6,7 +6,7 @@ use varve_types::{ColumnMeta, Result, SqlMode};
 
 use super::names::{Clause, Named};
 use super::query::Bound;
-use super::{Binder, Column, Group, Limit, OrderKey, Query, Relation, grouping};
+use super::{Binder, Column, Group, Limit, OrderKey, Places, Query, Relation, grouping};
 use crate::errors;
 
 const MAX_COLUMNS: usize = 4096;
@@ -100,7 +100,8 @@ impl<'a> Binder<'a> {
                 grouping::check_distinct_order(&query, self.block())?;
             }
         }
-        let place = |key: &Expr| query.outputs.iter().position(|output| output == key);
+        let places = Places::default();
+        let place = |key: &Expr| places.position(key, &query.outputs);
         let key = scope
             .group_keys
             .iter()
@@ -230,7 +231,9 @@ impl<'a> Binder<'a> {
         match filter {
             None => {}
             Some(ast::Expr { kind: ExprKind::And(terms), .. }) => {
-                terms.iter().try_for_each(|term| self.filter(Some(term), group, may_join))?;
+                self.deeper(|binder| {
+                    terms.iter().try_for_each(|term| binder.filter(Some(term), group, may_join))
+                })?;
             }
             Some(term) if may_join && self.as_join(term, group)? => {}
             Some(term) => group.require(self.filter_term(term)?),
@@ -293,7 +296,7 @@ impl<'a> Binder<'a> {
 
     fn copy_output(&mut self, at: usize) -> Result<Expr> {
         let output = self.scope().outputs[at].1.clone();
-        self.charge(super::weight(&output)).map(|()| output)
+        self.charge_named(&output).map(|()| output)
     }
 }
 

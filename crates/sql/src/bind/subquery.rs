@@ -29,8 +29,11 @@ impl<'a> Binder<'a> {
     pub(super) fn row(&mut self, expr: &'a ast::Expr<'a>) -> Result<Vec<Expr>> {
         match &expr.kind {
             ExprKind::Row(values) => {
-                let rows = values.iter().map(|value| self.row(value)).collect::<Result<Vec<_>>>()?;
-                Ok(rows.into_iter().flatten().collect())
+                let mut row = Vec::with_capacity(values.len());
+                for value in values {
+                    row.extend(self.deeper(|binder| binder.row(value))?);
+                }
+                Ok(row)
             }
             ExprKind::Subquery(query) => {
                 let (call, bound) = self.subquery(query, Purpose::Scalar)?;

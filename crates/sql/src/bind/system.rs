@@ -6,7 +6,8 @@ use varve_expr::{CompareOp, Expr, Kind};
 use varve_syntax::ast::SelectItem;
 use varve_types::{ColumnMeta, Result, SqlType};
 
-use super::{Binder, Derived, Group, Input, Member, Nested, Query, Relation, weight};
+use super::size::weight;
+use super::{Binder, Derived, Group, Input, Member, Nested, Query, Relation};
 use crate::system::{self, SystemScan};
 
 /// Each value is copied for each column that it narrows, so a long list or a large value is not used.

@@ -5,8 +5,8 @@ use varve_store::same_name;
 use varve_syntax::ast::{self, Distance, ExprKind, Frame, FrameBound, Literal, Name, OrderItem};
 use varve_types::{Error, Result, SqlType, Value};
 
-use super::names::Clause;
-use super::{Binder, Edge, OrderKey, Window, WindowCall, WindowFunction};
+use super::names::{Clause, Scope};
+use super::{Binder, Edge, OrderKey, Places, Window, WindowCall, WindowFunction};
 use crate::errors;
 
 const UNNAMED: &str = "<unnamed window>";
@@ -46,7 +46,7 @@ impl<'a> Binder<'a> {
             let found = self.scope().named_windows.iter().find(|window| same_name(&window.name, base));
             bound = found.cloned().ok_or_else(|| errors::unknown_window(base))?;
             self.charge(
-                bound.partition.iter().chain(&bound.order).map(|key| super::weight(&key.expr)).sum(),
+                bound.partition.iter().chain(&bound.order).map(|key| super::size::weight(&key.expr)).sum(),
             )?;
             if !window.partition_by.is_empty() {
                 return Err(errors::window_repartitions());
@@ -151,9 +151,7 @@ impl<'a> Binder<'a> {
     #[inline(never)]
     pub(super) fn window_call(&mut self, over: &'a ast::WindowCall<'a>) -> Result<Expr> {
         let name = over.call.name.to_ascii_lowercase();
-        if over.call.concatenation.is_some() {
-            return Err(Error::unsupported("group_concat as window function"));
-        }
+
         let scope = self.scope();
         if !matches!(scope.clause, Clause::Fields | Clause::Order) || scope.in_aggregate || scope.in_window {
             return Err(errors::window_misplaced(&name));
@@ -171,7 +169,7 @@ impl<'a> Binder<'a> {
         let frame = frame.unwrap_or([Edge::Unbounded, Edge::Peers]);
 
         let mut slot = self.block().new_slots(1);
-        let windows = &mut self.scope().windows;
+        let Scope { windows, call_places, .. } = self.scope();
         let at = windows
             .iter()
             .position(|it| it.partition == partition && it.order == order)
@@ -180,8 +178,16 @@ impl<'a> Binder<'a> {
             return Err(errors::too_many_windows(at + 1, MAX_WINDOWS));
         } else if at == windows.len() {
             windows.push(Window { partition, order, calls: Vec::new() });
+            call_places.push(Places::default());
         }
-        match windows[at].calls.iter().find(|call| call.function == function && call.frame == frame) {
+        let calls = &windows[at].calls;
+        let places =
+            call_places[at].of_exprs(operands(&function), calls.len(), |at| operands(&calls[at].function));
+        match places
+            .into_iter()
+            .map(|at| &calls[at])
+            .find(|call| call.function == function && call.frame == frame)
+        {
             Some(same) => slot = same.slot,
             None => windows[at].calls.push(WindowCall { function, frame, slot }),
         }
@@ -230,5 +236,16 @@ impl<'a> Binder<'a> {
             }
             _ => return Err(varve_syntax::syntax_error(b"OVER", 0)),
         })
+    }
+}
+
+/// What it computes from each row.
+fn operands(function: &WindowFunction) -> &[Expr] {
+    match function {
+        WindowFunction::Shift { value, .. } | WindowFunction::Pick { value, .. } => {
+            std::slice::from_ref(value)
+        }
+        WindowFunction::Aggregate(aggregate) => &aggregate.args,
+        _ => &[],
     }
 }

@@ -53,8 +53,8 @@ impl<'a, 't> Decoder<'a, 't> {
     pub fn new(scan: &'a TableScan, has_exact_ranges: bool, env: Env<'a, 't>, arena: &Bump) -> Self {
         let reading = if has_exact_ranges { &scan.within_exact_ranges } else { &scan.within_loose_ranges };
         let mut decoder = Self { scan, reading, fitted: None, env };
-        if reading.has_long_list {
-            decoder.fit(arena);
+        if let (true, Some(filter)) = (reading.has_long_list, &reading.filter) {
+            decoder.fitted = Some(decoder.fitted_for(filter, arena).into());
         }
         decoder
     }
@@ -71,7 +71,9 @@ impl<'a, 't> Decoder<'a, 't> {
 
     #[inline]
     pub fn fit(&mut self, arena: &Bump) {
-        if let (None, Some(filter)) = (&self.fitted, &self.reading.filter) {
+        if let (None, Some(filter)) = (&self.fitted, &self.reading.filter)
+            && filter.can_be_replaced()
+        {
             self.fitted = Some(self.fitted_for(filter, arena).into());
         }
     }

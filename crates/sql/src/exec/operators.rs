@@ -1,5 +1,7 @@
 //! The operators that pass rows on as they arrive.
 
+use std::borrow::Cow;
+
 use bumpalo::collections::Vec as ArenaVec;
 use varve_expr::Expr;
 use varve_types::key::KeyPart;
@@ -14,6 +16,43 @@ use crate::plan::Node;
 pub(super) fn encode_key(keys: &[(usize, KeyPart)], row: &[Datum<'_>], out: &mut Vec<u8>) {
     out.clear();
     keys.iter().for_each(|(column, part)| part.encode(row[*column], out));
+}
+
+/// An operator's expressions, whose long lists are indexed once enough rows have come to pay for that.
+struct Indexing<'p> {
+    exprs: Cow<'p, [Expr]>,
+    rows: usize,
+}
+
+impl<'p> Indexing<'p> {
+    const PAYING_ROWS: usize = 64;
+
+    #[inline]
+    fn new(exprs: &'p [Expr]) -> Self {
+        Self { exprs: exprs.into(), rows: 0 }
+    }
+
+    /// The expressions, for so many more rows.
+    #[inline]
+    fn for_rows(&mut self, rows: usize, env: Env<'_, '_>) -> &[Expr] {
+        if self.rows < Self::PAYING_ROWS {
+            self.rows += rows;
+            if self.rows >= Self::PAYING_ROWS && has_list_to_index(self.exprs.iter()) {
+                self.exprs.to_mut().iter_mut().for_each(|expr| index_lists(expr, env));
+            }
+        }
+        &self.exprs
+    }
+}
+
+pub(super) fn has_list_to_index<'e>(mut exprs: impl Iterator<Item = &'e Expr> + Clone) -> bool {
+    exprs.clone().any(Expr::has_long_list) && exprs.all(Expr::can_be_replaced)
+}
+
+#[cold]
+pub(super) fn index_lists(expr: &mut Expr, env: Env<'_, '_>) {
+    let arena = Arena::new();
+    expr.rewrite(&mut |part| part.is_long_list().then(|| part.specialize(&env.context(&arena))));
 }
 
 /// Passes on the rows for which `keep` is true.
@@ -41,12 +80,15 @@ pub(super) fn filter(
     feed: Feed<'_>,
     out: Consumer<'_>,
 ) -> Result<()> {
-    let mut arena = Arena::new();
-    let mut keep = |row: &[Datum<'_>]| {
-        arena.reset();
-        condition.is_true(row, &env.context(&arena))
-    };
-    produce_from(input, ALL, env, feed, &mut |batch| select_rows(batch, width, &mut keep, out))
+    let (mut arena, mut condition) = (Arena::new(), Indexing::new(std::slice::from_ref(condition)));
+    produce_from(input, ALL, env, feed, &mut |batch| {
+        let condition = &condition.for_rows(batch.len() / width, env)[0];
+        let keep = |row: &[Datum<'_>]| {
+            arena.reset();
+            condition.is_true(row, &env.context(&arena))
+        };
+        select_rows(batch, width, keep, out)
+    })
 }
 
 pub(super) fn project(
@@ -58,9 +100,10 @@ pub(super) fn project(
     feed: Feed<'_>,
     out: Consumer<'_>,
 ) -> Result<()> {
-    let (mut arena, mut memory) = (Arena::new(), None);
+    let (mut arena, mut memory, mut outputs) = (Arena::new(), None, Indexing::new(outputs));
     produce_from(input, wanted, env, feed, &mut |batch| {
         let mut rows = batch.chunks_exact(width);
+        let outputs = outputs.for_rows(rows.len(), env);
         while rows.len() > 0 {
             arena.reset();
             let cx = env.context(&arena);

@@ -10,9 +10,6 @@ use super::condition::{Condition, Extractor, fixed_slot};
 use super::{Node, all_of};
 use crate::bind::{OrderKey, Source};
 
-/// An IN list longer than this is indexed before the first row, not after the first batch.
-const SHORT_LIST: usize = 32;
-
 pub(crate) struct TableScan {
     pub table: Arc<Table>,
     pub alias: String,
@@ -62,6 +59,7 @@ impl TableScan {
 /// entry that the filter rejects.
 pub(crate) struct Reading {
     pub filter: Option<Expr>,
+    /// The filter has a list that is to be indexed before the first row, not after the first batch.
     pub has_long_list: bool,
     /// The filter must see each entry in turn, and whole.
     pub is_volatile: bool,
@@ -264,10 +262,9 @@ impl<'a> Demand<'a> {
         let mut is_filtered = vec![false; self.width];
         filter.iter().for_each(|filter| filter.for_each_column(&mut |slot| is_filtered[slot] = true));
         let columns = || (0..).zip(&self.source.slots).filter_map(|(column, slot)| Some((column, (*slot)?)));
-        let is_long_list =
-            |expr: &Expr| matches!(&expr.kind, Kind::In { list, .. } if list.len() > SHORT_LIST);
+
         Reading {
-            has_long_list: filter.as_ref().is_some_and(|filter| filter.any(&is_long_list)),
+            has_long_list: filter.as_ref().is_some_and(Expr::has_long_list),
             is_volatile: filter
                 .as_ref()
                 .is_some_and(|it| it.is_volatile() || it.any(&|it| matches!(it.kind, Kind::Routine { .. }))),

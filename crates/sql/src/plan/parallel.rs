@@ -6,7 +6,7 @@ use varve_expr::{Expr, Kind, Variable};
 use super::{Node, Parallel, Planner};
 use crate::exec::FETCH_COST;
 
-/// Each piece would index a longer IN list anew.
+/// Each piece would index a longer IN list or OR anew.
 const MAX_LIST_ITEMS: usize = 1024;
 /// Of a row's share in a grouping or a sort.
 const STAGE_WORK: f64 = 2.0;
@@ -86,8 +86,7 @@ impl Planner<'_> {
 
     fn can_share(&self, node: &Node) -> bool {
         let Conduct { varies, locks } = self.conduct(node);
-        let is_long_list =
-            |it: &Expr| matches!(&it.kind, Kind::In { list, .. } if list.len() > MAX_LIST_ITEMS);
+        let is_long_list = |it: &Expr| matches!(&it.kind, Kind::In { list, .. } | Kind::Or(list) if list.len() > MAX_LIST_ITEMS);
         !varies && !locks && !node.any(&|node| node.exprs().into_iter().any(|expr| expr.any(&is_long_list)))
     }
 

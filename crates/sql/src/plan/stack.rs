@@ -3,7 +3,7 @@
 use varve_expr::{Expr, Kind};
 
 use super::{Node, Order, Planner, key_part};
-use crate::bind::{Grouping, Input, Query};
+use crate::bind::{Grouping, Input, Places, Query};
 
 pub(super) struct Stack<'s, 'a> {
     pub planner: &'s Planner<'a>,
@@ -42,9 +42,9 @@ impl Stack<'_, '_> {
         }
 
         let mut outputs = query.outputs.clone();
-        let mut keys = Vec::new();
+        let (mut keys, places) = (Vec::new(), Places::default());
         for key in query.order.iter().filter(|_| !is_sorted) {
-            let column = outputs.iter().position(|output| *output == key.expr).unwrap_or_else(|| {
+            let column = places.position(&key.expr, &outputs).unwrap_or_else(|| {
                 outputs.push(key.expr.clone());
                 outputs.len() - 1
             });

@@ -14,6 +14,7 @@ mod program;
 mod replication;
 mod resources;
 mod restore;
+mod savepoints;
 mod scalar;
 mod set;
 mod snapshot;

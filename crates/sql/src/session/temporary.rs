@@ -89,7 +89,12 @@ impl Session {
             Statement::DropTable { tables, if_exists } => self.drop_temporaries(tables, *if_exists),
             _ => Err(Error::unsupported("this kind of temporary object")),
         };
-        self.tidy_temporaries();
+        // Only a creation that failed leaves a name with no table.
+        if outcome.is_ok() {
+            self.drop_abandoned()
+        } else {
+            self.tidy_temporaries()
+        }
         outcome
     }
 
@@ -218,6 +223,10 @@ impl Session {
     pub(super) fn tidy_temporaries(&mut self) {
         let catalog = self.state.store().catalog();
         self.state.temporaries.abandon(|hidden, name| catalog.table(hidden, name).is_none());
+        self.drop_abandoned();
+    }
+
+    fn drop_abandoned(&mut self) {
         if self.transactions.open().is_none() {
             for hidden in std::mem::take(&mut self.state.temporaries.abandoned) {
                 if let Err(error) = drop_hidden(self.state.store(), &hidden) {

@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use varve_binlog::{Gtid, Origin};
-use varve_store::{
-    DEADLOCK, Ddl, Draft, Isolation, Note, PendingCommit, Savepoint, Signal, Store, Transaction, same_name,
-};
+use varve_store::{DEADLOCK, Ddl, Draft, Isolation, Note, PendingCommit, Signal, Store, Transaction};
 use varve_types::{Diagnostics, Error, Level, Result};
 
+use super::savepoints::Savepoints;
 use crate::errors;
 use crate::outcome::Outcome;
 use crate::variables::Settings;
 
-const MAX_SAVEPOINTS: usize = 1 << 16;
 const MAX_SAVEPOINT_NAME_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -47,7 +45,7 @@ pub(super) struct TransactionControl {
     /// Present from BEGIN, or from the first use of a table with autocommit off.
     open: Option<Characteristics>,
     pub next: Next,
-    savepoints: Vec<(String, Savepoint)>,
+    savepoints: Savepoints,
     /// Warnings of what the transaction has done that cannot be undone.
     lasting: Vec<Error>,
 }
@@ -63,7 +61,7 @@ impl TransactionControl {
             new_table: None,
             open: None,
             next: Next::default(),
-            savepoints: Vec::new(),
+            savepoints: Savepoints::default(),
             lasting: Vec::new(),
         }
     }
@@ -98,7 +96,7 @@ impl TransactionControl {
 
     #[inline]
     pub fn commit(&mut self) -> Result<Option<PendingCommit>> {
-        self.savepoints.clear();
+        self.savepoints.truncate(0);
         self.lasting.clear();
         if self.open.take().is_some() { self.finish() } else { Ok(None) }
     }
@@ -187,7 +185,7 @@ impl TransactionControl {
 
     pub fn rollback(&mut self) {
         self.lasting.clear();
-        self.savepoints.clear();
+        self.savepoints.truncate(0);
         (self.open, self.new_table) = (None, None);
         self.transaction.rollback();
     }
@@ -249,31 +247,14 @@ impl TransactionControl {
             }
             self.begin(self.characteristics(settings));
         }
-        if let Some(at) = self.savepoints.iter().position(|(other, _)| same_name(other, name)) {
-            self.transaction.release(self.savepoints.remove(at).1);
-        }
-        if self.savepoints.len() >= MAX_SAVEPOINTS {
-            return Err(errors::too_many_savepoints(MAX_SAVEPOINTS));
-        }
-        self.savepoints.push((name.to_owned(), self.transaction.savepoint()));
-        Ok(())
+        self.savepoints.set(name, &mut self.transaction)
     }
 
     pub fn rollback_to_savepoint(&mut self, name: &str) -> Result<()> {
-        let at = self.find_savepoint(name)?;
-        self.savepoints.truncate(at + 1);
-        self.transaction.rollback_to(self.savepoints[at].1);
-        Ok(())
+        self.savepoints.roll_back_to(name, &mut self.transaction)
     }
 
     pub fn release_savepoint(&mut self, name: &str) -> Result<()> {
-        let at = self.find_savepoint(name)?;
-        self.savepoints.drain(at..).rev().for_each(|(_, savepoint)| self.transaction.release(savepoint));
-        Ok(())
-    }
-
-    fn find_savepoint(&self, name: &str) -> Result<usize> {
-        let found = self.savepoints.iter().rposition(|(other, _)| same_name(other, name));
-        found.ok_or_else(|| errors::unknown_savepoint(name))
+        self.savepoints.release(name, &mut self.transaction)
     }
 }

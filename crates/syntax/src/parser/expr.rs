@@ -210,7 +210,7 @@ impl<'a> Parser<'a> {
             Infix::Concat => Ok(plain_call("CONCAT", self.chain(infix, left, Level::Unary)?)),
             Infix::Binary(op, level, right_level) => {
                 self.advance();
-                if level == Level::Sum && self.at_interval() {
+                if level == Level::Sum && self.at_interval()? {
                     return self.shift_by_interval(left, op == BinaryOp::Subtract);
                 }
                 if level == Level::Comparison && self.at_quantifier() {

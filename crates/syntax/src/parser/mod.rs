@@ -50,7 +50,9 @@ pub use logged::logged_text;
 pub use restoring::{RestoreStep, RestoredKind, Restoring};
 
 /// The most operators and calls on any path through an expression. A chain of AND or of OR is one.
-pub const MAX_DEPTH: usize = 256;
+///
+/// It is enough to add up the columns of the widest table.
+pub const MAX_DEPTH: usize = 1024;
 
 /// The memory that one tree may take, roughly.
 const MAX_TREE_BYTES: usize = 256 << 20;

@@ -26,23 +26,24 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether an interval starts here, and not a call of the function INTERVAL, which has a comma.
-    pub(super) fn at_interval(&self) -> bool {
+    pub(super) fn at_interval(&mut self) -> Result<bool> {
         if !self.at_word("INTERVAL") {
-            return false;
+            return Ok(false);
         }
-        // Nested calls each look ahead, but the limit on nesting bounds how many do.
         let (mut ahead, mut depth) = (self.lexer.clone(), 0usize);
-        loop {
-            match ahead.next_token().kind {
+        let (is_interval, last) = loop {
+            let token = ahead.next_token();
+            match token.kind {
                 Kind::Open => depth += 1,
-                Kind::Comma if depth == 1 => return false,
-                Kind::Close if depth <= 1 => return true,
-                Kind::Close => depth -= 1,
-                Kind::End | Kind::Invalid => return true,
-                _ if depth == 0 => return true,
+                Kind::Comma if depth == 1 => break (false, token),
+                Kind::Close if depth > 1 => depth -= 1,
+                Kind::Close | Kind::End | Kind::Invalid => break (true, token),
+                _ if depth == 0 => break (true, token),
                 _ => {}
             }
-        }
+        };
+        // Nested calls each read the same text, which would otherwise be free.
+        self.charge((last.span.start - self.token.span.start) as usize).map(|()| is_interval)
     }
 
     /// A word of the syntax as an argument. It is never a parameter.
@@ -70,7 +71,7 @@ impl<'a> Parser<'a> {
     /// An operand that has to do with time and has a syntax of its own, if the word at the cursor begins one.
     pub(super) fn temporal_operand(&mut self, keyword: &str, next: Kind) -> Result<Option<ExprKind<'a>>> {
         let arguments: fn(&mut Self) -> Result<ExprKind<'a>> = match keyword {
-            "INTERVAL" if self.at_interval() => {
+            "INTERVAL" if self.at_interval()? => {
                 let interval = self.interval()?;
                 self.expect(Kind::Plus)?;
                 let date = self.expr_at(Level::Comparison)?;
@@ -100,7 +101,7 @@ impl<'a> Parser<'a> {
     fn shift_arguments(&mut self, subtract: bool, takes_days: bool) -> Result<ExprKind<'a>> {
         let date = self.expr()?;
         self.expect(Kind::Comma)?;
-        let interval = if takes_days && !self.at_interval() {
+        let interval = if takes_days && !self.at_interval()? {
             (self.expr()?, IntervalUnit::DAY)
         } else {
             self.interval()?

@@ -25,6 +25,11 @@ fn nested(before: &str, after: &str, depth: usize) -> String {
 
 #[test]
 fn depth_is_limited_however_it_arises() {
+    let with_a_servers_stack = std::thread::Builder::new().stack_size(24 << 20);
+    with_a_servers_stack.spawn(try_every_wrapper).unwrap().join().unwrap();
+}
+
+fn try_every_wrapper() {
     for (before, after) in WRAPPERS {
         statement(&nested(before, after, MAX_DEPTH));
         for depth in [MAX_DEPTH + 1, 100_000] {
@@ -50,4 +55,10 @@ fn lists_and_logical_chains_are_not_deep() {
 #[test]
 fn a_tree_cannot_take_all_memory() {
     assert_eq!(error(format!("SELECT a{}", ",a".repeat(2_000_000))).code(), 3170);
+}
+
+#[test]
+fn looking_ahead_is_not_free() {
+    let padded = format!("1{}", " ".repeat(4 << 20));
+    assert_eq!(error(format!("DO {}{padded}{}", "INTERVAL(".repeat(100), ",2)".repeat(100))).code(), 3170);
 }

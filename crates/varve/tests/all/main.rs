@@ -14,6 +14,7 @@ mod harness;
 mod health;
 mod jobs;
 mod lifecycle;
+mod limits;
 mod programs;
 mod protocol;
 mod replication;

@@ -12,6 +12,7 @@ use varve_expr::Batch;
 use varve_types::key::KeyPart;
 use varve_types::{Datum, Result};
 
+use super::operators::{has_list_to_index, index_lists};
 use super::parallel::{Input, Stage, produce_staged};
 use super::{Consumer, Env};
 use crate::bind::Grouping;
@@ -67,6 +68,13 @@ pub(super) fn run(
     env: Env<'_, '_>,
     out: Consumer<'_>,
 ) -> Result<()> {
+    let indexed = has_list_to_index(layout.grouping.exprs()).then(|| {
+        let mut grouping = layout.grouping.clone();
+        let arguments = grouping.aggregates.iter_mut().flat_map(|(aggregate, _)| &mut aggregate.args);
+        grouping.keys.iter_mut().map(|(key, _)| key).chain(arguments).for_each(|expr| index_lists(expr, env));
+        grouping
+    });
+    let layout = Layout { grouping: indexed.as_ref().unwrap_or(layout.grouping), ..layout };
     match is_ordered || layout.grouping.keys.is_empty() {
         true => group::<Ordered<'_>>(input, layout, env, out),
         false => group::<Hashed<'_>>(input, layout, env, out),
