@@ -194,7 +194,7 @@ errors! {
     window_alias_misplaced(name) = 3594, "HY000",
         "You cannot use the alias '{name}' of an expression containing a window function in this context.'";
     frame_interval_in_rows(name) = 3596, "HY000", "Window '{name}': INTERVAL can only be used with RANGE frames.";
-    too_many_windows(count, limit) = 4127, "HY000",
+    too_many_windows(count, limit) = 4086, "HY000",
         "Too many windows in SELECT: {count}. Maximum allowed is {limit}. Use named windows to share windows between \
          window functions.";
 }

@@ -294,6 +294,17 @@ pub(crate) enum WindowFunction {
     Aggregate(Aggregate),
 }
 
+impl WindowFunction {
+    /// What it computes over rows other than the current one.
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Self::Shift { value, .. } | Self::Pick { value, .. } => std::slice::from_ref(value),
+            Self::Aggregate(aggregate) => &aggregate.args,
+            _ => &[],
+        }
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) enum Edge {
     /// The end of the partition.

@@ -182,7 +182,7 @@ impl<'a> Binder<'a> {
         }
         let calls = &windows[at].calls;
         let places =
-            call_places[at].of_exprs(operands(&function), calls.len(), |at| operands(&calls[at].function));
+            call_places[at].of_exprs(function.operands(), calls.len(), |at| calls[at].function.operands());
         match places
             .into_iter()
             .map(|at| &calls[at])
@@ -236,16 +236,5 @@ impl<'a> Binder<'a> {
             }
             _ => return Err(varve_syntax::syntax_error(b"OVER", 0)),
         })
-    }
-}
-
-/// What it computes from each row.
-fn operands(function: &WindowFunction) -> &[Expr] {
-    match function {
-        WindowFunction::Shift { value, .. } | WindowFunction::Pick { value, .. } => {
-            std::slice::from_ref(value)
-        }
-        WindowFunction::Aggregate(aggregate) => &aggregate.args,
-        _ => &[],
     }
 }

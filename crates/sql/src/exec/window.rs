@@ -25,7 +25,8 @@ pub(super) fn run(
     out: Consumer<'_>,
 ) -> Result<()> {
     let rows = sorted(input, width, window, env)?;
-    let (mut current, mut scout, mut outbox) = (Cursor(rows.reader()), rows.reader(), Outbox::new(out));
+    let (mut current, mut scout, mut outbox) =
+        (Cursor(rows.reader(), width), rows.reader(), Outbox::new(out));
     let mut calls: Vec<_> =
         window.calls.iter().map(|call| Call::new(call, &window.order, &rows, env)).collect();
     let (mut place, mut arena) =
@@ -80,7 +81,8 @@ fn sorted(input: &Node, width: usize, window: &Window, env: Env<'_, '_>) -> Resu
     sorter.into_spool(env)
 }
 
-struct Cursor<'r>(SpoolReader<&'r Spool>);
+/// With the number of slots that it reads of each row.
+struct Cursor<'r>(SpoolReader<&'r Spool>, usize);
 
 impl Cursor<'_> {
     /// A row's whole key, and its partition's.
@@ -91,7 +93,8 @@ impl Cursor<'_> {
 
     fn row<'a>(&mut self, at: usize, arena: &'a Bump) -> Result<&'a [Datum<'a>]> {
         let packed = &key_and_payload(self.0.get(at)?).1[size_of::<u32>()..];
-        Ok(bumpalo::collections::Vec::from_iter_in(unpack_copy(packed, arena), arena).into_bump_slice())
+        Ok(bumpalo::collections::Vec::from_iter_in(unpack_copy(packed, arena).take(self.1), arena)
+            .into_bump_slice())
     }
 }
 
@@ -124,7 +127,12 @@ struct Gathered {
 
 impl<'a, 't> Call<'a, 't> {
     fn new(call: &'a WindowCall, order: &'a [OrderKey], rows: &'a Spool, env: Env<'a, 't>) -> Self {
-        let cursors = [Cursor(rows.reader()), Cursor(rows.reader())];
+        // Every call has a slot in the row, so reading it all for each would cost the square of their number.
+        let mut width = 0;
+        for expr in call.function.operands().iter().chain(order.iter().map(|key| &key.expr)) {
+            expr.for_each_column(&mut |slot| width = width.max(slot + 1));
+        }
+        let cursors = [Cursor(rows.reader(), width), Cursor(rows.reader(), width)];
         Self { call, order, env, frame: 0..0, cursors, gathered: None, share: Share::default() }
     }
 
