@@ -211,6 +211,11 @@ impl Expr {
         Expr { coercibility: Coercibility::of(&self.ty, coercibility), ..self }
     }
 
+    pub(crate) fn converted(self, ty: SqlType) -> Expr {
+        let nullable = self.nullable;
+        Expr::new(Kind::Cast { operand: self.into(), length: None }, ty, nullable)
+    }
+
     /// Visits the direct operands, in the order that they are written.
     pub fn for_each_operand<'e>(&'e self, mut visit: impl FnMut(&'e Expr)) {
         visit_operands!(&self.kind, visit);

@@ -20,7 +20,7 @@ mod errors;
 mod eval;
 mod expr;
 mod functions;
-mod group_concat;
+
 mod pattern;
 mod shortcut;
 mod specialize;

@@ -14,15 +14,7 @@ use varve_types::{
 use crate::typing::{decimal_type, exact_digits};
 use crate::{Coercibility, Context, Expr, Kind, convert};
 
-/// What a value that is already a date is held to.
-pub(crate) const ANY_DATE: DateRules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
-
 impl Expr {
-    pub(crate) fn converted(self, ty: SqlType) -> Expr {
-        let nullable = self.nullable;
-        Expr::new(Kind::Cast { operand: self.into(), length: None }, ty, nullable)
-    }
-
     /// A TIMESTAMP as the DATETIME that it is in the session's zone. Any other expression stays as it is.
     pub fn local(self) -> Expr {
         match self.ty {
@@ -159,7 +151,7 @@ pub(crate) fn cast(
             Temporal::time(round_micros(time.value, digits, mode).clamp(-MAX_TIME, MAX_TIME), digits)
         }),
         _ => {
-            let rules = if let Datum::Temporal(_) = value { ANY_DATE } else { DateRules::of(mode) };
+            let rules = if let Datum::Temporal(_) = value { DateRules::ANY } else { DateRules::of(mode) };
             let Some(reading) = date_time(value, rules, cx)? else { return Ok(Datum::Null) };
             let rounded =
                 reading.value.rounded(if kind == TemporalKind::Date { MAX_DIGITS } else { digits }, mode);
@@ -175,9 +167,8 @@ pub(crate) fn cast(
 pub(crate) fn cast_to_year(value: Datum<'_>, cx: &Context<'_>) -> Result<Datum<'static>> {
     let year = match value {
         Datum::Temporal(_) => {
-            return Ok(
-                date_time(value, ANY_DATE, cx)?.map_or(Datum::Null, |at| Datum::UInt(at.value.year.into()))
-            );
+            return Ok(date_time(value, DateRules::ANY, cx)?
+                .map_or(Datum::Null, |at| Datum::UInt(at.value.year.into())));
         }
         Datum::Bytes(text) if !NumberPrefix::integer(text).has_digits() => {
             return cx.diagnostics.warn(wrong_value("YEAR", value)).map(|()| Datum::Null);
@@ -207,7 +198,7 @@ pub(crate) fn local<'a>(value: Datum<'a>, cx: &Context<'_>) -> Datum<'a> {
 
 /// The order of a date or a time and any value but NULL. A string that is no date counts as the zero date.
 pub(crate) fn order(left: Temporal, right: Datum<'_>, cx: &Context<'_>) -> Result<Ordering> {
-    let packed = |value| Ok(date_time(value, ANY_DATE, cx)?.map_or(0, |reading| reading.value.pack()));
+    let packed = |value| Ok(date_time(value, DateRules::ANY, cx)?.map_or(0, |reading| reading.value.pack()));
     let left_value = Datum::Temporal(left);
     match right {
         Datum::Temporal(right) if left.kind == right.kind => Ok(left.packed.cmp(&right.packed)),

@@ -6,9 +6,6 @@ use varve_types::{Collation, Datum, Decimal, IntWidth, Result, SqlType, TextSize
 use crate::derivation::{self, Derivation};
 use crate::{Coercibility, Expr, Kind, Settings, style, temporal};
 
-/// The longest VARCHAR, in bytes.
-const MAX_VARCHAR_BYTES: u64 = 65_535;
-
 /// The type of a literal with this value. A string gets the default collation.
 pub fn type_of(value: Datum<'_>) -> SqlType {
     match value {
@@ -33,7 +30,9 @@ pub(crate) fn literal_type(text: &[u8], collation: Collation) -> SqlType {
 /// VARCHAR if that can hold so many characters, and otherwise TEXT.
 pub(crate) fn string_type(chars: u64, collation: Collation) -> SqlType {
     match chars.saturating_mul(collation.charset().max_char_bytes().into()) {
-        ..=MAX_VARCHAR_BYTES => SqlType::VarChar { chars: chars as u32, collation },
+        bytes if bytes <= SqlType::MAX_VARCHAR_BYTES.into() => {
+            SqlType::VarChar { chars: chars as u32, collation }
+        }
         bytes => SqlType::Text { size: TextSize::holding(bytes), collation },
     }
 }
@@ -124,8 +123,7 @@ pub fn unify(operation: &str, choices: Vec<Expr>, settings: Settings) -> Result<
 
 /// `expr` as a column of its type would hold it: a decimal has the type's scale, and no hidden digits.
 pub fn as_stored(expr: Expr) -> Expr {
-    let (ty @ SqlType::Decimal { .. }, nullable) = (expr.ty, expr.nullable) else { return expr };
-    Expr::new(Kind::Cast { operand: expr.into(), length: None }, ty, nullable)
+    if let ty @ SqlType::Decimal { .. } = expr.ty { expr.converted(ty) } else { expr }
 }
 
 /// `expr` as a value of a type that was chosen to hold it.
@@ -139,7 +137,7 @@ pub fn converted_to(expr: Expr, ty: SqlType) -> Expr {
         .zip(expr.ty.collation())
         .is_some_and(|(to, from)| !to.charset().takes_bytes_of(from.charset()));
     if recodes || matches!(ty, SqlType::Decimal { .. }) {
-        return Expr::new(Kind::Cast { operand: expr.into(), length: None }, ty, nullable);
+        return expr.converted(ty);
     }
     // A CASE with no branches is exactly this conversion.
     Expr::new(

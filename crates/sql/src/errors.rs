@@ -1,17 +1,6 @@
 //! The errors of this layer, with MySQL's numbers, SQL states and wording.
 
-use std::fmt::Display;
-
-use varve_types::Error;
-
-macro_rules! errors {
-    ($($name:ident($($argument:ident),*) = $code:literal, $state:literal, $message:literal;)*) => {$(
-        #[cold]
-        pub(crate) fn $name($($argument: impl Display),*) -> Error {
-            Error::new($code, $state, format!($message))
-        }
-    )*};
-}
+use varve_types::{Error, errors};
 
 mod access;
 mod files;

@@ -87,3 +87,14 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Defines a function for each `name(arguments) = number, "state", "message with {arguments}";`.
+#[macro_export]
+macro_rules! errors {
+    ($($name:ident($($argument:ident),*) = $code:literal, $state:literal, $message:literal;)*) => {$(
+        #[cold]
+        pub(crate) fn $name($($argument: impl ::std::fmt::Display),*) -> $crate::Error {
+            $crate::Error::new($code, $state, format!($message))
+        }
+    )*};
+}

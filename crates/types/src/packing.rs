@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn every_kind_of_value_comes_back_as_it_was() {
-        let third = Decimal::from(1).checked_div(&3.into()).unwrap();
+        let third = Decimal::from(1).divide(&3.into(), Decimal::DIVISION_DIGITS).unwrap();
         let decimals = [Decimal::new(-150, 2), third, Decimal::extreme(65, 30, true), Decimal::from(1 << 90)];
         let members = Members::new(vec![b"a".to_vec()], Collation::DEFAULT, false).unwrap();
         let mut values = vec![

@@ -130,6 +130,8 @@ impl SqlType {
     pub const UBIGINT: SqlType = SqlType::Int { width: IntWidth::Big, unsigned: true };
     pub const DATE: SqlType = TemporalKind::Date.with_digits(0);
 
+    pub const MAX_VARCHAR_BYTES: u32 = 65_535;
+
     /// VARCHAR in the default collation.
     pub const fn varchar(chars: u32) -> SqlType {
         SqlType::VarChar { chars, collation: Collation::DEFAULT }

@@ -22,7 +22,7 @@ pub fn decode(text: &[u8]) -> (Option<char>, usize) {
 }
 
 #[inline]
-pub fn is_continuation(byte: u8) -> bool {
+fn is_continuation(byte: u8) -> bool {
     byte & 0xC0 == 0x80
 }
 

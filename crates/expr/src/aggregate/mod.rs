@@ -1,6 +1,7 @@
 //! Aggregate functions. An [`Aggregate`] belongs to a plan, and an [`Accumulator`] to one group.
 
 mod distinct;
+mod group_concat;
 mod parts;
 
 use std::sync::Arc;
@@ -12,10 +13,11 @@ use varve_types::{Collation, Datum, Decimal, Error, Result, SqlType, Value};
 use crate::arithmetic::is_bit_string;
 use crate::compare::order_alike;
 use crate::functions::json;
-use crate::group_concat::{Concatenation, Pieces};
+
 use crate::typing::{decimal_type, exact_digits, string_type};
 use crate::{Batch, BitOp, Context, Expr, Settings, convert, errors, style};
 use distinct::Seen;
+use group_concat::{Concatenation, Pieces};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AggregateFunction {

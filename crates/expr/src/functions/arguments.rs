@@ -54,6 +54,11 @@ impl<'a> Arguments<'_, 'a> {
     }
 
     #[inline]
+    pub fn present(&self, index: usize) -> Outcome<Datum<'a>> {
+        Some(self.value(index)?).filter(|value| !value.is_null()).ok_or(Stop::Null)
+    }
+
+    #[inline]
     pub fn number(&self, index: usize) -> Outcome<Datum<'a>> {
         match self.exprs[index].eval_numeric(self.row, self.cx)? {
             Datum::Null => Err(Stop::Null),

@@ -52,6 +52,10 @@ impl Binding {
         Ok(SqlType::BIGINT)
     }
 
+    pub fn maybe_integer(&mut self) -> Result<SqlType> {
+        self.maybe_null(SqlType::BIGINT)
+    }
+
     /// An integer that depends on the characters of the first argument.
     pub fn measure(&mut self) -> Result<SqlType> {
         self.collation = self.args[0].ty.collation();

@@ -119,7 +119,7 @@ fn extreme<'a>(args: &Arguments<'_, 'a>, replaces: fn(Ordering) -> bool) -> Outc
     };
     let (mut best, mut best_date) = (Datum::Null, Datum::Null);
     for index in 0..args.count() - usize::from(dates.is_some()) {
-        let value = Some(args.value(index)?).filter(|value| !value.is_null()).ok_or(Stop::Null)?;
+        let value = args.present(index)?;
         best = keep(best, convert::to_type_and_scale(value, args.ty, args.cx)?, args.ty.collation());
         if let Some((kind, digits)) = dates {
             let date = match temporal::cast(value, kind, digits, args.cx)? {

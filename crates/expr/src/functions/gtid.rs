@@ -6,24 +6,22 @@ use varve_binlog::GtidSet;
 use varve_types::{Collation, Datum, Error, SqlType, TextSize};
 
 use super::arguments::{Arguments, Outcome, optional};
+use super::binding::Binding;
 use super::{Function, function};
 
 const SET_TYPE: SqlType = SqlType::Text { size: TextSize::Long, collation: Collation::DEFAULT };
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function(
-        "gtid_subset",
-        2..=2,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| Ok(Datum::Int(set(a, 0)?.is_subset(&set(a, 1)?).into())),
-    ),
+    function("gtid_subset", 2..=2, Binding::maybe_integer, |a| {
+        Ok(Datum::Int(set(a, 0)?.is_subset(&set(a, 1)?).into()))
+    }),
     function(
         "gtid_subtract",
         2..=2,
         |b| b.maybe_null(SET_TYPE),
         |a| a.string(&set(a, 0)?.without(&set(a, 1)?).to_string()),
     ),
-    function("wait_for_executed_gtid_set", 1..=2, |b| b.maybe_null(SqlType::BIGINT), wait).volatile_from(0),
+    function("wait_for_executed_gtid_set", 1..=2, Binding::maybe_integer, wait).volatile_from(0),
 ];
 
 fn set(args: &Arguments<'_, '_>, index: usize) -> Outcome<GtidSet> {

@@ -10,7 +10,7 @@ use super::{Function, function};
 use crate::{Context, Expr, Kind, errors};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("benchmark", 2..=2, |b| b.maybe_null(SqlType::BIGINT), benchmark).volatile_from(0),
+    function("benchmark", 2..=2, Binding::maybe_integer, benchmark).volatile_from(0),
     function("charset", 1..=1, |b| b.system_string(64), |a| a.string(collation_of(a).charset().name())),
     function(
         "coercibility",
@@ -25,7 +25,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |_| Ok(SqlType::UBIGINT),
         |a| Ok(Datum::UInt(a.cx.session.connection_id())),
     ),
-    // There are no roles, so none is active.
     function(
         "current_role",
         0..=0,
@@ -68,12 +67,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a| a.string(&a.cx.session.user()),
     ),
     // Strength is measured by a component of MySQL's. Without it, every password has none.
-    function(
-        "validate_password_strength",
-        1..=1,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| a.text(0).map(|_| Datum::Int(0)),
-    ),
+    function("validate_password_strength", 1..=1, Binding::maybe_integer, |a| {
+        a.text(0).map(|_| Datum::Int(0))
+    }),
     function(
         "version",
         0..=0,
@@ -86,7 +82,7 @@ fn collation_of(args: &Arguments<'_, '_>) -> Collation {
     args.exprs[0].ty.collation().unwrap_or(Collation::Binary)
 }
 
-/// There are no roles, so the graph is the session's account and no edge.
+/// The graph has only the session's account, and none of its roles.
 fn roles_graph<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     const SPACE: &str = "http://graphml.graphdrawing.org/xmlns";
     let account =

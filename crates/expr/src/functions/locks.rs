@@ -5,6 +5,7 @@ use std::time::Duration;
 use varve_types::{Datum, Error, SqlType};
 
 use super::arguments::{Arguments, Outcome, Stop, optional};
+use super::binding::Binding;
 use super::{Function, function};
 
 const MAX_NAME_CHARS: usize = 64;
@@ -25,30 +26,17 @@ pub enum LockRequest {
 }
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("get_lock", 2..=2, |b| b.maybe_null(SqlType::BIGINT), get_lock).volatile_from(0),
-    function(
-        "is_free_lock",
-        1..=1,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| Ok(Datum::Int(a.cx.session.named_lock(LockRequest::Holder(name(a)?))?.is_none().into())),
-    )
+    function("get_lock", 2..=2, Binding::maybe_integer, get_lock).volatile_from(0),
+    function("is_free_lock", 1..=1, Binding::maybe_integer, |a| {
+        Ok(Datum::Int(a.cx.session.named_lock(LockRequest::Holder(name(a)?))?.is_none().into()))
+    })
     .volatile_from(0),
-    function(
-        "is_used_lock",
-        1..=1,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| ask(a, LockRequest::Holder(name(a)?)),
-    )
-    .volatile_from(0),
+    function("is_used_lock", 1..=1, Binding::maybe_integer, |a| ask(a, LockRequest::Holder(name(a)?)))
+        .volatile_from(0),
     function("release_all_locks", 0..=0, |_| Ok(SqlType::BIGINT), |a| ask(a, LockRequest::ReleaseAll))
         .volatile_from(0),
-    function(
-        "release_lock",
-        1..=1,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| ask(a, LockRequest::Release(name(a)?)),
-    )
-    .volatile_from(0),
+    function("release_lock", 1..=1, Binding::maybe_integer, |a| ask(a, LockRequest::Release(name(a)?)))
+        .volatile_from(0),
 ];
 
 fn ask<'a>(args: &Arguments<'_, 'a>, request: LockRequest) -> Outcome<Datum<'a>> {

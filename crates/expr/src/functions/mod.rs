@@ -4,6 +4,8 @@
 mod address;
 mod arguments;
 mod binding;
+mod cipher;
+mod compress;
 mod control;
 mod digest;
 mod encoding;
@@ -30,7 +32,7 @@ use varve_types::{Charset, Collation, Datum, Error, Result, SqlType};
 
 use arguments::{Arguments, Outcome};
 use binding::Binding;
-pub use digest::CipherMode;
+pub use cipher::CipherMode;
 pub use locks::LockRequest;
 pub use random::RandomSequences;
 pub use temporal::arithmetic::add_interval;
@@ -41,6 +43,8 @@ use crate::{Aggregate, Context, Expr, Kind, Settings, errors};
 
 const FAMILIES: &[&[Function]] = &[
     address::FUNCTIONS,
+    cipher::FUNCTIONS,
+    compress::FUNCTIONS,
     control::FUNCTIONS,
     digest::FUNCTIONS,
     encoding::FUNCTIONS,

@@ -8,16 +8,14 @@ use varve_types::{Collation, Datum, SqlType};
 
 use super::arguments::{Arguments, Outcome};
 
+use super::binding::Binding;
 use super::{Function, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("bin_to_uuid", 1..=2, |b| b.ascii(36), bin_to_uuid),
-    function(
-        "is_uuid",
-        1..=1,
-        |b| b.maybe_null(SqlType::BIGINT),
-        |a| Ok(Datum::Int(parse(a.text(0)?).is_some().into())),
-    ),
+    function("is_uuid", 1..=1, Binding::maybe_integer, |a| {
+        Ok(Datum::Int(parse(a.text(0)?).is_some().into()))
+    }),
     function("uuid", 0..=0, |b| b.maybe_null(UUID_TYPE), |a| a.string(&text(generate()))).volatile_from(0),
     function("uuid_short", 0..=0, |_| Ok(SqlType::UBIGINT), uuid_short).volatile_from(0),
     function("uuid_to_bin", 1..=2, |b| b.binary(16), uuid_to_bin),

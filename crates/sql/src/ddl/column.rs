@@ -16,7 +16,6 @@ use crate::session::State;
 use crate::{bind, errors};
 
 const MAX_CHAR_CHARS: u32 = 255;
-const MAX_VARCHAR_BYTES: u32 = 65_535;
 const MAX_DISPLAY_WIDTH: u32 = 255;
 const MAX_COMMENT_CHARS: usize = 1024;
 /// The bits of precision in a FLOAT and in a DOUBLE.
@@ -121,9 +120,10 @@ fn as_text(column: &ast::ColumnDef<'_>, collation: Collation) -> Option<(SqlType
         DataType::VarBinary(bytes) => (bytes, Collation::Binary, "VARBINARY", "BLOB"),
         _ => return None,
     };
-    (column.default.is_none() && chars > MAX_VARCHAR_BYTES / collation.charset().max_char_bytes()).then(
-        || (text_type(LobSize::Fitting(chars), collation), errors::column_converted(&column.name, from, to)),
-    )
+    (column.default.is_none() && chars > SqlType::MAX_VARCHAR_BYTES / collation.charset().max_char_bytes())
+        .then(|| {
+            (text_type(LobSize::Fitting(chars), collation), errors::column_converted(&column.name, from, to))
+        })
 }
 
 /// A date that was a valid default may not be one under the present `sql_mode`.
@@ -222,7 +222,7 @@ fn sql_type(name: &str, data_type: &DataType, collation: Collation, client: Char
         false => Err(errors::column_too_long(name, limit)),
     };
     let varying = |chars, collation: Collation| {
-        let limit = MAX_VARCHAR_BYTES / collation.charset().max_char_bytes();
+        let limit = SqlType::MAX_VARCHAR_BYTES / collation.charset().max_char_bytes();
         Result::<_>::Ok(SqlType::VarChar { chars: within(chars, limit)?, collation })
     };
     Ok(match *data_type {

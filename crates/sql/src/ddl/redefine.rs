@@ -10,8 +10,6 @@ use super::{check_name, column, foreign_key, formula, index, storage, table};
 use crate::errors;
 use crate::session::State;
 
-const MAX_VARCHAR_BYTES: u64 = 65_535;
-
 /// Gives the table as it will be, under its old name. Foreign keys in `relatives` follow renamed columns.
 pub(super) fn redefine(
     old: &TableDef,
@@ -251,7 +249,9 @@ fn convert(column: &mut ColumnDef, collation: Collation, state: &State) -> Resul
         * u64::from(collation.charset().max_char_bytes());
     let ty = match column.ty {
         SqlType::Char { chars, .. } => SqlType::Char { chars, collation },
-        SqlType::VarChar { chars, .. } if bytes <= MAX_VARCHAR_BYTES => SqlType::VarChar { chars, collation },
+        SqlType::VarChar { chars, .. } if bytes <= SqlType::MAX_VARCHAR_BYTES.into() => {
+            SqlType::VarChar { chars, collation }
+        }
         SqlType::Enum(members) => {
             let recoded =
                 |label: &Vec<u8>| collation.charset().convert(label, old.charset()).text.into_owned();

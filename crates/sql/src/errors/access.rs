@@ -1,8 +1,6 @@
 //! Errors about accounts and privileges.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::errors;
 
 errors! {
     database_denied(account, database) = 1044, "42000", "Access denied for user {account} to database '{database:.192}'";

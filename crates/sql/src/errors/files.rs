@@ -1,8 +1,6 @@
 //! Errors about the files that statements read and write.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::errors;
 
 errors! {
     cannot_create_file(name, cause) = 1, "HY000", "Can't create/write to file '{name:.200}' ({cause})";

@@ -1,8 +1,6 @@
 //! The errors of stored programs and dynamic SQL.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::errors;
 
 // Definitions.
 errors! {

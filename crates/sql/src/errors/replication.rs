@@ -1,8 +1,6 @@
 //! Errors about replication and the binary log.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::errors;
 
 errors! {
     row_not_found() = 1032, "HY000", "Can't find the row that the source changed";

@@ -1,8 +1,6 @@
 //! Errors about resource groups.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::errors;
 
 errors! {
     group_option_out_of_range(option, least, most) = 1210, "HY000", "{option} must be between {least} and {most}";

@@ -1,8 +1,6 @@
 //! The errors of schema changes and of the rules that a table sets for its rows.
 
-use std::fmt::Display;
-
-use varve_types::Error;
+use varve_types::{Error, errors};
 
 // Changing tables.
 errors! {

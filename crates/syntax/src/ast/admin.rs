@@ -91,11 +91,11 @@ pub enum ShowKind<'a> {
     Status {
         global: bool,
     },
-    /// SHOW WARNINGS and SHOW ERRORS.
     /// `SHOW COUNT(*) WARNINGS`
     WarningCount {
         errors_only: bool,
     },
+    /// SHOW WARNINGS and SHOW ERRORS.
     Warnings {
         errors_only: bool,
         limit: Option<Limit<'a>>,

@@ -153,6 +153,12 @@ pub struct KeyDef<'a> {
     pub references: Option<Box<References<'a>>>,
 }
 
+impl<'a> KeyDef<'a> {
+    pub(crate) fn new(kind: KeyKind, name: Option<Name<'a>>, parts: Vec<KeyPart<'a>>) -> Self {
+        Self { kind, name, parts, comment: None, is_visible: true, using: None, references: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IndexType {
     BTree,

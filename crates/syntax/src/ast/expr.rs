@@ -212,6 +212,12 @@ pub struct Call<'a> {
     pub concatenation: Option<Box<Concatenation<'a>>>,
 }
 
+impl<'a> Call<'a> {
+    pub(crate) fn new(name: Name<'a>, args: Vec<Expr<'a>>) -> Self {
+        Self { name, args, distinct: false, star: false, concatenation: None }
+    }
+}
+
 /// The rest of a GROUP_CONCAT.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Concatenation<'a> {

@@ -1,17 +1,6 @@
 //! The faults that parsing finds in a stored program.
 
-use std::fmt::Display;
-
-use varve_types::Error;
-
-macro_rules! errors {
-    ($($name:ident($($argument:ident),*) = $code:literal, $state:literal, $message:literal;)*) => {$(
-        #[cold]
-        pub(crate) fn $name($($argument: impl Display),*) -> Error {
-            Error::new($code, $state, format!($message))
-        }
-    )*};
-}
+use varve_types::errors;
 
 errors! {
     created_in_program(kind) = 1303, "2F003", "Can't create a {kind} from within another stored routine";

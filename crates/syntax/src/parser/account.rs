@@ -41,11 +41,6 @@ impl<'a> Parser<'a> {
         Ok(Some(Statement::Account(parse(self)?.into())))
     }
 
-    pub(super) fn at_phrase(&self, words: &[&str]) -> bool {
-        let mut lexer = self.lexer.clone();
-        self.at_word(words[0]) && words[1..].iter().all(|word| self.is_word(lexer.next_token(), word))
-    }
-
     fn account_name(&mut self) -> Result<AccountName> {
         let user = self.name_or_string()?;
         let host = if self.at(Kind::UserVariable) { self.user_variable()? } else { "%".into() };
@@ -124,17 +119,7 @@ impl<'a> Parser<'a> {
     }
 
     fn password_hash(&mut self) -> Result<Vec<u8>> {
-        if !self.at(Kind::Hex) {
-            return Ok(self.string()?.into_owned());
-        }
-        // After the `0x` or `X'`.
-        let digits: Vec<u32> =
-            self.advance()[2..].iter().filter_map(|it| char::from(*it).to_digit(16)).collect();
-        Ok(digits
-            .rchunks(2)
-            .rev()
-            .map(|pair| pair.iter().fold(0, |byte, digit| byte << 4 | *digit as u8))
-            .collect())
+        if self.at(Kind::Bits) { self.unexpected() } else { Ok(self.string_or_binary()?.into_owned()) }
     }
 
     fn account_options(&mut self) -> Result<AccountOptions> {
@@ -235,7 +220,7 @@ impl<'a> Parser<'a> {
         if has_all {
             self.eat_word("PRIVILEGES");
             if !is_grant && self.eat(Kind::Comma) {
-                ["GRANT", "OPTION", "FROM"].into_iter().try_for_each(|word| self.expect_word(word))?;
+                self.expect_words(&["GRANT", "OPTION", "FROM"])?;
                 return self.list(Self::who).map(AccountStatement::RevokeEverything);
             }
         } else if !self.has_word_before("ON", preposition) {

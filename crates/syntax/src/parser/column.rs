@@ -1,5 +1,7 @@
 //! A column's definition: its type and attributes.
 
+use std::borrow::Cow;
+
 use varve_types::temporal::TemporalKind;
 use varve_types::{Error, Result, SqlMode};
 
@@ -9,7 +11,6 @@ use crate::ast::{
     LobSize, Name, NumberOptions, UnaryOp,
 };
 use crate::lexer::{Kind, Token};
-use crate::literal::binary_value;
 
 const NOW: &[&str] = &["CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"];
 
@@ -19,31 +20,7 @@ impl<'a> Parser<'a> {
         self.charge(size_of::<ColumnDef>() + 2 * size_of::<KeyDef>())?;
         let name = self.name()?;
         let mut serial = self.at_word("SERIAL");
-        let national = self.eat_word("NATIONAL") || self.at_any(&["NCHAR", "NVARCHAR"]);
-        let mut column = ColumnDef {
-            name,
-            data_type: self.data_type()?,
-            charset: national.then(|| "utf8mb3".into()),
-            collation: None,
-            binary_collation: false,
-            nullable: serial.then_some(false),
-            default: None,
-            on_update: None,
-            generated: None,
-            is_visible: true,
-            auto_increment: false,
-            comment: None,
-        };
-        if !national
-            && matches!(
-                column.data_type,
-                DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_) | DataType::Enum { .. }
-            )
-        {
-            column.binary_collation = self.eat_word("BINARY");
-            column.charset = self.type_charset()?;
-            column.binary_collation |= self.eat_word("BINARY");
-        }
+        let mut column = ColumnDef { name, nullable: serial.then_some(false), ..self.plain_column()? };
         let (mut primary, mut unique) = (false, false);
         loop {
             if self.eat_phrase(&["PRIMARY", "KEY"])? || self.eat_word("KEY") {
@@ -70,18 +47,41 @@ impl<'a> Parser<'a> {
             if declared {
                 let value = KeyValue::Column { name: column.name.clone(), prefix_length: None };
                 let parts = vec![KeyPart { value, descending: false }];
-                constraints.keys.push(KeyDef {
-                    using: None,
-                    kind,
-                    name: None,
-                    parts,
-                    comment: None,
-                    is_visible: true,
-                    references: None,
-                });
+                constraints.keys.push(KeyDef::new(kind, None, parts));
             }
         }
         Ok(column)
+    }
+
+    /// A type with its character set, as a column that has no name and no attributes.
+    pub(super) fn plain_column(&mut self) -> Result<ColumnDef<'static>> {
+        let is_national = self.eat_word("NATIONAL") || self.at_any(&["NCHAR", "NVARCHAR"]);
+        let data_type = self.data_type()?;
+        let (mut charset, mut binary_collation) = (is_national.then(|| "utf8mb3".into()), false);
+        if matches!(
+            data_type,
+            DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_) | DataType::Enum { .. }
+        ) {
+            binary_collation = self.eat_word("BINARY");
+            if !is_national {
+                charset = self.type_charset()?.map(|name| name.into_owned().into());
+            }
+            binary_collation |= self.eat_word("BINARY");
+        }
+        Ok(ColumnDef {
+            name: "".into(),
+            data_type,
+            charset,
+            collation: None,
+            binary_collation,
+            nullable: None,
+            default: None,
+            on_update: None,
+            generated: None,
+            is_visible: true,
+            auto_increment: false,
+            comment: None,
+        })
     }
 
     /// Consumes an attribute, if one is here.
@@ -203,7 +203,8 @@ impl<'a> Parser<'a> {
             "JSON" => DataType::Json,
             "BIT" => DataType::Bit(self.optional_length()?.unwrap_or(1)),
             name @ ("ENUM" | "SET") => {
-                DataType::Enum { labels: self.bracketed(|p| p.list(Self::label))?, is_set: name == "SET" }
+                let label = |p: &mut Self| p.string_or_binary().map(Cow::into_owned);
+                DataType::Enum { labels: self.bracketed(|p| p.list(label))?, is_set: name == "SET" }
             }
             "TINYTEXT" => DataType::Text(LobSize::Tiny),
             "TEXT" => DataType::Text(self.lob_size()?),
@@ -266,13 +267,5 @@ impl<'a> Parser<'a> {
 
     fn temporal_type(&mut self, kind: TemporalKind) -> Result<DataType> {
         Ok(DataType::Temporal(kind, self.optional_length()?.unwrap_or(0)))
-    }
-
-    fn label(&mut self) -> Result<Vec<u8>> {
-        match self.token.kind {
-            Kind::Hex => Ok(binary_value(self.advance(), 4)),
-            Kind::Bits => Ok(binary_value(self.advance(), 1)),
-            _ => Ok(self.string()?.into_owned()),
-        }
     }
 }

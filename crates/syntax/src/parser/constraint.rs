@@ -71,16 +71,7 @@ impl<'a> Parser<'a> {
         let index_name = self.optional_name()?;
         let parts = self.bracketed(|p| p.list(Self::column_key_part))?;
         let (name, references) = (constraint.clone().or(index_name), self.references(constraint)?);
-        let references = Some(Box::new(references));
-        Ok(KeyDef {
-            kind: KeyKind::Index,
-            name,
-            parts,
-            comment: None,
-            is_visible: true,
-            using: None,
-            references,
-        })
+        Ok(KeyDef { references: Some(references.into()), ..KeyDef::new(KeyKind::Index, name, parts) })
     }
 
     pub(super) fn references(&mut self, constraint: Option<Name<'a>>) -> Result<References<'a>> {
@@ -140,7 +131,7 @@ impl<'a> Parser<'a> {
     ) -> Result<KeyDef<'a>> {
         self.charge(size_of::<KeyDef>())?;
         let parts = self.bracketed(|p| p.list(Self::key_part))?;
-        let mut key = KeyDef { kind, name, parts, comment: None, is_visible: true, using, references: None };
+        let mut key = KeyDef { using, ..KeyDef::new(kind, name, parts) };
         loop {
             if self.eat_word("COMMENT") {
                 key.comment = Some(self.string()?);

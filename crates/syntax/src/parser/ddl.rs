@@ -13,8 +13,7 @@ const DEFAULT_BUCKETS: u32 = 100;
 const MAX_BUCKETS: u32 = 1024;
 
 /// What MySQL can create and drop, and Varve cannot.
-const OTHER_OBJECTS: &[&str] =
-    &["EVENT", "LOGFILE", "ROLE", "SERVER", "SPATIAL", "TABLESPACE", "UNDO", "USER", "VIEW"];
+const OTHER_OBJECTS: &[&str] = &["EVENT", "LOGFILE", "SERVER", "SPATIAL", "TABLESPACE", "UNDO"];
 
 const ROW_FORMATS: &[&str] = &["COMPACT", "COMPRESSED", "DEFAULT", "DYNAMIC", "FIXED", "REDUNDANT"];
 
@@ -43,7 +42,7 @@ impl<'a> Parser<'a> {
         if self.at_any(OTHER_OBJECTS) || self.at_any(&["AGGREGATE", "FULLTEXT"]) {
             return self.refuse_word("CREATE");
         }
-        self.refuse(&["OR", "ALGORITHM", "DEFINER", "SQL"], "views and stored programs")?;
+
         self.create_index()
     }
 
@@ -124,10 +123,8 @@ impl<'a> Parser<'a> {
             select: None,
             awaits_rows: false,
         });
-        let next = self.peek();
-        let opens_query = next.kind == Kind::Open
-            || ["SELECT", "WITH", "TABLE", "VALUES"].iter().any(|word| self.is_word(next, word));
-        let has_elements = !opens_query && self.eat(Kind::Open);
+
+        let has_elements = !self.opens_query() && self.eat(Kind::Open);
         create.like = self.clause(&["LIKE"], Self::table_name)?;
         if has_elements {
             if create.like.is_none() {

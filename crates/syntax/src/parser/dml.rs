@@ -26,10 +26,7 @@ impl<'a> Parser<'a> {
             }
             InsertSource::Values(vec![row])
         } else {
-            let next = self.peek();
-            let opens_query = next.kind == Kind::Open
-                || ["SELECT", "WITH", "TABLE", "VALUES"].iter().any(|word| self.is_word(next, word));
-            if self.at(Kind::Open) && !opens_query {
+            if self.at(Kind::Open) && !self.opens_query() {
                 columns = self.bracketed(|p| p.list_or_empty(Self::column_name))?;
             }
             match self.eat_any(&["VALUES", "VALUE"]) {

@@ -4,7 +4,6 @@
 //! `a LIKE b + 1` are syntax errors. So an operator also says how tightly its
 //! left operand must be bound, and is passed over if that one is looser.
 
-use std::borrow::Cow;
 use std::mem;
 
 use varve_types::{Result, SqlMode};
@@ -276,11 +275,5 @@ impl<'a> Parser<'a> {
 }
 
 pub(super) fn plain_call<'a>(name: &'static str, args: Vec<Expr<'a>>) -> ExprKind<'a> {
-    ExprKind::Call(Box::new(Call {
-        name: Cow::Borrowed(name),
-        args,
-        distinct: false,
-        star: false,
-        concatenation: None,
-    }))
+    ExprKind::Call(Box::new(Call::new(name.into(), args)))
 }

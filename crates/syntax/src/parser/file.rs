@@ -5,7 +5,6 @@ use varve_types::Result;
 use super::Parser;
 use crate::ast::{FileFormat, IntoFile, Load, LoadField, Separator, Statement};
 use crate::lexer::Kind;
-use crate::literal::binary_value;
 
 impl<'a> Parser<'a> {
     /// After LOAD.
@@ -86,10 +85,9 @@ impl<'a> Parser<'a> {
     fn file_separator(&mut self, word: &str) -> Result<Option<Separator<'a>>> {
         self.expect_word(word)?;
         self.expect_word("BY")?;
-        Ok(Some(match self.token.kind {
-            Kind::Hex => Separator::Binary(binary_value(self.advance(), 4)),
-            Kind::Bits => Separator::Binary(binary_value(self.advance(), 1)),
-            _ => Separator::Text(self.string()?),
+        Ok(Some(match self.binary_string() {
+            Some(bytes) => Separator::Binary(bytes),
+            None => Separator::Text(self.string()?),
         }))
     }
 }

@@ -6,6 +6,7 @@
 mod account;
 mod alter;
 mod body;
+mod cast;
 mod column;
 mod constraint;
 mod ddl;
@@ -42,7 +43,7 @@ use crate::ast::{Bytes, Name, Span, Statement, TableName};
 use crate::error;
 use crate::keywords::Keyword;
 use crate::lexer::{Kind, Lexer, Token, is_trailing};
-use crate::literal::{integer_value, string_value, unquote};
+use crate::literal::{binary_value, integer_value, string_value, unquote};
 
 pub use body::parse_body;
 pub use from::MAX_TABLES;
@@ -248,13 +249,22 @@ impl<'a> Parser<'a> {
         self.expect_any(&[word])
     }
 
+    fn expect_words(&mut self, words: &[&str]) -> Result<()> {
+        words.iter().try_for_each(|word| self.expect_word(word))
+    }
+
+    /// Whether all the words come next.
+    fn at_phrase(&self, words: &[&str]) -> bool {
+        let mut lexer = self.lexer.clone();
+        self.at_word(words[0]) && words[1..].iter().all(|word| self.is_word(lexer.next_token(), word))
+    }
+
     /// Consumes a phrase if its first word is here. The other words must then follow.
     fn eat_phrase(&mut self, phrase: &[&str]) -> Result<bool> {
         if !self.at_word(phrase[0]) {
             return Ok(false);
         }
-        phrase.iter().try_for_each(|word| self.expect_word(word))?;
-        Ok(true)
+        self.expect_words(phrase).map(|()| true)
     }
 
     /// Refuses `feature` if any of the words that begin it is here.
@@ -352,6 +362,19 @@ impl<'a> Parser<'a> {
 
     fn string(&mut self) -> Result<Bytes<'a>> {
         if self.at(Kind::String) { Ok(string_value(self.advance(), self.mode)) } else { self.unexpected() }
+    }
+
+    /// The bytes of a hexadecimal or bit literal, if one is here.
+    fn binary_string(&mut self) -> Option<Vec<u8>> {
+        match self.token.kind {
+            Kind::Hex => Some(binary_value(self.advance(), 4)),
+            Kind::Bits => Some(binary_value(self.advance(), 1)),
+            _ => None,
+        }
+    }
+
+    fn string_or_binary(&mut self) -> Result<Bytes<'a>> {
+        self.binary_string().map_or_else(|| self.string(), |bytes| Ok(bytes.into()))
     }
 
     fn integer(&mut self) -> Result<u64> {

@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use varve_types::temporal::TemporalKind;
-use varve_types::{Error, Result, SqlMode};
+use varve_types::Result;
 
-use super::expr::{Level, plain_call};
+use super::expr::plain_call;
 use super::{Parser, name_from};
 use crate::ast::{
-    BinaryOp, Bytes, Call, Case, CastType, ColumnName, Expr, ExprKind, Name, SystemVariable, TableName, Text,
-    TextForm, Trim, TrimSide,
+    BinaryOp, Bytes, Call, Case, ColumnName, Expr, ExprKind, Name, SystemVariable, TableName, Text, TextForm,
 };
 use crate::keywords::introduced_charset;
 use crate::lexer::Kind;
@@ -153,15 +151,7 @@ impl<'a> Parser<'a> {
             "CURRENT_USER" | "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "LOCALTIME"
             | "LOCALTIMESTAMP" | "UTC_DATE" | "UTC_TIME" | "UTC_TIMESTAMP" => {
                 let name = self.any_name()?;
-                let bare = |name| {
-                    ExprKind::Call(Box::new(Call {
-                        name,
-                        args: vec![],
-                        distinct: false,
-                        star: false,
-                        concatenation: None,
-                    }))
-                };
+                let bare = |name| ExprKind::Call(Call::new(name, Vec::new()).into());
                 return Ok(Some(if next == Kind::Open { self.call(name)? } else { bare(name) }));
             }
             _ if next != Kind::Open => return Ok(None),
@@ -209,7 +199,7 @@ impl<'a> Parser<'a> {
         self.expect(Kind::Open)?;
         let args = self.list_or_empty(Self::expr)?;
 
-        self.finish_call(Call { name, args, distinct: false, star: false, concatenation: None })
+        self.finish_call(Call::new(name, args))
     }
 
     fn aggregate(&mut self) -> Result<ExprKind<'a>> {
@@ -247,108 +237,9 @@ impl<'a> Parser<'a> {
         Ok(ExprKind::Case(Box::new(Case { operand, branches, otherwise })))
     }
 
-    fn cast_arguments(&mut self) -> Result<ExprKind<'a>> {
-        let operand = Box::new(self.expr()?);
-        if self.at_word("AT") {
-            return self.at_time_zone(*operand);
-        }
-        self.expect_word("AS")?;
-        let target = Box::new(self.cast_type()?);
-        self.refuse(&["ARRAY"], "CAST(... ARRAY)")?;
-        Ok(ExprKind::Cast(operand, target))
-    }
-
-    fn convert_arguments(&mut self) -> Result<ExprKind<'a>> {
-        let operand = Box::new(self.expr()?);
-        let target = if self.eat_word("USING") {
-            CastType::Char { length: None, charset: Some(self.charset_name()?) }
-        } else {
-            self.expect(Kind::Comma)?;
-            self.cast_type()?
-        };
-        Ok(ExprKind::Cast(operand, Box::new(target)))
-    }
-
-    pub(super) fn cast_type(&mut self) -> Result<CastType<'a>> {
-        let token = self.token;
-        let keyword = self.keyword();
-        self.advance();
-        Ok(match keyword.as_str() {
-            sign @ ("SIGNED" | "UNSIGNED") => {
-                self.eat_any(&["INT", "INTEGER"]);
-                if sign == "SIGNED" { CastType::Signed } else { CastType::Unsigned }
-            }
-            "DECIMAL" | "DEC" => {
-                let (precision, scale) = self.precision_and_scale()?;
-                CastType::Decimal { precision, scale }
-            }
-            "FLOAT" => CastType::Float { precision: self.optional_length()? },
-            "REAL" if self.mode.contains(SqlMode::REAL_AS_FLOAT) => CastType::Float { precision: None },
-            "DOUBLE" | "REAL" => {
-                self.eat_word("PRECISION");
-                CastType::Double
-            }
-            "DATE" => CastType::Temporal { kind: TemporalKind::Date, digits: 0 },
-            name @ ("TIME" | "DATETIME") => {
-                let kind = if name == "TIME" { TemporalKind::Time } else { TemporalKind::DateTime };
-                CastType::Temporal { kind, digits: self.optional_length()?.unwrap_or(0) }
-            }
-            "YEAR" => CastType::Year,
-            "JSON" => CastType::Json,
-            "BINARY" => CastType::Binary { length: self.optional_length()? },
-            "NCHAR" => CastType::Char { length: self.optional_length()?, charset: Some("utf8mb3".into()) },
-            "CHAR" | "CHARACTER" => {
-                let (length, charset) = (self.optional_length()?, self.type_charset()?);
-                if self.eat_word("BINARY") {
-                    return Err(Error::unsupported("CAST to CHAR BINARY"));
-                }
-                CastType::Char { length, charset }
-            }
-            _ => return self.unknown_type(token),
-        })
-    }
-
     fn mod_arguments(&mut self) -> Result<ExprKind<'a>> {
         let dividend = Box::new(self.expr()?);
         self.expect(Kind::Comma)?;
         Ok(ExprKind::Binary(BinaryOp::Modulo, dividend, Box::new(self.expr()?)))
-    }
-
-    fn position_arguments(&mut self) -> Result<ExprKind<'a>> {
-        let needle = self.expr_at(Level::BitOr)?;
-        self.expect_word("IN")?;
-        Ok(plain_call("LOCATE", vec![needle, self.expr()?]))
-    }
-
-    fn substring_arguments(&mut self) -> Result<ExprKind<'a>> {
-        let mut args = vec![self.expr()?];
-        let in_words = self.eat_word("FROM");
-        if !in_words {
-            self.expect(Kind::Comma)?;
-        }
-        args.push(self.expr()?);
-        let has_length = if in_words { self.eat_word("FOR") } else { self.eat(Kind::Comma) };
-        if has_length {
-            args.push(self.expr()?);
-        }
-        Ok(plain_call("SUBSTRING", args))
-    }
-
-    fn trim_arguments(&mut self) -> Result<ExprKind<'a>> {
-        let side = match self.keyword().as_str() {
-            "BOTH" => self.take(Some(TrimSide::Both)),
-            "LEADING" => self.take(Some(TrimSide::Leading)),
-            "TRAILING" => self.take(Some(TrimSide::Trailing)),
-            _ => None,
-        };
-        let first = if side.is_some() && self.at_word("FROM") { None } else { Some(self.expr()?) };
-        let (remove, operand) = match first {
-            Some(operand) if side.is_none() && !self.at_word("FROM") => (None, operand),
-            remove => {
-                self.expect_word("FROM")?;
-                (remove, self.expr()?)
-            }
-        };
-        Ok(ExprKind::Trim(Box::new(Trim { side: side.unwrap_or(TrimSide::Both), remove, operand })))
     }
 }

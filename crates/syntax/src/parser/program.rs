@@ -1,14 +1,12 @@
 //! The statements that define, show and call stored programs, and those of dynamic SQL.
 
-use std::borrow::Cow;
-
 use varve_types::{Error, Result};
 
 use super::Parser;
 use super::locals::Locals;
 use super::logged::Edit;
 use crate::ast::{
-    BodyKind, ColumnDef, CreateRoutine, CreateTrigger, DataType, Definer, ParameterMode, ProgramDefinition,
+    BodyKind, ColumnDef, CreateRoutine, CreateTrigger, Definer, ParameterMode, ProgramDefinition,
     ProgramListing, ProgramStatement, RoutineCall, RoutineKind, RoutineTraits, ShowFilter, TableName,
     TriggerEvent, TriggerTiming,
 };
@@ -171,32 +169,9 @@ impl<'a> Parser<'a> {
 
     /// The type of a variable, a parameter or a result, as that of a column with no attributes.
     pub(super) fn declared_type(&mut self, name: &str) -> Result<ColumnDef<'static>> {
-        let is_national = self.eat_word("NATIONAL") || self.at_any(&["NCHAR", "NVARCHAR"]);
-        let data_type = self.data_type()?;
-        let (mut charset, mut binary_collation) = (is_national.then(|| "utf8mb3".into()), false);
-        if matches!(
-            data_type,
-            DataType::Char(_) | DataType::VarChar(_) | DataType::Text(_) | DataType::Enum { .. }
-        ) {
-            binary_collation = self.eat_word("BINARY");
-            charset = if is_national { charset } else { self.type_charset()? };
-            binary_collation |= self.eat_word("BINARY");
-        }
-        let owned = |name: Cow<'_, str>| Cow::Owned(name.into_owned());
-        Ok(ColumnDef {
-            name: name.to_owned().into(),
-            data_type,
-            charset: charset.map(owned),
-            collation: self.clause(&["COLLATE"], Self::charset_name)?.map(owned),
-            binary_collation,
-            nullable: None,
-            default: None,
-            on_update: None,
-            generated: None,
-            is_visible: true,
-            auto_increment: false,
-            comment: None,
-        })
+        let column = self.plain_column()?;
+        let collation = self.clause(&["COLLATE"], Self::charset_name)?.map(|name| name.into_owned().into());
+        Ok(ColumnDef { name: name.to_owned().into(), collation, ..column })
     }
 
     fn routine_traits(&mut self, is_new: bool) -> Result<RoutineTraits<'a>> {
@@ -240,7 +215,7 @@ impl<'a> Parser<'a> {
         };
         self.expect_word("ON")?;
         let table = self.table_name()?;
-        ["FOR", "EACH", "ROW"].into_iter().try_for_each(|word| self.expect_word(word))?;
+        self.expect_words(&["FOR", "EACH", "ROW"])?;
         let neighbour = match self.keyword().as_str() {
             "PRECEDES" => Some((self.take(TriggerTiming::Before), self.name_or_string()?)),
             "FOLLOWS" => Some((self.take(TriggerTiming::After), self.name_or_string()?)),

@@ -25,6 +25,14 @@ impl<'a> Parser<'a> {
         self.at_any(QUERY_WORDS) || (self.at_word("VALUES") && self.is_word(self.peek(), "ROW"))
     }
 
+    /// Whether a bracket at the cursor would hold a query, where it could also hold a list of columns.
+    pub(super) fn opens_query(&self) -> bool {
+        let next = self.peek();
+        next.kind == Kind::Open
+            || self.is_word(next, "VALUES")
+            || QUERY_WORDS.iter().any(|word| self.is_word(next, word))
+    }
+
     /// Whether what comes can only extend a query that has just been closed by a bracket.
     pub(super) fn at_query_tail(&self) -> bool {
         self.at_any(&["UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"])
@@ -244,8 +252,13 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn order_by(&mut self) -> Result<Vec<OrderItem<'a>>> {
-        let item = |p: &mut Self| Ok(OrderItem { expr: p.expr()?, descending: p.descending() });
-        Ok(self.clause(&["ORDER", "BY"], |p| p.list(item))?.unwrap_or_default())
+        self.keys_after(&["ORDER", "BY"])
+    }
+
+    /// Empty unless `phrase` is here.
+    pub(super) fn keys_after(&mut self, phrase: &[&str]) -> Result<Vec<OrderItem<'a>>> {
+        let key = |p: &mut Self| Ok(OrderItem { expr: p.expr()?, descending: p.descending() });
+        Ok(self.clause(phrase, |p| p.list(key))?.unwrap_or_default())
     }
 
     /// `[ASC | DESC]`

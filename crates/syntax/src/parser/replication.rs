@@ -73,10 +73,6 @@ impl<'a> Parser<'a> {
         rest(self).map(Some)
     }
 
-    fn expect_words(&mut self, words: &[&str]) -> Result<()> {
-        words.iter().try_for_each(|word| self.expect_word(word))
-    }
-
     fn quoted_text(&mut self) -> Result<crate::ast::Name<'a>> {
         if self.at(Kind::String) { self.name_or_string() } else { self.unexpected() }
     }

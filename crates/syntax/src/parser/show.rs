@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
             "ENGINE" if self.eat_phrase(&["VARVE", "STATUS"])? => ShowKind::EngineStatus,
             "STORAGE" => self.expect_word("ENGINES").map(|()| ShowKind::Engines)?,
             "COLLATION" => ShowKind::Collation,
-            subject @ ("ENGINE" | "EXTENDED" | "FUNCTION" | "GRANTS" | "OPEN" | "PLUGINS" | "PRIVILEGES"
+            subject @ ("ENGINE" | "EXTENDED" | "FUNCTION" | "OPEN" | "PLUGINS" | "PRIVILEGES"
             | "PROCEDURE" | "PROFILE" | "PROFILES" | "RELAYLOG") => {
                 return self.refuse_word(&format!("SHOW {subject}"));
             }
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
         if self.eat_word("VIEW") {
             return Ok(ShowKind::CreateView(self.table_name()?));
         }
-        if self.at_any(&["EVENT", "USER"]) {
+        if self.at_word("EVENT") {
             return self.refuse_word("SHOW CREATE");
         }
         self.expect_any(&["DATABASE", "SCHEMA"])?;

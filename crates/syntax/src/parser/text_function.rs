@@ -3,12 +3,49 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use super::expr::plain_call;
-use crate::ast::{Bytes, Call, CastType, Concatenation, Expr, ExprKind, Literal, OrderItem};
+use super::expr::{Level, plain_call};
+use crate::ast::{Bytes, Call, CastType, Concatenation, Expr, ExprKind, Literal, OrderItem, Trim, TrimSide};
 use crate::lexer::Kind;
-use crate::literal::binary_value;
 
 impl<'a> Parser<'a> {
+    pub(super) fn position_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let needle = self.expr_at(Level::BitOr)?;
+        self.expect_word("IN")?;
+        Ok(plain_call("LOCATE", vec![needle, self.expr()?]))
+    }
+
+    pub(super) fn substring_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let mut args = vec![self.expr()?];
+        let in_words = self.eat_word("FROM");
+        if !in_words {
+            self.expect(Kind::Comma)?;
+        }
+        args.push(self.expr()?);
+        let has_length = if in_words { self.eat_word("FOR") } else { self.eat(Kind::Comma) };
+        if has_length {
+            args.push(self.expr()?);
+        }
+        Ok(plain_call("SUBSTRING", args))
+    }
+
+    pub(super) fn trim_arguments(&mut self) -> Result<ExprKind<'a>> {
+        let side = match self.keyword().as_str() {
+            "BOTH" => self.take(Some(TrimSide::Both)),
+            "LEADING" => self.take(Some(TrimSide::Leading)),
+            "TRAILING" => self.take(Some(TrimSide::Trailing)),
+            _ => None,
+        };
+        let first = if side.is_some() && self.at_word("FROM") { None } else { Some(self.expr()?) };
+        let (remove, operand) = match first {
+            Some(operand) if side.is_none() && !self.at_word("FROM") => (None, operand),
+            remove => {
+                self.expect_word("FROM")?;
+                (remove, self.expr()?)
+            }
+        };
+        Ok(ExprKind::Trim(Box::new(Trim { side: side.unwrap_or(TrimSide::Both), remove, operand })))
+    }
+
     pub(super) fn char_arguments(&mut self) -> Result<ExprKind<'a>> {
         let start = self.token.span.start;
         let mut args = self.list(Self::expr)?;
@@ -61,19 +98,11 @@ impl<'a> Parser<'a> {
             };
             order.push((position - 1, descending));
         }
-        let separator = self.clause(&["SEPARATOR"], Self::separator)?.unwrap_or(Bytes::Borrowed(b","));
+        let separator = self.clause(&["SEPARATOR"], Self::string_or_binary)?.unwrap_or(Bytes::Borrowed(b","));
         self.expect(Kind::Close)?;
         self.refuse(&["OVER"], "group_concat as window function")?;
         let concatenation = Some(Concatenation { values, order, separator }.into());
         Ok(ExprKind::Call(Call { name, args, distinct, star: false, concatenation }.into()))
-    }
-
-    fn separator(&mut self) -> Result<Bytes<'a>> {
-        match self.token.kind {
-            Kind::Hex => Ok(binary_value(self.advance(), 4).into()),
-            Kind::Bits => Ok(binary_value(self.advance(), 1).into()),
-            _ => self.string(),
-        }
     }
 
     /// `left SOUNDS LIKE right`

@@ -3,7 +3,7 @@
 use varve_types::{Error, Result};
 
 use super::Parser;
-use crate::ast::{Call, Distance, ExprKind, Frame, FrameBound, Name, OrderItem, Window, WindowCall};
+use crate::ast::{Call, Distance, ExprKind, Frame, FrameBound, Name, Window, WindowCall};
 use crate::lexer::Kind;
 
 impl<'a> Parser<'a> {
@@ -23,7 +23,7 @@ impl<'a> Parser<'a> {
         if !self.at_word("OVER") {
             return self.unexpected();
         }
-        self.perhaps_over(Call { name, args, distinct: false, star: false, concatenation: None })
+        self.perhaps_over(Call::new(name, args))
     }
 
     pub(super) fn perhaps_over(&mut self, call: Call<'a>) -> Result<ExprKind<'a>> {
@@ -47,8 +47,7 @@ impl<'a> Parser<'a> {
 
     fn window(&mut self) -> Result<Window<'a>> {
         let base = self.at_name().then(|| self.name()).transpose()?;
-        let key = |p: &mut Self| Ok(OrderItem { expr: p.expr()?, descending: p.descending() });
-        let partition_by = self.clause(&["PARTITION", "BY"], |p| p.list(key))?.unwrap_or_default();
+        let partition_by = self.keys_after(&["PARTITION", "BY"])?;
         let order_by = self.order_by()?;
         self.refuse(&["GROUPS"], "GROUPS")?;
         let frame = self.at_any(&["ROWS", "RANGE"]).then(|| self.frame()).transpose()?;

@@ -45,8 +45,7 @@ pub struct Printed<'a> {
 
 /// `charset` is that of strings which name none.
 pub fn print<'a>(expr: &Expr<'a>, charset: &str) -> Printed<'a> {
-    let mut printer =
-        Printer { out: Printed::default(), charset, view: None, ctes: Vec::new(), is_in_value: false };
+    let mut printer = Printer::new(charset, None);
     printer.expr(expr);
     printer.out
 }
@@ -82,9 +81,34 @@ struct Printer<'a, 'c> {
     is_in_value: bool,
 }
 
-impl<'a> Printer<'a, '_> {
+impl<'a, 'c> Printer<'a, 'c> {
+    fn new(charset: &'c str, view: Option<ViewText<'c>>) -> Self {
+        Self { out: Printed::default(), charset, view, ctes: Vec::new(), is_in_value: false }
+    }
+
     fn put(&mut self, text: impl Display) -> &mut Self {
         write!(self.out.text, "{text}").expect("writing to memory cannot fail");
+        self
+    }
+
+    fn name(&mut self, name: &str) -> &mut Self {
+        self.put(format_args!("`{}`", name.replace('`', "``")))
+    }
+
+    fn each<T>(
+        &mut self,
+        joint: &str,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T) -> &mut Self,
+    ) -> &mut Self {
+        for (at, item) in items.into_iter().enumerate() {
+            print(self.put(if at == 0 { "" } else { joint }), item);
+        }
+        self
+    }
+
+    fn incomplete_if(&mut self, is_incomplete: bool) -> &mut Self {
+        self.out.is_incomplete |= is_incomplete;
         self
     }
 
@@ -111,7 +135,7 @@ impl<'a> Printer<'a, '_> {
             }
             ExprKind::Column(column) => {
                 self.out.columns.push((**column).clone());
-                self.put(format_args!("`{}`", column.name.replace('`', "``")))
+                self.name(&column.name)
             }
             ExprKind::SystemVariable(_) | ExprKind::UserVariable(_) | ExprKind::AssignUserVariable(..) => {
                 self.out.has_variable = true;
@@ -143,15 +167,11 @@ impl<'a> Printer<'a, '_> {
             ExprKind::Call(call) => self.call(call),
             ExprKind::Routine(call) => {
                 self.out.calls.push((call.name.name.to_string(), call.args.len()));
-                self.out.is_incomplete = true;
-                self
+                self.incomplete_if(true)
             }
             ExprKind::Trim(trim) => self.trim(trim),
             _ if is_condition(expr) => self.condition(expr, false),
-            _ => {
-                self.out.is_incomplete = true;
-                self
-            }
+            _ => self.incomplete_if(true),
         }
     }
 
@@ -162,10 +182,7 @@ impl<'a> Printer<'a, '_> {
             ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand, !not),
             ExprKind::And(operands) | ExprKind::Or(operands) => {
                 let joint = if matches!(expr.kind, ExprKind::And(_)) != not { " and " } else { " or " };
-                for (at, operand) in operands.iter().enumerate() {
-                    self.put(if at == 0 { "(" } else { joint }).condition(operand, not);
-                }
-                self.put(")")
+                self.put("(").each(joint, operands, |it, operand| it.condition(operand, not)).put(")")
             }
             ExprKind::Binary(BinaryOp::Xor, left, right) => {
                 self.put("(").condition(left, not).put(" xor ").condition(right, false).put(")")
@@ -234,10 +251,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn list(&mut self, items: &[Expr<'a>]) -> &mut Self {
-        for (at, item) in items.iter().enumerate() {
-            self.put(if at == 0 { "" } else { "," }).expr(item);
-        }
-        self
+        self.each(",", items, Self::expr)
     }
 
     fn call(&mut self, call: &Call<'a>) -> &mut Self {

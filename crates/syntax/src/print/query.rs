@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::{Printed, Printer, symbol};
+use super::{Printer, symbol};
 use crate::ast::{
     BinaryOp, Call, ColumnName, Distance, Expr, ExprKind, FrameBound, HintKind, HintPurpose, Join,
     JoinCondition, JoinKind, Literal, Name, NamedQuery, OrderItem, Quantified, Query, QueryBody, Select,
@@ -59,39 +59,12 @@ pub struct ViewText<'c> {
 
 /// `None` if it has something that cannot be printed. `names` replace those of its outputs.
 pub fn print_query(query: &Query<'_>, names: &[String], view: ViewText<'_>) -> Option<String> {
-    let mut printer = Printer {
-        out: Printed::default(),
-        charset: view.charset,
-        view: Some(view),
-        ctes: Vec::new(),
-        is_in_value: false,
-    };
+    let mut printer = Printer::new(view.charset, Some(view));
     let out = &printer.query(query, names).out;
     (!out.is_incomplete && !out.has_variable).then_some(printer.out.text)
 }
 
 impl<'a, 'c> Printer<'a, 'c> {
-    fn name(&mut self, name: &str) -> &mut Self {
-        self.put(format_args!("`{}`", name.replace('`', "``")))
-    }
-
-    fn each<T>(
-        &mut self,
-        joint: &str,
-        items: impl IntoIterator<Item = T>,
-        mut print: impl FnMut(&mut Self, T) -> &mut Self,
-    ) -> &mut Self {
-        for (at, item) in items.into_iter().enumerate() {
-            print(self.put(if at == 0 { "" } else { joint }), item);
-        }
-        self
-    }
-
-    fn incomplete_if(&mut self, is_incomplete: bool) -> &mut Self {
-        self.out.is_incomplete |= is_incomplete;
-        self
-    }
-
     fn resolved<T>(&self, node: &T) -> Option<&'c [ColumnName<'static>]> {
         self.view?.resolution.columns_of(node)
     }

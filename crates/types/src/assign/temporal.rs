@@ -99,8 +99,8 @@ impl Assignment<'_, '_> {
 
     pub(super) fn year(&self, value: Datum<'_>) -> Result<u64> {
         if let Datum::Temporal(_) = value {
-            let rules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
-            let year = read_date_time(value, rules, self.clock).map_or(0, |reading| reading.value.year);
+            let year =
+                read_date_time(value, DateRules::ANY, self.clock).map_or(0, |reading| reading.value.year);
             return self.year(Datum::UInt(year.into()));
         }
         let number = self.integer(value, i128::MIN, i128::MAX)?;

@@ -94,10 +94,6 @@ impl Decimal {
         Self::computed(small, wide, u32::from(self.scale + other.scale), shown_scale)
     }
 
-    pub fn checked_div(&self, divisor: &Decimal) -> Option<Decimal> {
-        self.divide(divisor, Self::DIVISION_DIGITS)
-    }
-
     /// The quotient is cut off, not rounded, after as many groups of nine digits as MySQL computes.
     /// It shows `extra_digits` more than the dividend, as `div_precision_increment` asks.
     pub fn divide(&self, divisor: &Decimal, extra_digits: u8) -> Option<Decimal> {

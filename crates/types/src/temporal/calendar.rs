@@ -36,6 +36,9 @@ pub struct DateRules {
 impl DateRules {
     pub const REAL: DateRules = DateRules { zero_date: false, zero_parts: false, missing_days: false };
 
+    /// What a value that is already a date is held to.
+    pub const ANY: DateRules = DateRules { zero_date: true, zero_parts: true, missing_days: true };
+
     pub fn of(mode: SqlMode) -> DateRules {
         DateRules {
             zero_date: !mode.contains(SqlMode::NO_ZERO_DATE),

@@ -9,7 +9,7 @@ fn decimal(text: &str) -> Decimal {
 
 #[test]
 fn a_quotient_holds_more_digits_than_it_shows() {
-    let third = decimal("1").checked_div(&decimal("3")).unwrap();
+    let third = decimal("1").divide(&decimal("3"), Decimal::DIVISION_DIGITS).unwrap();
     assert_eq!(third.to_string(), "0.3333");
     assert_eq!(third.checked_mul(&decimal("3")).unwrap().to_string(), "1.0000");
     assert_eq!(third.fit(12, 10).unwrap().to_string(), "0.3333333330");
@@ -36,8 +36,12 @@ fn operations_undo_each_other_at_every_width() {
             assert!(b.sign().is_eq());
             continue;
         };
-        assert!(a.checked_mul(&b).unwrap().checked_div(&b).unwrap().compare(&a).is_eq(), "{a} {b}");
-        let quotient = a.checked_div(&b).unwrap().round(0, Rounding::TowardZero).unwrap();
+        assert!(
+            a.checked_mul(&b).unwrap().divide(&b, Decimal::DIVISION_DIGITS).unwrap().compare(&a).is_eq(),
+            "{a} {b}"
+        );
+        let quotient =
+            a.divide(&b, Decimal::DIVISION_DIGITS).unwrap().round(0, Rounding::TowardZero).unwrap();
         assert_eq!(quotient.checked_mul(&b).unwrap().checked_add(&remainder), Some(a), "{a} {b}");
     }
 }

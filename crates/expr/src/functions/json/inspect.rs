@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use varve_types::json::{self, Builder, Container, Json, Malformed, Path, Place};
 use varve_types::{Collation, Datum, Error, Result, SqlType, like_interruptible};
 
-use super::{TEXT, document_type, maybe_integer, utf8};
+use super::{TEXT, document_type, utf8};
 use crate::functions::arguments::{Arguments, Outcome, Stop, optional};
 use crate::functions::binding::Binding;
 use crate::functions::{ANY, Function, function};
@@ -14,13 +14,13 @@ use crate::typing::string_type;
 use crate::{Context, pattern};
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
-    function("json_contains", 2..=3, maybe_integer, contains),
-    function("json_contains_path", 3..=ANY, maybe_integer, contains_path),
-    function("json_depth", 1..=1, maybe_integer, |a| count(a.document(0)?.depth())),
+    function("json_contains", 2..=3, Binding::maybe_integer, contains),
+    function("json_contains_path", 3..=ANY, Binding::maybe_integer, contains_path),
+    function("json_depth", 1..=1, Binding::maybe_integer, |a| count(a.document(0)?.depth())),
     function("json_extract", 2..=ANY, document_type, extract),
     function("json_keys", 1..=2, document_type, keys),
-    function("json_length", 1..=2, maybe_integer, length),
-    function("json_overlaps", 2..=2, maybe_integer, overlaps),
+    function("json_length", 1..=2, Binding::maybe_integer, length),
+    function("json_overlaps", 2..=2, Binding::maybe_integer, overlaps),
     function("json_pretty", 1..=1, |b| b.maybe_null(TEXT), pretty),
     function(
         "json_quote",
@@ -30,8 +30,10 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     ),
     function("json_search", 3..=ANY, document_type, search),
     // A document is always written whole, so none has space to spare.
-    function("json_storage_free", 1..=1, maybe_integer, |a| a.document(0).and(count(0))),
-    function("json_storage_size", 1..=1, maybe_integer, |a| count(a.document(0)?.to_document().len())),
+    function("json_storage_free", 1..=1, Binding::maybe_integer, |a| a.document(0).and(count(0))),
+    function("json_storage_size", 1..=1, Binding::maybe_integer, |a| {
+        count(a.document(0)?.to_document().len())
+    }),
     function(
         "json_type",
         1..=1,
@@ -39,7 +41,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
         |a| Ok(Datum::Bytes(a.document(0)?.type_name().as_bytes())),
     ),
     function("json_unquote", 1..=1, |b| b.maybe_null(string_type(b.chars([0]), Collation::JSON)), unquote),
-    function("json_valid", 1..=1, maybe_integer, valid),
+    function("json_valid", 1..=1, Binding::maybe_integer, valid),
     function("member_of", 2..=2, member_of_type, member_of),
 ];
 
@@ -130,7 +132,7 @@ fn overlaps<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 fn member_of_type(call: &mut Binding) -> Result<SqlType> {
     let value = call.args.remove(0).into_json();
     call.args.insert(0, value);
-    maybe_integer(call)
+    call.maybe_integer()
 }
 
 fn member_of<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {

@@ -21,9 +21,8 @@ use super::{Function, function};
 use crate::{Coercibility, Context, Expr, Kind};
 
 static CAST: Function = function("cast_as_json", 1..=1, document_type, |a| a.json_result(a.document(0)?));
-static SCALAR: Function = function("json_scalar", 1..=1, document_type, |a| match a.value(0)? {
-    Datum::Null => Err(Stop::Null),
-    value => a.json_result(from_sql(value, &a.exprs[0].ty, a.cx)?),
+static SCALAR: Function = function("json_scalar", 1..=1, document_type, |a| {
+    a.json_result(from_sql(a.present(0)?, &a.exprs[0].ty, a.cx)?)
 });
 static BOOLEAN: Function =
     function("json_boolean", 1..=1, document_type, |a| a.json_result(Json::Bool(a.integer(0)? != 0)));
@@ -95,10 +94,6 @@ fn built_type(call: &mut Binding) -> Result<SqlType> {
     document_type(call)
 }
 
-fn maybe_integer(call: &mut Binding) -> Result<SqlType> {
-    call.maybe_null(SqlType::BIGINT)
-}
-
 /// The text of a value of type `ty`, in UTF-8.
 fn utf8<'a>(value: Datum<'a>, ty: &SqlType, cx: &Context<'a>) -> Result<&'a [u8]> {
     if ty.collation() == Some(Collation::Binary) {
@@ -129,10 +124,7 @@ fn member_name<'a>(value: Datum<'a>, ty: &SqlType, cx: &Context<'a>) -> Result<&
 
 impl<'a> Arguments<'_, 'a> {
     fn utf8(&self, index: usize) -> Outcome<&'a [u8]> {
-        match self.value(index)? {
-            Datum::Null => Err(Stop::Null),
-            value => Ok(utf8(value, &self.exprs[index].ty, self.cx)?),
-        }
+        Ok(utf8(self.present(index)?, &self.exprs[index].ty, self.cx)?)
     }
 
     fn document(&self, index: usize) -> Outcome<Json<'a>> {

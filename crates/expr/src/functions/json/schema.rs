@@ -9,14 +9,17 @@ use foldhash::HashSet;
 use varve_types::json::{self, Builder, Container, Json};
 use varve_types::{Datum, Error, Result};
 
-use super::{document_type, maybe_integer};
+use super::document_type;
 use crate::Context;
 use crate::functions::arguments::{Arguments, Outcome};
+use crate::functions::binding::Binding;
 use crate::functions::regexp::finds;
 use crate::functions::{Function, function};
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
-    function("json_schema_valid", 2..=2, maybe_integer, |a| Ok(Datum::Int(violation(a)?.is_none().into()))),
+    function("json_schema_valid", 2..=2, Binding::maybe_integer, |a| {
+        Ok(Datum::Int(violation(a)?.is_none().into()))
+    }),
     function("json_schema_validation_report", 2..=2, document_type, report),
 ];
 

@@ -55,7 +55,7 @@ fn as_text(collation: Option<Collation>) -> Charset {
 }
 
 fn unicode<'a>(args: &Arguments<'_, 'a>, index: usize) -> Outcome<Cow<'a, str>> {
-    let value = Some(args.value(index)?).filter(|value| !value.is_null()).ok_or(Stop::Null)?;
+    let value = args.present(index)?;
     let converted = Charset::Utf8mb4
         .convert(args.exprs[index].text_of(value, args.cx), as_text(args.exprs[index].ty.collation()));
     Ok(String::from_utf8_lossy(converted.text_in(args.cx.arena)))

@@ -12,7 +12,7 @@ use varve_types::{Datum, Error, Level, Result, Rounding, SqlType, Value};
 use crate::functions::arguments::{Arguments, Outcome, Stop};
 use crate::functions::binding::Binding;
 use crate::functions::{Function, function};
-use crate::temporal::{self, ANY_DATE};
+use crate::temporal;
 use crate::{Expr, Kind, constant, convert};
 
 /// The second argument of these is the name of the other side's type.
@@ -74,14 +74,10 @@ fn warn_once(args: &Arguments<'_, '_>, warning: Error) -> Result<()> {
     if is_repeat { Ok(()) } else { diagnostics.warn(warning) }
 }
 
-fn present<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    Some(args.value(0)?).filter(|value| !value.is_null()).ok_or(Stop::Null)
-}
-
 fn date<'a>(args: &Arguments<'_, 'a>, required: bool) -> Outcome<Datum<'a>> {
-    let (value, session) = (present(args)?, args.cx.session);
+    let (value, session) = (args.present(0)?, args.cx.session);
     let is_text = matches!(value, Datum::Bytes(_) | Datum::Member(..));
-    let rules = if is_text { DateRules::of(session.sql_mode()) } else { ANY_DATE };
+    let rules = if is_text { DateRules::of(session.sql_mode()) } else { DateRules::ANY };
     let reading = read_date_time(value, rules, session).ok();
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
         let name = args.value(1)?.to_text();
@@ -128,7 +124,7 @@ fn beside_digits(number: i128, is_date: bool) -> DateTime {
 }
 
 fn time<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    let value = present(args)?;
+    let value = args.present(0)?;
     let reading = read_time(value, args.cx.session).ok();
     if reading.is_none_or(|reading| reading.flaw.is_some()) {
         warn_once(args, temporal::incorrect("time", value))?;
@@ -139,7 +135,7 @@ fn time<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
 }
 
 fn year<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
-    let value = present(args)?;
+    let value = args.present(0)?;
     Ok(Datum::Int(match convert::to_integer(value, args.cx)? {
         0 if !matches!(value, Datum::Bytes(text) if text.len() != 4) => 0,
         year @ 0..=99 => full_year(year as u32).into(),

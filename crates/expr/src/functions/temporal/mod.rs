@@ -18,15 +18,11 @@ use varve_types::{Datum, Result, Rounding, SqlType, Value, truncated_value};
 
 use super::arguments::{Arguments, Outcome, Stop};
 use super::binding::Binding;
-use crate::temporal::{self, ANY_DATE, digits_of};
+use crate::temporal::{self, digits_of};
 use crate::{Kind, constant, convert, errors};
 use locale::Locale;
 
 impl Binding {
-    fn maybe_integer(&mut self) -> Result<SqlType> {
-        self.maybe_null(SqlType::BIGINT)
-    }
-
     fn maybe_date(&mut self) -> Result<SqlType> {
         self.maybe_null(SqlType::DATE)
     }
@@ -65,7 +61,7 @@ impl<'a> Arguments<'_, 'a> {
     fn any_date(&self, index: usize) -> Outcome<DateTime> {
         let value = self.value(index)?;
         let rules = match value {
-            Datum::Temporal(_) | Datum::Int(0) => ANY_DATE,
+            Datum::Temporal(_) | Datum::Int(0) => DateRules::ANY,
             _ => DateRules { zero_parts: true, ..DateRules::of(self.cx.session.sql_mode()) },
         };
         Ok(temporal::date_time(value, rules, self.cx)?.ok_or(Stop::Null)?.value)

@@ -122,7 +122,7 @@ fn extract<'a>(args: &Arguments<'_, 'a>) -> Outcome<Datum<'a>> {
     let time = temporal::time(value, args.cx)?.ok_or(Stop::Null)?;
     let day = match time.kind {
         TemporalKind::Time => 0,
-        _ => temporal::date_time(value, temporal::ANY_DATE, args.cx)?.map_or(0, |at| at.value.day),
+        _ => temporal::date_time(value, DateRules::ANY, args.cx)?.map_or(0, |at| at.value.day),
     };
     let at = Temporal::time(time.value, MAX_DIGITS).fields();
     let digits = unit.fields().iter().fold(0, |digits, &field| match field {

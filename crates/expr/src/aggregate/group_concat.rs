@@ -22,7 +22,7 @@ pub struct Concatenation {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Pieces {
+pub(super) struct Pieces {
     /// Each row's sort key and text.
     entries: Vec<(Vec<u8>, Vec<u8>)>,
     seen: foldhash::HashSet<Vec<u8>>,
@@ -70,7 +70,7 @@ impl Aggregate {
 
 impl Concatenation {
     /// Adds a row unless a value is NULL or it is a repeat. Returns how many more bytes are held.
-    pub(crate) fn add(
+    pub(super) fn add(
         &self,
         aggregate: &Aggregate,
         pieces: &mut Pieces,
@@ -121,7 +121,7 @@ impl Concatenation {
         Ok(held + self.separator.len())
     }
 
-    pub(crate) fn finish<'a>(&self, pieces: &Pieces, ty: &SqlType, arena: &'a Bump) -> Datum<'a> {
+    pub(super) fn finish<'a>(&self, pieces: &Pieces, ty: &SqlType, arena: &'a Bump) -> Datum<'a> {
         let mut entries: Vec<_> = pieces.entries.iter().collect();
         let Some((first_key, _)) = entries.first() else { return Datum::Null };
         if !first_key.is_empty() {
