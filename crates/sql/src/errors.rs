@@ -1,17 +1,6 @@
 //! The errors of this layer, with MySQL's numbers, SQL states and wording.
 
-use std::fmt::Display;
-
-use varve_types::Error;
-
-macro_rules! errors {
-    ($($name:ident($($argument:ident),*) = $code:literal, $state:literal, $message:literal;)*) => {$(
-        #[cold]
-        pub(crate) fn $name($($argument: impl Display),*) -> Error {
-            Error::new($code, $state, format!($message))
-        }
-    )*};
-}
+use varve_types::{Error, errors};
 
 mod access;
 mod files;
@@ -100,7 +89,10 @@ errors! {
     wrong_usage(one, other) = 1221, "HY000", "Incorrect usage of {one} and {other}";
     no_default(column) = 1364, "HY000", "Field '{column}' doesn't have a default value";
     spaces_removed(name) = 1466, "HY000", "Leading spaces are removed from name '{name:.256}'";
-    too_complex() = 3170, "HY000", "The statement repeats its aliases, views or CTEs too often to be planned within memory";
+    too_complex() = 3170, "HY000",
+        "The statement repeats its aliases, views, CTEs or compared rows too often to be planned within memory";
+    statement_too_deep(limit) = 1436, "HY000",
+        "Thread stack overrun: with its views, aliases and CTEs, the statement is nested more than {limit} levels deep";
     aggregate_in_plain_order(number) = 3029, "HY000",
         "Expression #{number} of ORDER BY contains aggregate function and applies to the result of a \
          non-aggregated query";
@@ -191,7 +183,7 @@ errors! {
     window_alias_misplaced(name) = 3594, "HY000",
         "You cannot use the alias '{name}' of an expression containing a window function in this context.'";
     frame_interval_in_rows(name) = 3596, "HY000", "Window '{name}': INTERVAL can only be used with RANGE frames.";
-    too_many_windows(count, limit) = 4127, "HY000",
+    too_many_windows(count, limit) = 4086, "HY000",
         "Too many windows in SELECT: {count}. Maximum allowed is {limit}. Use named windows to share windows between \
          window functions.";
 }

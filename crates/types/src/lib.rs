@@ -57,3 +57,7 @@ pub const TEST_FUNCTIONS: &[&str] = &[
     "member_of",
     "regexp_like",
 ];
+
+/// For each thread that binds or evaluates SQL. It holds stored programs nested to their limit between two of the deepest
+/// statements, even in an unoptimised build. Only the pages touched cost memory.
+pub const SQL_STACK_BYTES: usize = 48 << 20;

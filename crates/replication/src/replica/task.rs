@@ -13,9 +13,6 @@ use varve_types::{Error, Result};
 
 use crate::errors;
 
-/// As a worker's, since a schema change can be as deep here as there.
-const STACK_BYTES: usize = 24 << 20;
-
 #[derive(Default)]
 pub(super) struct Task {
     is_over: AtomicBool,
@@ -34,13 +31,16 @@ impl Task {
         work: impl FnOnce() -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let task = Arc::clone(self);
-        let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(move || {
-            if let Err(error) =
-                catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(errors::panicked()))
-            {
-                task.fail(name, &error);
-            }
-        });
+        let thread = std::thread::Builder::new()
+            .name(name.into())
+            .stack_size(varve_types::SQL_STACK_BYTES)
+            .spawn(move || {
+                if let Err(error) =
+                    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(errors::panicked()))
+                {
+                    task.fail(name, &error);
+                }
+            });
         self.threads.lock().push(thread.map_err(errors::no_thread).inspect_err(|_| self.interrupt())?);
         Ok(())
     }

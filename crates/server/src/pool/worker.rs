@@ -22,10 +22,6 @@ const MAX_TURNS_BETWEEN_POLLS: usize = 2 * EVENTS_PER_POLL;
 /// How long a spare worker waits to be needed.
 const SPARE_LIFE: Duration = Duration::from_secs(30);
 
-/// Ample for stored programs nested to their limit, between two of the deepest statements that the parser admits.
-/// Only the pages touched cost memory.
-const STACK_BYTES: usize = 24 << 20;
-
 thread_local! {
     /// This thread's place in [`State::workers`], if it is a worker.
     static NUMBER: Cell<Option<usize>> = const { Cell::new(None) };
@@ -73,7 +69,8 @@ impl<T: Task> Pool<T> {
             return Err(format!("all {number} are in use"));
         }
         let pool = Arc::clone(self);
-        let builder = std::thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
+        let builder =
+            std::thread::Builder::new().name("worker".into()).stack_size(varve_types::SQL_STACK_BYTES);
         builder.spawn(move || pool.work(number)).map_err(|error| error.to_string())?;
         places.resize(places.len().max(number + 1), Activity::Vacant);
         places[number] = Activity::BetweenTurns;

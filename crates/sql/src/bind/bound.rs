@@ -237,7 +237,7 @@ impl Grouping {
     }
 
     /// Those that are computed over the rows that it groups.
-    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> + Clone {
         let arguments = self.aggregates.iter().flat_map(|(aggregate, _)| &aggregate.args);
         self.keys.iter().map(|(key, _)| key).chain(arguments)
     }
@@ -292,6 +292,17 @@ pub(crate) enum WindowFunction {
         number: Option<Expr>,
     },
     Aggregate(Aggregate),
+}
+
+impl WindowFunction {
+    /// What it computes over rows other than the current one.
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Self::Shift { value, .. } | Self::Pick { value, .. } => std::slice::from_ref(value),
+            Self::Aggregate(aggregate) => &aggregate.args,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Clone, PartialEq)]

@@ -18,9 +18,6 @@ use crate::errors;
 use crate::instance::Instance;
 use crate::outcome::{Discard, Outcome};
 
-/// As a worker's, since a definition can be as deep here as there.
-const STACK_BYTES: usize = 24 << 20;
-
 #[derive(Default)]
 pub(crate) struct JobThreads(Mutex<Vec<(Arc<Signal>, JoinHandle<()>)>>);
 
@@ -29,8 +26,10 @@ impl JobThreads {
     pub fn resume(&self, instance: &Arc<Instance>, job: Arc<Job>) {
         let (id, mut applier) = (job.id(), ApplierSession::new(instance));
         let signal = Arc::clone(applier.signal());
-        let thread =
-            std::thread::Builder::new().name("ddl".into()).stack_size(STACK_BYTES).spawn(move || {
+        let thread = std::thread::Builder::new()
+            .name("ddl".into())
+            .stack_size(varve_types::SQL_STACK_BYTES)
+            .spawn(move || {
                 if let Err(error) = applier.resume(&job) {
                     tracing::warn!("DDL job {id} has stopped: {}", error.message());
                 }

@@ -23,8 +23,6 @@ const PIECES_PER_THREAD: u64 = 20;
 pub(super) const ROW_BYTES: u64 = 512;
 /// A piece pins the files that it reads, and a pause waits for it.
 const MOST_PIECE_BYTES: u64 = 1 << 30;
-/// As a worker's, since an expression can be as deep here as there.
-const STACK_BYTES: usize = 24 << 20;
 /// How often a wait looks at what it waits for.
 pub(super) const POLL: Duration = Duration::from_millis(10);
 
@@ -185,7 +183,8 @@ impl Crew<'_> {
         let (own, others) = makers.split_first_mut().expect("a job has a thread");
         std::thread::scope(|scope| {
             for maker in others.iter_mut().take(pieces.len().saturating_sub(1)) {
-                let thread = std::thread::Builder::new().name("ddl".into()).stack_size(STACK_BYTES);
+                let thread =
+                    std::thread::Builder::new().name("ddl".into()).stack_size(varve_types::SQL_STACK_BYTES);
                 if let Err(error) = thread.spawn_scoped(scope, || self.signal.assist(|| take_pieces(*maker)))
                 {
                     tracing::warn!("a schema change goes on with fewer threads: {error}");

@@ -37,19 +37,6 @@ fn bad_sql() {
 }
 
 #[test]
-fn the_deepest_statement_runs_and_a_deeper_one_is_refused() {
-    beside_a_transaction(|server| {
-        let mut client = server.client();
-        for (before, after) in [("", "*1"), ("(1*", ")"), ("ABS(", ")"), ("CASE WHEN 1 THEN ", " END")] {
-            let nested = |depth| format!("SELECT {}7{}", before.repeat(depth), after.repeat(depth));
-            assert_eq!(client.run(&nested(256)), "7");
-            assert_eq!(client.error(&nested(257)), 1436);
-            assert_eq!(client.error(&nested(200_000)), 1436);
-        }
-    });
-}
-
-#[test]
 fn unknown_and_malformed_commands() {
     beside_a_transaction(|server| {
         let mut raw = server.raw();

@@ -15,6 +15,7 @@ mod harness;
 mod health;
 mod jobs;
 mod lifecycle;
+mod limits;
 mod monitoring;
 mod programs;
 mod protocol;

@@ -20,8 +20,6 @@ use crate::exec::spill::{Share, pack, unpack};
 use crate::exec::{ALL, Consumer, Env};
 use crate::session::State;
 
-/// As much as a connection's thread has: SQL nests deeply.
-const STACK_BYTES: usize = 24 << 20;
 /// Results are handed over when there are this many bytes of them.
 const PARCEL_BYTES: usize = 128 << 10;
 const BUFFER_BYTES_PER_THREAD: usize = 2 << 20;
@@ -112,7 +110,7 @@ pub(super) fn run(
             };
             match thread::Builder::new()
                 .name("assistant".into())
-                .stack_size(STACK_BYTES)
+                .stack_size(varve_types::SQL_STACK_BYTES)
                 .spawn_scoped(scope, work)
             {
                 Ok(worker) => workers.push(worker),
