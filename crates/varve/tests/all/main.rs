@@ -16,4 +16,5 @@ mod jobs;
 mod lifecycle;
 mod programs;
 mod protocol;
+mod released;
 mod replication;
