@@ -34,7 +34,7 @@ class Client:
             is_excused = self.writes and self.server.shortage.was_there_since(began) and "the disk is full" in error.args[1]
         else:
             is_excused = code in self.ordinary_errors
-        assert is_excused, f"a {type(self).__name__} of the {self.server.name} got {error}"
+        assert is_excused, f"the {self.server.name}'s {type(self).__name__} got {error}"
         self.counts[f"error {code}"] += 1
 
     def use_a_connection(self, is_over):

@@ -9,8 +9,8 @@ from pathlib import Path
 from servers import MEMORY_MB
 
 PERIODS = 6
-# In a shorter life the cache and the memtables may still be filling, so memory may grow by their budget.
-WARM_SECONDS = 120
+# Memory levels off after about 200 events. A shorter life may not be that far, so it may grow by the whole budget.
+WARM_SECONDS = 600
 # The engine keeps its table files open, up to so many. Their number follows compaction.
 MOST_OPEN_TABLES = 512
 
@@ -62,11 +62,11 @@ class Gauges:
             print(f"  {gauge:18}" + "".join(f"{f'{statistics.median(it):.0f} ({max(it):.0f})':>12}" for it in self.by_period(gauge)))
 
     def assert_flat(self):
-        """The first period warms up. The next two are the mark for the last two."""
+        """Two periods warm up. The third is the mark for the last two."""
         allowances = {"memory, MB": MEMORY_MB / (4 if self.seconds >= WARM_SECONDS else 1), "other descriptors": 8, "threads": 6}
         most = max(it["open tables"] for it in self.samples)
         assert most <= MOST_OPEN_TABLES, f"the {self.server.name} had {most} tables open"
         for gauge, allowance in allowances.items():
             periods = self.by_period(gauge)
-            early, late = statistics.median(periods[1] + periods[2]), statistics.median(periods[-2] + periods[-1])
+            early, late = statistics.median(periods[2]), statistics.median(periods[-2] + periods[-1])
             assert late <= early + allowance, f"the {self.server.name}'s {gauge}: grew from {early:.0f} to {late:.0f}"

@@ -24,7 +24,7 @@ MUST_BE_COUNTED = ["incremental backups", "visits", "sightings of flushes", "sig
 def play(world, events, seconds, rng):
     """In shuffled rounds, so each event comes once at least, however long that takes."""
     deadline, unplayed = time.monotonic() + seconds, set(events)
-    pause_seconds = min(seconds / 200, 2)
+    pause_seconds = min(seconds / 200, 0.4)
     while True:
         for name in rng.sample(list(events), len(events)):
             if time.monotonic() > deadline and not unplayed:
