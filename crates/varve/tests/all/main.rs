@@ -19,5 +19,6 @@ mod limits;
 mod monitoring;
 mod programs;
 mod protocol;
+mod released;
 mod replication;
 mod shell;
