@@ -13,6 +13,8 @@ pub const NO_SUCH_JOB: u16 = 1094;
 pub(crate) const NEEDED_JOB: u16 = 1095;
 /// A table was changed under a job that needed it still, and its statement must start again.
 pub const SPOILT_JOB: u16 = 1799;
+/// What failed may work once there is space.
+pub const DISK_FULL: u16 = 1021;
 pub const LOCK_WAIT_TIMEOUT: u16 = 1205;
 /// The number of the error that `INSERT IGNORE` turns into a warning.
 pub const DUPLICATE_ENTRY: u16 = 1062;
@@ -25,7 +27,7 @@ pub const UNUSABLE_FOLDER: u16 = 1016;
 
 pub(crate) fn engine(error: varve_lsm::Error) -> Error {
     let code = match error {
-        varve_lsm::Error::DiskFull { .. } => 1021,
+        varve_lsm::Error::DiskFull { .. } => DISK_FULL,
         varve_lsm::Error::Locked { .. }
         | varve_lsm::Error::Foreign { .. }
         | varve_lsm::Error::NewerFormat { .. } => UNUSABLE_FOLDER,
@@ -158,12 +160,19 @@ pub(crate) fn shutting_down() -> Error {
 }
 
 pub fn file(path: &std::path::Path, cause: &std::io::Error) -> Error {
-    Error::new(1030, "HY000", format!("I/O error on {}: {cause}", path.display()))
+    Error::new(io_code(cause), "HY000", format!("I/O error on {}: {cause}", path.display()))
+}
+
+fn io_code(cause: &std::io::Error) -> u16 {
+    if cause.kind() == std::io::ErrorKind::StorageFull { DISK_FULL } else { 1030 }
 }
 
 pub(crate) fn spill_failed(folder: &std::path::Path, cause: &std::io::Error) -> Error {
-    let code = if cause.kind() == std::io::ErrorKind::StorageFull { 1021 } else { 1030 };
-    Error::new(code, "HY000", format!("I/O error on a temporary file in {}: {cause}", folder.display()))
+    Error::new(
+        io_code(cause),
+        "HY000",
+        format!("I/O error on a temporary file in {}: {cause}", folder.display()),
+    )
 }
 
 /// Error 1290.

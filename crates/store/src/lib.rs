@@ -69,10 +69,10 @@ pub use ddl::Ddl;
 pub use ddl_locks::Admission;
 pub use derivation::{Derivation, Derive};
 pub use errors::{
-    DATABASE_EXISTS, DEADLOCK, DEFINITION_CHANGED, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT, NO_DATABASE_TO_DROP,
-    NO_SUCH_JOB, QUERY_INTERRUPTED, SHUTTING_DOWN, SPOILT_JOB, TABLE_EXISTS, UNUSABLE_FOLDER,
-    database_exists, file as file_error, query_interrupted, read_only, table_exists, unknown_database,
-    unknown_table, wrong_object,
+    DATABASE_EXISTS, DEADLOCK, DEFINITION_CHANGED, DISK_FULL, DUPLICATE_ENTRY, LOCK_WAIT_TIMEOUT,
+    NO_DATABASE_TO_DROP, NO_SUCH_JOB, QUERY_INTERRUPTED, SHUTTING_DOWN, SPOILT_JOB, TABLE_EXISTS,
+    UNUSABLE_FOLDER, database_exists, file as file_error, query_interrupted, read_only, table_exists,
+    unknown_database, unknown_table, wrong_object,
 };
 pub use expiry::Ttl;
 pub use histogram::{Bucket, Histogram};

@@ -12,7 +12,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use varve_binlog::{Gtid, GtidSet, History, Position};
 use varve_sql::{ApplierSession, Footprint, Instance, PendingCommit};
-use varve_store::{DEADLOCK, Interruption, LOCK_WAIT_TIMEOUT};
+use varve_store::{DEADLOCK, DISK_FULL, Interruption, LOCK_WAIT_TIMEOUT};
 use varve_types::{Error, Result};
 
 use super::intake::{Batch, Intake, Transaction};
@@ -24,6 +24,8 @@ use crate::archive::{Archive, FileCursor};
 const IDLE_SLICE: Duration = Duration::from_millis(50);
 /// How often a stop looks whether the workers have ended.
 const STOP_SLICE: Duration = Duration::from_millis(1);
+/// How often a transaction is tried while the disk is full.
+const FULL_DISK_PAUSE: Duration = Duration::from_millis(500);
 /// For a transaction that loses a fight for a lock with one of this server's clients.
 const MAX_ATTEMPTS: u32 = 10;
 /// A worker holds no transaction whose events take more than one in so many of what it may hold of writes.
@@ -217,6 +219,10 @@ impl Worker<'_> {
             match applied.and_then(|()| self.session.commit()) {
                 Err(error)
                     if matches!(error.code(), DEADLOCK | LOCK_WAIT_TIMEOUT) && attempts < MAX_ATTEMPTS => {}
+                Err(error) if error.code() == DISK_FULL && !self.applier.task.is_over() => {
+                    attempts = 0;
+                    self.applier.task.sleep(FULL_DISK_PAUSE);
+                }
                 outcome => {
                     return outcome
                         .and_then(|pending| self.await_commit(pending))

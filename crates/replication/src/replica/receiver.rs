@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use varve_binlog::{Event, GtidSet, History, Kind, Place, Uuid};
 use varve_sql::{Instance, SourceFacts};
+use varve_store::DISK_FULL;
 use varve_types::Result;
 use varve_types::temporal::{SECOND, system_time};
 use varve_wire::{Client, ClientLogin, DumpStream, Registration, Socket};
@@ -73,7 +74,8 @@ impl Receiver {
             self.task.forget_interrupters();
             let was_connected = std::mem::take(&mut self.facts.lock().is_connected);
             if was_connected {
-                (failures, pause) = (0, FIRST_RETRY);
+                // Reaching the source has not mended a full disk.
+                (failures, pause) = (0, if error.code() == DISK_FULL { pause } else { FIRST_RETRY });
             }
             failures += 1;
             self.archive.writer().abandon()?;

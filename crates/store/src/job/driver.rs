@@ -195,8 +195,8 @@ impl<'a> Ddl<'a> {
     }
 
     /// Applies the last changes under the lock, and gives the table under `def`, which must store its rows as the job's
-    /// definition does. Gives nothing if too many have come while the lock was awaited. The next attempt then takes twice as
-    /// many, since each may have to wait for a transaction that large.
+    /// definition does. Gives nothing if a pause, or too many changes, have come while the lock was awaited. After too many,
+    /// the next attempt takes twice as many, since each may have to wait for a transaction that large.
     pub fn draft_built(
         &mut self,
         old: &Arc<Table>,
@@ -206,6 +206,9 @@ impl<'a> Ddl<'a> {
     ) -> Result<Option<Draft>> {
         self.with_crew(|ddl, crew| {
             let (job, store) = (crew.job, crew.store);
+            if !job.spec.needs_stillness && job.control.lock().is_paused {
+                return Ok(None);
+            }
             if !job.spec.needs_stillness && job.delta.has_more_than(FEW_CHANGES << ddl.attempts.min(32))? {
                 ddl.attempts += 1;
                 return Ok(None);

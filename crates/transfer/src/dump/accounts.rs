@@ -42,6 +42,12 @@ fn subject_of(grant: &str) -> Option<Subject> {
     (!name.is("*")).then(|| (kind, database.unquoted(), name.unquoted()))
 }
 
+fn without_group(definition: &str) -> (&str, Option<&str>) {
+    let end = Tokens::new(definition.as_bytes()).last().map_or(0, |token| token.span().end);
+    let (definition, comment) = definition.split_at(end);
+    (definition, Some(comment).filter(|it| !it.is_empty()))
+}
+
 /// Without those that every server has for itself.
 pub fn read(client: &mut Client) -> Result<Accounts> {
     // A salted hash is not text.
@@ -64,6 +70,9 @@ pub fn read(client: &mut Client) -> Result<Accounts> {
             true => format!("CREATE ROLE IF NOT EXISTS {account}"),
             false => {
                 let definition = client.row(format!("SHOW CREATE USER {account}")).within(&account)?.text(0);
+                // Groups belong to a server. One that lacks this one must still get the account.
+                let (definition, group) = without_group(&definition);
+                grants.extend(group.map(|group| format!("ALTER USER {account}{group}")));
                 definition.replacen("CREATE USER", "CREATE USER IF NOT EXISTS", 1)
             }
         });

@@ -64,6 +64,20 @@ fn a_wait_for_the_last_lock_can_time_out() {
 }
 
 #[test]
+fn one_that_is_paused_as_it_waits_for_the_last_lock_does_not_commit() {
+    let (_, instance, mut client) = setting();
+    let (alter, mut holder) = begin_held(&instance, "ALTER TABLE t ADD KEY late (k)");
+    wait_until("it waits", || alter.signal.waits_for_lock());
+    let id = report(&instance).id;
+    client.run(&format!("PAUSE DDL JOB {id}"));
+    holder.run("COMMIT");
+    client.run("DELETE FROM t LIMIT 1");
+    assert!(!definition(&mut client).contains("late"));
+    client.run(&format!("RESUME DDL JOB {id}"));
+    alter.end().unwrap();
+}
+
+#[test]
 fn other_changes_to_the_table_wait_and_those_to_its_relatives_do_not() {
     let (_, instance, mut client) = setting();
     client.run("ALTER TABLE t ADD CONSTRAINT up FOREIGN KEY (id) REFERENCES m (id)");

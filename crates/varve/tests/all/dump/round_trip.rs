@@ -56,6 +56,20 @@ fn accounts_come_only_on_request() {
 }
 
 #[test]
+fn an_account_is_loaded_though_its_resource_group_is_missing() {
+    let (source, target, scratch) = (bank(), Server::empty(FLAGS), TempDir::new().unwrap());
+    source.root().run(
+        "CREATE RESOURCE GROUP reports TYPE = USER; CREATE USER ann RESOURCE GROUP reports; GRANT SELECT ON bank.* TO ann",
+    );
+    succeeds(dump(source.address, "--accounts", scratch.path()));
+    fails(load(target.address, "", scratch.path()), "reports");
+    assert_eq!(target.root().run("SHOW GRANTS FOR ann"), source.root().run("SHOW GRANTS FOR ann"));
+    target.root().run("CREATE RESOURCE GROUP reports TYPE = USER");
+    succeeds(load(target.address, "", scratch.path()));
+    assert_eq!(target.root().run("SHOW CREATE USER ann"), source.root().run("SHOW CREATE USER ann"));
+}
+
+#[test]
 fn a_broken_view_is_named_and_left_out() {
     let (source, target, scratch) = (bank(), Server::empty(FLAGS), TempDir::new().unwrap());
     source.root().run("DROP TABLE bank.ledger");
