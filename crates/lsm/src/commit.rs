@@ -11,11 +11,10 @@ use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
 use crate::SeqNo;
 use crate::error::{Error, Result};
 use crate::snapshot::Timeline;
+use crate::sync::{Condvar, Mutex, MutexGuard};
 
 type Callback = Box<dyn FnOnce(Result<SeqNo>) + Send>;
 

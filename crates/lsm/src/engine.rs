@@ -7,8 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::{Condvar, Mutex, RwLock};
-
 use crate::SeqNo;
 use crate::background::Alarms;
 use crate::batch::KeyspaceId;
@@ -22,6 +20,7 @@ use crate::manifest::{Change, Manifest, State};
 use crate::memtable::MemtableWriter;
 use crate::options::{KeyspaceOptions, Options};
 use crate::snapshot::Timeline;
+use crate::sync::{Condvar, Mutex, RwLock};
 use crate::table::TableFolder;
 use crate::throttle::{FREE_BACKLOG, Load};
 use crate::tree::Tree;

@@ -13,8 +13,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use parking_lot::MutexGuard;
-
 use crate::SeqNo;
 use crate::coding::checksum_from;
 use crate::engine::Engine;
@@ -23,6 +21,7 @@ use crate::fs::File;
 use crate::log::{self, Draft, Excerpt};
 use crate::manifest::{self, Manifest};
 use crate::run::Run;
+use crate::sync::MutexGuard;
 use crate::table::{self, TableFile};
 
 /// Memtables that hold less go into the image's log, where they stir up no compaction.

@@ -44,6 +44,8 @@ pub mod fs;
 mod history;
 mod image;
 mod ingest;
+#[cfg(all(test, varve_loom))]
+mod interleavings;
 mod iter;
 mod key;
 mod ledger;
@@ -64,6 +66,8 @@ mod sketch;
 mod snapshot;
 mod sorted_keys;
 mod stats;
+#[cfg(not(all(test, varve_loom)))]
+mod sync;
 mod table;
 mod tally;
 mod throttle;
@@ -73,6 +77,9 @@ mod value_files;
 mod version;
 mod view;
 mod write;
+
+#[cfg(all(test, varve_loom))]
+use varve_interleavings::sync;
 
 pub use batch::{Batch, KeyspaceId, Mark, Op};
 pub use commit::{Commit, Gate, GateTicket, PendingCommit, Stamp};

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crossbeam_epoch::Guard;
 use smallvec::SmallVec;
 
 use crate::error::{AtPath, Error, Result};
 use crate::fs::Read;
 use crate::key::{self, Tag};
+use crate::sync::epoch::{self, Guard};
 use crate::table::{Block, Index, Probe, Table};
 use crate::tally;
 use crate::view::{Lookup, View};
@@ -40,7 +40,7 @@ impl View {
         mut f: impl FnMut(usize, &[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         for (group, keys) in keys.chunks(GROUP).enumerate() {
-            let (guard, mut meter) = (crossbeam_epoch::pin(), self.contents.ledger.meter(keys[0]));
+            let (guard, mut meter) = (epoch::pin(), self.contents.ledger.meter(keys[0]));
             let stages = self.locate(keys, &guard)?;
             meter.iter_mut().for_each(|meter| meter.lap(|it| &mut it.gets, None));
             for (at, (&key, stage)) in (group * GROUP..).zip(keys.iter().zip(stages)) {

@@ -14,16 +14,25 @@ pub(crate) fn prefetch<T>(start: *const T, len: usize) {
         unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
         }
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: a prefetch never faults, and changes no register, flag or memory.
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let _ = address;
     }
 }
 
-/// Asks for huge pages under a page-aligned allocation, which spares page faults and TLB misses.
+/// Asks for huge pages under an allocation, which spares page faults and TLB misses.
 pub(crate) fn prefer_huge_pages(start: *mut u8, len: usize) {
     #[cfg(target_os = "linux")]
-    // SAFETY: this advice changes neither the contents nor the validity of any memory.
-    let _ = unsafe { rustix::mm::madvise(start.cast(), len, rustix::mm::Advice::LinuxHugepage) };
+    {
+        let skipped = start.addr().wrapping_neg() % rustix::param::page_size();
+        let (start, len) = (start.wrapping_add(skipped), len.saturating_sub(skipped));
+        // SAFETY: this advice changes neither the contents nor the validity of any memory.
+        let _ = unsafe { rustix::mm::madvise(start.cast(), len, rustix::mm::Advice::LinuxHugepage) };
+    }
     #[cfg(not(target_os = "linux"))]
     let _ = (start, len);
 }

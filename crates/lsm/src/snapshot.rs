@@ -2,12 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use parking_lot::Mutex;
-
 use crate::SeqNo;
+use crate::sync::{AtomicU64, Mutex};
 
 /// The published sequence number, and the earlier ones that are still being read at.
 ///

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 
@@ -17,6 +16,7 @@ use crate::options::{KeyspaceOptions, Options, PrefixLen};
 use crate::read_waste::ReadWaste;
 use crate::run::Run;
 use crate::snapshot::Timeline;
+use crate::sync::{self, ArcSwap};
 use crate::table::{Origin, Recipe};
 use crate::tombstones::Fragments;
 use crate::value_files::ValueFiles;
@@ -53,7 +53,7 @@ pub(crate) struct Tree {
     pub read_waste: Arc<ReadWaste>,
     pub ledger: Arc<Ledger>,
     contents: ArcSwap<Contents>,
-    updating: Mutex<()>,
+    updating: sync::Mutex<()>,
 }
 
 impl Tree {
@@ -89,7 +89,7 @@ impl Tree {
                 read_waste,
                 ledger,
             }),
-            updating: Mutex::new(()),
+            updating: sync::Mutex::new(()),
         };
         tree.update(|_| {});
         tree

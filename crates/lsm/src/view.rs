@@ -7,14 +7,13 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crossbeam_epoch::Guard;
-
 use crate::SeqNo;
 use crate::error::Result;
 use crate::iter::{Direction, Iter};
 use crate::key::{self, Tag};
 use crate::ledger::Meter;
 use crate::run::Run;
+use crate::sync::epoch::{self, Guard};
 use crate::table::{Block, Probe, Table};
 use crate::tree::Contents;
 
@@ -120,7 +119,7 @@ impl View {
 
     /// Says whether the runs from `start` on have a version, or one that is `newer_than` one already found.
     fn in_runs(&self, lookup: &mut Lookup, start: usize, newer_than: Option<SeqNo>) -> Result<bool> {
-        let (key, runs, guard) = (lookup.key, &self.contents.runs, &crossbeam_epoch::pin());
+        let (key, runs, guard) = (lookup.key, &self.contents.runs, &epoch::pin());
         // The filters of a few runs are fetched together, so that their cache misses overlap.
         let mut tables = [None; PROBED_TOGETHER];
         for (position, run) in runs.iter().enumerate().skip(start) {

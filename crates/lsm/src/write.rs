@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
 use crate::SeqNo;
@@ -23,6 +22,7 @@ use crate::memtable::{Memtable, MemtableWriter};
 use crate::options::Durability;
 use crate::read_waste::FLUSH_BYTES_PER_UNIT;
 use crate::stats::StallCause;
+use crate::sync::MutexGuard;
 use crate::table::TableFolder;
 use crate::throttle::{Throttle, flush_limit};
 use crate::tombstones::RangeTombstone;

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use varve_types::Result;
 
+use crate::barrier::Pass;
 use crate::ddl::Ddl;
 use crate::errors;
 use crate::job::JobRole;
 use crate::journal::Note;
 use crate::locks::{LockMode, Locker};
-use crate::read_lock::Pass;
 use crate::schema::QualifiedName;
 use crate::session_locks::WriteHold;
 use crate::settings::ReadOnly;

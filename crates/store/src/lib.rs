@@ -7,6 +7,8 @@
 mod accounts;
 mod alter;
 mod auto_increment;
+mod barrier;
+mod bell;
 mod catalog;
 mod check;
 mod chore;
@@ -53,6 +55,7 @@ mod spilled_writes;
 mod split;
 mod statistics;
 mod store;
+mod sync;
 mod table;
 mod transaction;
 mod uncommitted;
@@ -62,6 +65,7 @@ mod write;
 pub use accounts::{Account, Accounts, Password, Plugin};
 pub use alter::Draft;
 pub use auto_increment::{AutoIncrement, Stride};
+pub use barrier::Pass;
 pub use catalog::{Catalog, ConstraintKind, Database};
 pub use chore::Chore;
 pub use column_reader::{ColumnReader, UnitsReader};
@@ -91,7 +95,7 @@ pub use program::{
     ParameterMode, ProgramDef, Routine, RoutineDef, RoutineKind, TriggerDef, TriggerEvent, TriggerTiming,
 };
 pub use progress::Progress;
-pub use read_lock::{Pass, ReadLock};
+pub use read_lock::ReadLock;
 pub use reads::{LockingScan, Reads, SharedReads};
 pub use scan::{Entry, Scan, ScanSpec};
 pub use scheduler::{Group, GroupDef, Place, Priority, Scheduler, allow_waiting, step_aside, usable_cpus};

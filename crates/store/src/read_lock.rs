@@ -8,15 +8,13 @@
 //! which is still free to finish, and a commit waits for no lock.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use varve_types::Result;
+use varve_types::{Error, Result};
 
+use crate::barrier::{self, Barrier, Closure, Pass};
 use crate::errors;
-use crate::signal::{Signal, Verdict};
+use crate::signal::Signal;
 use crate::store::Store;
 use crate::transaction::Transaction;
 
@@ -25,19 +23,6 @@ pub(crate) struct Barriers {
     schema_changes: Arc<Barrier>,
     commits: Arc<Barrier>,
 }
-
-/// Each side raises its own count before it reads the other's, so at least one sees the other.
-#[derive(Default)]
-struct Barrier {
-    passes: AtomicUsize,
-    closures: AtomicUsize,
-    sleepers: Mutex<Vec<Arc<Signal>>>,
-}
-
-/// The read lock is not granted until this is dropped.
-pub struct Pass(Arc<Barrier>);
-
-struct Closure(Arc<Barrier>);
 
 /// Released when dropped.
 pub struct ReadLock {
@@ -52,73 +37,18 @@ struct Waiter<'a> {
     timeout: Duration,
 }
 
-impl Barrier {
-    #[inline]
-    fn is_open(&self) -> bool {
-        self.closures.load(SeqCst) == 0
+impl barrier::Waiter for Waiter<'_> {
+    type Error = Error;
+
+    fn signal(&self) -> &Arc<Signal> {
+        self.signal
     }
 
-    #[inline]
-    fn pass(self: &Arc<Self>, waiter: Waiter<'_>) -> Result<Pass> {
-        loop {
-            self.passes.fetch_add(1, SeqCst);
-            let pass = Pass(Arc::clone(self));
-            if self.is_open() {
-                return Ok(pass);
-            }
-            drop(pass);
-            self.wait_for_zero(&self.closures, waiter)?;
-        }
-    }
-
-    fn close(self: &Arc<Self>, waiter: Waiter<'_>) -> Result<Closure> {
-        self.closures.fetch_add(1, SeqCst);
-        let closure = Closure(Arc::clone(self));
-        self.wait_for_zero(&self.passes, waiter).map(|()| closure)
-    }
-
-    #[cold]
-    fn wait_for_zero(
-        &self,
-        count: &AtomicUsize,
-        Waiter { store, signal, timeout }: Waiter<'_>,
-    ) -> Result<()> {
-        let started = Instant::now();
-        loop {
-            let mut sleepers = self.sleepers.lock();
-            if count.load(SeqCst) == 0 {
-                return Ok(());
-            }
-            signal.ensure_not_stopped()?;
-            let left = timeout.checked_sub(started.elapsed()).ok_or_else(errors::lock_wait_timeout)?;
-            signal.clear_verdict();
-            sleepers.push(Arc::clone(signal));
-            drop(sleepers);
-            store.blocking(|| signal.await_verdict(left));
-            self.sleepers.lock().retain(|sleeper| !Arc::ptr_eq(sleeper, signal));
-        }
-    }
-
-    #[cold]
-    fn wake_all(&self) {
-        self.sleepers.lock().drain(..).for_each(|sleeper| sleeper.decide(Verdict::Granted));
-    }
-}
-
-impl Drop for Pass {
-    #[inline]
-    fn drop(&mut self) {
-        if self.0.passes.fetch_sub(1, SeqCst) == 1 && !self.0.is_open() {
-            self.0.wake_all();
-        }
-    }
-}
-
-impl Drop for Closure {
-    fn drop(&mut self) {
-        if self.0.closures.fetch_sub(1, SeqCst) == 1 {
-            self.0.wake_all();
-        }
+    fn sleep(&self, started: Instant) -> Result<()> {
+        self.signal.ensure_not_stopped()?;
+        let left = self.timeout.checked_sub(started.elapsed()).ok_or_else(errors::lock_wait_timeout)?;
+        self.store.blocking(|| self.signal.await_verdict(left));
+        Ok(())
     }
 }
 
@@ -142,8 +72,7 @@ impl Transaction {
     #[inline]
     pub fn heed_read_lock(&mut self) -> Result<()> {
         self.heeds_read_lock = true;
-        let commits = &self.store.barriers.commits;
-        if commits.is_open() { Ok(()) } else { commits.wait_for_zero(&commits.closures, self.waiter()) }
+        self.store.barriers.commits.wait_until_open(self.waiter())
     }
 
     /// To be kept until the commit is published.

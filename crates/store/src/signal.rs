@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use varve_types::Result;
 
+use crate::bell::Bell;
 use crate::errors;
 use crate::progress::Progress;
 use crate::scheduler::{Group, GroupDef, Scheduler, stint};
@@ -63,8 +64,7 @@ pub struct Signal {
     /// The metadata locks that the session holds through LOCK TABLES.
     pub(crate) locked_tables: Mutex<Vec<Arc<crate::locks::LockSpace>>>,
     pub(crate) has_locked_tables: AtomicBool,
-    sleeping: Mutex<()>,
-    wake: Condvar,
+    bell: Bell,
 }
 
 impl Signal {
@@ -248,14 +248,7 @@ impl Signal {
         }
         stint::step_aside();
         let deadline = Instant::now().checked_add(timeout).into_iter().chain(self.deadline()).min();
-        let mut sleeping = self.sleeping.lock();
-        while !done() && self.interruption.load(Ordering::Acquire) == 0 {
-            match deadline {
-                Some(deadline) if self.wake.wait_until(&mut sleeping, deadline).timed_out() => return,
-                Some(_) => {}
-                None => self.wake.wait(&mut sleeping),
-            }
-        }
+        self.bell.sleep_until(deadline, || done() || self.interruption.load(Ordering::Acquire) != 0);
     }
 
     /// Whether the connection sleeps for a lock, and nothing has yet ended the wait.
@@ -298,8 +291,6 @@ impl Signal {
     }
 
     pub(crate) fn notify(&self) {
-        // Passing through the mutex means that the sleeper is either asleep or yet to look.
-        drop(self.sleeping.lock());
-        self.wake.notify_one();
+        self.bell.ring();
     }
 }

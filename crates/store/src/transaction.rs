@@ -11,6 +11,7 @@ use varve_binlog::{Gtid, History};
 use varve_lsm::{Batch, Commit, Packed, SeqNo, Snapshot};
 use varve_types::Result;
 
+use crate::barrier::Pass;
 use crate::errors;
 use crate::journal::{Note, NoteMark};
 use crate::keyspaces::Storage;
@@ -18,7 +19,6 @@ use crate::live::LiveView;
 use crate::locks::{HeldLocks, LockMode, Locker};
 use crate::memory::Reservation;
 use crate::pending::{PendingWrites, WriteMark};
-use crate::read_lock::Pass;
 use crate::settings::ReadOnly;
 use crate::shared_snapshot::SharedSnapshot;
 use crate::signal::Signal;

@@ -17,16 +17,16 @@ mod spares;
 use std::collections::VecDeque;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
-use crossbeam_epoch::Guard;
 use pages::Pages;
 pub(crate) use pages::{Page, PageKind, PageOwner};
-use parking_lot::Mutex;
 pub(crate) use spares::{Spares, charge};
 
 use crate::platform::prefetch;
+use crate::sync::epoch::{self, Guard};
+use crate::sync::{AtomicBool, AtomicPtr, AtomicU32, Mutex, note_read, note_write};
 use crate::table::{Block, OwnedBlock};
 
 const CHURN_BYTES: usize = 128 << 20;
@@ -76,9 +76,10 @@ struct Slot {
 /// Restores the length of a block's buffer from its header.
 ///
 /// # Safety
-/// `start` must come from `Arc::into_raw` of an [`OwnedBlock`]'s bytes that are still alive.
+/// `start` must have been in a slot, and its block must still be alive.
 unsafe fn widen(start: *mut u8) -> *const [u8] {
-    // SAFETY: every block begins with its buffer's length, as a native-endian `u32`.
+    note_read(start);
+    // SAFETY: `Slots::insert` checked that the buffer begins with its length, as a native-endian `u32`.
     ptr::slice_from_raw_parts(start, unsafe { start.cast::<u32>().read_unaligned() } as usize)
 }
 
@@ -136,7 +137,7 @@ impl Cache {
     pub fn trim(&self) {
         while self.used_bytes() > self.capacity() {
             let Some(block) = self.evict_one() else { return };
-            let (guard, spares) = (crossbeam_epoch::pin(), self.spares.clone());
+            let (guard, spares) = (epoch::pin(), self.spares.clone());
             guard.defer(move || spares.put(block));
             // Otherwise every thread would sit on dozens of dead blocks.
             guard.flush();
@@ -241,14 +242,14 @@ impl Slots {
     /// Borrows a cached block without touching its reference count.
     #[inline]
     pub fn get<'a>(&'a self, index: usize, guard: &'a Guard) -> Option<Block<'a>> {
-        // SAFETY: as in `load`; blocks never change.
+        // SAFETY: as in `load`. A buffer is written again only as a spare, once no guard or reference can reach it.
         self.load(index, true, guard).map(|bytes| Block::new(unsafe { &*bytes }))
     }
 
     /// Takes a reference to a cached block, for a reader that may keep it for long.
     #[inline]
     pub fn get_owned(&self, index: usize, counts_as_use: bool) -> Option<OwnedBlock> {
-        let guard = crossbeam_epoch::pin();
+        let guard = epoch::pin();
         let bytes = self.load(index, counts_as_use, &guard)?;
         // SAFETY: the pointer came from `Arc::into_raw`, and the slot's reference outlives the guard.
         Some(OwnedBlock::from_bytes(unsafe {
@@ -266,6 +267,8 @@ impl Slots {
         if bytes > self.cache.capacity() / 4 {
             return;
         }
+        let stated_len = block.bytes().first_chunk().map(|len| u32::from_ne_bytes(*len) as usize);
+        assert_eq!(stated_len, Some(block.bytes().len()), "a block begins with its buffer's length");
         let slot = &self.slots[index];
         let mut queues = self.cache.queues.lock();
         // Slots are filled only under the lock.
@@ -273,6 +276,7 @@ impl Slots {
             return;
         }
         self.cache.used.fetch_add(bytes, Relaxed);
+        note_write(block.bytes().as_ptr());
         slot.block.swap(Arc::into_raw(block.bytes().clone()).cast::<u8>().cast_mut(), AcqRel);
         let resident = Resident { slots: self.slots.clone(), index: index as u32, bytes: bytes as u32 };
         let evicted_at = slot.evicted_at.load(Relaxed);

@@ -8,12 +8,12 @@
 
 use std::collections::VecDeque;
 use std::ptr;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Arc, Weak};
 
-use crossbeam_epoch::Guard;
-use parking_lot::Mutex;
+use crate::sync::epoch::{self, Guard};
+use crate::sync::{AtomicBool, AtomicPtr, Mutex};
 
 /// However small the budget, a few pages stay.
 const MIN_SHARE_BYTES: usize = 64 << 10;
@@ -81,7 +81,7 @@ impl<T: Send + Sync> Page<T> {
         if self.referenced.swap(false, Relaxed) && may_stay {
             return false;
         }
-        let (contents, guard) = (self.take(), crossbeam_epoch::pin());
+        let (contents, guard) = (self.take(), epoch::pin());
         guard.defer(move || drop(contents));
         guard.flush();
         true

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use crate::sync::Mutex;
 
 /// Enough to bridge the epochs between an eviction and the moment when no reader can see the block.
 const MAX_SPARES: usize = 64;

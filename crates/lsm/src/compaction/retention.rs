@@ -17,6 +17,7 @@ use crate::SeqNo;
 use crate::error::Result;
 use crate::key::{self, Tag};
 use crate::run::Run;
+use crate::sync::epoch;
 use crate::table::Probe;
 use crate::tombstones::Fragments;
 
@@ -120,7 +121,7 @@ impl<'a> Retention<'a> {
     }
 
     fn may_be_in(&self, runs: impl Iterator<Item = &'a Run>) -> Result<bool> {
-        let (probe, guard) = (Probe::Key(key::hash(&self.key)), crossbeam_epoch::pin());
+        let (probe, guard) = (Probe::Key(key::hash(&self.key)), epoch::pin());
         for table in runs.filter_map(|run| run.file_for(&self.key)) {
             if table.may_hold(probe, &guard)? {
                 return Ok(true);

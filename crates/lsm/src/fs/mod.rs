@@ -33,7 +33,8 @@ pub enum ReadMode {
     /// From a memory mapping, with the kernel's read-ahead off. Linux only.
     ///
     /// An I/O error under a mapping cannot be returned: the kernel sends `SIGBUS`, which ends the process. So
-    /// does reading a table that another program has shortened. No acknowledged commit is lost by that.
+    /// does reading a table that another program has shortened. No acknowledged commit is lost by that. No other
+    /// program may write to a table while the database is open.
     Mapped,
 }
 

@@ -18,13 +18,11 @@ mod writer;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 pub use attachment::{Attachment, AttachmentReader};
 pub(crate) use excerpt::{Draft, Excerpt};
 pub use packed::Packed;
-use parking_lot::{Condvar, Mutex};
 pub use reader::{LogReader, LogRecord};
 pub(crate) use writer::{Contents, LogWriter};
 
@@ -34,6 +32,7 @@ use crate::frame::{Format, Identity, RecordReader};
 use crate::fs::File;
 use crate::options::{Durability, Options};
 use crate::stats::Counters;
+use crate::sync::{AtomicBool, AtomicU64, Condvar, Mutex};
 
 const FORMAT: Format = Format { magic: b"VarveLog", version: 1 };
 pub(crate) const DIR: &str = "log";

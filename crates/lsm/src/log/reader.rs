@@ -96,8 +96,10 @@ impl LogReader {
     /// The next commit, or `None` if there is none yet. Gives [`Error::Invalid`] if it has been removed.
     #[expect(clippy::should_implement_trait, reason = "the records borrow from the reader")]
     pub fn next(&mut self) -> Result<Option<LogRecord<'_>>> {
+        // In the other order, the last commit could come between the two.
+        let is_closed = self.log.is_closed.load(Acquire);
         if self.wanted > self.log.readable_seq.load(Acquire) {
-            return if self.log.is_closed.load(Acquire) { Err(Error::Closed) } else { Ok(None) };
+            return if is_closed { Err(Error::Closed) } else { Ok(None) };
         }
         let (record, first_seq, next_seq) = loop {
             // The commit has been written, so a segment that has been read to its end does not hold it.

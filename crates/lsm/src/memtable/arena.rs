@@ -12,20 +12,18 @@ use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{ptr, slice};
-
-use parking_lot::Mutex;
 
 use crate::SeqNo;
 use crate::cache::Reservation;
 use crate::key::Tag;
 use crate::platform::{prefer_huge_pages, prefetch};
+use crate::sync::{AtomicPtr, IS_MODELLED, Mutex, note_read, note_write};
 
 const OFFSET_BITS: u32 = 19;
 const MAX_CHUNK_BYTES: usize = 8 << OFFSET_BITS;
-const MAX_CHUNKS: usize = 1 << (32 - OFFSET_BITS);
+const MAX_CHUNKS: usize = if IS_MODELLED { 8 } else { 1 << (32 - OFFSET_BITS) };
 const MIN_CHUNK_BYTES: usize = 4 << 10;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -84,7 +82,7 @@ impl Arena {
         let mut layouts = self.layouts.lock();
         let index = layouts.len() + 1;
         assert!(index < MAX_CHUNKS, "a memtable outgrew its references");
-        // SAFETY: the size is not zero.
+        // SAFETY: the size is not zero, since a chunk is made for at least one header.
         let start = unsafe { alloc::alloc(layout) };
         if start.is_null() {
             alloc::handle_alloc_error(layout);
@@ -101,9 +99,9 @@ impl Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        for (chunk, layout) in self.chunks[1..].iter_mut().zip(self.layouts.get_mut()) {
+        for (chunk, layout) in self.chunks[1..].iter().zip(self.layouts.get_mut()) {
             // SAFETY: `add_chunk` allocated this chunk with this layout, and no borrow of the arena is left.
-            unsafe { alloc::dealloc(*chunk.get_mut(), *layout) };
+            unsafe { alloc::dealloc(chunk.swap(ptr::null_mut(), Relaxed), *layout) };
         }
     }
 }
@@ -133,8 +131,9 @@ impl ArenaWriter {
         } else {
             if bytes > self.free_bytes {
                 let wanted = (self.used_bytes / 4).max(bytes).next_power_of_two();
-                self.free_bytes = wanted.clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES);
-                self.next = self.arena.add_chunk(self.free_bytes);
+                let chunk_bytes = wanted.clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES);
+                // Neither changes if this panics, or the next node would overrun the old chunk.
+                (self.next, self.free_bytes) = (self.arena.add_chunk(chunk_bytes), chunk_bytes);
             }
             let start = self.next;
             self.next = start.wrapping_add((bytes / 8) as u32);
@@ -163,7 +162,8 @@ impl ArenaWriter {
     pub fn add_version(&mut self, node: NodeRef, tag: Tag, value: &[u8]) {
         let place = self.allocate(size_of::<VersionHeader>() + value.len());
         let newest = &self.arena.node(node).header().newest;
-        // SAFETY: the allocation is fresh, aligned to 8, and has room for the header and the value.
+        // SAFETY: the allocation is fresh, aligned to 8, and has room for the header and the value. Only this writer
+        // changes `newest`, and always to a complete version.
         let version =
             unsafe { write_version(self.arena.address(place).cast(), newest.load(Relaxed), tag, value) };
         newest.store(version, Release);
@@ -189,7 +189,16 @@ unsafe fn write_version(
         place.write(VersionHeader { older, far, tag, value_len: value.len() as u32, stride });
         ptr::copy_nonoverlapping(value.as_ptr(), place.add(1).cast(), value.len());
     }
+    note_write(place);
     place
+}
+
+/// # Safety
+/// `version` must be null, or a published version in an arena that lives for `'a`.
+#[inline(always)]
+unsafe fn version_at<'a>(version: *const VersionHeader) -> Option<&'a VersionHeader> {
+    // SAFETY: the caller's promise.
+    unsafe { version.as_ref() }.inspect(|_| note_read(version))
 }
 
 #[derive(Clone, Copy)]
@@ -223,7 +232,7 @@ impl<'a> Node<'a> {
         std::iter::from_fn(move || {
             // SAFETY: the chain links complete versions in this arena, each followed by its value.
             let (version, value) = unsafe {
-                let version = next.as_ref()?;
+                let version = version_at(next)?;
                 (version, slice::from_raw_parts(next.add(1).cast(), version.value_len as usize))
             };
             next = version.older;
@@ -237,14 +246,14 @@ impl<'a> Node<'a> {
         // SAFETY: as in `versions`; `far` is null or further along the same chain.
         unsafe {
             loop {
-                let version = next.as_ref()?;
+                let version = version_at(next)?;
                 if version.tag.seq() <= seq {
                     return Some((
                         version.tag,
                         slice::from_raw_parts(next.add(1).cast(), version.value_len as usize),
                     ));
                 }
-                let is_too_new = version.far.as_ref().is_some_and(|far| far.tag.seq() > seq);
+                let is_too_new = version_at(version.far).is_some_and(|far| far.tag.seq() > seq);
                 next = if is_too_new { version.far } else { version.older };
             }
         }

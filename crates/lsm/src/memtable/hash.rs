@@ -7,11 +7,11 @@
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::arena::{Arena, NodeRef};
 use crate::key;
 use crate::platform::{prefer_huge_pages, prefetch};
+use crate::sync::{AtomicU64, AtomicUsize};
 
 const FIRST_SLOTS: usize = 64;
 
@@ -81,8 +81,7 @@ impl HashIndex {
         let len = (old.len() * 2).max(FIRST_SLOTS);
         let mut new = Vec::<AtomicU64>::with_capacity(len);
         if len >= 1 << 19 {
-            let start = new.as_mut_ptr().cast::<u8>();
-            prefer_huge_pages(start.wrapping_add(start.align_offset(4096)), len * 8 - 4096);
+            prefer_huge_pages(new.as_mut_ptr().cast(), len * 8);
         }
         new.resize_with(len, AtomicU64::default);
         for entry in old.iter().map(|slot| slot.load(Relaxed)).filter(|&entry| entry != 0) {

@@ -9,13 +9,11 @@ mod btree;
 mod hash;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arena::{Arena, ArenaWriter, Node, NodeRef};
 use btree::{BTree, Keys, Target};
 use hash::HashIndex;
-use parking_lot::{Mutex, RwLock};
 
 use crate::SeqNo;
 use crate::cache::{Cache, Reservation};
@@ -23,6 +21,7 @@ use crate::error::Result;
 use crate::iter::Direction;
 use crate::key::{self, Tag};
 use crate::run::Run;
+use crate::sync::{AtomicUsize, Mutex, RwLock};
 use crate::tombstones::RangeTombstone;
 use crate::view::Estimate;
 

@@ -6,6 +6,7 @@ use super::Run;
 use crate::error::Result;
 use crate::iter::{Direction, LOOKAHEAD_BYTES, Scan};
 use crate::key::{self, Tag};
+use crate::sync::epoch;
 use crate::table::{Block, Index, OwnedBlock, Probe, ReadAhead, Table};
 
 /// Walks the keys of a run that have a version visible to a scan. Every call is given the same run.
@@ -64,7 +65,7 @@ impl RunCursor {
             {
                 break;
             }
-            let may_hold = |hash| table.may_hold(Probe::Prefix(hash), &crossbeam_epoch::pin());
+            let may_hold = |hash| table.may_hold(Probe::Prefix(hash), &epoch::pin());
             if scan.prefix_hash.map_or(Ok(true), may_hold)? {
                 let index = self.index.insert(table.file.index()?);
                 (self.table, self.first_block) = (position, table.first_block(index));

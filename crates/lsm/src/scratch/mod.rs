@@ -24,6 +24,7 @@ use crate::key::{self, Tag};
 use crate::options::KeyspaceOptions;
 use crate::read_waste;
 use crate::run::{Run, RunId};
+use crate::sync::epoch;
 use crate::table::{Origin, Probe, Recipe, Table, TableBuilder, TableFolder};
 
 /// Runs that are seldom read are merged only when they are this many times as numerous as those that are.
@@ -139,7 +140,7 @@ impl Scratch {
             return Ok(None);
         }
         self.wasted.fetch_add(read_waste::PROBE * self.parts.len() as u64, Relaxed);
-        let (probe, guard) = (Probe::Key(key::hash(key)), crossbeam_epoch::pin());
+        let (probe, guard) = (Probe::Key(key::hash(key)), epoch::pin());
         for part in self.parts.iter().rev() {
             let Some(table) = part.run.file_for(key) else { continue };
             if !table.may_hold(probe, &guard)? {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use crossbeam_epoch::Guard;
 use parking_lot::Mutex;
 
 use super::filter::Filter;
@@ -15,6 +14,7 @@ use crate::cache::{Page, PageKind, PageOwner};
 use crate::coding::{Decoder, checksum, put_varint};
 use crate::error::{AtPath, Error, Result};
 use crate::fs::{self, File};
+use crate::sync::epoch::{self, Guard};
 use crate::{SeqNo, compress, tally};
 
 const MAGIC: &[u8; 8] = b"VarveTbl";
@@ -195,7 +195,7 @@ impl TableFile {
 
     #[inline]
     pub fn index(self: &Arc<Self>) -> Result<Arc<Index>> {
-        match self.index.get_owned(&crossbeam_epoch::pin()) {
+        match self.index.get_owned(&epoch::pin()) {
             Some(index) => Ok(index),
             None => Ok(self.keep_index(self.read_index()?)),
         }

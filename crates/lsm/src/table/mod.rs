@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 pub(crate) use block::{Block, OwnedBlock};
 pub(crate) use builder::{Recipe, TableBuilder};
-use crossbeam_epoch::Guard;
 pub(crate) use file::{Layout, TableFile};
 pub(crate) use filter::Probe;
 pub(crate) use folder::{DIR, SUFFIX, TableFolder, file_name};
@@ -34,6 +33,7 @@ use crate::coding::{Decoder, put_varint};
 use crate::error::Result;
 use crate::facts::{Facts, HasFacts, Summary};
 use crate::stats::Size;
+use crate::sync::epoch::Guard;
 use crate::view::Estimate;
 
 pub(crate) struct Table {

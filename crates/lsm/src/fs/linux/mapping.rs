@@ -33,7 +33,8 @@ impl Mapping {
     }
 
     pub fn bytes(&self, offset: u64, len: usize) -> io::Result<&[u8]> {
-        // SAFETY: the mapping lives as long as `self`, and a table's file never changes.
+        // SAFETY: the mapping lives as long as `self`, and the engine never changes a table's file. That no
+        // other program does is a condition of `ReadMode::Mapped`.
         let all = unsafe { self.0.as_ref() };
         let bytes = usize::try_from(offset).ok().and_then(|offset| all.get(offset..)?.get(..len));
         bytes.ok_or(ErrorKind::UnexpectedEof.into())
