@@ -105,9 +105,9 @@ pub(crate) fn start(engine: &Arc<Engine>, threads: &mut Vec<JoinHandle<()>>) -> 
     let mut spawn = |role: &'static str, work: Box<dyn FnOnce(&Engine) + Send>| {
         let shared = engine.clone();
         let thread = std::thread::Builder::new().name(format!("lsm-{role}")).spawn(move || {
-            if catch_unwind(AssertUnwindSafe(|| work(&shared))).is_err() {
-                shared.halt(Error::Panicked(role));
-            }
+            let has_panicked = catch_unwind(AssertUnwindSafe(|| work(&shared))).is_err();
+            // Otherwise it has seen a halt, whose error stays, and which a caller's panic leaves unfinished.
+            shared.halt(if has_panicked { Error::Panicked(role) } else { Error::Closed });
         });
         thread.map(|thread| threads.push(thread)).at(&engine.folder.dir)
     };
@@ -135,11 +135,13 @@ fn sync_loop(engine: &Engine) {
             continue;
         }
         let mut writer = engine.writer.lock();
-        let outcome = match (writer.is_closed, writer.log.wants_rotation()) {
-            (true, _) => Ok(()),
-            (false, true) => writer.log.rotate(),
-            (false, false) => writer.log.state_synced(),
-        };
+        if writer.is_closed || engine.pipeline.check().is_err() {
+            continue;
+        }
+        let outcome = engine.halting_on_panic("sync", || match writer.log.wants_rotation() {
+            true => writer.log.rotate(),
+            false => writer.log.state_synced(),
+        });
         drop(writer);
         engine.halt_if_log_failed();
         complaint.note("writing to the log", &outcome);

@@ -7,6 +7,7 @@
 //! Once the pipeline has halted nothing more is published, and every commit still in it gets the error.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -223,18 +224,24 @@ impl Pipeline {
         let ready: Vec<_> = if ready == 0 { Vec::new() } else { stages.callbacks.drain(..ready).collect() };
         drop(stages);
         self.advanced.notify_all();
-        ready.into_iter().for_each(|(seq, done)| done(Ok(seq)));
+        ready.into_iter().for_each(|(seq, done)| call(done, Ok(seq)));
     }
 
-    /// The first error stays. Callbacks run here, so the caller must hold no lock.
-    pub fn halt(&self, error: Error) {
+    /// Says whether this is the first error, which is the one that stays. [`Self::fail_waiters`] must follow.
+    pub fn halt(&self, error: Error) -> bool {
+        let _stages = self.stages.lock();
+        self.halted.set(error).is_ok()
+    }
+
+    /// Does nothing before a halt. Callbacks run here, so the caller must hold no lock.
+    pub fn fail_waiters(&self) {
+        let Some(error) = self.halted.get() else { return };
         let mut stages = self.stages.lock();
-        let error = self.halted.get_or_init(|| error);
         // A gate that holds tickets would otherwise keep itself alive through them.
         let (callbacks, _gate) = (std::mem::take(&mut stages.callbacks), stages.gate.take());
         drop(stages);
         self.advanced.notify_all();
-        callbacks.into_iter().for_each(|(_, done)| done(Err(error.clone())));
+        callbacks.into_iter().for_each(|(_, done)| call(done, Err(error.clone())));
     }
 
     /// The lock must be held.
@@ -256,5 +263,12 @@ impl Pipeline {
                 None => self.advanced.wait(&mut stages),
             }
         }
+    }
+}
+
+/// A panic in one callback must not keep the others of its group from being called.
+fn call(done: Callback, outcome: Result<SeqNo>) {
+    if catch_unwind(AssertUnwindSafe(|| done(outcome))).is_err() {
+        tracing::error!("a commit's callback panicked; the data is unharmed, but report this bug");
     }
 }

@@ -1,5 +1,6 @@
 //! The handles that users hold: a database and its keyspaces.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -133,7 +134,7 @@ impl Db {
 
     /// Sets or removes the gate. Commits that wait at the old one go to the new one, or are published.
     pub fn set_gate(&self, gate: Option<Arc<dyn Gate>>) {
-        self.engine.pipeline.set_gate(gate);
+        self.engine.halting_on_panic("gate", || self.engine.pipeline.set_gate(gate));
     }
 
     /// Follows the log from the commit that holds the sequence number `from`, which may be in the future.
@@ -208,20 +209,8 @@ impl Db {
         let mut running = self.running.lock();
         let Some((threads, _folder_lock)) = running.take() else { return Ok(()) };
         let engine = &self.engine;
-        let mut writer = engine.writer.lock();
-        writer.is_closed = true;
-        let seq = writer.log.last_seq();
-        let synced = engine.log.sync();
-        // Without this last record the commits are as safe, but damage to them would pass for a torn tail.
-        if synced.is_ok()
-            && let Err(error) = writer.log.state_synced().and_then(|()| engine.log.sync())
-        {
-            tracing::warn!("cannot mark the end of the log: {error}");
-        }
-        drop(writer);
-        if synced.is_ok() {
-            engine.pipeline.synced(seq);
-        }
+        let synced =
+            catch_unwind(AssertUnwindSafe(|| self.end_log())).unwrap_or(Err(Error::Panicked("closing")));
         engine.halt(synced.clone().err().unwrap_or(Error::Closed));
 
         // A commit's callback may drop the last handle on one of these threads.
@@ -232,6 +221,31 @@ impl Db {
         engine.wait_for_callers();
         engine.log.close();
         synced
+    }
+
+    fn end_log(&self) -> Result<()> {
+        let (engine, mut writer) = (&self.engine, self.engine.writer.lock());
+        writer.is_closed = true;
+        let seq = writer.log.last_seq();
+        engine.log.sync()?;
+        // Without this last record the commits are as safe, but damage to them would pass for a torn tail.
+        if engine.pipeline.check().is_ok()
+            && let Err(error) = writer.log.state_synced().and_then(|()| engine.log.sync())
+        {
+            tracing::warn!(
+                "cannot mark the end of the log; every commit is safe, but check the disk: {error}"
+            );
+        }
+        drop(writer);
+        engine.pipeline.synced(seq);
+        Ok(())
+    }
+
+    /// For work that brings the caller's own state in step with a commit. If it panics, the database takes no more
+    /// writes until it is reopened.
+    #[doc(hidden)]
+    pub fn halting_on_panic<T>(&self, activity: &'static str, work: impl FnOnce() -> T) -> T {
+        self.engine.halting_on_panic(activity, work)
     }
 }
 

@@ -21,9 +21,9 @@ use crate::memtable::MemtableWriter;
 use crate::options::{KeyspaceOptions, Options};
 use crate::snapshot::Timeline;
 use crate::sync::{Condvar, Mutex, RwLock};
-use crate::table::TableFolder;
+use crate::table::{TableFile, TableFolder};
 use crate::throttle::{FREE_BACKLOG, Load};
-use crate::tree::Tree;
+use crate::tree::{Contents, Tree};
 use crate::version::{Version, VersionEdit};
 use crate::write::Writer;
 
@@ -90,8 +90,10 @@ impl Engine {
 
     /// Opens or creates a keyspace, and stores its options.
     pub fn tree(&self, name: &str, options: KeyspaceOptions) -> Result<Arc<Tree>> {
-        let mut manifest = self.manifest.lock();
-        self.pipeline.check()?;
+        self.change_manifest(|manifest| self.open_tree(name, options, manifest))
+    }
+
+    fn open_tree(&self, name: &str, options: KeyspaceOptions, manifest: &mut Manifest) -> Result<Arc<Tree>> {
         let trees = self.trees();
         if let Some(tree) = trees.iter().find(|tree| tree.name == name) {
             if *tree.options.lock() != options {
@@ -117,39 +119,20 @@ impl Engine {
         Ok(tree)
     }
 
-    /// Stops all writing for good. The caller must hold no lock.
-    pub fn halt(&self, error: Error) {
-        if self.pipeline.check().is_ok() && !matches!(error, Error::Closed) {
-            tracing::error!("the database takes no more writes until it is reopened: {error}");
-        }
-        self.pipeline.halt(error);
-        // A waiter has either seen the halt, or let go of the lock by waiting.
-        drop(self.writer.lock());
-        self.flush_ended.notify_all();
-        self.alarms.ring_all();
-    }
-
-    pub fn halt_if_log_failed(&self) {
-        if let Err(error) = self.log.check() {
-            self.halt(error);
-        }
-    }
-
     pub fn sync_log(&self) -> Result<()> {
-        self.log.sync().inspect_err(|_| self.halt_if_log_failed())
-    }
-
-    /// After a halt, waits for the callers that were already changing files.
-    pub fn wait_for_callers(&self) {
-        self.wait_for_compactions();
-        drop(self.manifest.lock());
+        self.halting_on_panic("sync", || self.log.sync()).inspect_err(|_| self.halt_if_log_failed())
     }
 
     /// Comes before writing tables, so that failures cannot pile up files that are in doubt.
     pub fn repair_manifest(&self) -> Result<()> {
+        self.change_manifest(Manifest::repair)
+    }
+
+    /// Under the manifest's lock, unless the engine has halted.
+    pub fn change_manifest<T>(&self, change: impl FnOnce(&mut Manifest) -> Result<T>) -> Result<T> {
         let mut manifest = self.manifest.lock();
         self.pipeline.check()?;
-        manifest.repair()
+        self.halting_on_panic("manifest", || change(&mut manifest))
     }
 
     pub fn manifest_state(&self) -> State {
@@ -170,8 +153,18 @@ impl Engine {
             self.options().fs.sync_dir(&self.folder.dir).at(&self.folder.dir)?;
         }
 
-        let mut manifest = self.manifest.lock();
-        self.pipeline.check()?;
+        // What they replace is freed here, outside the lock.
+        self.change_manifest(|manifest| self.apply_edits(edits, flushed_seq, &new, manifest)).map(drop)
+    }
+
+    /// Gives the trees' former contents.
+    fn apply_edits(
+        &self,
+        edits: &[(&Tree, VersionEdit)],
+        flushed_seq: Option<SeqNo>,
+        new: &[Arc<TableFile>],
+        manifest: &mut Manifest,
+    ) -> Result<Vec<Arc<Contents>>> {
         let mut changes = vec![Change::Progress {
             flushed_seq: flushed_seq.unwrap_or(manifest.state.flushed_seq),
             next_table: self.folder.next_number.load(Relaxed),
@@ -187,7 +180,7 @@ impl Engine {
             changes.extend(spent.iter().map(|tombstone| Change::RemoveTombstone(id, tombstone.seq)));
             versions.push(version);
         }
-        manifest.commit(&changes, &new)?;
+        manifest.commit(&changes, new)?;
 
         let mut replaced = Vec::new();
         for ((tree, edit), version) in edits.iter().zip(versions) {
@@ -209,9 +202,7 @@ impl Engine {
             }));
         }
         self.measure_load();
-        drop(manifest);
-        drop(replaced);
-        Ok(())
+        Ok(replaced)
     }
 
     /// How far behind a tree's compaction is.

@@ -60,8 +60,11 @@ pub enum Error {
     /// The request cannot be honoured. Nothing was changed.
     #[error("{0}")]
     Invalid(String),
-    /// A bug made one of the engine's threads panic. Writes are refused until the database is reopened.
-    #[error("the storage engine stopped taking writes after a panic in its {0} thread")]
+    /// A panic may have left something half changed, so writes are refused until the database is reopened.
+    #[error(
+        "the storage engine takes no more writes after a panic ({0}): restart, which loses no acknowledged \
+         commit, and report this bug"
+    )]
     Panicked(&'static str),
     /// The caller gave up a compaction. The parts that were finished stay.
     #[error("the compaction was cancelled")]

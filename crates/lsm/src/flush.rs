@@ -23,7 +23,7 @@ impl Engine {
         let seq = writer.log.last_seq();
         self.wait_for_flush(&mut writer, |writer| writer.flushed_seq >= seq)?;
         drop(writer);
-        self.log.trim(seq)
+        self.halting_on_panic("flush", || self.log.trim(seq))
     }
 
     /// Flushes the frozen memtables, if there are any. After a failure they stay frozen, to be tried again.

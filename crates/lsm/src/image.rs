@@ -71,7 +71,7 @@ impl Engine {
             return Err(Error::Invalid("an image must end at the last published commit".into()));
         }
         let (excerpt, tables) = (Excerpt::begin(&self.log, first_seq), self.tables_through(seq, &manifest));
-        self.label(&tables, &mut manifest)?;
+        self.halting_on_panic("manifest", || self.label(&tables, &mut manifest))?;
         let state = manifest.state.clone();
         drop(manifest);
 

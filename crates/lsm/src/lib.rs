@@ -41,6 +41,7 @@ mod filter;
 mod flush;
 mod frame;
 pub mod fs;
+mod halt;
 mod history;
 mod image;
 mod ingest;

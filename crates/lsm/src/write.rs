@@ -168,31 +168,46 @@ impl Writer {
 impl Engine {
     #[inline]
     pub fn submit(&self, contents: Contents<'_>, stamp: &mut dyn Stamp) -> Result<Commit> {
-        let seq = self.order(contents, stamp).inspect_err(|_| self.halt_if_log_failed())?;
+        let mut writer = self.writer.lock();
+        let ordered = self.halting_on_panic("commit", || self.order(contents, stamp, &mut writer));
+        drop(writer);
+        let seq = ordered.inspect_err(|_| self.halt_if_log_failed())?;
+        // A caller that unwinds takes its commit for undone, so it must not be published later.
+        Ok(self.halting_on_panic("commit", || self.hand_to_pipeline(seq)))
+    }
+
+    #[inline]
+    fn hand_to_pipeline(&self, seq: SeqNo) -> Commit {
         let needs_sync = self.options().durability == Durability::Fsync;
         let commit = self.pipeline.submit(seq, !needs_sync);
         if needs_sync {
             self.alarms.sync.ring();
         }
         self.folder.cache.trim();
-        Ok(commit)
+        commit
     }
 
-    fn order(&self, contents: Contents<'_>, stamp: &mut dyn Stamp) -> Result<SeqNo> {
-        let (Contents { batch, note, .. }, mut guard) = (contents, self.writer.lock());
+    fn order(
+        &self,
+        contents: Contents<'_>,
+        stamp: &mut dyn Stamp,
+        guard: &mut MutexGuard<Writer>,
+    ) -> Result<SeqNo> {
+        let Contents { batch, note, .. } = contents;
         batch.check(note, guard.active.memtables.len() as u32)?;
-        self.make_room(&mut guard, batch.size_bytes())?;
-        let writer = &mut *guard;
+        self.make_room(guard, batch.size_bytes())?;
+        let writer = &mut **guard;
         let (first_seq, was_full) = (writer.log.last_seq() + 1, writer.log.wants_rotation());
         batch.ingested.iter().try_for_each(|(_, files)| files.check(&self.folder))?;
         writer.stamp.clear();
         stamp.write(&mut writer.stamp)?;
         batch.attachment.iter().try_for_each(|attachment| attachment.claim(&self.log, first_seq))?;
+        // Before the log can name them, so that no panic removes them.
+        batch.ingested.iter().for_each(|(_, files)| files.set_keep(true));
         let logged = writer.log.append(contents, &writer.stamp, self.timeline.published());
         // If the log has stopped, the record may be in it after all.
-        let may_be_logged = logged.is_ok() || self.log.check().is_err();
-        batch.ingested.iter().for_each(|(_, files)| files.set_keep(may_be_logged));
-        if !may_be_logged {
+        if logged.is_err() && self.log.check().is_ok() {
+            batch.ingested.iter().for_each(|(_, files)| files.set_keep(false));
             self.log.discard_attachments(|seq| seq == first_seq);
         }
         writer.active.log_bytes += logged?;
@@ -276,11 +291,12 @@ impl Engine {
         }
     }
 
-    /// Hands the active memtables to the flush thread, unless it is busy or there is nothing new.
+    /// Hands the active memtables to the flush thread, unless it is busy or halted, or there is nothing new.
     pub fn freeze(&self, writer: &mut Writer) {
         let seq = writer.log.last_seq();
-        if writer.frozen.is_none() && seq > writer.flushed_seq {
-            writer.frozen = Some(Arc::new(writer.active.freeze(&self.folder.cache, seq)));
+        if writer.frozen.is_none() && seq > writer.flushed_seq && self.pipeline.check().is_ok() {
+            let frozen = self.halting_on_panic("flush", || writer.active.freeze(&self.folder.cache, seq));
+            writer.frozen = Some(Arc::new(frozen));
             self.alarms.flush.ring();
         }
     }

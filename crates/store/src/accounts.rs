@@ -64,6 +64,13 @@ pub(crate) struct AccountBook {
     version: AtomicU64,
 }
 
+impl AccountBook {
+    fn set(&self, accounts: Accounts) {
+        self.accounts.store(accounts.into());
+        self.version.fetch_add(1, Ordering::Release);
+    }
+}
+
 fn key_of(name: &AccountName) -> Vec<u8> {
     [&[ACCOUNT][..], &serde_json::to_vec(name).expect("a name is plain data")].concat()
 }
@@ -102,8 +109,7 @@ impl Store {
             }
             accounts.insert_mut(account.name.clone(), account.into());
         }
-        self.account_book.accounts.store(accounts.into());
-        self.account_book.version.fetch_add(1, Ordering::Release);
+        self.account_book.set(accounts);
         Ok(())
     }
 
@@ -134,10 +140,11 @@ impl Store {
                 edit.put(&key_of(name), &**account);
             }
         }
-        self.blocking(|| edit.commit(&note))?;
-        self.account_book.accounts.store(after.into());
-        self.account_book.version.fetch_add(1, Ordering::Release);
-        Ok(())
+        self.db.halting_on_panic("account change", || {
+            self.blocking(|| edit.commit(&note))?;
+            self.account_book.set(after);
+            Ok(())
+        })
     }
 }
 

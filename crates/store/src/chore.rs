@@ -1,5 +1,6 @@
 //! A thread that does something at intervals.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -7,12 +8,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use varve_types::{Error, Result};
 
+use crate::errors;
+
 /// It stops when it is dropped.
 #[derive(Default)]
 pub struct Chore(Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>);
 
 impl Chore {
-    /// Does nothing if it is running. Each spell of failures is logged once, under `name`.
+    /// Does nothing if it is running. Each spell of failures or panics is logged once, under `name`.
     pub fn start(
         &self,
         name: &'static str,
@@ -26,7 +29,8 @@ impl Chore {
         let ((stop, stopped), mut is_failing) = (mpsc::channel(), false);
         let thread = std::thread::Builder::new().name(name.to_owned()).spawn(move || {
             while stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-                let outcome = work();
+                let outcome =
+                    catch_unwind(AssertUnwindSafe(&mut work)).unwrap_or_else(|_| Err(errors::panicked()));
                 if !std::mem::replace(&mut is_failing, outcome.is_err())
                     && let Err(error) = outcome
                 {

@@ -275,12 +275,15 @@ impl<'a> Ddl<'a> {
         let mut edit = self.store.edit_catalog();
         change(&mut catalog, &mut edit)?;
         edit.put_last_id(catalog.last_id);
-        edit.commit(note)?;
-        self.store.set_catalog(catalog);
-        retiring.iter().for_each(|table| table.retire());
-        edit.retired_views.iter().for_each(|view| view.retire());
-        edit.retired_routines.iter().for_each(|routine| routine.retire());
-        Ok(())
+        // With the change on disk and not in memory, rows would be written under a schema that a restart does not have.
+        self.store.db.halting_on_panic("schema change", || {
+            edit.commit(note)?;
+            self.store.set_catalog(catalog);
+            retiring.iter().for_each(|table| table.retire());
+            edit.retired_views.iter().for_each(|view| view.retire());
+            edit.retired_routines.iter().for_each(|routine| routine.retire());
+            Ok(())
+        })
     }
 }
 

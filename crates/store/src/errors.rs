@@ -42,6 +42,10 @@ pub(crate) fn interrupted_or_engine(signal: &crate::Signal, error: varve_lsm::Er
     }
 }
 
+pub(crate) fn panicked() -> Error {
+    Error::new(1815, "HY000", "A panic, which is a bug in Varve: report it")
+}
+
 pub(crate) fn malformed_note() -> Error {
     damaged("a note is malformed")
 }

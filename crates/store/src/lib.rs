@@ -37,6 +37,8 @@ mod locks;
 mod memory;
 mod overlay;
 mod oversize;
+#[cfg(test)]
+mod panic_tests;
 mod pending;
 mod program;
 mod progress;

@@ -135,6 +135,8 @@ impl State {
                 job.plan.step(&survey.version.runs, lower, engine.options().file_bytes(), must_rewrite)
             };
             let step = step_from(&lower)?;
+            // It may remove files. A panic in that must not lose a step that counts as begun.
+            drop(survey);
             progress.next =
                 job.plan.inputs.iter().any(|input| step.upper <= input.largest).then(|| step.upper.clone());
             progress.begun += 1;

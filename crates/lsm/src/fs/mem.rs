@@ -52,12 +52,14 @@ pub struct Fault {
     pub times: u64,
     /// The error that they give.
     pub error: ErrorKind,
+    /// They panic instead of returning it.
+    pub panics: bool,
 }
 
 impl Fault {
     /// Fails one call, after `skip` have succeeded.
     pub fn nth(skip: u64) -> Self {
-        Self { calls: Vec::new(), path_contains: "", skip, times: 1, error: ErrorKind::Other }
+        Self { calls: Vec::new(), path_contains: "", skip, times: 1, error: ErrorKind::Other, panics: false }
     }
 
     /// Fails every call of one kind.
@@ -229,6 +231,18 @@ impl MemFs {
 
     /// Counts a call and applies the fault. The guard makes the call atomic with respect to a crash.
     fn enter(&self, call: Call, path: &Path) -> io::Result<MutexGuard<'_, Disk>> {
+        self.try_enter(call, path).map_err(|error| self.raise(error))
+    }
+
+    fn raise(&self, error: io::Error) -> io::Error {
+        if self.0.lock().fault.as_ref().is_some_and(|fault| fault.panics) {
+            // Unlike `panic!`, this prints nothing.
+            std::panic::resume_unwind(Box::new(error));
+        }
+        error
+    }
+
+    fn try_enter(&self, call: Call, path: &Path) -> io::Result<MutexGuard<'_, Disk>> {
         let mut guard = self.0.lock();
         let disk = &mut *guard;
         disk.calls[call as usize] += 1;
@@ -385,7 +399,7 @@ impl File for MemFile {
 
     fn write_at(&self, data: &[u8], offset: u64) -> io::Result<()> {
         self.require_writable()?;
-        let disk = self.fs.enter(Call::Write, &self.path);
+        let disk = self.fs.try_enter(Call::Write, &self.path);
         let is_full = disk.as_ref().is_err_and(|error| error.kind() == ErrorKind::StorageFull);
         let data = if is_full { &data[..data.len() / 2] } else { data };
         let mut contents = self.contents.lock();
@@ -395,7 +409,8 @@ impl File for MemFile {
         }
         contents.current[start..end].copy_from_slice(data);
         contents.clean = contents.clean.min(start);
-        disk.map(drop)
+        drop(contents);
+        disk.map(drop).map_err(|error| self.fs.raise(error))
     }
 
     fn size(&self) -> io::Result<u64> {

@@ -221,14 +221,3 @@ fn a_failed_iterator_keeps_failing() {
     iter.seek(b"");
     assert!(iter.next().is_err());
 }
-
-#[test]
-fn a_panic_in_the_background_stops_writes() {
-    let fs = MemFs::new();
-    let store = Store::open(Options { prefix_len: Some(|_| panic!("a faulty prefix rule")), ..manual(&fs) });
-    store.put(1, "kept").unwrap();
-    assert!(matches!(store.db.flush(), Err(Error::Panicked("flush"))));
-    assert!(matches!(store.put(2, "refused"), Err(Error::Panicked("flush"))));
-    drop(store);
-    assert_eq!(Store::open(manual(&fs)).count(), 1);
-}

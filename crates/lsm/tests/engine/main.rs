@@ -14,6 +14,7 @@ mod ingestion;
 mod log;
 mod mixed_runs;
 mod model;
+mod panics;
 mod reads;
 mod scratch;
 mod spy;

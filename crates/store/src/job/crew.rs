@@ -1,5 +1,6 @@
 //! Shares a job's pieces among threads, and remembers which are done.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
@@ -163,7 +164,7 @@ impl Crew<'_> {
         }
     }
 
-    /// A failure stops new pieces from being begun. Of several, it gives that of the first piece.
+    /// A failure or a panic stops new pieces from being begun. Of several, it gives that of the first piece.
     pub fn share_out(
         &self,
         pieces: &[usize],
@@ -176,7 +177,11 @@ impl Crew<'_> {
             while !has_failed.load(Relaxed)
                 && let Some(&piece) = pieces.get(next.fetch_add(1, Relaxed))
             {
-                if let Err(error) = work(maker, piece) {
+                let outcome = catch_unwind(AssertUnwindSafe(|| work(maker, piece))).unwrap_or_else(|panic| {
+                    has_failed.store(true, Relaxed);
+                    resume_unwind(panic)
+                });
+                if let Err(error) = outcome {
                     has_failed.store(true, Relaxed);
                     failures.lock().push((piece, error));
                 }

@@ -60,7 +60,7 @@ impl<'a> Ddl<'a> {
         })?;
         let job = begun.expect("the change has been made");
         self.try_take_job(&job);
-        store.jobs.enter(&job, &store.clock);
+        store.db.halting_on_panic("schema change", || store.jobs.enter(&job, &store.clock));
         Ok(job)
     }
 
@@ -232,8 +232,11 @@ impl<'a> Ddl<'a> {
         control.is_committing = true;
         drop(control);
         commit(self).inspect_err(|_| job.control.lock().is_committing = false)?;
-        self.store.jobs.remove(&job, None, &self.store.clock);
+        // Were the job abandoned after this, what it has just published would be deleted.
         self.job = None;
+        self.store
+            .db
+            .halting_on_panic("schema change", || self.store.jobs.remove(&job, None, &self.store.clock));
         Ok(())
     }
 }

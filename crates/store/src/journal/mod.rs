@@ -178,13 +178,9 @@ impl Journal {
         let (now, file_bytes) = (self.now_micros(), self.settings.load().file_bytes);
         let mut turn = Turn { journal: self, note, new_file, now, file_bytes, outcome: None };
         let submitted = self.db.submit_stamped(batch, &note.items, packed, &mut turn);
-        submitted.map_err(|error| match turn.outcome {
-            Some(Err(refusal)) => refusal,
-            Some(Ok(stamp)) => {
-                self.ledger.lock().logging -= u32::from(stamp.own_number > 0);
-                self.refusal(error)
-            }
-            None => self.refusal(error),
+        submitted.map_err(|error| match &turn.outcome {
+            Some(Err(refusal)) => refusal.clone(),
+            _ => self.refusal(error),
         })
     }
 
@@ -313,6 +309,16 @@ impl varve_lsm::Stamp for Turn<'_> {
             let mut ledger = self.journal.ledger.lock();
             ledger.logging -= u32::from(stamp.own_number > 0);
             ledger.enter(stamp, first_seq, seq);
+        }
+    }
+}
+
+impl Drop for Turn<'_> {
+    /// A stamp is left if its commit has failed or panicked.
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(Ok(stamp)) = &self.outcome {
+            self.journal.ledger.lock().logging -= u32::from(stamp.own_number > 0);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One transaction's side of locking: asking, waiting, and remembering what to release.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -378,14 +379,18 @@ impl Locker {
             signal: Arc::clone(&self.signal),
             weight,
         };
-        self.graph.enter(owner, wait);
-        if self.signal.verdict().is_none() {
-            self.graph.blocking(|| self.sleep(space, key, timeout));
-        }
+        let slept = catch_unwind(AssertUnwindSafe(|| {
+            self.graph.enter(owner, wait);
+            if self.signal.verdict().is_none() {
+                self.graph.blocking(|| self.sleep(space, key, timeout));
+            }
+        }));
         self.graph.leave(owner);
 
         let verdict = self.signal.verdict();
         let was_served = verdict == Some(Verdict::Granted) || !space.lock().withdraw(owner, key);
+        // Only now, or the lock would later be granted to a transaction that has gone.
+        slept.unwrap_or_else(|panic| resume_unwind(panic));
         match verdict {
             Some(Verdict::DeadlockVictim) => Err(errors::deadlock()),
             _ if was_served => Ok(()),
