@@ -92,7 +92,10 @@ impl Complaint {
     fn note(&mut self, work: &str, outcome: &Result<()>) {
         match outcome {
             Err(Error::Closed) => {}
-            Err(error) if !self.is_failing => tracing::error!("{work} failed, and will be retried: {error}"),
+            Err(error) if !self.is_failing => tracing::error!(
+                "{work} failed, and will be retried; free space or mend the disk, or restore a damaged \
+                 file from a backup: {error}"
+            ),
             Ok(()) if self.is_failing => tracing::info!("{work} works again"),
             _ => {}
         }

@@ -252,7 +252,10 @@ impl Db {
 impl Drop for Db {
     fn drop(&mut self) {
         if let Err(error) = self.close() {
-            tracing::error!("the database did not close cleanly: {error}");
+            tracing::error!(
+                "the database did not close cleanly; check the disk, and the next start will recover: \
+                 {error}"
+            );
         }
     }
 }

@@ -34,7 +34,10 @@ impl Chore {
                 if !std::mem::replace(&mut is_failing, outcome.is_err())
                     && let Err(error) = outcome
                 {
-                    tracing::warn!("{name} failed, and will be retried: {}", error.message());
+                    tracing::warn!(
+                        "{name} failed, and will be retried; mend the cause if it lasts: {}",
+                        error.message()
+                    );
                 }
             }
         });
@@ -49,7 +52,10 @@ impl Chore {
             drop(stop);
             // Its work may have dropped the last handle on whatever owns this.
             if thread.thread().id() != std::thread::current().id() && thread.join().is_err() {
-                tracing::error!("a background thread panicked");
+                tracing::error!(
+                    "a background thread panicked as it stopped; nothing need be done but to report this \
+                     bug"
+                );
             }
         }
     }

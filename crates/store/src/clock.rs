@@ -142,7 +142,11 @@ impl Clock {
             Ok(Commit::Pending(commit)) => commit.seq(),
             Err(error) => {
                 if !self.is_stuck.swap(true, Relaxed) {
-                    tracing::warn!("no more rows expire until the log can be written: {}", error.message());
+                    tracing::warn!(
+                        "no more rows expire until the log can be written; free space or mend the disk: \
+                         {}",
+                        error.message()
+                    );
                 }
                 return None;
             }
@@ -199,7 +203,10 @@ impl Clock {
         self.is_running.store(is_running, Relaxed);
         let clock = Arc::clone(self);
         if is_running && let Err(error) = ticker.start("expiry", BUSY_TICK, move || clock.keep_time()) {
-            tracing::error!("only OPTIMIZE TABLE will free expired rows: {}", error.message());
+            tracing::error!(
+                "only OPTIMIZE TABLE will free expired rows; raise the limit on threads and restart: {}",
+                error.message()
+            );
         }
     }
 }

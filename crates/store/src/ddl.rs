@@ -290,7 +290,10 @@ impl<'a> Ddl<'a> {
 impl Drop for Ddl<'_> {
     fn drop(&mut self) {
         if let Err(error) = self.abandon_job(&errors::query_interrupted()) {
-            tracing::warn!("a schema change that has failed cannot be removed: {error}");
+            tracing::warn!(
+                "a failed schema change cannot be removed; mend the cause, then use CANCEL DDL JOB or \
+                 restart: {error}"
+            );
         }
     }
 }

@@ -48,7 +48,11 @@ impl Identity {
         if has_discarded || may_have_lost_power(identity.unsynced_in.as_deref(), boot_id) {
             identity.former.push(identity.uuid);
             identity.uuid = random_uuid()?;
-            tracing::warn!("the last commits may be gone, so new ones take the UUID {}", identity.uuid);
+            tracing::warn!(
+                "the last commits may be gone, so new ones take the UUID {}; check that no replica has \
+                 GTIDs that this server lacks",
+                identity.uuid
+            );
         } else if found.is_none() {
             identity.uuid = random_uuid()?;
         }

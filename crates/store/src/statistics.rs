@@ -54,7 +54,10 @@ impl Store {
         }
         // A guess only costs time. The statement that reads the damage will report it.
         let rows_per_key = measure(&view, index, entries).unwrap_or_else(|error| {
-            tracing::warn!("could not sample the index '{}': {error}", index.name());
+            tracing::warn!(
+                "cannot sample the index {:?}, so plans may be slow; run CHECK TABLE: {error}",
+                index.name()
+            );
             vec![1.0; index.parts().len()].into()
         });
         let sample = Sample { entries, writes, rows_per_key: Arc::clone(&rows_per_key) };

@@ -345,7 +345,8 @@ impl Transaction {
             // A rollback cannot fail, and the values at stake were never committed.
             if let Err(error) = table.auto_increment().save(&self.store) {
                 tracing::warn!(
-                    "could not save the AUTO_INCREMENT counter of '{}': {error}",
+                    "cannot save the AUTO_INCREMENT counter of {:?}, so a crash may reuse values that \
+                     were rolled back; mend the cause: {error}",
                     table.def().name
                 );
             }
@@ -432,7 +433,10 @@ impl Drop for PendingCommit {
     fn drop(&mut self) {
         self.finish_with(Box::new(|result| {
             if let Err(error) = result {
-                tracing::warn!("a commit failed after its client had gone: {error}");
+                tracing::warn!(
+                    "a commit failed after its client had gone; if it matters, look for its rows after \
+                     the restart: {error}"
+                );
             }
         }));
     }

@@ -132,7 +132,11 @@ pub(crate) fn list_numbered(fs: &dyn FileSystem, dir: &Path, suffix: &str) -> Re
 pub(crate) fn discard(fs: &dyn FileSystem, path: &Path) {
     match fs.remove(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            tracing::warn!("cannot remove the obsolete file {}: {error}", path.display());
+            tracing::warn!(
+                "cannot remove the obsolete file {}; check its folder's permissions, and the next start \
+                 will remove it: {error}",
+                path.display()
+            );
         }
         _ => {}
     }

@@ -77,7 +77,10 @@ impl Drop for FolderLock {
     /// Closing alone would leave the lock with any child process that is between fork and exec.
     fn drop(&mut self) {
         if let Err(error) = self.0.unlock() {
-            tracing::warn!("cannot unlock the data folder: {error}");
+            tracing::warn!(
+                "cannot unlock the data folder; nothing need be done, as closing it does that too: \
+                 {error}"
+            );
         }
     }
 }

@@ -16,7 +16,9 @@ impl Refusals {
     #[cold]
     pub fn refused(&mut self, error: &Error) {
         if self.latest.replace(Instant::now()).is_none() {
-            tracing::error!("commits are being refused: {error}");
+            tracing::error!(
+                "commits are being refused; free space or mend the disk, and they will resume: {error}"
+            );
         }
     }
 

@@ -193,7 +193,10 @@ impl Crew<'_> {
                 let thread = std::thread::Builder::new().name("ddl".into()).stack_size(STACK_BYTES);
                 if let Err(error) = thread.spawn_scoped(scope, || self.signal.assist(|| take_pieces(*maker)))
                 {
-                    tracing::warn!("a schema change goes on with fewer threads: {error}");
+                    tracing::warn!(
+                        "a schema change goes on with fewer threads; for full speed raise the limit on \
+                         threads: {error}"
+                    );
                 }
             }
             take_pieces(*own);

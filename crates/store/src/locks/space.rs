@@ -392,7 +392,10 @@ impl Locks {
                     mode.into_iter().for_each(|mode| record.imply(owner, mode));
                 }),
                 // Undoing cannot fail. They wait until the transaction ends.
-                Err(error) => tracing::warn!("cannot tell whether a spilled lock is still held: {error}"),
+                Err(error) => tracing::warn!(
+                    "cannot read a spilled lock, so others wait for its transaction to end; check the \
+                     disk: {error}"
+                ),
             }
         }
     }

@@ -59,7 +59,10 @@ impl Drop for Long {
     fn drop(&mut self) {
         self.turn.take().into_iter().for_each(|turn| self.scheduler.give_back(turn));
         if let Some(Err(error)) = self.former_cpus.as_ref().map(|cpus| sched_setaffinity(None, cpus)) {
-            tracing::warn!("cannot free a thread from its resource group's CPUs: {error}");
+            tracing::warn!(
+                "cannot free a thread from its resource group's CPUs; restart if statements are slow: \
+                 {error}"
+            );
         }
     }
 }
@@ -87,7 +90,12 @@ fn confine_to(group: &Group) -> Option<Box<CpuSet>> {
     }
     let moved = sched_getaffinity(None).and_then(|former| sched_setaffinity(None, &cpus).map(|()| former));
     moved
-        .inspect_err(|error| tracing::warn!("cannot use the CPUs of resource group {}: {error}", def.name))
+        .inspect_err(|error| {
+            tracing::warn!(
+                "cannot use the CPUs of resource group {}; give it others with ALTER RESOURCE GROUP: {error}",
+                def.name
+            )
+        })
         .ok()
         .map(Box::new)
 }

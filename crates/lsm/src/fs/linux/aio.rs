@@ -54,7 +54,10 @@ impl Queue {
         let mut context: c_ulong = 0;
         // SAFETY: the kernel writes one integer, to a live variable.
         if unsafe { syscall(libc::SYS_io_setup, DEPTH as c_long, &raw mut context) } != 0 {
-            tracing::warn!("some direct reads will not overlap: io_setup: {}", io::Error::last_os_error());
+            tracing::warn!(
+                "some direct reads will not overlap; for full speed raise fs.aio-max-nr and restart: {}",
+                io::Error::last_os_error()
+            );
             pool.may_make = 0;
             return None;
         }

@@ -58,7 +58,7 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the whole of our own mapping, and nothing borrows from it any more.
         if !self.0.is_empty() && unsafe { munmap(self.0.as_ptr().cast(), self.0.len()) }.is_err() {
-            tracing::warn!("cannot unmap a table");
+            tracing::warn!("cannot unmap a table; nothing need be done, and a restart frees its space");
         }
     }
 }
