@@ -241,6 +241,11 @@ impl Db {
         Ok(())
     }
 
+    /// Gives the error after which the database takes no more writes, if there has been one.
+    pub fn ensure_not_halted(&self) -> Result<()> {
+        self.engine.pipeline.check()
+    }
+
     /// For work that brings the caller's own state in step with a commit. If it panics, the database takes no more
     /// writes until it is reopened.
     #[doc(hidden)]

@@ -213,6 +213,8 @@ impl Ddl<'_> {
         let is_own = |job: &Arc<_>| self.job.as_ref().is_some_and(|own| Arc::ptr_eq(own, job));
         let Some(job) = self.store.jobs.of_table(table).filter(|job| !is_own(job)) else { return Ok(false) };
         self.step_back()?;
+        // After a halt, no job ends before the restart.
+        self.store.db.ensure_not_halted().map_err(errors::engine)?;
         let is_stranded = job.role() == JobRole::Leading { is_logged: true }
             && self.is_urgent()
             && self.store.journal.settings().read_only == ReadOnly::Administrators;

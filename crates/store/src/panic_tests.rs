@@ -130,7 +130,10 @@ fn any_one_file_operation_may_panic() {
             match caught(|| step(&store)) {
                 Some(Ok(())) => done += 1,
                 Some(Err(error)) => {
-                    assert!(error.message().contains("restart, which"), "after call {skip}: {error}");
+                    assert!(
+                        error.message().contains("restart, which"),
+                        "step {done}, after call {skip}: {error}"
+                    );
                     break;
                 }
                 // It is tried again unless it had committed.
