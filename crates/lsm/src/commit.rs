@@ -85,6 +85,15 @@ pub enum Commit {
 }
 
 impl Commit {
+    /// The number that it has been published under, or will be.
+    #[inline]
+    pub fn seq(&self) -> SeqNo {
+        match self {
+            Self::Published(seq) => *seq,
+            Self::Pending(pending) => pending.seq,
+        }
+    }
+
     /// Blocks until the commit is published, and gives its number.
     #[inline]
     pub fn wait(self) -> Result<SeqNo> {

@@ -36,6 +36,7 @@ mod compress;
 mod db;
 mod engine;
 mod error;
+mod estimate;
 mod facts;
 mod filter;
 mod flush;
@@ -86,6 +87,7 @@ pub use batch::{Batch, KeyspaceId, Mark, Op};
 pub use commit::{Commit, Gate, GateTicket, PendingCommit, Stamp};
 pub use db::{Db, Keyspace};
 pub use error::{Error, Result};
+pub use estimate::Estimate;
 pub use filter::{CompactionFilter, Verdict};
 pub use image::{ImageFile, ImageReader};
 pub use ingest::{SortedFiles, SortedWriter};
@@ -98,7 +100,7 @@ pub use stats::{
     Amplification, GroupStats, KeyspaceStats, LevelStats, ReadCost, RunStats, Size, Stall, StallCause, Stats,
     Traffic,
 };
-pub use view::{Estimate, View};
+pub use view::View;
 
 /// The place of an operation in the database's one order. Each operation takes the next number, from 1;
 /// a commit is known by the number of its last operation, and an empty commit takes one number.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
-use varve_lsm::{Batch, Commit, Direction, SeqNo};
+use varve_lsm::{Batch, Direction, SeqNo};
 use varve_types::Result;
 
 use crate::errors;
@@ -382,10 +382,7 @@ impl<'a> CatalogEdit<'a> {
 
     /// Does not wait. Any later commit that lasts, or that fails, does so with this one.
     pub fn submit(&self) -> Result<()> {
-        if let Commit::Pending(commit) = self.store.db.submit(&self.batch, &[]).map_err(errors::engine)? {
-            commit.on_done(Box::new(drop));
-        }
-        Ok(())
+        self.store.db.submit(&self.batch, &[]).map(drop).map_err(errors::engine)
     }
 
     pub fn commit(&self, note: &Note) -> Result<SeqNo> {

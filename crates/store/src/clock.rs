@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use varve_binlog::GtidSet;
-use varve_lsm::{Batch, Commit, Db, Keyspace, SeqNo, Snapshot};
+use varve_lsm::{Batch, Db, Keyspace, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::catalog::{self, CLOCK};
@@ -83,21 +83,24 @@ impl Clock {
     /// A snapshot whose time is recent.
     #[inline]
     pub fn snapshot(&self) -> Snapshot {
-        if self.is_running.load(Relaxed) {
-            self.catch_up();
-        }
+        self.catch_up();
         self.db.snapshot()
     }
 
     /// As [`Self::snapshot`], with the GTIDs of the transactions that it sees.
     pub fn snapshot_with_gtids(&self) -> (Snapshot, GtidSet) {
-        if self.is_running.load(Relaxed) {
-            self.catch_up();
-        }
+        self.catch_up();
         self.journal.snapshot()
     }
 
+    #[inline]
     fn catch_up(&self) {
+        if self.is_running.load(Relaxed) {
+            self.tick_if_behind();
+        }
+    }
+
+    fn tick_if_behind(&self) {
         if !self.is_watched.load(Relaxed) {
             self.is_watched.store(true, Relaxed);
         }
@@ -138,8 +141,7 @@ impl Clock {
         let mut batch = Batch::new();
         batch.put(self.records.id(), &[CLOCK], time.to_string().as_bytes());
         let seq = match self.journal.submit(&batch, note) {
-            Ok(Commit::Published(seq)) => seq,
-            Ok(Commit::Pending(commit)) => commit.seq(),
+            Ok(commit) => commit.seq(),
             Err(error) => {
                 if !self.is_stuck.swap(true, Relaxed) {
                     tracing::warn!(

@@ -224,7 +224,7 @@ impl NamedLocks {
         if *count == 0 {
             self.held.remove(name);
             self.space.holders.lock().remove(name);
-            self.locker.lower(&self.space.locks, name, None);
+            self.locker.release(&self.space.locks, name);
         }
         if self.held.is_empty() {
             self.locker.release_all();
@@ -250,5 +250,23 @@ impl NamedLocks {
 impl Drop for NamedLocks {
     fn drop(&mut self) {
         self.release_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn named_locks_that_overlap_for_ever_take_no_more_memory() {
+        let locker = Locker::new(Arc::default(), Arc::default());
+        let mut locks = NamedLocks { space: Arc::default(), locker, session: 1, held: HashMap::new() };
+        locks.take(&[0], Duration::ZERO).unwrap();
+        let size_bytes = locks.locker.size_bytes();
+        for name in 1..100 {
+            locks.take(&[name], Duration::ZERO).unwrap();
+            assert!(locks.release(&[name - 1]) && locks.space.locks.is_free(&[name - 1]));
+        }
+        assert_eq!((locks.locker.mark(), locks.locker.size_bytes()), (1, size_bytes));
     }
 }

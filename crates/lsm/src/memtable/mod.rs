@@ -18,12 +18,12 @@ use hash::HashIndex;
 use crate::SeqNo;
 use crate::cache::{Cache, Reservation};
 use crate::error::Result;
+use crate::estimate::Estimate;
 use crate::iter::Direction;
 use crate::key::{self, Tag};
 use crate::run::Run;
 use crate::sync::{AtomicUsize, Mutex, RwLock};
 use crate::tombstones::RangeTombstone;
-use crate::view::Estimate;
 
 /// How many nodes ahead of itself a cursor prefetches.
 const LOOKAHEAD: usize = 6;

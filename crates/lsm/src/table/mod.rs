@@ -31,10 +31,10 @@ use crate::SeqNo;
 use crate::cache::Reservation;
 use crate::coding::{Decoder, put_varint};
 use crate::error::Result;
+use crate::estimate::Estimate;
 use crate::facts::{Facts, HasFacts, Summary};
 use crate::stats::Size;
 use crate::sync::epoch::Guard;
-use crate::view::Estimate;
 
 pub(crate) struct Table {
     pub file: Arc<TableFile>,

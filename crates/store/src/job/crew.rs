@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use varve_lsm::{Batch, Commit, Estimate, Keyspace, SeqNo};
+use varve_lsm::{Batch, Estimate, Keyspace, SeqNo};
 use varve_types::{Error, Result};
 
 use super::workspace::{Kind, Output, decode, encode};
@@ -222,14 +222,7 @@ impl Crew<'_> {
 
     /// Does not wait. Any later commit that lasts does so with this one.
     pub fn submit(&self, batch: &Batch) -> Result<SeqNo> {
-        Ok(match self.store.db.submit(batch, &[]).map_err(errors::engine)? {
-            Commit::Published(seq) => seq,
-            Commit::Pending(commit) => {
-                let seq = commit.seq();
-                commit.on_done(Box::new(drop));
-                seq
-            }
-        })
+        self.store.db.submit(batch, &[]).map(|commit| commit.seq()).map_err(errors::engine)
     }
 
     pub fn commit(&self, batch: &Batch) -> Result<()> {

@@ -253,6 +253,18 @@ impl Locker {
         }
     }
 
+    /// Lets go of a lock and forgets it, in whatever order it was taken. It spoils any [`Self::mark`].
+    pub fn release(&mut self, space: &Arc<LockSpace>, key: &[u8]) {
+        space.lock().lower(self.held.owner, key, None);
+        let HeldLocks { spaces, keys, spillable_bytes, .. } = &mut self.held;
+        let is_it =
+            |(place, held): &(usize, Key)| Arc::ptr_eq(&spaces[*place].space, space) && &held[..] == key;
+        if let Some(at) = keys.iter().rposition(is_it) {
+            keys.swap_remove(at);
+            *spillable_bytes = spillable_bytes.saturating_sub(bytes_of_lock(key));
+        }
+    }
+
     /// Locks a range against inserts for as long as a scan runs. See [`Self::lock_gap`].
     pub fn begin_scan(&mut self, space: &Arc<LockSpace>, lower: &[u8], upper: &[u8]) {
         self.held.use_space(space).has_gaps = true;
