@@ -29,6 +29,7 @@ pub struct Mark(usize);
 
 /// One write in a [`Batch`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Op<'a> {
     /// Sets a key's value.
     Put {
@@ -139,6 +140,7 @@ impl Batch {
 
     /// Makes `attachment`, which must be synced, part of the commit's record in the log, in place of any other. It is
     /// no operation. Such a batch can be committed only once.
+    #[doc(hidden)]
     pub fn attach(&mut self, attachment: Arc<Attachment>) {
         self.attachment = Some(attachment);
     }
@@ -181,12 +183,14 @@ impl Batch {
 
     /// The position that the next operation will have.
     #[inline]
+    #[doc(hidden)]
     pub fn mark(&self) -> Mark {
         Mark(self.encoded.len())
     }
 
     /// Removes the operations from `mark` on. Later marks become meaningless. If that was most of a large
     /// batch, its memory is given back.
+    #[doc(hidden)]
     pub fn truncate(&mut self, mark: Mark) {
         self.len -= self.ops_from(mark).count();
         self.encoded.truncate(mark.0);
@@ -202,12 +206,14 @@ impl Batch {
     /// # Panics
     /// If no operation of this batch is there.
     #[inline]
+    #[doc(hidden)]
     pub fn entry(&self, mark: Mark) -> Op<'_> {
         Op::decode(&mut Decoder(&self.encoded[mark.0..])).expect("the mark of an operation in this batch")
     }
 
     /// The operations from `mark` on, each with its position.
     #[inline]
+    #[doc(hidden)]
     pub fn ops_from(&self, mark: Mark) -> impl Iterator<Item = (Mark, Op<'_>)> {
         let mut input = Decoder(self.encoded.get(mark.0..).unwrap_or_default());
         std::iter::from_fn(move || Some((Mark(self.encoded.len() - input.0.len()), Op::decode(&mut input)?)))

@@ -66,12 +66,12 @@ impl Db {
         self.submit(batch, &[])?.wait()
     }
 
-    /// Gives `batch` its place in the log, without waiting for a sync or the gate. The opaque `note` is logged
+    /// Gives `batch` its place in the log, without waiting for a sync. The opaque `note` is logged
     /// with it, for [`LogReader`]s. The call is slowed if flushes or compactions are behind.
     ///
     /// # Errors
     /// The commit did not happen, and later ones may work: after [`Error::DiskFull`], as soon as there is space.
-    /// The exception is a failure to sync the log. That leaves the commit in doubt, and every later one gets the
+    /// The exceptions are a panic and a failure to sync the log. Those leave the commit in doubt, and every later one gets the
     /// same error until the database is reopened.
     #[inline]
     pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
@@ -80,6 +80,7 @@ impl Db {
 
     /// Does the part of submitting that need not wait for other commits.
     #[inline]
+    #[doc(hidden)]
     pub fn pack(&self, batch: &Batch, note: &[u8]) -> Packed {
         Packed::new(batch, note, self.engine.options().tuning.log_compress_bytes)
     }
@@ -87,6 +88,7 @@ impl Db {
     /// As [`Self::submit`], and also logs what `stamp` writes once the commit has its turn. `packed` must have been
     /// made from this very batch and note.
     #[inline]
+    #[doc(hidden)]
     pub fn submit_stamped(
         &self,
         batch: &Batch,
@@ -133,6 +135,7 @@ impl Db {
     }
 
     /// Sets or removes the gate. Commits that wait at the old one go to the new one, or are published.
+    #[doc(hidden)]
     pub fn set_gate(&self, gate: Option<Arc<dyn Gate>>) {
         self.engine.halting_on_panic("gate", || self.engine.pipeline.set_gate(gate));
     }
@@ -143,6 +146,7 @@ impl Db {
     }
 
     /// Begins a file for [`Batch::attach`].
+    #[doc(hidden)]
     pub fn attachment(&self) -> Result<Attachment> {
         self.engine.pipeline.check()?;
         Attachment::create(&self.engine.log, self.engine.folder.next_number.fetch_add(1, Relaxed))
@@ -150,11 +154,13 @@ impl Db {
 
     /// Opens the attachment `id` of the commit that begins at `first_seq`. Gives [`Error::Invalid`] if the log no
     /// longer holds that.
+    #[doc(hidden)]
     pub fn read_attachment(&self, first_seq: SeqNo, id: u64) -> Result<AttachmentReader> {
         self.engine.log.read_attachment(first_seq, Some(id))
     }
 
     /// An empty map that keeps its entries in this database's folder, and is no part of the database.
+    #[doc(hidden)]
     pub fn scratch(&self) -> Scratch {
         Scratch::new(self.engine.folder.clone())
     }
@@ -167,6 +173,7 @@ impl Db {
 
     /// The first sequence number that the log holds, and the size of the segments and attachments that hold `from` and
     /// all after it.
+    #[doc(hidden)]
     pub fn log_extent(&self, from: SeqNo) -> (SeqNo, u64) {
         self.engine.log.extent(from)
     }
@@ -190,6 +197,7 @@ impl Db {
     ///
     /// `cut` is called once, and must be quick. It gives [`Self::published`], which is the last commit that the copy has
     /// from this database, and a stamp. The copy's log has no notes, and ends in an empty commit with that stamp.
+    #[doc(hidden)]
     pub fn image(&self, cut: impl FnOnce() -> (SeqNo, Vec<u8>)) -> Result<Vec<ImageFile>> {
         self.engine.image(cut)
     }
@@ -308,11 +316,13 @@ impl Keyspace {
     }
 
     /// The size and the traffic of the keys that begin with `prefix`, which is [`Options::group_bytes`] long.
+    #[doc(hidden)]
     pub fn group_stats(&self, prefix: &[u8]) -> GroupStats {
         self.tree.group_stats(prefix)
     }
 
     /// Frees the counters of a group that will not be used again.
+    #[doc(hidden)]
     pub fn forget_group(&self, prefix: &[u8]) {
         self.tree.ledger.accounts.lock().groups.remove(&self.tree.ledger.group_of(prefix));
     }

@@ -2,6 +2,7 @@
 
 /// What a [`CompactionFilter`] says of a version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// It stays.
     Keep,

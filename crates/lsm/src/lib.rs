@@ -1,27 +1,4 @@
-//! An embeddable ordered key-value engine on a log-structured merge tree.
-//!
-//! A [`Db`] is a folder holding any number of [`Keyspace`]s under one log and one sequence. Writes are
-//! atomic [`Batch`]es. Reads go through a [`View`], which never changes once made.
-//!
-//! ```
-//! use varve_lsm::{Batch, Db, Direction, KeyspaceOptions, Options};
-//!
-//! # let folder = tempfile::tempdir().unwrap();
-//! let db = Db::open(folder.path(), Options::default())?;
-//! let fruit = db.keyspace("fruit", KeyspaceOptions::default())?;
-//!
-//! let mut batch = Batch::new();
-//! batch.put(fruit.id(), b"apple", b"green");
-//! batch.put(fruit.id(), b"pear", b"ripe");
-//! db.write(&batch)?;
-//!
-//! let view = fruit.view();
-//! assert_eq!(view.get(b"pear")?.as_deref(), Some(&b"ripe"[..]));
-//! let mut rows = view.iter(b"", None, Direction::Forward);
-//! assert_eq!(rows.next()?, Some((&b"apple"[..], &b"green"[..])));
-//! # Ok::<(), varve_lsm::Error>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
 mod background;
@@ -58,6 +35,7 @@ mod multi_get;
 mod options;
 mod pacer;
 mod platform;
+#[doc(hidden)]
 pub mod predict;
 mod read_waste;
 mod recovery;
@@ -83,24 +61,32 @@ mod write;
 #[cfg(all(test, varve_loom))]
 use varve_interleavings::sync;
 
-pub use batch::{Batch, KeyspaceId, Mark, Op};
-pub use commit::{Commit, Gate, GateTicket, PendingCommit, Stamp};
+pub use batch::{Batch, KeyspaceId, Op};
+pub use commit::{Commit, PendingCommit};
 pub use db::{Db, Keyspace};
 pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use filter::{CompactionFilter, Verdict};
-pub use image::{ImageFile, ImageReader};
 pub use ingest::{SortedFiles, SortedWriter};
 pub use iter::{Direction, Iter};
-pub use log::{Attachment, AttachmentReader, LogReader, LogRecord, Packed};
-pub use options::{Compression, Durability, KeyspaceOptions, Options, PrefixLen, Strategy, Tuning};
-pub use scratch::{Scratch, ScratchIter, Written};
+pub use log::{LogReader, LogRecord};
+pub use options::{Compression, Durability, KeyspaceOptions, Options, PrefixLen, Strategy};
 pub use snapshot::Snapshot;
 pub use stats::{
-    Amplification, GroupStats, KeyspaceStats, LevelStats, ReadCost, RunStats, Size, Stall, StallCause, Stats,
-    Traffic,
+    Amplification, KeyspaceStats, LevelStats, ReadCost, RunStats, Size, Stall, StallCause, Stats, Traffic,
 };
 pub use view::View;
+
+#[doc(hidden)]
+pub use {
+    batch::Mark,
+    commit::{Gate, GateTicket, Stamp},
+    image::{ImageFile, ImageReader},
+    log::{Attachment, AttachmentReader, Packed},
+    options::Tuning,
+    scratch::{Scratch, ScratchIter, Written},
+    stats::GroupStats,
+};
 
 /// The place of an operation in the database's one order. Each operation takes the next number, from 1;
 /// a commit is known by the number of its last operation, and an empty commit takes one number.

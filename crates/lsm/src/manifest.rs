@@ -94,6 +94,7 @@ impl Change {
                     space_goal_percent: input.varint()?.try_into().ok()?,
                     max_age: Duration::from_secs(input.varint()?),
                     large_value_bytes: input.size()?,
+                    ..KeyspaceOptions::default()
                 };
                 Self::Keyspace(id, String::from_utf8(input.bytes()?.into()).ok()?, options)
             }
@@ -374,6 +375,7 @@ mod tests {
                 space_goal_percent: 120,
                 max_age,
                 large_value_bytes: 4,
+                ..KeyspaceOptions::default()
             };
             changes.extend([
                 Change::Keyspace(id, format!("k{id}"), options),

@@ -22,7 +22,7 @@ pub enum Durability {
 /// bytes.
 pub type PrefixLen = fn(&[u8]) -> Option<usize>;
 
-/// Settings for [`Db::open`](crate::Db::open).
+/// Settings for [`Db::open`](crate::Db::open). More may come, so end a literal with `..Options::default()`.
 #[derive(Clone)]
 pub struct Options {
     /// Where the files live.
@@ -35,6 +35,7 @@ pub struct Options {
     pub read_mode: ReadMode,
     /// How many leading bytes of a key, up to 8, name the group that its traffic is also counted for.
     /// See [`Keyspace::group_stats`](crate::Keyspace::group_stats).
+    #[doc(hidden)]
     pub group_bytes: usize,
     /// Chooses the prefixes that go into filters, so that a scan within one prefix skips files.
     pub prefix_len: Option<PrefixLen>,
@@ -45,10 +46,13 @@ pub struct Options {
     pub retain_log_from: Option<SeqNo>,
     /// The last run had a [`Gate`](crate::Gate). The commits that the log does not show to have passed it stay
     /// unpublished, with any that follow, until [`Db::set_gate`](crate::Db::set_gate) is called.
+    #[doc(hidden)]
     pub was_gated: bool,
     /// The commits after this one are removed from the log as it is opened. None of them may have been published.
+    #[doc(hidden)]
     pub discard_after: Option<SeqNo>,
     /// Internal thresholds.
+    #[doc(hidden)]
     pub tuning: Tuning,
 }
 
@@ -189,6 +193,7 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy.
+    #[doc(hidden)]
     pub const ALL: [Self; 4] = [Self::Leveled, Self::Universal, Self::SizeTiered, Self::Exploring];
 
     /// What the manual calls it.
@@ -229,7 +234,8 @@ impl Compression {
     }
 }
 
-/// Settings for [`Db::keyspace`](crate::Db::keyspace). They are stored with the keyspace.
+/// Settings for [`Db::keyspace`](crate::Db::keyspace). They are stored with the keyspace. More may come, so end a
+/// literal with `..KeyspaceOptions::default()`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyspaceOptions {
     /// The compaction strategy.
@@ -243,7 +249,13 @@ pub struct KeyspaceOptions {
     pub max_age: Duration,
     /// Values of this size or more are kept in value files, which merges do not rewrite.
     pub large_value_bytes: usize,
+    #[doc(hidden)]
+    pub more: More,
 }
+
+/// Cannot be named outside the crate. Unlike `#[non_exhaustive]`, it allows a literal that ends in `..default()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct More;
 
 impl Default for KeyspaceOptions {
     fn default() -> Self {
@@ -253,6 +265,7 @@ impl Default for KeyspaceOptions {
             space_goal_percent: 150,
             max_age: Duration::from_secs(7 * 24 * 3600),
             large_value_bytes: 4096,
+            more: More,
         }
     }
 }

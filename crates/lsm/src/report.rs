@@ -57,7 +57,7 @@ impl Engine {
             compaction_paused: Duration::from_micros(counters.paced_micros.get()),
             files_moved: counters.files_moved.get(),
             files_dropped: counters.files_dropped.get(),
-            stalls: StallCause::ALL.map(stall),
+            stalls: StallCause::ALL.map(stall).into(),
             background_error: self
                 .pipeline
                 .check()

@@ -61,7 +61,7 @@ impl Timeline {
 /// A moment in the database's history that can be read, in any keyspace, for as long as this is held.
 ///
 /// It keeps old versions from being compacted away, but pins no memory and no files. Once it is
-/// [old](crate::Tuning::old_snapshot), compaction moves those versions to files that only it reads.
+/// some seconds old, compaction moves those versions to files that only it reads.
 pub struct Snapshot {
     pub(crate) timeline: Arc<Timeline>,
     seq: SeqNo,

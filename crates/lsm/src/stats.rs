@@ -124,7 +124,7 @@ pub struct Stats {
     /// Tables that a range delete freed without their being read.
     pub files_dropped: u64,
     /// What commits have lost to each cause.
-    pub stalls: [Stall; 3],
+    pub stalls: Vec<Stall>,
     /// Why writes are refused, or why the last flush or compaction failed.
     pub background_error: Option<Error>,
     /// Each keyspace, in order of creation.

@@ -170,7 +170,7 @@ pub(crate) fn parts(op: Op<'_>) -> (&[u8], Write<'_>) {
     match op {
         Op::Put { key, value, .. } => (key, Some(value)),
         Op::Delete { key, .. } => (key, None),
-        Op::DeleteRange { .. } | Op::Ingest { .. } => unreachable!("transactions write single keys"),
+        _ => unreachable!("transactions write single keys"),
     }
 }
 

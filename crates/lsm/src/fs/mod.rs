@@ -17,6 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+#[doc(hidden)]
 pub use mem::{Call, Fault, MemFs};
 pub use os::OsFs;
 
@@ -24,6 +25,7 @@ use crate::error::{AtPath, Result};
 
 /// How tables are read. It changes speed and the use of memory, never an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReadMode {
     /// Through the page cache, with the kernel's read-ahead off.
     #[default]
@@ -39,6 +41,7 @@ pub enum ReadMode {
 }
 
 /// One of the reads of [`FileSystem::read_together`].
+#[non_exhaustive]
 pub struct Read<'a> {
     /// What to read from.
     pub file: &'a dyn File,

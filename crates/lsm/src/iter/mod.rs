@@ -230,12 +230,14 @@ impl Iter {
 
     /// How many of the next rows are at hand, so that [`Self::take_ready`] can lend them at once.
     #[inline]
+    #[doc(hidden)]
     pub fn ready(&self) -> usize {
         self.left + self.weave.as_ref().map_or(0, |weave| weave.ready())
     }
 
     /// Up to `most` of the rows that are [ready](Self::ready). The iterator is then past them.
     #[inline]
+    #[doc(hidden)]
     pub fn take_ready(&mut self, most: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
         let (first, count, direction) = (self.at, self.left.min(most), self.scan.direction);
         (self.at, self.left) = (direction.step(first, count), self.left - count);

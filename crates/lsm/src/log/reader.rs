@@ -21,10 +21,13 @@ pub struct LogRecord<'a> {
     /// The commit's number.
     pub seq: SeqNo,
     /// The last commit that had been published when this one was logged.
+    #[doc(hidden)]
     pub published: SeqNo,
     /// The first sequence number of the segment that holds it.
+    #[doc(hidden)]
     pub segment: SeqNo,
     /// What its [`Stamp`](crate::Stamp) wrote, if it had one.
+    #[doc(hidden)]
     pub stamp: &'a [u8],
     /// The note that it was submitted with.
     pub note: &'a [u8],
@@ -69,8 +72,8 @@ impl<'a> LogRecord<'a> {
 
 /// Reads commits in order, and waits for new ones. Made by [`Db::read_log`](crate::Db::read_log).
 ///
-/// It sees a commit once that is as durable as the database promises, which is before the
-/// [`Gate`](crate::Gate). It does not keep segments from being removed:
+/// It sees a commit once that is as durable as the database promises, which may be before it is
+/// published. It does not keep segments from being removed:
 /// [`Db::retain_log`](crate::Db::retain_log) does. Within a segment it takes no lock.
 pub struct LogReader {
     log: Arc<Log>,

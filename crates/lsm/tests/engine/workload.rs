@@ -72,10 +72,10 @@ impl Pair {
             match op {
                 Op::Put { key, value, .. } => drop(map.insert(key.into(), value.into())),
                 Op::Delete { key, .. } => drop(map.remove(key)),
-                Op::Ingest { .. } => unreachable!("random batches ingest nothing"),
                 Op::DeleteRange { lower, upper, .. } => {
                     map.retain(|key, _| !(lower..upper).contains(&&key[..]))
                 }
+                _ => unreachable!("random batches ingest nothing"),
             }
         }
     }
