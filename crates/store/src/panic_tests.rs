@@ -124,7 +124,7 @@ fn any_one_file_operation_may_panic() {
     let (mut survived, mut halted) = (0, 0);
     for skip in 0.. {
         let fs = MemFs::new();
-        let (store, mut done) = (open(&fs), 0);
+        let (store, mut done, mut has_panicked) = (open(&fs), 0, false);
         fs.set_fault(Some(Fault { panics: true, ..Fault::nth(skip) }));
         while let Some(step) = STEPS.get(done) {
             match caught(|| step(&store)) {
@@ -136,8 +136,14 @@ fn any_one_file_operation_may_panic() {
                     );
                     break;
                 }
-                // It is tried again unless it had committed.
-                None => done += usize::from(picture(&store) == pictures[done + 1]),
+                None => {
+                    assert!(
+                        !std::mem::replace(&mut has_panicked, true) && fs.failures() == 1,
+                        "step {done} is faulty"
+                    );
+                    // It is tried again unless it had committed.
+                    done += usize::from(picture(&store) == pictures[done + 1]);
+                }
             }
         }
         assert!(!store.journal().is_logging());
