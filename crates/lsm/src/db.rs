@@ -1,5 +1,6 @@
 //! The handles that users hold: a database and its keyspaces.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -65,12 +66,12 @@ impl Db {
         self.submit(batch, &[])?.wait()
     }
 
-    /// Gives `batch` its place in the log, without waiting for a sync or the gate. The opaque `note` is logged
+    /// Gives `batch` its place in the log, without waiting for a sync. The opaque `note` is logged
     /// with it, for [`LogReader`]s. The call is slowed if flushes or compactions are behind.
     ///
     /// # Errors
     /// The commit did not happen, and later ones may work: after [`Error::DiskFull`], as soon as there is space.
-    /// The exception is a failure to sync the log. That leaves the commit in doubt, and every later one gets the
+    /// The exceptions are a panic and a failure to sync the log. Those leave the commit in doubt, and every later one gets the
     /// same error until the database is reopened.
     #[inline]
     pub fn submit(&self, batch: &Batch, note: &[u8]) -> Result<Commit> {
@@ -79,6 +80,7 @@ impl Db {
 
     /// Does the part of submitting that need not wait for other commits.
     #[inline]
+    #[doc(hidden)]
     pub fn pack(&self, batch: &Batch, note: &[u8]) -> Packed {
         Packed::new(batch, note, self.engine.options().tuning.log_compress_bytes)
     }
@@ -86,6 +88,7 @@ impl Db {
     /// As [`Self::submit`], and also logs what `stamp` writes once the commit has its turn. `packed` must have been
     /// made from this very batch and note.
     #[inline]
+    #[doc(hidden)]
     pub fn submit_stamped(
         &self,
         batch: &Batch,
@@ -132,8 +135,9 @@ impl Db {
     }
 
     /// Sets or removes the gate. Commits that wait at the old one go to the new one, or are published.
+    #[doc(hidden)]
     pub fn set_gate(&self, gate: Option<Arc<dyn Gate>>) {
-        self.engine.pipeline.set_gate(gate);
+        self.engine.halting_on_panic("gate", || self.engine.pipeline.set_gate(gate));
     }
 
     /// Follows the log from the commit that holds the sequence number `from`, which may be in the future.
@@ -142,6 +146,7 @@ impl Db {
     }
 
     /// Begins a file for [`Batch::attach`].
+    #[doc(hidden)]
     pub fn attachment(&self) -> Result<Attachment> {
         self.engine.pipeline.check()?;
         Attachment::create(&self.engine.log, self.engine.folder.next_number.fetch_add(1, Relaxed))
@@ -149,11 +154,13 @@ impl Db {
 
     /// Opens the attachment `id` of the commit that begins at `first_seq`. Gives [`Error::Invalid`] if the log no
     /// longer holds that.
+    #[doc(hidden)]
     pub fn read_attachment(&self, first_seq: SeqNo, id: u64) -> Result<AttachmentReader> {
         self.engine.log.read_attachment(first_seq, Some(id))
     }
 
     /// An empty map that keeps its entries in this database's folder, and is no part of the database.
+    #[doc(hidden)]
     pub fn scratch(&self) -> Scratch {
         Scratch::new(self.engine.folder.clone())
     }
@@ -166,6 +173,7 @@ impl Db {
 
     /// The first sequence number that the log holds, and the size of the segments and attachments that hold `from` and
     /// all after it.
+    #[doc(hidden)]
     pub fn log_extent(&self, from: SeqNo) -> (SeqNo, u64) {
         self.engine.log.extent(from)
     }
@@ -189,6 +197,7 @@ impl Db {
     ///
     /// `cut` is called once, and must be quick. It gives [`Self::published`], which is the last commit that the copy has
     /// from this database, and a stamp. The copy's log has no notes, and ends in an empty commit with that stamp.
+    #[doc(hidden)]
     pub fn image(&self, cut: impl FnOnce() -> (SeqNo, Vec<u8>)) -> Result<Vec<ImageFile>> {
         self.engine.image(cut)
     }
@@ -208,20 +217,8 @@ impl Db {
         let mut running = self.running.lock();
         let Some((threads, _folder_lock)) = running.take() else { return Ok(()) };
         let engine = &self.engine;
-        let mut writer = engine.writer.lock();
-        writer.is_closed = true;
-        let seq = writer.log.last_seq();
-        let synced = engine.log.sync();
-        // Without this last record the commits are as safe, but damage to them would pass for a torn tail.
-        if synced.is_ok()
-            && let Err(error) = writer.log.state_synced().and_then(|()| engine.log.sync())
-        {
-            tracing::warn!("cannot mark the end of the log: {error}");
-        }
-        drop(writer);
-        if synced.is_ok() {
-            engine.pipeline.synced(seq);
-        }
+        let synced =
+            catch_unwind(AssertUnwindSafe(|| self.end_log())).unwrap_or(Err(Error::Panicked("closing")));
         engine.halt(synced.clone().err().unwrap_or(Error::Closed));
 
         // A commit's callback may drop the last handle on one of these threads.
@@ -233,12 +230,45 @@ impl Db {
         engine.log.close();
         synced
     }
+
+    fn end_log(&self) -> Result<()> {
+        let (engine, mut writer) = (&self.engine, self.engine.writer.lock());
+        writer.is_closed = true;
+        let seq = writer.log.last_seq();
+        engine.log.sync()?;
+        // Without this last record the commits are as safe, but damage to them would pass for a torn tail.
+        if engine.pipeline.check().is_ok()
+            && let Err(error) = writer.log.state_synced().and_then(|()| engine.log.sync())
+        {
+            tracing::warn!(
+                "cannot mark the end of the log; every commit is safe, but check the disk: {error}"
+            );
+        }
+        drop(writer);
+        engine.pipeline.synced(seq);
+        Ok(())
+    }
+
+    /// Gives the error after which the database takes no more writes, if there has been one.
+    pub fn ensure_not_halted(&self) -> Result<()> {
+        self.engine.pipeline.check()
+    }
+
+    /// For work that brings the caller's own state in step with a commit. If it panics, the database takes no more
+    /// writes until it is reopened.
+    #[doc(hidden)]
+    pub fn halting_on_panic<T>(&self, activity: &'static str, work: impl FnOnce() -> T) -> T {
+        self.engine.halting_on_panic(activity, work)
+    }
 }
 
 impl Drop for Db {
     fn drop(&mut self) {
         if let Err(error) = self.close() {
-            tracing::error!("the database did not close cleanly: {error}");
+            tracing::error!(
+                "the database did not close cleanly; check the disk, and the next start will recover: \
+                 {error}"
+            );
         }
     }
 }
@@ -286,11 +316,13 @@ impl Keyspace {
     }
 
     /// The size and the traffic of the keys that begin with `prefix`, which is [`Options::group_bytes`] long.
+    #[doc(hidden)]
     pub fn group_stats(&self, prefix: &[u8]) -> GroupStats {
         self.tree.group_stats(prefix)
     }
 
     /// Frees the counters of a group that will not be used again.
+    #[doc(hidden)]
     pub fn forget_group(&self, prefix: &[u8]) {
         self.tree.ledger.accounts.lock().groups.remove(&self.tree.ledger.group_of(prefix));
     }

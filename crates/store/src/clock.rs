@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use varve_binlog::GtidSet;
-use varve_lsm::{Batch, Commit, Db, Keyspace, SeqNo, Snapshot};
+use varve_lsm::{Batch, Db, Keyspace, SeqNo, Snapshot};
 use varve_types::Result;
 
 use crate::catalog::{self, CLOCK};
@@ -83,21 +83,24 @@ impl Clock {
     /// A snapshot whose time is recent.
     #[inline]
     pub fn snapshot(&self) -> Snapshot {
-        if self.is_running.load(Relaxed) {
-            self.catch_up();
-        }
+        self.catch_up();
         self.db.snapshot()
     }
 
     /// As [`Self::snapshot`], with the GTIDs of the transactions that it sees.
     pub fn snapshot_with_gtids(&self) -> (Snapshot, GtidSet) {
-        if self.is_running.load(Relaxed) {
-            self.catch_up();
-        }
+        self.catch_up();
         self.journal.snapshot()
     }
 
+    #[inline]
     fn catch_up(&self) {
+        if self.is_running.load(Relaxed) {
+            self.tick_if_behind();
+        }
+    }
+
+    fn tick_if_behind(&self) {
         if !self.is_watched.load(Relaxed) {
             self.is_watched.store(true, Relaxed);
         }
@@ -138,11 +141,14 @@ impl Clock {
         let mut batch = Batch::new();
         batch.put(self.records.id(), &[CLOCK], time.to_string().as_bytes());
         let seq = match self.journal.submit(&batch, note) {
-            Ok(Commit::Published(seq)) => seq,
-            Ok(Commit::Pending(commit)) => commit.seq(),
+            Ok(commit) => commit.seq(),
             Err(error) => {
                 if !self.is_stuck.swap(true, Relaxed) {
-                    tracing::warn!("no more rows expire until the log can be written: {}", error.message());
+                    tracing::warn!(
+                        "no more rows expire until the log can be written; free space or mend the disk: \
+                         {}",
+                        error.message()
+                    );
                 }
                 return None;
             }
@@ -199,7 +205,10 @@ impl Clock {
         self.is_running.store(is_running, Relaxed);
         let clock = Arc::clone(self);
         if is_running && let Err(error) = ticker.start("expiry", BUSY_TICK, move || clock.keep_time()) {
-            tracing::error!("only OPTIMIZE TABLE will free expired rows: {}", error.message());
+            tracing::error!(
+                "only OPTIMIZE TABLE will free expired rows; raise the limit on threads and restart: {}",
+                error.message()
+            );
         }
     }
 }

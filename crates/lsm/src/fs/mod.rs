@@ -17,6 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+#[doc(hidden)]
 pub use mem::{Call, Fault, MemFs};
 pub use os::OsFs;
 
@@ -24,6 +25,7 @@ use crate::error::{AtPath, Result};
 
 /// How tables are read. It changes speed and the use of memory, never an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReadMode {
     /// Through the page cache, with the kernel's read-ahead off.
     #[default]
@@ -33,11 +35,13 @@ pub enum ReadMode {
     /// From a memory mapping, with the kernel's read-ahead off. Linux only.
     ///
     /// An I/O error under a mapping cannot be returned: the kernel sends `SIGBUS`, which ends the process. So
-    /// does reading a table that another program has shortened. No acknowledged commit is lost by that.
+    /// does reading a table that another program has shortened. No acknowledged commit is lost by that. No other
+    /// program may write to a table while the database is open.
     Mapped,
 }
 
 /// One of the reads of [`FileSystem::read_together`].
+#[non_exhaustive]
 pub struct Read<'a> {
     /// What to read from.
     pub file: &'a dyn File,
@@ -131,7 +135,11 @@ pub(crate) fn list_numbered(fs: &dyn FileSystem, dir: &Path, suffix: &str) -> Re
 pub(crate) fn discard(fs: &dyn FileSystem, path: &Path) {
     match fs.remove(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            tracing::warn!("cannot remove the obsolete file {}: {error}", path.display());
+            tracing::warn!(
+                "cannot remove the obsolete file {}; check its folder's permissions, and the next start \
+                 will remove it: {error}",
+                path.display()
+            );
         }
         _ => {}
     }

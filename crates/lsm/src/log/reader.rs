@@ -21,10 +21,13 @@ pub struct LogRecord<'a> {
     /// The commit's number.
     pub seq: SeqNo,
     /// The last commit that had been published when this one was logged.
+    #[doc(hidden)]
     pub published: SeqNo,
     /// The first sequence number of the segment that holds it.
+    #[doc(hidden)]
     pub segment: SeqNo,
     /// What its [`Stamp`](crate::Stamp) wrote, if it had one.
+    #[doc(hidden)]
     pub stamp: &'a [u8],
     /// The note that it was submitted with.
     pub note: &'a [u8],
@@ -69,8 +72,8 @@ impl<'a> LogRecord<'a> {
 
 /// Reads commits in order, and waits for new ones. Made by [`Db::read_log`](crate::Db::read_log).
 ///
-/// It sees a commit once that is as durable as the database promises, which is before the
-/// [`Gate`](crate::Gate). It does not keep segments from being removed:
+/// It sees a commit once that is as durable as the database promises, which may be before it is
+/// published. It does not keep segments from being removed:
 /// [`Db::retain_log`](crate::Db::retain_log) does. Within a segment it takes no lock.
 pub struct LogReader {
     log: Arc<Log>,
@@ -96,8 +99,10 @@ impl LogReader {
     /// The next commit, or `None` if there is none yet. Gives [`Error::Invalid`] if it has been removed.
     #[expect(clippy::should_implement_trait, reason = "the records borrow from the reader")]
     pub fn next(&mut self) -> Result<Option<LogRecord<'_>>> {
+        // In the other order, the last commit could come between the two.
+        let is_closed = self.log.is_closed.load(Acquire);
         if self.wanted > self.log.readable_seq.load(Acquire) {
-            return if self.log.is_closed.load(Acquire) { Err(Error::Closed) } else { Ok(None) };
+            return if is_closed { Err(Error::Closed) } else { Ok(None) };
         }
         let (record, first_seq, next_seq) = loop {
             // The commit has been written, so a segment that has been read to its end does not hold it.

@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 pub(crate) use block::{Block, OwnedBlock};
 pub(crate) use builder::{Recipe, TableBuilder};
-use crossbeam_epoch::Guard;
 pub(crate) use file::{Layout, TableFile};
 pub(crate) use filter::Probe;
 pub(crate) use folder::{DIR, SUFFIX, TableFolder, file_name};
@@ -32,9 +31,10 @@ use crate::SeqNo;
 use crate::cache::Reservation;
 use crate::coding::{Decoder, put_varint};
 use crate::error::Result;
+use crate::estimate::Estimate;
 use crate::facts::{Facts, HasFacts, Summary};
 use crate::stats::Size;
-use crate::view::Estimate;
+use crate::sync::epoch::Guard;
 
 pub(crate) struct Table {
     pub file: Arc<TableFile>,

@@ -1,12 +1,13 @@
 //! Shares a job's pieces among threads, and remembers which are done.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use varve_lsm::{Batch, Commit, Estimate, Keyspace, SeqNo};
+use varve_lsm::{Batch, Estimate, Keyspace, SeqNo};
 use varve_types::{Error, Result};
 
 use super::workspace::{Kind, Output, decode, encode};
@@ -161,7 +162,7 @@ impl Crew<'_> {
         }
     }
 
-    /// A failure stops new pieces from being begun. Of several, it gives that of the first piece.
+    /// A failure or a panic stops new pieces from being begun. Of several, it gives that of the first piece.
     pub fn share_out(
         &self,
         pieces: &[usize],
@@ -174,7 +175,11 @@ impl Crew<'_> {
             while !has_failed.load(Relaxed)
                 && let Some(&piece) = pieces.get(next.fetch_add(1, Relaxed))
             {
-                if let Err(error) = work(maker, piece) {
+                let outcome = catch_unwind(AssertUnwindSafe(|| work(maker, piece))).unwrap_or_else(|panic| {
+                    has_failed.store(true, Relaxed);
+                    resume_unwind(panic)
+                });
+                if let Err(error) = outcome {
                     has_failed.store(true, Relaxed);
                     failures.lock().push((piece, error));
                 }
@@ -187,7 +192,10 @@ impl Crew<'_> {
                     std::thread::Builder::new().name("ddl".into()).stack_size(varve_types::SQL_STACK_BYTES);
                 if let Err(error) = thread.spawn_scoped(scope, || self.signal.assist(|| take_pieces(*maker)))
                 {
-                    tracing::warn!("a schema change goes on with fewer threads: {error}");
+                    tracing::warn!(
+                        "a schema change goes on with fewer threads; for full speed raise the limit on \
+                         threads: {error}"
+                    );
                 }
             }
             take_pieces(*own);
@@ -213,14 +221,7 @@ impl Crew<'_> {
 
     /// Does not wait. Any later commit that lasts does so with this one.
     pub fn submit(&self, batch: &Batch) -> Result<SeqNo> {
-        Ok(match self.store.db.submit(batch, &[]).map_err(errors::engine)? {
-            Commit::Published(seq) => seq,
-            Commit::Pending(commit) => {
-                let seq = commit.seq();
-                commit.on_done(Box::new(drop));
-                seq
-            }
-        })
+        self.store.db.submit(batch, &[]).map(|commit| commit.seq()).map_err(errors::engine)
     }
 
     pub fn commit(&self, batch: &Batch) -> Result<()> {

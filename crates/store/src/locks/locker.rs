@@ -1,5 +1,6 @@
 //! One transaction's side of locking: asking, waiting, and remembering what to release.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -252,6 +253,18 @@ impl Locker {
         }
     }
 
+    /// Lets go of a lock and forgets it, in whatever order it was taken. It spoils any [`Self::mark`].
+    pub fn release(&mut self, space: &Arc<LockSpace>, key: &[u8]) {
+        space.lock().lower(self.held.owner, key, None);
+        let HeldLocks { spaces, keys, spillable_bytes, .. } = &mut self.held;
+        let is_it =
+            |(place, held): &(usize, Key)| Arc::ptr_eq(&spaces[*place].space, space) && &held[..] == key;
+        if let Some(at) = keys.iter().rposition(is_it) {
+            keys.swap_remove(at);
+            *spillable_bytes = spillable_bytes.saturating_sub(bytes_of_lock(key));
+        }
+    }
+
     /// Locks a range against inserts for as long as a scan runs. See [`Self::lock_gap`].
     pub fn begin_scan(&mut self, space: &Arc<LockSpace>, lower: &[u8], upper: &[u8]) {
         self.held.use_space(space).has_gaps = true;
@@ -379,14 +392,18 @@ impl Locker {
             weight,
             since,
         };
-        self.graph.enter(owner, wait);
-        if self.signal.verdict().is_none() {
-            self.graph.blocking(|| self.sleep(space, key, timeout));
-        }
+        let slept = catch_unwind(AssertUnwindSafe(|| {
+            self.graph.enter(owner, wait);
+            if self.signal.verdict().is_none() {
+                self.graph.blocking(|| self.sleep(space, key, timeout));
+            }
+        }));
         self.graph.leave(owner);
 
         let verdict = self.signal.verdict();
         let was_served = verdict == Some(Verdict::Granted) || !space.lock().withdraw(owner, key);
+        // Only now, or the lock would later be granted to a transaction that has gone.
+        slept.unwrap_or_else(|panic| resume_unwind(panic));
         let result = match verdict {
             Some(Verdict::DeadlockVictim) => Err(errors::deadlock()),
             _ if was_served => Ok(()),

@@ -33,7 +33,8 @@ impl Mapping {
     }
 
     pub fn bytes(&self, offset: u64, len: usize) -> io::Result<&[u8]> {
-        // SAFETY: the mapping lives as long as `self`, and a table's file never changes.
+        // SAFETY: the mapping lives as long as `self`, and the engine never changes a table's file. That no
+        // other program does is a condition of `ReadMode::Mapped`.
         let all = unsafe { self.0.as_ref() };
         let bytes = usize::try_from(offset).ok().and_then(|offset| all.get(offset..)?.get(..len));
         bytes.ok_or(ErrorKind::UnexpectedEof.into())
@@ -57,7 +58,7 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the whole of our own mapping, and nothing borrows from it any more.
         if !self.0.is_empty() && unsafe { munmap(self.0.as_ptr().cast(), self.0.len()) }.is_err() {
-            tracing::warn!("cannot unmap a table");
+            tracing::warn!("cannot unmap a table; nothing need be done, and a restart frees its space");
         }
     }
 }
