@@ -23,13 +23,17 @@ pub enum Layout {
 }
 
 /// Text that cannot steer a terminal. Bytes that are no text come in hexadecimal.
-pub(super) fn harmless(bytes: &[u8]) -> String {
+fn harmless(bytes: &[u8]) -> String {
     let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
         return bytes.iter().fold("0x".into(), |mut hex, byte| {
             write!(hex, "{byte:02X}").expect("a string takes anything");
             hex
         });
     };
+    escaped(text)
+}
+
+pub(super) fn escaped(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character.is_control() && character != '\n' {

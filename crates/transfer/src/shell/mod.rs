@@ -12,7 +12,7 @@ use varve_wire::reply::Summary;
 use varve_wire::{Answer, Cells, Client, ClientError, Column, ServerStatus};
 
 pub use layout::Layout;
-use layout::{Printer, harmless};
+use layout::{Printer, escaped};
 
 use crate::archive::split::{Ending, Splitter, Statement};
 use crate::archive::{Context, Error, Result};
@@ -112,5 +112,5 @@ fn is_recoverable(error: &Error) -> bool {
 
 /// An error can quote what anyone has stored.
 pub fn describe(error: &Error) -> String {
-    harmless(error.to_string().as_bytes())
+    escaped(&error.to_string())
 }

@@ -7,7 +7,7 @@ use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor};
 use varve_types::Value;
 
-use super::{Shell, describe, harmless, is_recoverable};
+use super::{Shell, describe, escaped, is_recoverable};
 use crate::archive::split::{Ending, Splitter, Statement};
 use crate::archive::tokens::Tokens;
 use crate::archive::{Error, Result};
@@ -139,5 +139,5 @@ impl<W: Write> Shell<W> {
 }
 
 fn shown(value: &Value) -> String {
-    harmless(value.as_datum().to_text().as_bytes())
+    escaped(&value.as_datum().to_text())
 }

@@ -102,3 +102,9 @@ fn a_local_file_is_sent() {
     assert!(load("missing.csv").unwrap_err().contains("cannot send missing.csv"));
     assert_eq!(server.client().run("SELECT SUM(v) FROM t"), "50000");
 }
+
+#[test]
+fn an_error_that_quotes_a_zero_byte_is_still_text() {
+    let complaint = run(&Server::start(), &[], r"SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a\0b'");
+    assert_eq!(complaint.unwrap_err(), "varve: line 1: ERROR 1644 (45000): a\\0b\n");
+}
