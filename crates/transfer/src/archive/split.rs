@@ -175,11 +175,15 @@ impl<R: Read> Splitter<R> {
                 self.pass(1);
             } else if self.follower_of(0, DELIMITER_COMMAND)?.is_some_and(|it| it.is_ascii_whitespace()) {
                 let end = self.line_end(0)?;
-                self.delimiter = self.unread()[DELIMITER_COMMAND.len()..end].trim_ascii().into();
-                if self.delimiter.is_empty() {
+                let rest = self.unread()[DELIMITER_COMMAND.len()..end].trim_ascii_start();
+                let word = rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+                if word.is_empty() {
                     return Err(Error::Refused("DELIMITER has nothing after it".into()));
                 }
-                self.pass(end);
+                // What follows on the line is read as SQL, so that no statement is dropped in silence.
+                let word_end = end - rest.len() + word.len();
+                self.delimiter = word.into();
+                self.pass(word_end);
             } else if let Some(end) = self.comment_end(0)? {
                 let comment = &self.unread()[..end];
                 self.awaits_last_comment = FIRST_COMMENTS.iter().any(|first| comment.starts_with(first))
@@ -322,6 +326,12 @@ mod tests {
         ];
         assert_eq!(split(text, ";").unwrap(), expected);
         assert_eq!(split("a; \nb;\nc;\n", ";\n").unwrap(), ["a; \nb", "c"]);
+    }
+
+    #[test]
+    fn a_delimiter_is_one_word() {
+        let text = "DELIMITER $$ -- for programs\na; b$$ DELIMITER // c; d// DELIMITER ;";
+        assert_eq!(split(text, ";").unwrap(), ["a; b", "c; d"]);
     }
 
     #[test]
