@@ -31,7 +31,9 @@ impl ScratchServer {
     pub fn start(flags: &[String]) -> Result<Self, Box<dyn Error>> {
         let folder = tempfile::Builder::new().prefix("varve-bench-").tempdir()?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(["serve", "--port", "0", "--data"]).arg(folder.path()).args(flags);
+        // Its port is read from its log, so `flags` may not change that.
+        command.args(["serve", "--log-format", "text", "--log-level", "info", "--port", "0"]);
+        command.arg("--data").arg(folder.path()).args(flags);
         #[cfg(target_os = "linux")]
         end_with_this_thread(&mut command);
         // In a group of its own, so that it is still there to be cleaned up after Ctrl-C.

@@ -74,6 +74,7 @@ fn a_scratch_server_leaves_nothing() {
     assert!(bench(folder.path(), "--label=").unwrap_err().contains("from 1 to 200 bytes"));
     assert!(bench(folder.path(), "--pid 1").unwrap_err().contains("--pid needs"));
     assert!(bench(folder.path(), "-- --memory 1K").unwrap_err().contains("at least 32M"));
+    assert!(bench(folder.path(), "-- --log-level warn").unwrap_err().contains("--log-level"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
