@@ -14,12 +14,14 @@ use crate::variables::{self, Assignment};
 const LEAST_LIKENESS: f64 = 0.7;
 
 /// The usual lines of a my.cnf that a flag stands for.
-const MYSQL_NAMES: [(&str, &str); 5] = [
+const MYSQL_NAMES: [(&str, &str); 7] = [
     ("bind-address", "bind"),
     ("datadir", "data"),
     ("innodb-buffer-pool-size", "memory"),
     ("innodb-flush-log-at-trx-commit", "durability"),
+    ("innodb-flush-method", "read-mode"),
     ("slow-query-log-file", "slow-query-log"),
+    ("sync-binlog", "durability"),
 ];
 
 /// The command line, followed by what its file adds.
@@ -79,7 +81,9 @@ fn flag_for<'a>(key: &str, command: &'a Command) -> Result<(&'a str, &'a Arg), S
     let wanted = key.replace('_', "-");
     let advice = match nearest(&wanted, flags.keys().copied()) {
         Some(name) if name == wanted => return Ok((name, flags[name])),
-        _ if let Some((_, name)) = MYSQL_NAMES.iter().find(|it| it.0 == wanted) => {
+        _ if let Some((_, name)) =
+            MYSQL_NAMES.iter().find(|it| it.0 == wanted && flags.contains_key(it.1)) =>
+        {
             format!("Varve calls it '{name}'")
         }
         _ if variables::named(key).is_ok() => "a system variable goes under [set]".into(),
@@ -91,9 +95,13 @@ fn flag_for<'a>(key: &str, command: &'a Command) -> Result<(&'a str, &'a Arg), S
 
 /// Those that the command line does not have.
 fn assignments(table: &Table, given: &ArgMatches) -> Result<Vec<OsString>, String> {
-    let mut words = Vec::new();
+    let (mut words, mut seen) = (Vec::new(), Vec::new());
     for (key, value) in table {
         let name = variables::named(key).map_err(|error| format!("under [set], {error}"))?;
+        if seen.contains(&name) {
+            return Err(format!("{name} is given twice"));
+        }
+        seen.push(name);
         let text = match value {
             Value::String(text) => text.clone(),
             Value::Integer(number) => number.to_string(),

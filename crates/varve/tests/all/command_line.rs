@@ -44,6 +44,8 @@ fn a_mistake_in_the_file_is_named() {
     for (lines, advice) in [
         ("memroy = '1G'", "unknown key 'memroy'; did you mean 'memory'?"),
         ("datadir = 'd'", "Varve calls it 'data'"),
+        ("sync_binlog = 1", "Varve calls it 'durability'"),
+        ("[set]\nwait_timeout = 5\nwait-timeout = 6", "wait_timeout is given twice"),
         ("max_connections = 5", "goes under [set]"),
         ("[set]\nmax_conections = 5", "did you mean 'max_connections'?"),
         ("Http_Port = 0", "did you mean 'http-port'?"),
@@ -64,6 +66,7 @@ fn a_mistake_in_the_file_is_named() {
             "{printed}"
         );
     }
+    assert!(!varve("log-server --config varve.toml", "innodb_buffer_pool_size = 1").1.contains("'memory'"));
     assert!(
         varve("log-server --config missing.toml", "").1.starts_with("varve: missing.toml: cannot be read")
     );
