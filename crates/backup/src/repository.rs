@@ -72,7 +72,11 @@ fn version_in(trailer: &[u8]) -> Option<u32> {
 
 impl Repository {
     pub fn open(location: &Location) -> Result<Self> {
-        Self::open_with(location, |_| Err(Error::Refused(format!("{location} holds no backups"))))
+        Self::open_with(location, |_| {
+            Err(Error::Refused(format!(
+                "{location} holds no backups; give the place that `varve backup --to` wrote to"
+            )))
+        })
     }
 
     /// A place that is missing or empty becomes a repository.

@@ -107,7 +107,7 @@ pub(crate) fn of_source(error: impl Into<ClientError>) -> Error {
             format!("Got fatal error 1236 from source when reading data from binary log: '{message}'"),
         ),
         ClientError::Server { code, message, .. } => Error::new(code, "HY000", message),
-        ClientError::Protocol(error) => error,
+        ClientError::Protocol(error) | ClientError::Unprotected(error) => error,
         ClientError::Io(error) => Error::new(2003, "HY000", format!("No connection to the source: {error}")),
     }
 }

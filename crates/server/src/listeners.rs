@@ -19,12 +19,12 @@ pub enum BindError {
         "cannot listen on {bind}:{port}: another program is using that port; stop it or choose another port"
     )]
     PortTaken { bind: String, port: u16 },
-    #[error("cannot listen on {}: another server is using that socket", .0.display())]
+    #[error("cannot listen on {}: another server is using that socket; choose another --socket", .0.display())]
     SocketTaken(PathBuf),
-    #[error("cannot listen on {}: it exists and is not a socket", .0.display())]
+    #[error("cannot listen on {}: it exists and is not a socket; choose another --socket", .0.display())]
     NotASocket(PathBuf),
-    #[error("cannot listen on {address}: {source}")]
-    Other { address: String, source: io::Error },
+    #[error("cannot listen on {address}: {source}; check {flags}")]
+    Other { address: String, source: io::Error, flags: &'static str },
 }
 
 /// Bound before the data is opened, so that a taken address is reported at once.
@@ -38,7 +38,7 @@ impl Listeners {
     pub fn bind(bind: &str, port: u16, socket: Option<&Path>) -> Result<Listeners, BindError> {
         let (tcp, address) = bind_tcp(bind, port).map_err(|source| match source.kind() {
             ErrorKind::AddrInUse => BindError::PortTaken { bind: bind.into(), port },
-            _ => BindError::Other { address: format!("{bind}:{port}"), source },
+            _ => BindError::Other { address: format!("{bind}:{port}"), source, flags: "--bind and the port" },
         })?;
         let unix = socket.map(bind_unix).transpose()?;
         Ok(Listeners { all: [tcp].into_iter().chain(unix).collect(), address })
@@ -58,7 +58,7 @@ fn bind_tcp(bind: &str, port: u16) -> io::Result<(Listener, SocketAddr)> {
 }
 
 fn bind_unix(path: &Path) -> Result<Listener, BindError> {
-    let other = |source| BindError::Other { address: path.display().to_string(), source };
+    let other = |source| BindError::Other { address: path.display().to_string(), source, flags: "--socket" };
     if let Ok(metadata) = path.symlink_metadata() {
         if !metadata.file_type().is_socket() {
             return Err(BindError::NotASocket(path.into()));

@@ -78,7 +78,16 @@ impl Common {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let outcome = match arguments.command {
+    carry_out(arguments.command).map_err(|error| match error.downcast_ref::<varve_cluster::Error>() {
+        Some(varve_cluster::Error::Unreachable(_)) => {
+            format!("{error}; check --etcd, and that etcd is running").into()
+        }
+        _ => error,
+    })
+}
+
+fn carry_out(command: Command) -> Result<(), Box<dyn Error>> {
+    let outcome = match command {
         Command::Status(common) => {
             let status = common.operator()?.registry.status()?;
             write!(std::io::stdout(), "{}", describe(&status))?;

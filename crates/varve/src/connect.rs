@@ -73,6 +73,10 @@ impl Login {
             authorities: self.authorities()?,
             verifies_host: self.ssl_mode == SslMode::VerifyIdentity,
             fetches_public_key: self.get_server_public_key,
+            denial_advice: Some(match self.password || self.defaults_file.is_some() {
+                true => "check --user and the password",
+                false => "check --user, and give its password with --password or in VARVE_PASSWORD",
+            }),
             ..Endpoint::default()
         })
     }

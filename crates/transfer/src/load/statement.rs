@@ -79,9 +79,7 @@ pub fn classify(statement: &Statement<'_>, database: Option<&str>) -> Result<Kin
     };
     kind.ok_or_else(|| {
         let start = String::from_utf8_lossy(&statement.sql[..statement.sql.len().min(60)]);
-        Error::Refused(format!(
-            "{start:?} is not a dump's statement. Run such a script with the mysql client"
-        ))
+        Error::Refused(format!("{start:?} is not a dump's statement. Run such a script with varve sql"))
     })
 }
 

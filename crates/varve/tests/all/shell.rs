@@ -108,3 +108,13 @@ fn an_error_that_quotes_a_zero_byte_is_still_text() {
     let complaint = run(&Server::start(), &[], r"SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a\0b'");
     assert_eq!(complaint.unwrap_err(), "varve: line 1: ERROR 1644 (45000): a\\0b\n");
 }
+
+#[test]
+fn a_failure_to_log_in_says_what_to_do() {
+    let server = Server::start();
+    let complaint = |flags: &[&str]| run(&server, flags, "").unwrap_err();
+    assert!(complaint(&["--user", "nobody"]).contains("; check --user, and give its password"));
+    assert!(
+        complaint(&["--ssl-mode", "verify-ca", "--ssl-ca", "missing.pem"]).starts_with("varve: ERROR 2026")
+    );
+}

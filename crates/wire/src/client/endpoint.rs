@@ -4,8 +4,10 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Client, ClientLogin, Result, TlsMode};
+use super::{Client, ClientError, ClientLogin, Result, TlsMode};
 use crate::Socket;
+
+const ACCESS_DENIED: u16 = 1045;
 
 #[derive(Clone, Default)]
 pub struct Endpoint {
@@ -26,13 +28,17 @@ pub struct Endpoint {
     pub pin: Option<String>,
     /// How long a connection, and then each answer, may take.
     pub timeout: Option<Duration>,
+    /// What to tell the user if the server denies access.
+    pub denial_advice: Option<&'static str>,
 }
 
 impl Endpoint {
     pub fn connect(&self) -> Result<Client> {
         let Self { host, port, user, password, .. } = self;
-        let unreachable =
-            |error: io::Error| io::Error::new(error.kind(), format!("cannot reach {host}:{port}: {error}"));
+        let unreachable = |error: io::Error| {
+            let advice = "check that the server is running, and that this is its host and its port for SQL";
+            io::Error::new(error.kind(), format!("cannot reach {host}:{port}: {error}; {advice}"))
+        };
         let socket = Socket::connect(host, *port, self.timeout).map_err(unreachable)?;
         let tls = match &self.authorities {
             _ if let Some(pin) = &self.pin => TlsMode::Pinned(pin),
@@ -43,6 +49,16 @@ impl Endpoint {
         };
         let (password, fetches_public_key) = (password.as_bytes(), self.fetches_public_key);
         let login = ClientLogin { host, user, password, database: None, tls, fetches_public_key };
-        Client::log_in(socket.into(), &login, self.timeout)
+        Client::log_in(socket.into(), &login, self.timeout).map_err(|error| {
+            match (error, self.denial_advice) {
+                (ClientError::Server { code: code @ ACCESS_DENIED, sql_state, message }, Some(advice)) => {
+                    ClientError::Server { code, sql_state, message: format!("{message}; {advice}") }
+                }
+                (ClientError::Io(error), _) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    unreachable(error).into()
+                }
+                (error, _) => error,
+            }
+        })
     }
 }

@@ -9,7 +9,7 @@ use rustls::pki_types::SubjectPublicKeyInfoDer;
 use rustls::pki_types::pem::PemObject;
 use varve_types::{Collation, Error};
 
-use super::{Client, MAX_MESSAGE_BYTES, Result, TlsMode};
+use super::{Client, ClientError, MAX_MESSAGE_BYTES, Result, TlsMode};
 use crate::encoding::{Reader, put_counted, put_terminated};
 use crate::handshake::{
     AUTH_SWITCH, CACHING_SHA2, FAST_PATH_PASSED, MORE_DATA, NATIVE, PROTOCOL_VERSION, SEND_PASSWORD,
@@ -66,7 +66,10 @@ impl Client {
             Greeting::parse(&client.receive()?)?;
         client.connection_id = connection_id;
 
-        let tls = login.tls.connection(login.host, offered.has(Capabilities::TLS))?;
+        let tls = login
+            .tls
+            .connection(login.host, offered.has(Capabilities::TLS))
+            .map_err(ClientError::Unprotected)?;
         let capabilities =
             Capabilities::PLAIN.with(Capabilities::FOUND_ROWS, false).with(Capabilities::TLS, tls.is_some());
         let mut response = [capabilities.0, MAX_MESSAGE_BYTES as u32].map(u32::to_le_bytes).concat();
@@ -104,7 +107,9 @@ impl Client {
                     let secret = encrypted(&masked(&password, &scramble), &self.receive()?);
                     self.answer(&secret.ok_or_else(errors::bad_handshake)?)?;
                 }
-                [MORE_DATA, SEND_PASSWORD] => return Err(errors::password_needs_protection().into()),
+                [MORE_DATA, SEND_PASSWORD] => {
+                    return Err(ClientError::Unprotected(errors::password_needs_protection()));
+                }
                 _ => return Err(errors::bad_handshake().into()),
             }
         }

@@ -40,6 +40,9 @@ pub enum ClientError {
     Server { code: u16, sql_state: String, message: String },
     #[error("the server broke the protocol: {0}")]
     Protocol(#[from] varve_types::Error),
+    /// This side will not go on with a login, for want of the protection that it asks for.
+    #[error(transparent)]
+    Unprotected(varve_types::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
