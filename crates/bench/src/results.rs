@@ -115,7 +115,10 @@ impl Results {
         if envelope.magic != MAGIC {
             return Err(refuse(&"it is no result of `varve bench`"));
         } else if envelope.version > FORMAT_VERSION {
-            return Err(refuse(&"a newer Varve wrote it"));
+            return Err(refuse(&format_args!(
+                "a newer Varve wrote it: it has format version {}, and this release reads only up to {FORMAT_VERSION}",
+                envelope.version
+            )));
         }
         let results: Self = serde_json::from_value(envelope.contents).map_err(foreign)?;
         let is_long = |name: &str| name.len() > LONGEST_NAME_BYTES;

@@ -231,7 +231,24 @@ impl<'a> Event<'a> {
             {
                 Ok((server, algorithm == CRC32))
             }
+            _ if version > BINLOG_VERSION => Err(errors::damaged(format_args!(
+                "it describes format version {version}, and this release reads only {BINLOG_VERSION}"
+            ))),
             _ => Err(errors::damaged("it describes an unknown format")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused_by_its_number() {
+        let mut head = Vec::new();
+        FileHead { created: 1, server_id: 1, previous: GtidSet::default() }.write(&mut head);
+        assert_eq!(Event::parse(&head, true).unwrap().format(), Ok((SERVER_VERSION, true)));
+        head[HEADER_BYTES] = 5;
+        assert!(Event::parse(&head, true).unwrap().format().unwrap_err().message().contains("version 5"));
     }
 }

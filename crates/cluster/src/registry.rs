@@ -38,7 +38,10 @@ fn decode<T: DeserializeOwned>(Entry { key, value, .. }: &Entry) -> Result<T> {
         Versioned { version: ..=FORMAT_VERSION, contents } => {
             serde_json::from_value(contents).map_err(damaged)
         }
-        _ => Err(Error::Refused(format!("{key} in etcd was written by a newer Varve"))),
+        Versioned { version, .. } => Err(Error::Refused(format!(
+            "{key} in etcd was written by a newer Varve: it has format version {version}, and this release reads \
+             only up to {FORMAT_VERSION}"
+        ))),
     }
 }
 

@@ -71,6 +71,7 @@ fn read_head(folder: &Folder, file: &dyn File, number: u32) -> Result<Entry> {
             if (format.header.kind, previous.header.kind)
                 == (Kind::FORMAT_DESCRIPTION, Kind::PREVIOUS_GTIDS) =>
         {
+            format.format()?;
             let (created, server_id) = (format.header.seconds, format.header.server_id);
             Ok(Entry {
                 number,
