@@ -75,10 +75,6 @@ pub struct Route {
     stretches: Vec<(PathBuf, u64)>,
 }
 
-fn one_line(gtids: &GtidSet) -> String {
-    gtids.to_string().replace('\n', "")
-}
-
 fn last_of(gtids: &GtidSet, source: Uuid) -> Option<Gtid> {
     Gtid::new(source, gtids.next_of(source)?.number - 1)
 }
@@ -143,7 +139,7 @@ impl Route {
             Err(Error::Refused(format!(
                 "backup {name} has transactions that the log's server had not, so the two may have parted ways: {}. \
                  Choose a backup with --backup",
-                one_line(&unknown)
+                unknown.one_line()
             )))
         } else if let Some(path) = missing_file {
             let remedy = route
@@ -176,7 +172,7 @@ impl Route {
         if !beyond.is_empty() {
             return Err(Error::Refused(format!(
                 "an earlier run has applied {}, which is past this stop; empty the folder and restore again",
-                one_line(&beyond)
+                beyond.one_line()
             )));
         }
         meter.begin("rolling forward", Unit::Bytes, self.stretches.iter().map(|(_, end)| end).sum());
@@ -201,7 +197,7 @@ impl Route {
         match self.gtids.without(&done) {
             left if left.is_empty() => Ok(()),
             left => {
-                Err(Error::Refused(format!("the log has changed, and no longer has {}", one_line(&left))))
+                Err(Error::Refused(format!("the log has changed, and no longer has {}", left.one_line())))
             }
         }
     }
@@ -279,7 +275,7 @@ impl Search<'_> {
                 Place::Outside if event.header.kind == Kind::PREVIOUS_GTIDS => {
                     let previous = GtidSet::decode(event.body).map_err(blame)?;
                     if !previous.is_subset(&route.gtids) {
-                        return Err(gap(one_line(&previous.without(&route.gtids))));
+                        return Err(gap(previous.without(&route.gtids).one_line()));
                     }
                     *known = known.union(&previous);
                 }

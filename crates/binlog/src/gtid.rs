@@ -104,6 +104,11 @@ impl GtidSet {
         self.0.is_empty()
     }
 
+    /// Its text without the line breaks that MySQL puts between sources.
+    pub fn one_line(&self) -> String {
+        self.to_string().replace('\n', "")
+    }
+
     /// How many GTIDs it has.
     pub fn count(&self) -> u64 {
         self.ranges().fold(0, |count, (_, range)| count.saturating_add(range.end - range.start))

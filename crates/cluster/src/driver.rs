@@ -193,7 +193,7 @@ impl Driver {
         let name =
             format!("epoch-{}-{}.binlog", self.ticket.membership.memory.adopted, system_time() / SECOND);
         let path = self.shared.levers.discard(gtids, &name)?;
-        let listed = gtids.to_string().replace('\n', "");
+        let listed = gtids.one_line();
         tracing::warn!(
             "starting again without {listed}, which the set has not committed. They are saved in {}, \
              which mysqlbinlog reads; after a failover that accepted loss, see whether any should be run again",

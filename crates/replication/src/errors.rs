@@ -14,7 +14,7 @@ pub(crate) const UNUSABLE_SOURCE: u16 = 13117;
 
 /// A client keeps only the start of a long message.
 fn brief(gtids: &GtidSet) -> String {
-    format!("{:.250}", gtids.to_string().replace('\n', ""))
+    format!("{:.250}", gtids.one_line())
 }
 
 pub(crate) fn purged(missing: &GtidSet) -> Error {

@@ -58,10 +58,6 @@ pub fn describe(Amount { files, bytes }: Amount) -> String {
     format!("{} in {files} {}", HumanBytes(bytes), if files == 1 { "file" } else { "files" })
 }
 
-pub fn one_line(gtids: &impl ToString) -> String {
-    gtids.to_string().replace('\n', "")
-}
-
 pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let (Arguments { to, threads, .. }, mut out) = (&arguments, std::io::stdout());
     let repository = if arguments.prune || arguments.list || arguments.verify {
@@ -95,7 +91,7 @@ fn list(repository: &Repository) -> Result<(), Box<dyn Error>> {
     for name in repository.names()? {
         match repository.backup(&name) {
             Ok(Backup { name, server_uuid, time, gtids, bytes }) => {
-                writeln!(out, "{name}\t{time}\t{}\t{server_uuid}\t{}", HumanBytes(bytes), one_line(&gtids))?
+                writeln!(out, "{name}\t{time}\t{}\t{server_uuid}\t{}", HumanBytes(bytes), gtids.one_line())?
             }
             Err(fault) => faults.push(fault),
         }

@@ -10,7 +10,7 @@ use varve_binlog::Gtid;
 use varve_sql::{Config, Durability, Instance, StoreOptions};
 use varve_types::meter::Meter;
 
-use crate::backup::{Threads, describe, one_line};
+use crate::backup::{Threads, describe};
 use crate::running;
 
 /// For rolling forward. Work that needs more goes on in files.
@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             writeln!(out, "{} ends in the middle of a transaction, which is left out", path.display())?;
         }
     }
-    let gtids = one_line(route.as_ref().map_or(&backup.gtids, |route| &route.gtids));
+    let gtids = route.as_ref().map_or(&backup.gtids, |route| &route.gtids).one_line();
     match data {
         Some(data) => writeln!(out, "{} is restored, with the GTIDs '{gtids}'", data.display())?,
         None => writeln!(out, "OK: a restore would have the GTIDs '{gtids}'")?,

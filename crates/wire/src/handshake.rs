@@ -39,6 +39,13 @@ pub struct Host<'a> {
     pub method_of: &'a dyn Fn(&str) -> Option<Method>,
 }
 
+impl Host<'_> {
+    /// For a user that has no password, the client's own choice.
+    fn method_for(&self, user: &str, plugin: &[u8]) -> Method {
+        (self.method_of)(user).unwrap_or(if plugin == NATIVE { Method::Native } else { Method::Sha2 })
+    }
+}
+
 pub enum Progress {
     /// The client owes another message.
     Waiting,
@@ -66,6 +73,10 @@ fn new_scramble() -> io::Result<Scramble> {
     getrandom(&mut scramble, GetRandomFlags::empty())?;
     // Some clients read the scramble as text.
     Ok(scramble.map(|byte| b'!' + byte % 94))
+}
+
+pub(crate) fn masked(bytes: &[u8], mask: &[u8]) -> Vec<u8> {
+    bytes.iter().zip(mask.iter().cycle()).map(|(a, b)| a ^ b).collect()
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -109,8 +120,7 @@ impl Handshake {
         reader.take(proof_bytes.into())?;
         let database = Some(text(reader.terminated())).filter(|name| !name.is_empty());
         let (collation_id, plugin) = (reader.u16()?, reader.terminated());
-        let method =
-            (host.method_of)(&user).unwrap_or(if plugin == NATIVE { Method::Native } else { Method::Sha2 });
+        let method = host.method_for(&user, plugin);
         let handshake = Handshake {
             scramble: new_scramble().map_err(|_| errors::bad_handshake())?,
             expected: Expected::Scrambled(method),
@@ -134,10 +144,8 @@ impl Handshake {
             Expected::Password if host.is_secure => Ok(self.finish(Method::Sha2InFull, payload)),
             Expected::Password => {
                 // What cannot be decrypted is refused as any wrong password is.
-                let masked = host.keys.decrypt(payload).unwrap_or_default();
-                let password: Vec<u8> =
-                    masked.iter().zip(self.scramble.iter().cycle()).map(|(a, b)| a ^ b).collect();
-                Ok(self.finish(Method::Sha2InFull, &password))
+                let decrypted = host.keys.decrypt(payload).unwrap_or_default();
+                Ok(self.finish(Method::Sha2InFull, &masked(&decrypted, &self.scramble)))
             }
         }
     }
@@ -187,8 +195,7 @@ impl Handshake {
         } else {
             None
         };
-        let method =
-            (host.method_of)(&user).unwrap_or(if plugin == NATIVE { Method::Native } else { Method::Sha2 });
+        let method = host.method_for(&user, plugin);
         self.credentials = Credentials { user, database, collation_id, capabilities, compression };
         Ok(match plugin {
             // Such a client knows one method, and cannot be asked again.

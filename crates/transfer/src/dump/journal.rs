@@ -19,7 +19,7 @@ use crate::archive::{Context, Result};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Request {
-    /// In order. None means all.
+    /// In order. All of them, if it is empty.
     pub databases: Vec<String>,
     pub has_accounts: bool,
 }

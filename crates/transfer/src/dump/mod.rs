@@ -33,7 +33,7 @@ const PREAMBLE: &str = "SET NAMES utf8mb4;\n\
 
 pub struct Options {
     pub folder: PathBuf,
-    /// None means all.
+    /// All of them, if it is empty.
     pub databases: Vec<String>,
     pub has_accounts: bool,
     pub threads: usize,

@@ -13,7 +13,7 @@ use super::{Client, ClientError, MAX_MESSAGE_BYTES, Result, TlsMode};
 use crate::encoding::{Reader, put_counted, put_terminated};
 use crate::handshake::{
     AUTH_SWITCH, CACHING_SHA2, FAST_PATH_PASSED, MORE_DATA, NATIVE, PROTOCOL_VERSION, SEND_PASSWORD,
-    SEND_PUBLIC_KEY,
+    SEND_PUBLIC_KEY, masked,
 };
 use crate::reply::OK;
 use crate::{Capabilities, Socket, errors};
@@ -114,10 +114,6 @@ impl Client {
             }
         }
     }
-}
-
-fn masked(bytes: &[u8], mask: &[u8]) -> Vec<u8> {
-    bytes.iter().zip(mask.iter().cycle()).map(|(a, b)| a ^ b).collect()
 }
 
 fn proof(plugin: &[u8], password: &[u8], scramble: &[u8]) -> Result<Vec<u8>> {
