@@ -11,8 +11,8 @@ use varve_bench::report::{self, Comparison};
 use varve_bench::{Plan, Protocol, Results, Shape, Step};
 
 use crate::connect::Login;
+use crate::process::raise_file_limit;
 use crate::progress;
-use crate::running::raise_file_limit;
 use crate::scratch::ScratchServer;
 
 const LONGEST_STEP_SECONDS: f64 = 1e6;

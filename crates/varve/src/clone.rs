@@ -11,7 +11,7 @@ use varve_replication::{Replicator, Upstream};
 use varve_sql::Replication;
 
 use crate::connect::Login;
-use crate::{progress, running};
+use crate::{process, progress};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
 
@@ -36,7 +36,7 @@ pub fn prepare(
     if varve_backup::is_clone(data) {
         return Ok(None);
     }
-    running::keep_files_private();
+    process::keep_files_private();
     tracing::info!("cloning {host}:{port} into {}", data.display());
     let source = login.at(host, port)?;
     let make_replica =

@@ -16,6 +16,7 @@ mod log_server;
 mod logging;
 mod membership;
 mod plan;
+mod process;
 mod progress;
 mod restore;
 mod running;

@@ -10,7 +10,7 @@ use clap::Args;
 use varve_cluster::{Candidate, EtcdOptions, Kind, NodeOptions, Registry, Ticket};
 use varve_sql::{Config, StoreOptions};
 
-use crate::{progress, running};
+use crate::{process, progress};
 
 const PASSWORD_VARIABLE: &str = "VARVE_ETCD_PASSWORD";
 
@@ -98,7 +98,7 @@ impl MemberFlags {
             return Ok(varve_cluster::refuse_members_folder(fs, data).map(|()| None)?);
         };
         let host = self.host(&config.bind)?;
-        running::keep_files_private();
+        process::keep_files_private();
         let ticket =
             progress::watch(|meter| Candidate { fs, data, kind, is_remote }.join(&registry, meter))??;
         options.is_member = true;

@@ -7,11 +7,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanCount, HumanDuration, ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::flag;
 use varve_types::meter::{Meter, Stage, Unit};
 
-use crate::logging;
+use crate::{logging, process};
 
 const TICK: Duration = Duration::from_millis(100);
 /// Between lines, when they go to a file or a pipe.
@@ -20,11 +18,7 @@ const LINE_PERIOD: Duration = Duration::from_secs(10);
 /// The first SIGINT or SIGTERM cancels the meter, and a second ends the process.
 pub fn watch<T>(work: impl FnOnce(&Meter) -> T) -> io::Result<T> {
     let is_stopping = Arc::new(AtomicBool::new(false));
-    let mut handlers = vec![flag::register(SIGXFSZ, Arc::default())?];
-    for signal in [SIGINT, SIGTERM] {
-        handlers.push(flag::register_conditional_default(signal, Arc::clone(&is_stopping))?);
-        handlers.push(flag::register(signal, Arc::clone(&is_stopping))?);
-    }
+    let handlers = process::catch_signals(&is_stopping)?;
     let (meter, is_stopping) = (&Meter::default(), &is_stopping);
     let (working, ended) = mpsc::channel::<()>();
     let result = std::thread::scope(|scope| {

@@ -11,7 +11,7 @@ use varve_sql::{Config, Durability, Instance, StoreOptions};
 use varve_types::meter::Meter;
 
 use crate::backup::{Threads, describe};
-use crate::running;
+use crate::process;
 
 /// For rolling forward. Work that needs more goes on in files.
 const MEMORY_BYTES: usize = 1 << 30;
@@ -80,8 +80,8 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 }
 
 fn roll_forward(data: &Path, route: &Route, meter: &Meter) -> varve_backup::Result<()> {
-    running::keep_files_private();
-    running::raise_file_limit();
+    process::keep_files_private();
+    process::raise_file_limit();
     let config = Config {
         data: data.into(),
         memory_bytes: MEMORY_BYTES,

@@ -3,16 +3,12 @@
 use std::error::Error;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use rustix::fs::Mode;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
 use sd_notify::NotifyState;
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::flag;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use varve_cluster::{Kind, Node, NodeOptions};
 use varve_replication::Replicator;
@@ -21,6 +17,7 @@ use varve_sql::{Config, Instance, StoreOptions};
 
 use crate::logging::LogFlags;
 use crate::membership::{Joined, MemberFlags};
+use crate::process::{catch_signals, keep_files_private, raise_file_limit};
 use crate::variables::{self, Assignment};
 
 pub const READY: &str = "ready for connections on";
@@ -81,11 +78,6 @@ impl HttpFlags {
     }
 }
 
-/// They hold users' data, and a replica's password for its source.
-pub fn keep_files_private() {
-    umask(umask(Mode::RWXO) | Mode::RWXO);
-}
-
 /// The flags that a database server and a log server share.
 #[derive(Args)]
 pub struct Serving {
@@ -114,7 +106,8 @@ pub fn run(
 ) -> Result<(), Box<dyn Error>> {
     let joined = member.join(kind, &config, &mut options)?;
     varve_backup::refuse_unfinished(&config.data)?;
-    let mut stop_signals = catch_signals()?;
+    catch_signals(&Arc::default())?;
+    let mut stop_signals = Signals::new([SIGTERM, SIGINT])?;
     let file_limit = raise_file_limit().unwrap_or(u64::MAX);
     let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
 
@@ -188,31 +181,4 @@ fn stop(server: Server, replicator: &Replicator, instance: &Instance) -> varve_t
         let abandoned = patience.join().expect("closing does not panic");
         instance.close().and(abandoned).and(replication)
     })
-}
-
-/// The first SIGTERM or SIGINT is reported to the caller. A second ends the process at once,
-/// which is as safe as a crash.
-fn catch_signals() -> std::io::Result<Signals> {
-    let stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT] {
-        flag::register_conditional_default(signal, Arc::clone(&stopping))?;
-        flag::register(signal, Arc::clone(&stopping))?;
-    }
-    // With a handler, passing the limit on file size fails the write and not the process.
-    flag::register(SIGXFSZ, Arc::default())?;
-    Signals::new([SIGTERM, SIGINT])
-}
-
-/// Every connection and every table file takes a descriptor. Gives the limit, if there is one.
-pub fn raise_file_limit() -> Option<u64> {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current != maximum
-        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })
-    {
-        tracing::warn!(
-            "cannot raise the limit on open files: {error}; raise it with ulimit -n before the start"
-        );
-        return current;
-    }
-    maximum
 }

@@ -5,6 +5,7 @@
 
 mod builds;
 mod deferral;
+mod hatch;
 mod input;
 mod ledger;
 mod mydumper;

@@ -6,10 +6,11 @@ use std::collections::HashSet;
 use varve_wire::Client;
 
 use super::deferral::{Addition, defer};
+use super::hatch::{Batch, Job, Settings, Work};
 use super::ledger::{Outcome, UnitId};
 use super::script::{Script, Step};
 use super::statement::{Kind, Object, Space};
-use super::worker::{Batch, Job, Settings, Shared, Work};
+use super::worker::Shared;
 use super::{builds, target};
 use crate::archive::ask::Ask;
 use crate::archive::tokens::Tokens;
