@@ -17,8 +17,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from replication import free_port
-from yardstick import VARVE, mariadb_client, server
+from yardstick import VARVE, free_port, mariadb_client, server
 
 DEBT_SAMPLES_A_MINUTE = 12
 SYNCED = {

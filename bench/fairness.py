@@ -18,7 +18,6 @@ import random
 import re
 import resource
 import select
-import socket
 import tempfile
 import threading
 import time
@@ -29,7 +28,7 @@ from pathlib import Path
 
 import pymysql
 from nodes import log_in, packet
-from yardstick import server, sysbench, usage
+from yardstick import free_port, memory_kb, server, sysbench, usage
 
 IDLE_CONNECTIONS = 15_000
 CROWD = 2_000
@@ -61,9 +60,6 @@ class Subject:
         with closing(self.connect()) as connection:
             for statement in statements:
                 connection.cursor().execute(statement)
-
-    def memory_kb(self, name: str) -> int:
-        return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{name}:")[1].split()[0])
 
     def load(self, script: str, clients: int) -> tuple[float, float]:
         """Transactions a second, and their 99th percentile in milliseconds."""
@@ -140,11 +136,11 @@ def repeating(subject: Subject, jobs: list[tuple[str, str]]) -> Iterator[list[in
 
 
 def idle(subject: Subject) -> None:
-    alone, before = subject.point_reads()[0], subject.memory_kb("VmRSS")
+    alone, before = subject.point_reads()[0], memory_kb(subject.pid, "VmRSS")
     with ExitStack() as stack:
         for at in range(IDLE_CONNECTIONS):
             stack.enter_context(closing(subject.connect())).cursor().execute(f"SELECT c FROM sbtest1 WHERE id = {at}")
-        each = (subject.memory_kb("VmRSS") - before) / IDLE_CONNECTIONS
+        each = (memory_kb(subject.pid, "VmRSS") - before) / IDLE_CONNECTIONS
         subject.figures[f"KB for each of {IDLE_CONNECTIONS} connections"] = f"{each:.1f}"
         subject.report_reads("them", alone)
 
@@ -197,9 +193,7 @@ STEPS: dict[str, Callable[[Subject], None]] = {step.__name__: step for step in [
 
 
 def measure(kind: str, args: argparse.Namespace) -> dict[str, str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     options = [] if kind == "varve" else [f"--max-connections={IDLE_CONNECTIONS + 100}", "--table-open-cache=2000"]
     with tempfile.TemporaryDirectory() as folder, server(kind, Path(folder), port, args.memory_mb, *options) as pid:
         subject = Subject(kind, port, pid, args.rows, args.seconds)
@@ -207,7 +201,7 @@ def measure(kind: str, args: argparse.Namespace) -> dict[str, str]:
         subject.run("SET GLOBAL max_prepared_stmt_count = 100000", SCAN)
         for name in args.steps.split(","):
             STEPS[name](subject)
-        peak_mb = subject.memory_kb("VmHWM") / 1024
+        peak_mb = memory_kb(subject.pid, "VmHWM") / 1024
         subject.figures[f"peak resident MB, given {args.memory_mb}"] = f"{peak_mb:.0f} ({peak_mb / args.memory_mb:.2f}x)"
     return subject.figures
 

@@ -14,14 +14,13 @@ import resource
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pymysql
-from yardstick import VARVE
+from yardstick import VARVE, exact_cpu_seconds, ready_port
 
 BUDGET = "1G"
 # On all that the process maps for writing, which includes the untouched parts of its stacks.
@@ -222,15 +221,8 @@ class Server:
         self.pid, self.databases = process.pid, itertools.count()
         resource.prlimit(self.pid, resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
         log = process.stderr or iter(())
-        ports = (re.search(r"ready for connections on \S+:(\d+)", line) for line in log)
-        self.port = next((int(found[1]) for found in ports if found), 0)
-        if not self.port:
-            raise SystemExit("limits: varve did not start")
+        self.port = ready_port(log)
         threading.Thread(target=lambda: sum(1 for _ in log), daemon=True).start()
-
-    def cpu_seconds(self) -> float:
-        # Linux's number for the CPU clock of another process.
-        return time.clock_gettime(~self.pid << 3 | 2)
 
     def connect(self) -> "pymysql.Connection[pymysql.cursors.Cursor]":
         return pymysql.connect(host="127.0.0.1", port=self.port, user="root", autocommit=True, ssl_disabled=True,
@@ -251,14 +243,15 @@ class Server:
             run(f"CREATE DATABASE {name}; USE {name}; "
                 "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, s VARCHAR(20), KEY (a, b), KEY (s)); "
                 "INSERT INTO t VALUES (1, 1, 1, 'a'), (2, 2, 2, 'b'), (3, 3, 3, 'c')")
-            started, error = self.cpu_seconds(), None
+            started, error = exact_cpu_seconds(self.pid), None
             try:
                 for sql in script:
-                    started = self.cpu_seconds()
+                    started = exact_cpu_seconds(self.pid)
                     run(sql)
             except pymysql.MySQLError as refusal:
                 error = refusal.args[0]
-            seconds = self.cpu_seconds() - started
+            seconds = exact_cpu_seconds(self.pid) - started
+        # A server that has crashed has no such line.
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
         return Outcome(seconds, int(peak[1]) // 1024 if peak else 0, error)
 

@@ -8,7 +8,6 @@ operation. The server is the binary named by $VARVE (default target/release/varv
 """
 import argparse
 import random
-import re
 import subprocess
 import tempfile
 import time
@@ -17,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pymysql
-from yardstick import VARVE
+from yardstick import VARVE, exact_cpu_seconds, ready_port
 
 Cost = tuple[float, float]
 FEW_TABLES = 100
@@ -27,23 +26,16 @@ FLUSHES = 5
 class Server:
     def __init__(self, process: "subprocess.Popen[str]", started: float) -> None:
         self.pid = process.pid
-        ports = (re.search(r"ready for connections on \S+:(\d+)", line) for line in process.stderr or ())
-        port = next((int(found[1]) for found in ports if found), None)
-        if port is None:
-            raise SystemExit("many_tables: varve did not start")
-        self.opening: Cost = (self.cpu_seconds(), time.perf_counter() - started)
+        port = ready_port(process.stderr or ())
+        self.opening: Cost = (exact_cpu_seconds(self.pid), time.perf_counter() - started)
         self.cursor = pymysql.connect(host="127.0.0.1", port=port, user="root", autocommit=True).cursor()
         self.run(["CREATE DATABASE IF NOT EXISTS test", "USE test"])
 
-    def cpu_seconds(self) -> float:
-        # Linux's number for the CPU clock of another process.
-        return time.clock_gettime(~self.pid << 3 | 2)
-
     def run(self, statements: Sequence[str]) -> Cost:
-        cpu, wall = self.cpu_seconds(), time.perf_counter()
+        cpu, wall = exact_cpu_seconds(self.pid), time.perf_counter()
         for sql in statements:
             self.cursor.execute(sql)
-        return (self.cpu_seconds() - cpu) / len(statements), (time.perf_counter() - wall) / len(statements)
+        return (exact_cpu_seconds(self.pid) - cpu) / len(statements), (time.perf_counter() - wall) / len(statements)
 
 
 @contextmanager

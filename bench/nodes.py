@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pymysql
-from yardstick import usage
+from yardstick import memory_kb, usage
 
 
 class Node:
@@ -27,7 +27,7 @@ class Node:
 
     def take_peak_mb(self) -> int:
         """The most that has been resident since the last call."""
-        kilobytes = int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+        kilobytes = memory_kb(self.pid, "VmHWM")
         Path(f"/proc/{self.pid}/clear_refs").write_text("5")
         return kilobytes // 1024
 

@@ -36,8 +36,7 @@ from pathlib import Path
 from statistics import median
 
 from nodes import Node, expect, log_in, packet
-from replication import free_port
-from yardstick import VARVE, server, usage
+from yardstick import VARVE, free_port, server, usage
 
 TABLE = ("CREATE TABLE sbtest1 (id INT NOT NULL AUTO_INCREMENT PRIMARY KEY, k INT NOT NULL DEFAULT 0, "
          "c CHAR(120) NOT NULL DEFAULT '', pad CHAR(60) NOT NULL DEFAULT '')")

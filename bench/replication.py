@@ -8,7 +8,6 @@ Each figure is the median of its rounds. No server syncs at commit. `varve` is t
 """
 import argparse
 import re
-import socket
 import subprocess
 import tempfile
 import time
@@ -19,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from yardstick import STEPS, VARVE, mariadb_client, server, sysbench, usage
+from yardstick import STEPS, VARVE, free_port, mariadb_client, server, sysbench, usage
 
 CACHE_MB = 2048
 WRITERS = 16
@@ -60,12 +59,6 @@ def wait_until(what: str, holds: Callable[[], bool]) -> None:
         if time.monotonic() > deadline:
             raise SystemExit(f"replication: gave up waiting until {what}")
         time.sleep(0.1)
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 @contextmanager

@@ -17,7 +17,6 @@ These figures are not comparable with published TPC-H results.
 """
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -29,8 +28,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-from replication import free_port
-from yardstick import HERE, mariadb_client, psql, server, usage
+from yardstick import HERE, free_port, mariadb_client, memory_kb, psql, server, usage
 
 KINDS = ["mysql", "postgres", "varve"]  # MySQL first: Varve is checked against it
 PARTS = ["queries", "small-memory", "scan"]
@@ -120,7 +118,7 @@ class Node:
         return min(timings), answers
 
     def peak_resident_mb(self) -> int:
-        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]) // 1024
+        return memory_kb(self.pid, "VmHWM") // 1024
 
 
 @contextmanager
