@@ -10,8 +10,8 @@ use varve_binlog::Gtid;
 use varve_sql::{Config, Durability, Instance, StoreOptions};
 use varve_types::meter::Meter;
 
-use crate::backup::{Threads, describe, one_line};
-use crate::running;
+use crate::backup::{Threads, describe};
+use crate::process;
 
 /// For rolling forward. Work that needs more goes on in files.
 const MEMORY_BYTES: usize = 1 << 30;
@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             writeln!(out, "{} ends in the middle of a transaction, which is left out", path.display())?;
         }
     }
-    let gtids = one_line(route.as_ref().map_or(&backup.gtids, |route| &route.gtids));
+    let gtids = route.as_ref().map_or(&backup.gtids, |route| &route.gtids).one_line();
     match data {
         Some(data) => writeln!(out, "{} is restored, with the GTIDs '{gtids}'", data.display())?,
         None => writeln!(out, "OK: a restore would have the GTIDs '{gtids}'")?,
@@ -80,8 +80,8 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 }
 
 fn roll_forward(data: &Path, route: &Route, meter: &Meter) -> varve_backup::Result<()> {
-    running::keep_files_private();
-    running::raise_file_limit();
+    process::keep_files_private();
+    process::raise_file_limit();
     let config = Config {
         data: data.into(),
         memory_bytes: MEMORY_BYTES,
