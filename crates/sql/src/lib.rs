@@ -32,6 +32,7 @@ mod rules;
 mod session;
 mod show;
 mod slow_log;
+mod spelling;
 mod system;
 mod variables;
 pub mod vitals;

@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use varve_types::temporal::{DateTime, SECOND, system_time};
 use varve_types::{Error, Result};
 
+use crate::spelling::backticked;
+
 /// The rest of a longer statement is left out.
 pub(crate) const MAX_STATEMENT_BYTES: usize = 1 << 20;
 
@@ -82,7 +84,7 @@ impl Entry<'_> {
         let DateTime { year, month, day, hour, minute, second, micros } =
             DateTime::from_micros(now).unwrap_or_default();
         let (time, lock_time) = (self.time.as_secs_f64(), self.lock_time.as_secs_f64());
-        let used = self.database.map(|name| format!("use `{}`;\n", plain(name).replace('`', "``")));
+        let used = self.database.map(|name| format!("use {};\n", backticked(&plain(name))));
         let (used, started) = (used.unwrap_or_default(), (now - self.time.as_micros() as i64) / SECOND);
         let mut text = format!(
             "# Time: {year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{micros:06}Z\n\

@@ -7,6 +7,7 @@ use varve_types::login::{Method, Proof};
 use varve_types::{Error, Result};
 
 use crate::errors;
+use crate::spelling::hex;
 
 /// The work of hashing grows with the square of the length.
 const MAX_PASSWORD_BYTES: usize = 256;
@@ -27,10 +28,6 @@ pub(crate) fn plugin_name(plugin: Plugin) -> &'static str {
 pub(crate) fn plugin_named(name: &str) -> Result<Plugin> {
     let found = [Plugin::CachingSha2, Plugin::Native].into_iter().find(|it| plugin_name(*it) == name);
     found.ok_or_else(|| errors::unknown_plugin(name))
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
 fn native_hash(first_digest: &[u8]) -> Vec<u8> {

@@ -7,19 +7,16 @@ use varve_syntax::ast::{RoleChoice, Who};
 use varve_types::Result;
 use varve_types::access::{AccountName, Privileges, Reach};
 
-use super::password::{hex, plugin_name};
+use super::password::plugin_name;
 use super::{Rights, chosen_roles};
 use crate::errors;
 use crate::listing::Listing;
 use crate::session::State;
+use crate::spelling::{backticked, hex};
 use crate::system::mysql;
 
 pub(crate) fn role_list<'a>(roles: impl IntoIterator<Item = &'a AccountName>) -> String {
     roles.into_iter().map(|role| role.quoted('`')).collect::<Vec<_>>().join(",")
-}
-
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
 }
 
 pub(crate) fn show_grants(who: &Who, using: &[AccountName], state: &State) -> Result<Listing> {
@@ -58,7 +55,7 @@ pub(crate) fn show_grants(who: &Who, using: &[AccountName], state: &State) -> Re
     }
     for ((is_table, database, table), held) in narrower {
         let has_all = held.has_all(Privileges::within(if is_table { Reach::Table } else { Reach::Database }));
-        let target = format!("{}.{}", quoted(database), table.map_or("*".into(), quoted));
+        let target = format!("{}.{}", backticked(database), table.map_or("*".into(), backticked));
         grant(if has_all { "ALL PRIVILEGES".into() } else { list(held, ", ") }, held, &target);
     }
     let plain: BTreeSet<_> = &account.roles - &account.administered_roles;
@@ -92,7 +89,7 @@ pub(crate) fn show_create_user(who: &Who, state: &State) -> Result<Listing> {
         false => format!("IDENTIFIED WITH '{}' AS '<secret>'", plugin_name(account.password.plugin)),
     };
     let roles = Some(role_list(&account.default_roles)).filter(|roles| !roles.is_empty());
-    let group = account.resource_group.as_deref().map(quoted);
+    let group = account.resource_group.as_deref().map(backticked);
     let text = format!(
         "CREATE USER {} {identified}{} REQUIRE {} PASSWORD EXPIRE DEFAULT ACCOUNT {} PASSWORD HISTORY DEFAULT \
          PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT{}",

@@ -8,6 +8,7 @@ use super::names::{Clause, Named};
 use super::query::Bound;
 use super::{Binder, Column, Group, Limit, OrderKey, Places, Query, Relation, grouping};
 use crate::errors;
+use crate::spelling::backticked;
 
 const MAX_COLUMNS: usize = 4096;
 const MAX_GENERATED_NAME_CHARS: usize = 255;
@@ -188,7 +189,11 @@ impl<'a> Binder<'a> {
         columns.retain(|&named| self.is_in_wildcard(named));
         if self.wildcards.is_some() {
             let spell = |&named: &Named| {
-                format!("{}.{}", quoted(&scope.tables[named.0].alias), quoted(self.name_of(here, named)))
+                format!(
+                    "{}.{}",
+                    backticked(&scope.tables[named.0].alias),
+                    backticked(self.name_of(here, named))
+                )
             };
             let list = columns.iter().map(spell).collect::<Vec<_>>().join(", ");
             self.wildcards.get_or_insert_default().push((span, list));
@@ -300,13 +305,9 @@ impl<'a> Binder<'a> {
     }
 }
 
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
-}
-
 /// The text of a query for all of a table or a view.
 pub(crate) fn select_all(database: &str, name: &str) -> String {
-    format!("TABLE {}.{}", quoted(database), quoted(name))
+    format!("TABLE {}.{}", backticked(database), backticked(name))
 }
 
 pub(super) fn output_meta(name: String, expr: &Expr, origin: Option<ColumnMeta>) -> ColumnMeta {

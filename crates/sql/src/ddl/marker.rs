@@ -7,6 +7,8 @@ use varve_binlog::Query;
 use varve_store::{JobRole, JobStatement, Note};
 use varve_types::Result;
 
+use crate::spelling::hex;
+
 const END_OF_COMMENT: &str = " */";
 
 #[derive(Clone, Copy)]
@@ -28,8 +30,7 @@ impl Marker {
         let mut note = Note::default();
         if role == (JobRole::Leading { is_logged: true }) {
             let query = Query::decode(&statement.query)?;
-            let digits: String = query.text.iter().map(|byte| format!("{byte:02X}")).collect();
-            let text = [self.start(), &digits, END_OF_COMMENT].concat();
+            let text = [self.start(), &hex(query.text), END_OF_COMMENT].concat();
             note.add_statement(&Query { text: text.as_bytes(), ..query }, statement.seconds);
         }
         Ok(note)

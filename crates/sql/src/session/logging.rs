@@ -12,7 +12,8 @@ use crate::bind::Dialect;
 use crate::errors;
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
-use crate::show::create::{CreateTable, Identifier, Quote};
+use crate::show::create::CreateTable;
+use crate::spelling::{Quote, backticked};
 use crate::variables::Settings;
 
 /// Whether it is a transaction by itself in a binary log.
@@ -107,13 +108,9 @@ impl State {
             Statement::DropTable { tables, if_exists }
                 if tables.iter().any(|name| self.is_temporary_name(name)) =>
             {
-                let (mut names, quote) = (Vec::new(), Quote::of(SqlMode::EMPTY));
+                let mut names = Vec::new();
                 for name in tables.iter().filter(|name| !self.is_temporary_name(name)) {
-                    names.push(format!(
-                        "{}.{}",
-                        Identifier(self.database_of(name)?, quote),
-                        Identifier(&name.name, quote)
-                    ));
+                    names.push(format!("{}.{}", backticked(self.database_of(name)?), backticked(&name.name)));
                 }
                 let guard = if *if_exists { "IF EXISTS " } else { "" };
                 self.statement_note(format!("DROP TABLE {guard}{}", names.join(",")).as_bytes())

@@ -11,35 +11,8 @@ use varve_types::temporal::{TemporalKind, TimeZone};
 use varve_types::{Collation, Datum, SqlMode, SqlType, Value};
 
 use crate::rules::clock_digits;
+use crate::spelling::{Identifier, Quote, Quoted, hex};
 use crate::variables::Settings;
-
-/// What names are put between.
-#[derive(Clone, Copy)]
-pub(crate) struct Quote(&'static str);
-
-impl Quote {
-    pub fn of(mode: SqlMode) -> Self {
-        Self(if mode.contains(SqlMode::ANSI_QUOTES) { "\"" } else { "`" })
-    }
-}
-
-pub(crate) struct Identifier<'a>(pub &'a str, pub Quote);
-
-impl Display for Identifier<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self(name, Quote(quote)) = *self;
-        write!(f, "{quote}{}{quote}", name.replace(quote, &quote.repeat(2)))
-    }
-}
-
-pub(super) struct Quoted<'a>(pub &'a str);
-
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let escapes = [("\\", "\\\\"), ("'", "''"), ("\0", "\\0"), ("\n", "\\n"), ("\r", "\\r")];
-        write!(f, "'{}'", escapes.iter().fold(self.0.to_owned(), |text, (from, to)| text.replace(from, to)))
-    }
-}
 
 pub(super) struct CreateDatabase<'a> {
     pub def: &'a DatabaseDef,
@@ -203,7 +176,7 @@ impl Display for ForeignKey<'_> {
 
 /// A foreign key as errors quote it.
 pub(crate) fn describe_foreign_key(child: &TableDef, key: &ForeignKeyDef) -> String {
-    let (database, quote) = (&child.database, Quote("`"));
+    let (database, quote) = (&child.database, Quote::BACKTICK);
     format!(
         "{}.{}, {}",
         Identifier(database, quote),
@@ -260,7 +233,7 @@ pub(crate) fn default_text(column: &ColumnDef, zone: &TimeZone) -> Option<String
         Value::Bytes(bytes) if text_collation(column).is_none() && !bytes.is_empty() => {
             let is_padded = matches!(column.ty, SqlType::Char { .. });
             let last = bytes.iter().rposition(|&byte| byte != 0 || !is_padded);
-            Some(hex_literal(&bytes[..last.map_or(0, |at| at + 1)]))
+            Some(format!("0x{}", hex(&bytes[..last.map_or(0, |at| at + 1)])))
         }
         value => Some(value.as_datum().to_text_as(&column.ty)),
     }
@@ -269,11 +242,6 @@ pub(crate) fn default_text(column: &ColumnDef, zone: &TimeZone) -> Option<String
 /// A character set's default collation goes unsaid, but for that of utf8mb4, which has changed over time.
 fn is_spelled_out(collation: Collation) -> bool {
     collation == Collation::Utf8mb4AiCi || collation != collation.charset().default_collation()
-}
-
-fn hex_literal(bytes: &[u8]) -> String {
-    let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
-    format!("0x{digits}")
 }
 
 /// The collation of a column that holds text.
@@ -321,7 +289,7 @@ fn write_column(
                 || matches!(column.ty, SqlType::Text { .. }) => {}
         Some(Value::Null) => f.write_str(" DEFAULT NULL")?,
         Some(Value::Bytes(bytes)) if text_collation(column).is_none() && str::from_utf8(bytes).is_err() => {
-            write!(f, " DEFAULT {}", hex_literal(bytes))?
+            write!(f, " DEFAULT 0x{}", hex(bytes))?
         }
         Some(value @ Value::Bytes(_)) => {
             write!(f, " DEFAULT {}", Quoted(&value.as_datum().to_text_as(&column.ty)))?

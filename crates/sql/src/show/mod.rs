@@ -20,6 +20,7 @@ use crate::arena::Arena;
 use crate::listing::Listing;
 use crate::parameters::Param;
 use crate::session::State;
+use crate::spelling::Quote;
 use crate::{bind, directory, exec};
 
 pub(crate) fn list(show: &Show<'_>, params: &[Param<'_>], state: &State) -> Result<Listing> {
@@ -57,7 +58,7 @@ fn everything(
         listing.push(&[&name, &definition]);
         listing
     };
-    let quote = create::Quote::of(state.settings.sql_mode);
+    let quote = Quote::of(state.settings.sql_mode);
     Ok(match kind {
         ShowKind::Databases => schema::databases(state)?,
         ShowKind::Tables { database, full } => schema::tables(database.as_deref(), pattern, *full, state)?,

@@ -4,13 +4,13 @@ use varve_store::{ProgramDef, RoutineDef, RoutineKind, TableDef, TriggerDef, Vie
 use varve_syntax::ast::{ProgramListing, ShowFilter};
 use varve_types::{Collation, Result, SqlType, like};
 
-pub(crate) use super::create::type_text;
-use super::create::{Identifier, Quote, Quoted};
+use super::create::type_text;
 use crate::ddl::routine_kind;
 use crate::errors;
 use crate::listing::{Cell, Listing, TEXT};
 use crate::parameters::Param;
 use crate::session::State;
+use crate::spelling::{Identifier, Quote, Quoted};
 use crate::system::instant;
 use crate::system::programs::{BODY, FINE_MOMENT, MOMENT, character_sets, security};
 

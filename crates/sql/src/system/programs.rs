@@ -10,7 +10,7 @@ use super::types::{
 use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant};
 use crate::listing::{Cell, NULL};
 use crate::session::State;
-use crate::show::programs::type_text;
+use crate::show::create::type_text;
 
 pub(crate) const BODY: SqlType =
     SqlType::Text { size: TextSize::Long, collation: Collation::Utf8mb4NoPadBin };

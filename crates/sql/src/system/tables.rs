@@ -1,7 +1,7 @@
 //! Databases and tables, with their sizes and options.
 
 use varve_store::{Estimate, Index, Table, TableDef};
-use varve_types::{Collation, Level, Result, SqlMode, SqlType, TextSize};
+use varve_types::{Collation, Level, Result, SqlType, TextSize};
 
 use super::types::{
     BIGINT, DATETIME, ENUM, INT, ROW_FORMATS, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
@@ -11,7 +11,8 @@ use crate::bind::view_shape;
 use crate::directory::{self, Object};
 use crate::listing::{Cell, NULL};
 use crate::session::State;
-use crate::show::create::{Quote, next_auto_value, own_options};
+use crate::show::create::{next_auto_value, own_options};
+use crate::spelling::Quote;
 
 /// Of the file that held a table's definition before MySQL 8, which still reports it.
 const DEFINITION_VERSION: u64 = 10;
@@ -143,7 +144,7 @@ pub(super) fn row_format(def: &TableDef) -> &'static str {
 
 fn create_options(def: &TableDef) -> String {
     let tuning = def.tuning.iter().map(|(name, value)| format!("{}={value}", name.to_ascii_lowercase()));
-    tuning.chain(own_options(def, Quote::of(SqlMode::default()))).collect::<Vec<_>>().join(" ")
+    tuning.chain(own_options(def, Quote::BACKTICK)).collect::<Vec<_>>().join(" ")
 }
 
 impl Rows<'_> {
