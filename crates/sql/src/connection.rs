@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use varve_store::{Interruption, SharedSnapshot, Signal};
+use varve_syntax::without_secrets;
 
 use crate::resources::Membership;
 
@@ -14,6 +15,7 @@ use crate::resources::Membership;
 const SHOWN_STATEMENT_BYTES: usize = 1024;
 
 pub(crate) const BACKUP_ROLE: &str = "Backup";
+pub(crate) const LOCK_WAIT_STAGE: &str = "waiting for a lock";
 
 /// Where a client connects from.
 #[derive(Clone, Debug)]
@@ -67,10 +69,18 @@ pub(crate) struct Activity {
     /// The command of a connection that runs no statements of a client's.
     pub role: Option<&'static str>,
     pub database: Option<String>,
-    /// Empty while idle.
-    pub statement: Vec<u8>,
+    /// Empty while idle. It may hold a password.
+    statement: Vec<u8>,
     /// When the last statement started.
     pub since: Instant,
+}
+
+impl Activity {
+    /// The statement that is running, as others may see it.
+    pub fn shown_statement(&self) -> Option<String> {
+        (!self.statement.is_empty())
+            .then(|| String::from_utf8_lossy(&without_secrets(&self.statement, 0)).into_owned())
+    }
 }
 
 impl Connection {
@@ -123,6 +133,11 @@ impl Connection {
 
     pub fn is_running(&self) -> bool {
         !self.activity.lock().statement.is_empty()
+    }
+
+    /// What its statement is doing, if it has one.
+    pub fn stage(&self) -> &'static str {
+        self.signal.progress().current_stage().unwrap_or("executing")
     }
 
     pub fn counts_since_flush(&self) -> Counts {

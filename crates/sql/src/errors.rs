@@ -25,7 +25,6 @@ errors! {
     not_locked(name) = 1100, "HY000", "Table '{name:.192}' was not locked with LOCK TABLES";
     tables_are_locked() = 1192, "HY000",
         "Can't execute the given command because you have active locked tables or an active transaction";
-    foreign_key_of_temporary() = 1215, "HY000", "Cannot add foreign key constraint";
     temporary_in_view(name) = 1352, "HY000", "View's SELECT refers to a temporary table '{name}'";
     conflicting_read_lock() = 1223, "HY000", "Can't execute the query because you have a conflicting read lock";
     log_bin_in_transaction() = 1694, "HY000", "Cannot modify @@session.sql_log_bin inside a transaction";

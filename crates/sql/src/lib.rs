@@ -48,9 +48,7 @@ pub use replay::Footprint;
 pub use replication::{Fault, ReplicaStatus, Replication, SourceFacts, Subscriber};
 pub use session::{ApplierSession, Login, Prepared, Session, SessionChanges, Status, Tls, global_variables};
 pub use varve_store::engine::{KeyspaceStats, ReadMode};
-pub use varve_store::{
-    Durability, ImageFile, LogHold, LogSettings, PendingCommit, StoreOptions, WaitObserver,
-};
+pub use varve_store::{Durability, ImageFile, LogHold, PendingCommit, StoreOptions, WaitObserver};
 pub use varve_store::{
     Group, GroupDef, MemoryPool, ReadOnly, Reservation, Signal, allow_waiting, step_aside,
 };

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use varve_store::{JobReport, LockTotals};
-use varve_syntax::without_secrets;
 use varve_types::Result;
 
-use crate::connection::{BACKUP_ROLE, Connection, Counter};
+use crate::connection::{BACKUP_ROLE, Connection, Counter, LOCK_WAIT_STAGE};
 use crate::instance::Instance;
 pub use crate::resources::{Amounts, Histogram};
 
@@ -57,13 +56,12 @@ pub struct Blockage {
 impl Process {
     fn of(connection: &Connection) -> Self {
         let (activity, progress) = (connection.activity.lock(), connection.signal.progress());
-        let statement = (!activity.statement.is_empty())
-            .then(|| String::from_utf8_lossy(&without_secrets(&activity.statement, 0)).into_owned());
+        let statement = activity.shown_statement();
         let stage = match activity.role {
-            _ if connection.signal.waits_for_lock() => "waiting for a lock",
+            _ if connection.signal.waits_for_lock() => LOCK_WAIT_STAGE,
             Some(role) => role,
             None if statement.is_none() => "idle",
-            None => progress.current_stage().unwrap_or("executing"),
+            None => connection.stage(),
         };
         Self {
             id: connection.id,

@@ -1,6 +1,6 @@
 //! Who may run, change and see stored programs, and whom they run as.
 
-use varve_store::{ProgramDef, RoutineKind, TableDef, ViewSecurity};
+use varve_store::{Catalog, ProgramDef, RoutineDef, RoutineKind, TableDef, ViewSecurity};
 use varve_syntax::ast::TableName;
 use varve_types::access::{AccountName, Privileges};
 use varve_types::{Level, Result};
@@ -85,6 +85,11 @@ impl State {
     pub fn sees_routine(&self, program: &ProgramDef) -> bool {
         let any_of = Privileges::EXECUTE | Privileges::CREATE_ROUTINE | Privileges::ALTER_ROUTINE;
         self.sees_body(program) || self.rights().on_database(&program.database).has_any(any_of)
+    }
+
+    pub fn visible_routines<'c>(&self, catalog: &'c Catalog) -> impl Iterator<Item = &'c RoutineDef> {
+        let routines = catalog.databases().flat_map(|it| it.routines()).map(|it| it.def());
+        routines.filter(|it| self.sees_routine(&it.program))
     }
 
     pub fn sees_body(&self, routine: &ProgramDef) -> bool {

@@ -119,6 +119,7 @@ impl<'a> Binder<'a> {
     fn cte_query(&mut self, at: usize) -> Result<(Relation, Bound)> {
         let Cte { def, parent, sees_itself, .. } = self.ctes[at];
         let query = &def.query;
+        // Each CTE is charged for before it is bound, so no two get the same.
         let id = self.shared.size.copied_nodes;
         self.ctes[at].state =
             State::Open(Round { is_union: false, shape: None, depth: [0; 2], references: 0, id });

@@ -51,6 +51,7 @@ pub(crate) use load::{Load, LoadField};
 pub(crate) use places::Places;
 pub(crate) use query::Bound;
 pub(crate) use select::select_all;
+pub(crate) use subquery::has_subquery;
 pub(crate) use view::{ViewShape, view_shape};
 
 use crate::parameters::Param;
@@ -255,12 +256,7 @@ pub(crate) fn over_columns(
     state: &State,
 ) -> Result<Expr> {
     // A query takes its columns' names from the statement's text, which is not at hand.
-    if expr.any(&|it| {
-        matches!(
-            it.kind,
-            ast::ExprKind::Subquery(_) | ast::ExprKind::Exists(_) | ast::ExprKind::Quantified(_)
-        )
-    }) {
+    if has_subquery(expr) {
         return Err(Error::unsupported("a subquery in this place"));
     }
     let mut binder = Binder::new(Arguments::new(&[], params, Dialect::of(&state.settings, false), state));

@@ -213,7 +213,7 @@ impl<'a> Binder<'a> {
     }
 }
 
-fn has_subquery(expr: &ast::Expr<'_>) -> bool {
+pub(crate) fn has_subquery(expr: &ast::Expr<'_>) -> bool {
     expr.any(&|it| matches!(it.kind, ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_)))
 }
 

@@ -54,7 +54,8 @@ impl SchemaChange<'_> {
         {
             return Err(errors::temporary_in_view(&table.def().name));
         }
-        if create.check_option.is_some() && !crate::bind::is_updatable(&create.query) {
+        let is_mergeable = crate::bind::is_updatable(&create.query);
+        if create.check_option.is_some() && !is_mergeable {
             return Err(errors::check_option_misplaced(&database.def.name, name));
         }
 
@@ -82,7 +83,6 @@ impl SchemaChange<'_> {
                 // Canonical text does not say which database a stored function is in.
                 .filter(|_| binder.shared.functions.is_empty())
                 .filter(|query| gives_columns(query, &database.def.name, &columns, state));
-        let is_mergeable = crate::bind::is_updatable(&create.query);
         if create.algorithm == Some("MERGE") && !is_mergeable {
             state.diagnostics.push(Level::Warning, errors::view_not_merged());
         }

@@ -9,7 +9,7 @@ use varve_types::{Datum, Error, Level, Result};
 use super::assign;
 use crate::bind::{Binder, ViewCheck};
 use crate::errors;
-use crate::rules::{ForeignKeys, RowRules};
+use crate::rules::{ForeignKeys, RowRules, sort_for_locking};
 use crate::session::{State, Triggers};
 
 pub(super) const CHECK_OPTION_FAILED: u16 = 1369;
@@ -32,9 +32,7 @@ impl RowWriter {
         if let Some(keys) = &foreign_keys {
             let tables = &mut binder.shared.tables;
             tables.extend(keys.tables().cloned());
-            // A schema change locks related tables in this order too.
-            tables.sort_by_cached_key(|table| table.def().qualified_name());
-            tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
+            sort_for_locking(tables);
         }
         let triggers = Triggers::of(&table);
         binder.shared.has_triggers |= triggers.is_some();

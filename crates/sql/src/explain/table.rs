@@ -184,8 +184,7 @@ impl<'p> Line<'p> {
         }
         let parts = scan.condition.as_ref().map(Condition::parts);
         let is_lookup = parts.is_some_and(|parts| parts <= scan.fixed_parts);
-        let is_one_row =
-            parts.is_some() && index.is_unique() && scan.fixed_parts >= index.declared_parts().len();
+        let is_one_row = scan.finds_one_row();
         let access = match parts {
             Some(_) if is_one_row && estimate.is_some() => "const",
             Some(_) if is_one_row => "eq_ref",

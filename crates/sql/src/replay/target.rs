@@ -10,7 +10,7 @@ use super::search::Search;
 use crate::arena::Arena;
 use crate::errors;
 use crate::exec::assign;
-use crate::rules::{ForeignKeys, RowRules};
+use crate::rules::{ForeignKeys, RowRules, sort_for_locking};
 use crate::session::State;
 
 /// So many rows are looked up together.
@@ -65,8 +65,7 @@ impl Target {
         let (rules, foreign_keys) = (RowRules::new(table.def(), state)?, ForeignKeys::new(&table, state)?);
         let mut tables: Vec<_> =
             foreign_keys.iter().flat_map(ForeignKeys::tables).chain([&table]).cloned().collect();
-        tables.sort_by_cached_key(|table| table.def().qualified_name());
-        tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        sort_for_locking(&mut tables);
         Ok(Self {
             table,
             layout,

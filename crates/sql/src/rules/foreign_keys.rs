@@ -296,3 +296,9 @@ impl RowVisitor for Keys<'_> {
         self.0.push(&[Datum::Bytes(row.key)]).map(|()| true)
     }
 }
+
+/// Leaves each table once, in the order in which a schema change locks related tables too.
+pub(crate) fn sort_for_locking(tables: &mut Vec<Arc<Table>>) {
+    tables.sort_by_cached_key(|table| table.def().qualified_name());
+    tables.dedup_by(|a, b| Arc::ptr_eq(a, b));
+}

@@ -13,7 +13,7 @@ use varve_types::temporal::TemporalKind;
 use varve_types::{Datum, Result, SqlType};
 
 pub(crate) use derived::provide_derivations;
-pub(crate) use foreign_keys::ForeignKeys;
+pub(crate) use foreign_keys::{ForeignKeys, sort_for_locking};
 pub(crate) use link::{Link, can_refer};
 
 use crate::exec::assign;

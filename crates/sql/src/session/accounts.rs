@@ -102,9 +102,7 @@ impl Session {
             }
             _ => {
                 self.transactions.commit_implicitly()?;
-                if self.transactions.characteristics(&state.settings).read_only {
-                    return Err(errors::read_only_transaction());
-                }
+                self.transactions.check_not_read_only(&state.settings)?;
                 let _pass = self.admit_shared_definition()?;
                 access::change(statement, sql, &self.state)?;
                 if matches!(statement, AccountStatement::Alter { options, .. } if options.resource_group.is_some())

@@ -61,10 +61,12 @@ impl Session {
         let done = |result: Result<()>| result.map(|()| Outcome::default());
         match statement {
             Statement::Empty => Ok(Outcome::default()),
-            Statement::Select(..) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
-                self.plan_and_run(statement, sql, params, sink)
-            }
-            Statement::Load(_) | Statement::Export(_) => self.plan_and_run(statement, sql, params, sink),
+            Statement::Select(..)
+            | Statement::Export(_)
+            | Statement::Insert(_)
+            | Statement::Load(_)
+            | Statement::Update(_)
+            | Statement::Delete(_) => self.plan_and_run(statement, sql, params, sink),
             Statement::Do(values) => {
                 done(values.iter().try_for_each(|value| self.scalar(value, sql, params).map(drop)))
             }
@@ -297,9 +299,7 @@ impl Session {
         admission: Option<Admission>,
     ) -> Result<SchemaChange<'_>> {
         self.transactions.commit_implicitly()?;
-        if self.transactions.characteristics(&self.state.settings).read_only {
-            return Err(errors::read_only_transaction());
-        }
+        self.transactions.check_not_read_only(&self.state.settings)?;
         Ok(SchemaChange::new(&self.state, note).admitted(admission))
     }
 

@@ -78,8 +78,7 @@ fn apply(
     state: &State,
 ) -> Result<Vec<Message>> {
     let (_user, table) = maintenance::hold(name, state)?;
-    let mut job =
-        Job { table: &table, state, changes: Vec::new(), memory: Reservation::new(state.store().memory()) };
+    let mut job = Job { table: &table, state, changes: Vec::new(), memory: state.reservation() };
     let mut messages = Vec::new();
     for column in &change.columns {
         messages.push(match change.buckets {

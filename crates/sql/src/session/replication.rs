@@ -5,17 +5,17 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use varve_binlog::{Event, GtidSet, Kind, file_number};
 use varve_store::Note;
-use varve_syntax::ast::{CreateTable, Expr, Limit, ReplicaCommand, ReplicationStatement};
+use varve_syntax::ast::{CreateTable, Expr, ReplicaCommand, ReplicationStatement};
 use varve_types::access::Privileges;
 use varve_types::{Error, Level, Result, Value};
 
 use super::{Session, State};
 use crate::ddl::SchemaChange;
+use crate::errors;
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::replay::Replay;
-use crate::show::replication as show;
-use crate::{errors, exec};
+use crate::show::{replication as show, wanted_rows};
 
 const MAX_FIRST_FILE: u32 = 2_000_000_000;
 /// How often a wait for GTIDs looks whether it has been killed.
@@ -37,15 +37,8 @@ impl Session {
                 return show::replica_status(*wording, state).send(sink);
             }
             ReplicationStatement::ShowEvents { file, from, limit } => {
-                let rows = |operand| exec::row_count(state.evaluate(operand, params)?.as_datum());
-                let offset = limit.as_ref().and_then(|it| it.offset.as_ref()).map_or(Ok(0), rows)?;
-                let count = limit.as_ref().map_or(Ok(usize::MAX), |Limit { count, .. }| rows(count))?;
-                return show::events(
-                    (file.as_deref(), from.unwrap_or(0)),
-                    offset..offset.saturating_add(count),
-                    state,
-                    sink,
-                );
+                let wanted = wanted_rows(limit.as_ref(), params, state)?;
+                return show::events((file.as_deref(), from.unwrap_or(0)), wanted, state, sink);
             }
             ReplicationStatement::Replay(text) => return self.replay(text),
             ReplicationStatement::Replica(command) => self.command_replica(command)?,

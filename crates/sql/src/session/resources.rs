@@ -8,7 +8,6 @@ use varve_syntax::ast::{ExprKind, GroupAction, GroupStatement, ProgramStatement,
 use varve_types::Result;
 
 use super::Session;
-use crate::errors;
 use crate::resources::{self, Shape};
 
 /// What the client's present statement has of a group. Most have none of it.
@@ -123,9 +122,7 @@ impl Session {
     pub(super) fn group_statement(&mut self, statement: &GroupStatement) -> Result<()> {
         if !matches!(statement.action, GroupAction::Set { .. }) {
             self.transactions.commit_implicitly()?;
-            if self.transactions.characteristics(&self.state.settings).read_only {
-                return Err(errors::read_only_transaction());
-            }
+            self.transactions.check_not_read_only(&self.state.settings)?;
         }
         resources::change(statement, &self.state)
     }

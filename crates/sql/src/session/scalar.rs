@@ -1,4 +1,4 @@
-//! The values of SET and DO, which need a plan and a transaction if they have a subquery or a stored function.
+//! The values of SET, DO and CALL, which need a plan and a transaction if they have a subquery or a stored function.
 
 use std::sync::Arc;
 
@@ -6,10 +6,8 @@ use varve_syntax::ast::{Expr, ExprKind, Query, QueryBody, Select, SelectItem, St
 use varve_types::{ColumnMeta, Datum, Result, SqlType, Value};
 
 use super::Session;
-use super::program::Access;
-use crate::arena::Arena;
-use crate::bind::Arguments;
-use crate::exec::Nesteds;
+use super::program::Host;
+use crate::bind::{Arguments, has_subquery};
 use crate::outcome::RowSink;
 use crate::parameters::Param;
 use crate::plan::Plan;
@@ -34,12 +32,13 @@ impl RowSink for OneValue {
     }
 }
 
-pub(super) fn needs_plan(expr: &Expr<'_>) -> bool {
-    expr.any(&|it| match &it.kind {
-        ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_) | ExprKind::Routine(_) => true,
-        ExprKind::Call(call) => !varve_expr::is_native(&call.name),
-        _ => false,
-    })
+fn needs_plan(expr: &Expr<'_>) -> bool {
+    has_subquery(expr)
+        || expr.any(&|it| match &it.kind {
+            ExprKind::Routine(_) => true,
+            ExprKind::Call(call) => !varve_expr::is_native(&call.name),
+            _ => false,
+        })
 }
 
 pub(super) fn query_of(expr: Expr<'_>) -> Statement<'_> {
@@ -49,6 +48,22 @@ pub(super) fn query_of(expr: Expr<'_>) -> Statement<'_> {
     Statement::Select(query.into(), Vec::new())
 }
 
+impl Host<'_, '_> {
+    /// Computes an expression once, with no plan if it can. `max_execution_time` does not apply.
+    pub fn scalar(&mut self, expr: &Expr<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<(Value, SqlType)> {
+        if !needs_plan(expr) {
+            return self.state().evaluate_typed(expr, params);
+        }
+        let (query, mut value) = (query_of(expr.clone()), OneValue::default());
+        loop {
+            let plan = Plan::build(&query, Arguments::new(sql, params, self.dialect(), self.state()))?;
+            if self.run_plan(&plan, params, &mut value)?.is_some() {
+                return Ok((value.0, value.1));
+            }
+        }
+    }
+}
+
 impl Session {
     pub(super) fn scalar(
         &mut self,
@@ -56,22 +71,6 @@ impl Session {
         sql: &[u8],
         params: &[Param<'_>],
     ) -> Result<(Value, SqlType)> {
-        if !needs_plan(expr) {
-            return self.state.evaluate_typed(expr, params);
-        }
-        let mut value = OneValue::default();
-        let query = query_of(expr.clone());
-        // Not by `plan_and_run`, which would hold it to `max_execution_time`.
-        let outcome = loop {
-            let plan = Plan::build(&query, Arguments::new(sql, params, self.dialect(), &self.state))?;
-            let (access, nesteds) = (Access::Own(&mut self.transactions), Nesteds::new(&plan.nested));
-            if let Some(outcome) =
-                Self::run_with(&self.state, access, &plan, params, &nesteds, &Arena::new(), &mut value)?
-            {
-                break outcome;
-            }
-        };
-        outcome.commit.map_or(Ok(()), |commit| commit.wait())?;
-        Ok((value.0, value.1))
+        Host::Session(self).scalar(expr, sql, params)
     }
 }

@@ -80,9 +80,7 @@ impl Session {
         sql: &[u8],
         params: &[Param<'_>],
     ) -> Result<Outcome> {
-        if self.transactions.characteristics(&self.state.settings).read_only {
-            return Err(errors::read_only_transaction());
-        }
+        self.transactions.check_not_read_only(&self.state.settings)?;
         self.state.instance.check_open()?;
         let outcome = match statement {
             Statement::CreateTable(create) => self.create_temporary(create, sql, params),
@@ -111,7 +109,7 @@ impl Session {
             return if create.if_not_exists { Ok(self.noted(exists)) } else { Err(exists) };
         }
         if create.constraints.keys.iter().any(|key| key.references.is_some()) {
-            return Err(errors::foreign_key_of_temporary());
+            return Err(errors::cannot_add_foreign_key());
         }
         // It has no name until it is whole, so that its definition can read a table of the same name.
         let hidden = self.hide_database(def, "")?;

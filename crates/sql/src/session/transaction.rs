@@ -80,6 +80,11 @@ impl TransactionControl {
         })
     }
 
+    /// For a statement that changes something other than rows.
+    pub fn check_not_read_only(&self, settings: &Settings) -> Result<()> {
+        if self.characteristics(settings).read_only { Err(errors::read_only_transaction()) } else { Ok(()) }
+    }
+
     /// Whether a plain SELECT must lock what it reads. A lone one is serializable as it is.
     #[inline]
     pub fn locks_plain_reads(&self, settings: &Settings) -> bool {

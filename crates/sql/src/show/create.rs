@@ -52,7 +52,7 @@ impl Display for CreateView<'_> {
             ViewAlgorithm::TempTable => "TEMPTABLE",
         };
         let (user, host) = def.definer.rsplit_once('@').unwrap_or((&def.definer, "%"));
-        let security = if def.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" };
+        let security = security_text(def.security);
         write!(
             f,
             "CREATE ALGORITHM={algorithm} DEFINER={}@{} SQL SECURITY {security} VIEW ",
@@ -161,17 +161,26 @@ impl Display for ForeignKey<'_> {
         }
         write!(f, "{} ({})", name(&key.parent.name), list(&key.parent_columns))?;
         for (event, action) in [("DELETE", key.on_delete), ("UPDATE", key.on_update)] {
-            let action = match action {
-                ReferenceAction::NoAction => continue,
-                ReferenceAction::Restrict => "RESTRICT",
-                ReferenceAction::Cascade => "CASCADE",
-                ReferenceAction::SetNull => "SET NULL",
-                ReferenceAction::SetDefault => "SET DEFAULT",
-            };
-            write!(f, " ON {event} {action}")?;
+            if action != ReferenceAction::NoAction {
+                write!(f, " ON {event} {}", action_text(action))?;
+            }
         }
         Ok(())
     }
+}
+
+pub(crate) fn action_text(action: ReferenceAction) -> &'static str {
+    match action {
+        ReferenceAction::NoAction => "NO ACTION",
+        ReferenceAction::Restrict => "RESTRICT",
+        ReferenceAction::Cascade => "CASCADE",
+        ReferenceAction::SetNull => "SET NULL",
+        ReferenceAction::SetDefault => "SET DEFAULT",
+    }
+}
+
+pub(crate) fn security_text(security: ViewSecurity) -> &'static str {
+    if security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" }
 }
 
 /// A foreign key as errors quote it.

@@ -9,6 +9,8 @@ mod schema;
 mod server;
 mod view;
 
+use std::ops::Range;
+
 use varve_syntax::ast::{Expr, Limit, Show, ShowFilter, ShowKind, TableName};
 use varve_types::{Collation, Datum, Result, Value, like};
 
@@ -97,11 +99,8 @@ fn everything(
         ShowKind::Status { global } => server::status(*global, state),
         ShowKind::Warnings { errors_only, limit } => {
             let mut listing = server::warnings(*errors_only, state);
-            if let Some(Limit { count, offset }) = limit {
-                let rows = |operand| exec::row_count(state.evaluate(operand, params)?.as_datum());
-                let offset = offset.as_ref().map_or(Ok(0), rows)?;
-                listing.rows = listing.rows.into_iter().skip(offset).take(rows(count)?).collect();
-            }
+            let wanted = wanted_rows(limit.as_ref(), params, state)?;
+            listing.rows = listing.rows.into_iter().take(wanted.end).skip(wanted.start).collect();
             listing
         }
         ShowKind::WarningCount { errors_only } => server::warning_count(*errors_only, state),
@@ -112,6 +111,18 @@ fn everything(
         ShowKind::DdlJobs => jobs::list(state)?,
         ShowKind::ProcessList { full } => server::processes(*full, state),
     })
+}
+
+/// The places of the rows that a LIMIT lets through.
+pub(crate) fn wanted_rows(
+    limit: Option<&Limit<'_>>,
+    params: &[Param<'_>],
+    state: &State,
+) -> Result<Range<usize>> {
+    let Some(Limit { count, offset }) = limit else { return Ok(0..usize::MAX) };
+    let rows = |operand| exec::row_count(state.evaluate(operand, params)?.as_datum());
+    let offset = offset.as_ref().map_or(Ok(0), rows)?;
+    Ok(offset..offset.saturating_add(rows(count)?))
 }
 
 fn keep_where(

@@ -4,7 +4,7 @@ use varve_store::{ProgramDef, RoutineDef, RoutineKind, TableDef, TriggerDef, Vie
 use varve_syntax::ast::{ProgramListing, ShowFilter};
 use varve_types::{Collation, Result, SqlType, like};
 
-use super::create::type_text;
+use super::create::{security_text, type_text};
 use crate::ddl::routine_kind;
 use crate::errors;
 use crate::listing::{Cell, Listing, TEXT};
@@ -12,7 +12,7 @@ use crate::parameters::Param;
 use crate::session::State;
 use crate::spelling::{Identifier, Quote, Quoted};
 use crate::system::instant;
-use crate::system::programs::{BODY, FINE_MOMENT, MOMENT, character_sets, security};
+use crate::system::programs::{BODY, FINE_MOMENT, MOMENT, character_sets};
 
 const CHARACTER_SETS: [(&str, SqlType); 3] =
     [("character_set_client", TEXT), ("collation_connection", TEXT), ("Database Collation", TEXT)];
@@ -69,12 +69,7 @@ fn routines(kind: RoutineKind, state: &State) -> Listing {
     let rest = [("Modified", MOMENT), ("Created", MOMENT), ("Security_type", TEXT), ("Comment", BODY)];
     let mut listing = Listing::new(&[&names[..], &rest, &CHARACTER_SETS].concat());
     let catalog = state.store().catalog();
-    for def in catalog
-        .databases()
-        .flat_map(|it| it.routines())
-        .map(|it| it.def())
-        .filter(|it| it.kind == kind && state.sees_routine(&it.program))
-    {
+    for def in state.visible_routines(&catalog).filter(|it| it.kind == kind) {
         let program = &def.program;
         let (altered, created) = (instant(def.altered, 0), instant(program.created, 0));
         let cells: [&dyn Cell; _] = [
@@ -85,7 +80,7 @@ fn routines(kind: RoutineKind, state: &State) -> Listing {
             &program.definer,
             &altered,
             &created,
-            &security(program),
+            &security_text(program.security),
             &def.comment,
         ];
         push(&mut listing, &cells, program, &[]);

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use varve_syntax::without_secrets;
 use varve_types::Level;
 use varve_types::access::Privileges;
 
-use crate::connection::{COUNTER_NAMES, Connection};
+use crate::connection::{COUNTER_NAMES, Connection, LOCK_WAIT_STAGE};
 use crate::listing::{Listing, NUMBER, TEXT};
 use crate::session::State;
 use crate::variables::{Reach, Variable};
@@ -116,21 +115,16 @@ pub(crate) fn processes(full: bool, state: &State) -> Listing {
             0 => connection.host().to_owned(),
             port => format!("{}:{port}", connection.host()),
         };
-        let statement = (!activity.statement.is_empty()).then(|| {
-            let shown_chars = if full { usize::MAX } else { BRIEF_STATEMENT_CHARS };
-            String::from_utf8_lossy(&without_secrets(&activity.statement, 0))
-                .chars()
-                .take(shown_chars)
-                .collect::<String>()
-        });
+        let shown_chars = if full { usize::MAX } else { BRIEF_STATEMENT_CHARS };
+        let statement = activity.shown_statement().map(|it| it.chars().take(shown_chars).collect::<String>());
         let (command, doing) = match (&activity.user, &statement) {
             (None, _) => ("Connect", "login"),
             _ if let Some(role) = activity.role => {
-                (role, if connection.signal.waits_for_lock() { "waiting for a lock" } else { "" })
+                (role, if connection.signal.waits_for_lock() { LOCK_WAIT_STAGE } else { "" })
             }
             (_, None) => ("Sleep", ""),
-            _ if connection.signal.waits_for_lock() => ("Query", "waiting for a lock"),
-            _ => ("Query", progress.current_stage().unwrap_or("executing")),
+            _ if connection.signal.waits_for_lock() => ("Query", LOCK_WAIT_STAGE),
+            _ => ("Query", connection.stage()),
         };
         let doing = match (progress.done_rows(), progress.expected_rows()) {
             _ if statement.is_none() || doing.is_empty() || doing.starts_with("waiting") => doing.to_owned(),

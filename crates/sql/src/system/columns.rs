@@ -173,7 +173,7 @@ fn digits(column: &ColumnDef) -> (Option<u64>, Option<u64>) {
     (Some(precision), scale)
 }
 
-fn digits_of_second(ty: &SqlType) -> Option<u64> {
+pub(super) fn digits_of_second(ty: &SqlType) -> Option<u64> {
     match *ty {
         SqlType::Temporal { kind, digits } if kind != TemporalKind::Date => Some(digits.into()),
         _ => None,

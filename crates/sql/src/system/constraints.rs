@@ -1,6 +1,6 @@
 //! Primary, unique and foreign keys, and checks.
 
-use varve_store::{Catalog, ForeignKeyDef, IndexDef, IndexKind, QualifiedName, ReferenceAction, TableDef};
+use varve_store::{Catalog, ForeignKeyDef, IndexDef, IndexKind, QualifiedName, TableDef};
 use varve_types::Result;
 
 use super::types::{ENUM, LONGTEXT, UINT, exact};
@@ -8,7 +8,7 @@ use super::{CATALOG, Columns, NAME, OBJECT, OBJECT_NAME, Rows, SystemTable, yes_
 use crate::directory::{Object, Selection};
 use crate::listing::NULL;
 use crate::session::State;
-use crate::show::create::escaped;
+use crate::show::create::{action_text, escaped};
 
 const CONSTRAINT: Columns =
     &[("CONSTRAINT_CATALOG", OBJECT_NAME), ("CONSTRAINT_SCHEMA", OBJECT_NAME), ("CONSTRAINT_NAME", NAME)];
@@ -118,8 +118,13 @@ fn references(state: &State, rows: &mut Rows<'_>) -> Result<()> {
             table.foreign_keys.iter().try_for_each(|key| {
                 rows.constraint(table, &key.name);
                 rows.cells(&[&CATALOG, &key.parent.database, &referenced_index(key, &catalog), &"NONE"]);
-                rows.cells(&[&rule(key.on_update), &rule(key.on_delete), &table.name, &key.parent.name])
-                    .end_row()
+                rows.cells(&[
+                    &action_text(key.on_update),
+                    &action_text(key.on_delete),
+                    &table.name,
+                    &key.parent.name,
+                ])
+                .end_row()
             })
         },
     )
@@ -151,16 +156,6 @@ fn referenced_index<'c>(key: &'c ForeignKeyDef, catalog: &'c Catalog) -> Option<
         |it: &&IndexDef| it.kind != IndexKind::Plain && it.columns.len() == key.parent_columns.len();
     let indexes = || parent.indexes_led_by(&key.parent_columns);
     indexes().find(is_whole_key).or_else(|| indexes().next()).map(|index| &*index.name)
-}
-
-fn rule(action: ReferenceAction) -> &'static str {
-    match action {
-        ReferenceAction::NoAction => "NO ACTION",
-        ReferenceAction::Restrict => "RESTRICT",
-        ReferenceAction::Cascade => "CASCADE",
-        ReferenceAction::SetNull => "SET NULL",
-        ReferenceAction::SetDefault => "SET DEFAULT",
-    }
 }
 
 impl Rows<'_> {

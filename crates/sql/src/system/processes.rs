@@ -37,13 +37,13 @@ pub(super) static PROCESSES: SystemTable = SystemTable {
 
 fn progress(state: &State, rows: &mut Rows<'_>) -> Result<()> {
     show::visible_connections(state).iter().try_for_each(|connection| {
-        let (signal, is_idle) = (&connection.signal, connection.activity.lock().statement.is_empty());
-        let progress = (!is_idle).then(|| signal.progress());
+        let signal = &connection.signal;
+        let progress = connection.is_running().then(|| signal.progress());
         rows.cells(&[
             &u64::from(connection.id),
             &Some(signal.with_group(|group| group.def().name.clone())).filter(|name| !name.is_empty()),
             &progress.map(|_| signal.cpu_time().as_secs_f64()),
-            &progress.map(|it| it.current_stage().unwrap_or("executing")),
+            &progress.map(|_| connection.stage()),
             &progress.map(|it| it.done_rows()),
             &progress.and_then(|it| it.expected_rows()),
         ])

@@ -1,16 +1,17 @@
 //! ROUTINES, PARAMETERS and TRIGGERS.
 
-use varve_store::{ColumnDef, ProgramDef, TriggerDef, ViewSecurity};
+use varve_store::{ColumnDef, ProgramDef, TriggerDef};
 use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Result, SqlType, TextSize};
 
+use super::columns::digits_of_second;
 use super::types::{
     BIGINT, ENUM, LONGTEXT, MEDIUMTEXT, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
 };
-use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant};
+use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant, yes_or_no};
 use crate::listing::{Cell, NULL};
 use crate::session::State;
-use crate::show::create::type_text;
+use crate::show::create::{security_text, type_text};
 
 pub(crate) const BODY: SqlType =
     SqlType::Text { size: TextSize::Long, collation: Collation::Utf8mb4NoPadBin };
@@ -103,7 +104,7 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
             ("ACTION_REFERENCE_NEW_TABLE", UNUSED),
             ("ACTION_REFERENCE_OLD_ROW", varchar(3)),
             ("ACTION_REFERENCE_NEW_ROW", varchar(3)),
-            ("CREATED", TemporalKind::Timestamp.with_digits(2)),
+            ("CREATED", FINE_MOMENT),
             ("SQL_MODE", ENUM),
             ("DEFINER", exact(288)),
         ],
@@ -114,10 +115,6 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
 
 pub(crate) fn character_sets(program: &ProgramDef) -> [&'static str; 3] {
     [program.client_collation.charset().name(), program.collation.name(), program.database_collation.name()]
-}
-
-pub(crate) fn security(program: &ProgramDef) -> &'static str {
-    if program.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" }
 }
 
 fn end_with_character_sets(rows: &mut Rows<'_>, program: &ProgramDef) -> Result<()> {
@@ -143,10 +140,6 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
         SqlType::Bit { bits } => Some((bits.into(), 0)),
         _ => None,
     };
-    let fraction = match ty {
-        SqlType::Temporal { kind, digits } if kind != TemporalKind::Date => Some(u64::from(digits)),
-        _ => None,
-    };
     let collation = collation.filter(|it| *it != Collation::Binary);
     rows.cells(&[
         &spelled.split(['(', ' ']).next(),
@@ -154,7 +147,7 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
         &bytes,
         &digits.map(|(precision, _)| precision),
         &digits.map(|(_, scale)| u64::from(scale)),
-        &fraction,
+        &digits_of_second(&ty),
         &collation.map(|it| it.charset().name()),
         &collation.map(|it| it.name()),
         &spelled,
@@ -163,12 +156,7 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
 
 fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
     let catalog = state.store().catalog();
-    for def in catalog
-        .databases()
-        .flat_map(|it| it.routines())
-        .map(|it| it.def())
-        .filter(|it| state.sees_routine(&it.program))
-    {
+    for def in state.visible_routines(&catalog) {
         let program = &def.program;
         rows.cells(&[&program.name, &CATALOG, &program.database, &program.name, &def.kind.name()]);
         match &def.returns {
@@ -181,9 +169,9 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
             &NULL,
             &"SQL",
             &"SQL",
-            &if def.is_deterministic { "YES" } else { "NO" },
+            &yes_or_no(def.is_deterministic),
         ]);
-        rows.cells(&[&def.data_access, &NULL, &security(program)]);
+        rows.cells(&[&def.data_access, &NULL, &security_text(program.security)]);
         rows.cells(&[&instant(program.created, 0), &instant(def.altered, 0)]);
         rows.cells(&[&program.sql_mode.to_string(), &def.comment, &program.definer]);
         end_with_character_sets(rows, program)?;
@@ -194,12 +182,7 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
 /// A function's result is its parameter number 0.
 fn parameters(state: &State, rows: &mut Rows<'_>) -> Result<()> {
     let catalog = state.store().catalog();
-    for def in catalog
-        .databases()
-        .flat_map(|it| it.routines())
-        .map(|it| it.def())
-        .filter(|it| state.sees_routine(&it.program))
-    {
+    for def in state.visible_routines(&catalog) {
         let result = def.returns.iter().map(|column| (0, None, column));
         let parameters =
             (1_u64..).zip(&def.parameters).map(|(at, (mode, column))| (at, Some(mode.name()), column));

@@ -1,6 +1,6 @@
 //! Views and their definitions.
 
-use varve_store::{CheckOption, ViewSecurity};
+use varve_store::CheckOption;
 use varve_types::access::Privileges;
 use varve_types::{Level, Result};
 
@@ -8,6 +8,7 @@ use super::types::{ENUM, LONGTEXT, exact};
 use super::{NAME, OBJECT, Rows, SystemTable, yes_or_no};
 use crate::bind::view_shape;
 use crate::directory::Object;
+use crate::show::create::security_text;
 use crate::show::with_databases;
 
 pub(super) static VIEWS: SystemTable = SystemTable {
@@ -45,7 +46,7 @@ fn describe(object: &Object, rows: &mut Rows<'_>) -> Result<()> {
         },
         &yes_or_no(shape.is_ok_and(|shape| shape.is_updatable)),
         &def.definer,
-        &if def.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" },
+        &security_text(def.security),
         &def.collation.charset().name(),
         &def.collation.name(),
     ]);

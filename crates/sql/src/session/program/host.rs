@@ -3,18 +3,17 @@
 use std::mem::replace;
 
 use varve_store::ProgramDef;
-use varve_syntax::ast::{Expr, ProgramStatement, Statement};
-use varve_types::{Error, Result, SqlType, Value};
+use varve_syntax::ast::{ProgramStatement, Statement};
+use varve_types::{Error, Result};
 
 use super::Loan;
 use crate::arena::Arena;
-use crate::bind::{Arguments, Dialect};
+use crate::bind::Dialect;
 use crate::errors;
 use crate::exec::Nesteds;
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::plan::Plan;
-use crate::session::scalar::{OneValue, needs_plan, query_of};
 use crate::session::transaction::TransactionControl;
 use crate::session::{Session, State};
 
@@ -22,7 +21,7 @@ use crate::session::{Session, State};
 /// them, and for the one inside them.
 const MAX_STACK_BYTES: usize = 5 << 20;
 
-pub(super) enum Host<'h, 't> {
+pub(in crate::session) enum Host<'h, 't> {
     Session(&'h mut Session),
     /// Inside another statement.
     Inner(&'h mut State, Loan<'h, 't>),
@@ -148,19 +147,5 @@ impl Host<'_, '_> {
             self.state().store().blocking(|| commit.wait())?;
         }
         Ok(outcome)
-    }
-
-    /// Computes an expression once, with no plan if it can.
-    pub fn scalar(&mut self, expr: &Expr<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<(Value, SqlType)> {
-        if !needs_plan(expr) {
-            return self.state().evaluate_typed(expr, params);
-        }
-        let (query, mut value) = (query_of(expr.clone()), OneValue::default());
-        loop {
-            let plan = Plan::build(&query, Arguments::new(sql, params, self.dialect(), self.state()))?;
-            if self.run_plan(&plan, params, &mut value)?.is_some() {
-                return Ok((value.0, value.1));
-            }
-        }
     }
 }

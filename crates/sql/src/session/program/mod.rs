@@ -25,7 +25,7 @@ use varve_syntax::ast::{ProgramStatement, TableName};
 use varve_types::Result;
 
 pub(crate) use compiled::Program;
-pub(super) use host::Access;
+pub(super) use host::{Access, Host};
 pub(crate) use inner::{FunctionCall, Invoker, Loan};
 pub(crate) use trigger::Triggers;
 
@@ -33,7 +33,6 @@ use super::{Session, State};
 use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
 use crate::{errors, show};
-use host::Host;
 
 /// What a session knows of its programs.
 #[derive(Default)]
