@@ -8,7 +8,8 @@ use varve_syntax::ast::{self, ColumnName, ExprKind, LockWait, Locking, Selection
 use varve_types::Result;
 use varve_types::access::Privileges;
 
-use super::names::{Block, Clause, Named, TableKind, unknown_column};
+use super::names::unknown_column;
+use super::scope::{Block, Clause, Named, TableKind};
 use super::{Binder, Input, Query, STORED_BYTES, Source};
 use crate::errors;
 use crate::exec::RowWriter;

@@ -3,7 +3,8 @@
 use varve_syntax::ast::{Name, NamedQuery, QueryBody, SetOp, TableExpr, TableName, With};
 use varve_types::{Collation, Error, Result, SqlType};
 
-use super::from::{Definition, Joined, QUERY_NODES};
+use super::derived::{Definition, QUERY_NODES, as_table};
+use super::from::Joined;
 use super::query::{Bound, Operand};
 use super::{Binder, Call, Column, Purpose, Recursive, Relation};
 use crate::errors;
@@ -124,7 +125,7 @@ impl<'a> Binder<'a> {
         self.ctes[at].state =
             State::Open(Round { is_union: false, shape: None, depth: [0; 2], references: 0, id });
         let (QueryBody::Set(first, rest), true) = (&query.body, sees_itself) else {
-            return self.query(query, parent).map(|rows| super::from::as_table(query, rows));
+            return self.query(query, parent).map(|rows| as_table(query, rows));
         };
         let operands = |binder: &mut Self| {
             let depth = binder.depth().map(|depth| depth + 1);

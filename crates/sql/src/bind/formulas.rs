@@ -5,7 +5,7 @@ use varve_store::{ColumnDef, Formula};
 use varve_syntax::ast::{self, ExprKind};
 use varve_types::{Result, SqlType, Value};
 
-use super::names::{Clause, TableKind};
+use super::scope::{Clause, TableKind};
 use super::{Binder, Input, Source};
 use crate::{errors, rules};
 

@@ -9,7 +9,7 @@ use varve_store::IndexKind;
 use varve_syntax::ast;
 use varve_types::{Result, SqlType, Value};
 
-use super::names::{Block, Scope, TableKind};
+use super::scope::{Block, Scope, TableKind};
 use super::{Binder, Group, Grouping, Input, JoinKind, Member, Places, Query};
 use crate::errors;
 

@@ -13,7 +13,7 @@ use varve_types::access::Privileges;
 use varve_types::{ColumnMeta, Error, Result, SqlMode, Value};
 
 use super::change::{ViewCheck, refuse_generated};
-use super::names::{Block, Clause, Named, ScopeTable, TableKind};
+use super::scope::{Block, Clause, Named, ScopeTable, TableKind};
 use super::{Assignment, Binder, Column, Load, Relation};
 use crate::errors;
 use crate::exec::RowWriter;

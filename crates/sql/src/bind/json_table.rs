@@ -4,8 +4,8 @@ use varve_expr::{Coercibility, JsonColumn, JsonRows, JsonSource, JsonTable};
 use varve_syntax::ast;
 use varve_types::{ColumnMeta, IntWidth, Result, SqlType};
 
-use super::names::Clause;
 use super::query::Bound;
+use super::scope::Clause;
 use super::{Binder, Column, Relation};
 
 const ORDINALITY: SqlType = SqlType::Int { width: IntWidth::Big, unsigned: true };

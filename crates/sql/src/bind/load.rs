@@ -9,7 +9,7 @@ use varve_types::access::Privileges;
 use varve_types::temporal::TemporalKind;
 use varve_types::{Charset, Result, SqlType, TextSize};
 
-use super::names::Named;
+use super::scope::Named;
 use super::{Binder, Insert, OnDuplicate, Relation};
 use crate::exec::RowWriter;
 use crate::files::Format;

@@ -13,6 +13,7 @@ mod change;
 mod condition;
 mod create;
 mod cte;
+mod derived;
 mod expr;
 mod formulas;
 mod from;
@@ -26,6 +27,7 @@ mod needs;
 mod places;
 mod query;
 mod routine;
+mod scope;
 mod select;
 mod size;
 mod subquery;
@@ -45,7 +47,7 @@ use varve_types::{Collation, ColumnMeta, Error, Level, Result, SqlMode, SqlType}
 
 pub(crate) use bound::*;
 pub(crate) use change::{Assignment, Target, ViewCheck};
-pub(crate) use from::{is_updatable, rename};
+pub(crate) use derived::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
 pub(crate) use load::{Load, LoadField};
 pub(crate) use places::Places;
@@ -58,10 +60,7 @@ use crate::parameters::Param;
 use crate::session::{FunctionCall, State};
 use crate::variables::Settings;
 use cte::Cte;
-use names::{Block, Clause, Scope, ScopeTable, TableKind};
-
-/// Views and CTEs nest beyond what the parser can see.
-const MAX_SCOPES: usize = 128;
+use scope::{Block, Clause, Scope, ScopeTable, TableKind};
 
 /// What, besides the schema and the current database, decides the meaning of a statement's text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@ use varve_expr::{Coercibility, Expr};
 use varve_syntax::ast::{self, QueryBody, SetOp};
 use varve_types::{ColumnMeta, Result};
 
-use super::from::Definition;
-use super::names::{Block, Clause};
+use super::derived::Definition;
+use super::scope::{Block, Clause};
 use super::{Binder, Call, Column, Nested, Purpose, Query, Relation, SetOperand};
 use crate::errors;
 

@@ -4,8 +4,8 @@ use varve_expr::{Aggregate, Expr};
 use varve_syntax::ast::{self, ExprKind, Literal, OrderItem, Select, SelectItem, TextForm};
 use varve_types::{ColumnMeta, Result, SqlMode};
 
-use super::names::{Clause, Named};
 use super::query::Bound;
+use super::scope::{Clause, Named};
 use super::{Binder, Column, Group, Limit, OrderKey, Places, Query, Relation, grouping};
 use crate::errors;
 use crate::spelling::backticked;

@@ -5,7 +5,7 @@ use varve_store::same_name;
 use varve_syntax::ast::{self, Distance, ExprKind, Frame, FrameBound, Literal, Name, OrderItem};
 use varve_types::{Error, Result, SqlType, Value};
 
-use super::names::{Clause, Scope};
+use super::scope::{Clause, Scope};
 use super::{Binder, Edge, OrderKey, Places, Window, WindowCall, WindowFunction};
 use crate::errors;
 

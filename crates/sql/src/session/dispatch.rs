@@ -1,26 +1,16 @@
 //! Sends each kind of statement to the code that runs it.
 
-use std::time::Duration;
-
-use bumpalo::Bump;
-use varve_store::{Admission, DEFINITION_CHANGED, Interruption, Note, SPOILT_JOB};
-use varve_syntax::ast::{AccessMode, ExplainFormat, Expr, ProgramStatement, ShowKind, Statement};
+use varve_store::Interruption;
+use varve_syntax::ast::{AccessMode, Expr, ProgramStatement, ShowKind, Statement};
 use varve_types::Result;
 
+use super::Session;
 use super::logging::commits_alone;
-use super::program::Access;
-use super::{Session, State, is_hidden_database};
-use crate::arena::Arena;
-use crate::bind::Arguments;
 use crate::connection::Counter;
-use crate::ddl::SchemaChange;
-use crate::exec::{Env, Nesteds};
-use crate::listing::Listing;
-use crate::outcome::{Discard, Outcome, RowSink};
+use crate::outcome::{Outcome, RowSink};
 use crate::parameters::Param;
-use crate::plan::Plan;
 use crate::variables::Hints;
-use crate::{access, errors, exec, explain, maintenance, show};
+use crate::{access, errors, maintenance, show};
 
 impl Session {
     pub(super) fn dispatch(
@@ -111,196 +101,8 @@ impl Session {
             Statement::Show(statement) => show::list(statement, params, &self.state)?.send(sink),
             Statement::SteerJob { command, id } => done(self.state.steer_job(*command, *id)),
             Statement::Kill { query_only, id } => done(self.kill(id, *query_only, params)),
-            definition => {
-                self.check_may_change(definition)?;
-                let outcome = self.define(definition, sql, params);
-                if outcome.is_ok() {
-                    self.follow_renames(definition);
-                }
-                self.tidy_temporaries();
-                self.relock_tables().and(outcome)
-            }
+            definition => self.run_definition(definition, sql, params),
         }
-    }
-
-    /// One that another schema change has overtaken starts again, unless it has run a query.
-    fn define(&mut self, statement: &Statement<'_>, sql: &[u8], params: &[Param<'_>]) -> Result<Outcome> {
-        let runs_query = matches!(statement, Statement::CreateTable(create) if create.select.is_some());
-        loop {
-            match self.define_once(statement, sql, params) {
-                Err(error) if matches!(error.code(), DEFINITION_CHANGED | SPOILT_JOB) && !runs_query => {
-                    self.state.clear_warnings();
-                    self.state.connection.signal.check()?;
-                }
-                outcome => return outcome,
-            }
-        }
-    }
-
-    fn define_once(
-        &mut self,
-        statement: &Statement<'_>,
-        sql: &[u8],
-        params: &[Param<'_>],
-    ) -> Result<Outcome> {
-        let admission = self.admit_definition(statement)?;
-        let note = self.state.definition_note(statement, sql)?;
-        match statement {
-            Statement::CreateDatabase(create) => self.schema_change(note, admission)?.create_database(create),
-            Statement::DropDatabase { name, if_exists } => {
-                let outcome = self.schema_change(note, admission)?.drop_database(name, *if_exists)?;
-                if self.state.database.as_deref() == Some(name) {
-                    self.state.set_database(None);
-                }
-                Ok(outcome)
-            }
-            Statement::CreateTable(create) if let Some(select) = &create.select => {
-                self.schema_change(note, admission)?.create_selected(statement, (create, select), sql, params)
-            }
-            Statement::CreateTable(create) => self.schema_change(note, admission)?.create_table(create),
-            Statement::DropTable { tables, if_exists } => {
-                self.schema_change(note, admission)?.drop_tables(tables, *if_exists)
-            }
-            Statement::DropView { views, if_exists } => {
-                self.schema_change(note, admission)?.drop_views(views, *if_exists)
-            }
-            Statement::CreateView(create) => self.schema_change(note, admission)?.create_view(create, sql),
-            Statement::Truncate(table) => self.schema_change(note, admission)?.truncate(table),
-            Statement::AlterTable(alter)
-                if let Some(to) = &alter.new_name
-                    && is_hidden_database(self.state.database_of(&alter.name)?) =>
-            {
-                self.rename_temporary(alter, to, sql)
-            }
-            Statement::AlterTable(alter) => {
-                let statement = self.state.job_statement(sql)?;
-                self.schema_change(note, admission)?.alter_table(alter, statement)
-            }
-            Statement::RenameTable(renames) => self.schema_change(note, admission)?.rename_tables(renames),
-            Statement::AlterDatabase { name, options } => {
-                self.schema_change(note, admission)?.alter_database(name.as_deref(), options)
-            }
-            _ => unreachable!("every other statement is dispatched by its own arm"),
-        }
-    }
-
-    pub(super) fn plan_and_run(
-        &mut self,
-        statement: &Statement<'_>,
-        sql: &[u8],
-        params: &[Param<'_>],
-        sink: &mut dyn RowSink,
-    ) -> Result<Outcome> {
-        loop {
-            let plan = Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
-            if let Some(outcome) = self.run_plan(&plan, params, &Arena::new(), sink)? {
-                break Ok(outcome);
-            }
-        }
-    }
-
-    /// Gives `None`, having done nothing, if the schema has changed since the plan was made.
-    #[inline]
-    pub(super) fn run_plan(
-        &mut self,
-        plan: &Plan,
-        params: &[Param<'_>],
-        arena: &Bump,
-        sink: &mut dyn RowSink,
-    ) -> Result<Option<Outcome>> {
-        let (state, access) = (&self.state, Access::Own(&mut self.transactions));
-        let run = || Self::run_with(state, access, plan, params, &Nesteds::new(&plan.nested), arena, sink);
-        match plan.time_limit.unwrap_or(state.settings.max_execution_time) {
-            limit @ 1.. if !plan.writes() && !state.programs.are_running() => {
-                state.connection.signal.within(Duration::from_millis(limit), run)
-            }
-            _ => run(),
-        }
-    }
-
-    /// Every plan is run from here: the client's own, and those of stored programs.
-    #[inline]
-    pub(super) fn run_with(
-        state: &State,
-        access: Access<'_, '_>,
-        plan: &Plan,
-        params: &[Param<'_>],
-        nesteds: &Nesteds<'_>,
-        arena: &Bump,
-        sink: &mut dyn RowSink,
-    ) -> Result<Option<Outcome>> {
-        state.authorize(&plan.needs)?;
-        let env =
-            Env::new(state, arena.alloc_slice_fill_iter(params.iter().map(|param| param.value)), nesteds);
-        if plan.tables.is_empty() && plan.invoker.is_none() {
-            return exec::run(plan, env, None, sink).map(Some);
-        }
-        state.instance.check_open()?;
-        let transactions = match access {
-            Access::Own(transactions) => transactions,
-            Access::Lent(loan) => return loan.run(plan, env, sink),
-        };
-        transactions.statement(
-            &state.settings,
-            (plan.needs_write_access, plan.writes() || plan.invoker.is_some()),
-            |transaction| {
-                if plan.needs_write_access {
-                    state.admit_change(plan, transaction)?;
-                }
-                if !transaction.use_tables(&plan.tables, || plan.targets())? {
-                    return Ok(None);
-                }
-                exec::run(plan, env, Some(transaction), sink).map(Some)
-            },
-        )
-    }
-
-    fn explain(
-        &mut self,
-        statement: &Statement<'_>,
-        format: ExplainFormat,
-        sql: &[u8],
-        params: &[Param<'_>],
-    ) -> Result<Listing> {
-        loop {
-            let plan = Plan::build(statement, Arguments::new(sql, params, self.dialect(), &self.state))?;
-            self.state.authorize_explaining(&plan)?;
-            let mut nesteds = Nesteds::new(&plan.nested);
-            if format == ExplainFormat::Analyze {
-                if plan.writes() {
-                    return Err(varve_types::Error::unsupported(
-                        "EXPLAIN ANALYZE of a statement that changes rows",
-                    ));
-                }
-                nesteds.measures = Some(Default::default());
-                let access = Access::Own(&mut self.transactions);
-                if Self::run_with(&self.state, access, &plan, params, &nesteds, &Arena::new(), &mut Discard)?
-                    .is_none()
-                {
-                    continue;
-                }
-            }
-            let values: Vec<_> = params.iter().map(|param| param.value).collect();
-            let env = Env::new(&self.state, &values, &nesteds);
-            return match format {
-                ExplainFormat::Table => explain::table(&plan, env),
-                _ => explain::tree(
-                    &plan,
-                    env,
-                    nesteds.measures.as_ref().map(|measures| measures.borrow()).as_deref(),
-                ),
-            };
-        }
-    }
-
-    pub(super) fn schema_change(
-        &mut self,
-        note: Note,
-        admission: Option<Admission>,
-    ) -> Result<SchemaChange<'_>> {
-        self.transactions.commit_implicitly()?;
-        self.transactions.check_not_read_only(&self.state.settings)?;
-        Ok(SchemaChange::new(&self.state, note).admitted(admission))
     }
 
     pub(super) fn begin(&mut self, access: Option<AccessMode>) -> Result<()> {

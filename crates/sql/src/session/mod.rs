@@ -3,12 +3,14 @@
 mod accounts;
 mod applier;
 mod backup;
+mod definitions;
 mod dispatch;
 mod flush;
 mod hinted;
 mod histograms;
 mod jobs;
 mod logging;
+mod plans;
 mod prepared;
 mod program;
 mod replication;

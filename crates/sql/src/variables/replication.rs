@@ -5,7 +5,7 @@ use varve_types::Result;
 
 use super::Reach::{Both, Global, Session};
 use super::Setting::{Number, Switch};
-use super::table::{fixed, read_only, settable, text};
+use super::declare::{fixed, number, read_only, settable, switch, text};
 use super::{Input, Settings, Variable};
 use crate::errors;
 
@@ -41,23 +41,6 @@ impl ReplaySettings {
     pub fn original_micros(&self) -> Option<u64> {
         Some(self.original_commit_timestamp).filter(|micros| (1..NO_TIME).contains(micros))
     }
-}
-
-macro_rules! switch {
-    ($name:literal, $reach:expr, $($field:ident).+) => {
-        settable($name, $reach, |now| Switch(now.settings.$($field).+), |to, input| input.switch().map(|on| to.$($field).+ = on))
-    };
-}
-
-macro_rules! number {
-    ($name:literal, $reach:expr, $($field:ident).+, $least:expr, $greatest:expr) => {
-        settable(
-            $name,
-            $reach,
-            |now| Number(now.settings.$($field).+),
-            |to, input| input.number($least, $greatest).map(|number| to.$($field).+ = number),
-        )
-    };
 }
 
 const fn wait_point(name: &'static str) -> Variable {

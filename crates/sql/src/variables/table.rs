@@ -8,8 +8,9 @@ use varve_types::temporal::{SECOND, TimeZone};
 use varve_types::{Collation, Error, Level, Result, SqlMode};
 
 use super::Reach::{Both, Global, Inherited, Session};
-use super::Setting::{Null, Number, Switch, Text};
-use super::{Change, Input, Reach, Setting, Settings, Source, Variable};
+use super::Setting::{Null, Number, Switch};
+use super::declare::{fixed, number, read_only, settable, switch, text};
+use super::{Input, Setting, Settings, Source, Variable};
 use crate::SERVER_VERSION;
 
 const YEAR_SECONDS: u64 = 365 * 24 * 3600;
@@ -21,54 +22,6 @@ const ISOLATIONS: [Isolation; 4] = [
     Isolation::RepeatableRead,
     Isolation::Serializable,
 ];
-
-type Get = fn(&Source<'_>) -> Setting;
-
-pub(super) const fn read_only(name: &'static str, reach: Reach, get: Get) -> Variable {
-    Variable { name, reach, get, change: Change::Never }
-}
-
-pub(super) const fn fixed(name: &'static str, reach: Reach, get: Get) -> Variable {
-    Variable { name, reach, get, change: Change::OnlyToSame }
-}
-
-pub(super) const fn settable(
-    name: &'static str,
-    reach: Reach,
-    get: Get,
-    set: fn(&mut Settings, &Input<'_>) -> Result<()>,
-) -> Variable {
-    Variable { name, reach, get, change: Change::By(set) }
-}
-
-macro_rules! switch {
-    ($name:literal, $field:ident) => {
-        switch!($name, $field, Both)
-    };
-    ($name:literal, $field:ident, $reach:expr) => {
-        settable(
-            $name,
-            $reach,
-            |now| Switch(now.settings.$field),
-            |to, input| input.switch().map(|on| to.$field = on),
-        )
-    };
-}
-
-macro_rules! number {
-    ($field:ident, $reach:expr, $least:expr, $greatest:expr) => {
-        settable(
-            stringify!($field),
-            $reach,
-            |now| Number(now.settings.$field),
-            |to, input| input.number($least, $greatest).map(|number| to.$field = number),
-        )
-    };
-}
-
-pub(super) fn text(text: impl ToString) -> Setting {
-    Text(text.to_string())
-}
 
 fn set_results_charset(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     settings.results = (!input.value.is_null()).then(|| input.charset()).transpose()?;
@@ -174,7 +127,7 @@ fn set_timestamp(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
 pub(super) static VARIABLES: &[Variable] = &[
     number!(auto_increment_increment, Both, 1, 65_535),
     number!(auto_increment_offset, Both, 1, 65_535),
-    switch!("autocommit", autocommit),
+    switch!("autocommit", Both, autocommit),
     read_only("bind_address", Global, |now| text(&now.config.bind)),
     settable("block_encryption_mode", Both, |now| text(now.settings.cipher_mode.name()), set_cipher_mode),
     settable(
@@ -250,7 +203,7 @@ pub(super) static VARIABLES: &[Variable] = &[
     number!(div_precision_increment, Both, 0, 30),
     read_only("error_count", Session, |now| Number(now.error_count)),
     fixed("explicit_defaults_for_timestamp", Both, |_| Switch(true)),
-    switch!("foreign_key_checks", foreign_key_checks),
+    switch!("foreign_key_checks", Both, foreign_key_checks),
     number!(group_concat_max_len, Both, 4, u64::MAX),
     read_only("hostname", Global, hostname),
     settable("identity", Session, |now| Number(now.last_insert_id), set_last_insert_id),
@@ -258,14 +211,14 @@ pub(super) static VARIABLES: &[Variable] = &[
     fixed("init_connect", Global, |_| text("")),
     fixed("innodb_adaptive_hash_index", Global, |_| Switch(false)),
     number!(innodb_lock_wait_timeout, Both, 1, 1 << 30),
-    switch!("innodb_stats_auto_recalc", innodb_stats_auto_recalc, Global),
+    switch!("innodb_stats_auto_recalc", Global, innodb_stats_auto_recalc),
     fixed("innodb_stats_persistent", Global, |_| Switch(false)),
     read_only("innodb_version", Global, |_| text(SERVER_VERSION.split('-').next().unwrap_or_default())),
     number!(interactive_timeout, Both, 1, YEAR_SECONDS),
     settable("last_insert_id", Session, |now| Number(now.last_insert_id), set_last_insert_id),
     settable("lc_time_names", Both, |now| text(now.settings.locale.name()), set_locale),
     read_only("license", Global, |_| text(env!("CARGO_PKG_LICENSE"))),
-    switch!("local_infile", local_infile, Global),
+    switch!("local_infile", Global, local_infile),
     number!(lock_wait_timeout, Both, 1, YEAR_SECONDS),
     fixed("log_bin_trust_function_creators", Global, |_| Switch(true)),
     fixed("log_output", Global, |_| text("FILE")),
@@ -298,20 +251,15 @@ pub(super) static VARIABLES: &[Variable] = &[
     read_only("performance_schema", Global, |_| Switch(false)),
     read_only("port", Global, |now| Number(now.config.port.into())),
     read_only("protocol_version", Global, |_| Number(10)),
-    settable(
-        "require_secure_transport",
-        Global,
-        |now| Switch(now.settings.require_secure_transport),
-        |to, input| input.switch().map(|on| to.require_secure_transport = on),
-    ),
-    switch!("restrict_fk_on_non_standard_key", restricts_foreign_keys),
+    switch!("require_secure_transport", Global, require_secure_transport),
+    switch!("restrict_fk_on_non_standard_key", Both, restricts_foreign_keys),
     read_only("secure_file_priv", Global, |now| match &now.config.secure_file_priv {
         Some(folder) => text(folder.join("").display()),
         None => text("NULL"),
     }),
     fixed("server_id", Global, |now| Number(now.config.server_id.into())),
     fixed("session_track_gtids", Both, |_| text("OFF")),
-    switch!("session_track_schema", session_track_schema),
+    switch!("session_track_schema", Both, session_track_schema),
     fixed("session_track_state_change", Both, |_| Switch(false)),
     settable(
         "session_track_system_variables",
@@ -320,24 +268,24 @@ pub(super) static VARIABLES: &[Variable] = &[
         set_tracked_variables,
     ),
     fixed("session_track_transaction_info", Both, |_| text("OFF")),
-    switch!("slow_query_log", slow_query_log, Global),
+    switch!("slow_query_log", Global, slow_query_log),
     fixed("slow_query_log_file", Global, |now| text(now.instance.slow_log.path.display())),
     read_only("socket", Global, |now| now.config.socket.as_ref().map_or(Null, |path| text(path.display()))),
     fixed("sql_auto_is_null", Both, |_| Switch(false)),
-    switch!("sql_log_bin", sql_log_bin, Session),
+    switch!("sql_log_bin", Session, sql_log_bin),
     settable("sql_mode", Both, |now| text(now.settings.sql_mode), set_sql_mode),
-    switch!("sql_notes", sql_notes),
+    switch!("sql_notes", Both, sql_notes),
     fixed("sql_quote_show_create", Both, |_| Switch(true)),
     fixed("sql_require_primary_key", Both, |_| Switch(false)),
-    switch!("sql_safe_updates", safe_updates),
+    switch!("sql_safe_updates", Both, safe_updates),
     number!(sql_select_limit, Both, 0, u64::MAX),
     read_only("system_time_zone", Global, |_| text(TimeZone::system_abbreviation())),
     fixed("terminology_use_previous", Both, |_| text("NONE")),
     settable("time_zone", Both, |now| text(now.settings.time_zone.name()), set_time_zone),
     settable("timestamp", Session, |now| Setting::Seconds(now.now), set_timestamp),
     settable("transaction_isolation", Both, isolation, set_isolation),
-    switch!("transaction_read_only", read_only_transactions),
-    switch!("unique_checks", unique_checks),
+    switch!("transaction_read_only", Both, read_only_transactions),
+    switch!("unique_checks", Both, unique_checks),
     read_only("varve_durability", Global, |now| match now.config.durability {
         Durability::Fsync => text("fsync"),
         Durability::Write => text("write"),
