@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use varve_binlog::History;
 use varve_store::{
-    Account, Durability, Interruption, LogSettings, Signal, Store, StoreOptions, WaitObserver,
+    Account, Durability, Interruption, LogSettings, Signal, Store, StoreOptions, TableDef, WaitObserver,
 };
 use varve_types::{Error, Result};
 
@@ -157,7 +157,10 @@ impl Instance {
             crate::session::drop_leftovers(&self.store)?;
             for table in self.store.catalog().tables() {
                 if let Err(error) = crate::rules::provide_derivations(table.def(), self) {
-                    tracing::error!("a virtual column of {} cannot be read: {error}", table.def().name);
+                    let TableDef { database, name, .. } = table.def();
+                    tracing::error!(
+                        "a virtual column of {database}.{name} cannot be read: {error}; drop it and add it again"
+                    );
                 }
             }
             self.is_open.store(true, Ordering::Release);

@@ -63,7 +63,10 @@ impl SlowLog {
         if !self.is_failing.swap(written.is_err(), Ordering::Relaxed)
             && let Err(error) = written
         {
-            tracing::warn!("{}", self.failure(&error).message());
+            tracing::warn!(
+                "{}; entries are lost until you make room or mend the file, and then FLUSH SLOW LOGS",
+                self.failure(&error).message()
+            );
         }
     }
 

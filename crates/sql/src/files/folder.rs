@@ -162,7 +162,10 @@ impl Drop for NewFile<'_> {
         if !self.is_finished
             && let Err(cause) = unlinkat(parent, *name, AtFlags::empty())
         {
-            tracing::error!("cannot remove the unfinished file {}: {cause}", path.display());
+            tracing::error!(
+                "cannot remove the unfinished file {}: {cause}; delete it by hand",
+                path.display()
+            );
         }
     }
 }

@@ -31,14 +31,16 @@ impl JobThreads {
             .stack_size(varve_types::SQL_STACK_BYTES)
             .spawn(move || {
                 if let Err(error) = applier.resume(&job) {
-                    tracing::warn!("DDL job {id} has stopped: {}", error.message());
+                    tracing::warn!("DDL job {id} has stopped: {}; unless the server is stopping, see SHOW DDL JOBS, mend the cause, and resume it or run its statement again", error.message());
                 }
             });
         let mut threads = self.0.lock();
         threads.retain(|(_, thread)| !thread.is_finished());
         match thread {
             Ok(thread) => threads.push((signal, thread)),
-            Err(error) => tracing::error!("DDL job {id} cannot be resumed: {error}"),
+            Err(error) => tracing::error!(
+                "DDL job {id} cannot be resumed: {error}; raise the limit on threads, and then RESUME DDL JOB {id}"
+            ),
         }
     }
 
@@ -109,7 +111,10 @@ impl Session {
             Err(error) if error.code() == NO_SUCH_JOB => {}
             Err(error) => {
                 state.connection.signal.check()?;
-                tracing::warn!("cannot follow the source's DDL job: {}", error.message());
+                tracing::warn!(
+                    "cannot follow the source's DDL job: {}; nothing need be done, but the replica will lag while it runs the ALTER TABLE itself",
+                    error.message()
+                );
             }
         }
         Ok(())

@@ -228,7 +228,9 @@ impl Session {
         if self.transactions.open().is_none() {
             for hidden in std::mem::take(&mut self.state.temporaries.abandoned) {
                 if let Err(error) = drop_hidden(self.state.store(), &hidden) {
-                    tracing::warn!("a temporary table keeps its space until the next start: {error}");
+                    tracing::warn!(
+                        "a temporary table cannot be dropped: {error}; nothing need be done, as the next start frees its space"
+                    );
                 }
             }
         }

@@ -115,7 +115,9 @@ pub(super) fn run(
             {
                 Ok(worker) => workers.push(worker),
                 Err(error) if workers.is_empty() => return Err(crate::errors::no_thread(&error)),
-                Err(error) => tracing::warn!("a query goes on with fewer threads than it could use: {error}"),
+                Err(error) => tracing::warn!(
+                    "a query goes on with fewer threads than it could use: {error}; if this recurs, raise the limit on threads"
+                ),
             }
         }
         let ending = exchange.give(job, pieces.len(), env.state, out);
