@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use varve_store::Place;
-use varve_syntax::ast::{ExprKind, GroupAction, GroupStatement, ProgramStatement, SetItem, Statement};
+use varve_syntax::ast::{
+    Expr, ExprKind, GroupAction, GroupStatement, ProgramStatement, ReplicationStatement, SetItem, ShowFilter,
+    Statement,
+};
 use varve_types::Result;
 
 use super::Session;
+use crate::bind::has_subquery;
 use crate::resources::{self, Shape};
 
 /// What the client's present statement has of a group. Most have none of it.
@@ -22,14 +26,21 @@ fn needs_place(statement: &Statement<'_>) -> bool {
     match statement {
         Statement::Set(items) => items.iter().any(|item| match item {
             SetItem::User { .. } => true,
-            SetItem::System { value, .. } => value.any(&|it| {
-                matches!(
-                    it.kind,
-                    ExprKind::Call(_) | ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified(_)
-                )
-            }),
+            SetItem::System { value, .. } => may_take_long(value),
             SetItem::Names { .. } | SetItem::CharacterSet(_) => false,
         }),
+        Statement::Show(show) => has_long_filter(show.filter.as_ref()),
+        Statement::Program(it) if let ProgramStatement::Show(_, filter) = &**it => {
+            has_long_filter(filter.as_ref())
+        }
+        Statement::Replication(it) => !matches!(
+            **it,
+            ReplicationStatement::ShowFiles
+                | ReplicationStatement::ShowPosition
+                | ReplicationStatement::ShowEvents { .. }
+                | ReplicationStatement::ShowReplicas(_)
+                | ReplicationStatement::ShowReplicaStatus(_)
+        ),
         Statement::Empty
         | Statement::Begin { .. }
         | Statement::Commit { .. }
@@ -40,7 +51,6 @@ fn needs_place(statement: &Statement<'_>) -> bool {
         | Statement::UnlockTables
         | Statement::Use(_)
         | Statement::SetTransaction(_)
-        | Statement::Show(_)
         | Statement::Kill { .. }
         | Statement::SteerJob { .. }
         | Statement::Flush(_)
@@ -48,6 +58,14 @@ fn needs_place(statement: &Statement<'_>) -> bool {
         | Statement::ResourceGroup(_) => false,
         _ => true,
     }
+}
+
+fn may_take_long(expr: &Expr<'_>) -> bool {
+    has_subquery(expr) || expr.any(&|it| matches!(it.kind, ExprKind::Call(_) | ExprKind::Routine(_)))
+}
+
+fn has_long_filter(filter: Option<&ShowFilter<'_>>) -> bool {
+    matches!(filter, Some(ShowFilter::Where(condition)) if may_take_long(condition))
 }
 
 impl Session {

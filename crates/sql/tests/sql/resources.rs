@@ -70,6 +70,34 @@ fn excess_statements_queue_and_then_are_refused() {
 }
 
 #[test]
+fn show_and_set_queue_only_if_they_call_a_function() {
+    let instance = open();
+    let root = &mut with_group(&instance, "MAX_STATEMENTS 1 QUEUE_TIMEOUT 1");
+    root.run("CREATE FUNCTION one() RETURNS INT DETERMINISTIC RETURN 1");
+    root.run("GRANT REPLICATION CLIENT ON *.* TO ann");
+    root.run("DO GET_LOCK('gate', 0)");
+    let (_, running) = start(ann(&instance), "DO GET_LOCK('gate', 600)", "waiting for a lock", root);
+    let mut late = ann(&instance);
+    for sql in [
+        "SHOW TABLES WHERE SLEEP(0) = 0",
+        "SHOW TRIGGERS WHERE SLEEP(0) = 0",
+        "SET sql_select_limit = test.one()",
+    ] {
+        assert_eq!(late.error(sql), 1226, "{sql}");
+    }
+    for sql in [
+        "SHOW VARIABLES WHERE Variable_name IN ('port')",
+        "SHOW TRIGGERS",
+        "SHOW REPLICA STATUS",
+        "SET sql_select_limit = 1",
+    ] {
+        late.run(sql);
+    }
+    root.run("DO RELEASE_LOCK('gate')");
+    assert_eq!(running.join().unwrap(), 0);
+}
+
+#[test]
 fn those_who_wait_for_a_lock_cannot_keep_its_holder_out() {
     let instance = open();
     let root = &mut with_group(&instance, "MAX_STATEMENTS 1 MAX_QUEUED 1 QUEUE_TIMEOUT 0");
