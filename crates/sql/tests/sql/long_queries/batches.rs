@@ -1,6 +1,6 @@
 //! A condition or an argument inside COALESCE is computed row by row, and so judges the one that is not.
 
-use super::{AMPLE_BYTES, assert_same, filled};
+use super::{AMPLE_BYTES, FACTS, assert_same, filled};
 
 #[test]
 fn tests_on_words_pass_the_rows_that_comparisons_do() {
@@ -62,6 +62,25 @@ fn tests_on_words_pass_the_rows_that_comparisons_do() {
     let [found, expected] = ["k < id", "COALESCE(k < id)"]
         .map(|test| client.rows(&format!("SELECT id, note FROM fact WHERE {test}")));
     assert_same(&found, &expected, "two columns");
+}
+
+/// Under a LIMIT, a scan takes its entries one by one.
+#[test]
+fn a_filter_over_a_stretch_passes_the_rows_that_it_does_one_by_one() {
+    let (_, mut client) = filled(AMPLE_BYTES);
+    client.run("ALTER TABLE fact ADD twice INT AS (k * 2) VIRTUAL");
+    for (condition, what_it_does) in [
+        ("k + g > 1000", "reads two columns, one with NULLs"),
+        ("g < 7 AND word <> 'a1'", "follows a test on a word"),
+        ("CRC32(REPEAT(note, 40)) % 3 = 0", "fills the arena"),
+        ("twice % 3 = 0", "reads a column that the rows lack"),
+    ] {
+        let [found, expected] = ["", "LIMIT 1000000"]
+            .map(|limit| client.rows(&format!("SELECT id, word FROM fact WHERE {condition} {limit}")));
+        assert!((500..FACTS - 500).contains(&expected.len()), "{condition} passes {}", expected.len());
+        assert_same(&found, &expected, what_it_does);
+    }
+    assert_eq!(client.error("SELECT word FROM fact WHERE IF(id = 5000, id * 4611686018427387904, 1)"), 1690);
 }
 
 #[test]
