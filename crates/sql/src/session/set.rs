@@ -76,6 +76,9 @@ impl Session {
         if draft.session.autocommit && !state.settings.autocommit {
             self.transactions.commit_implicitly()?;
         }
+        if let Some(id) = draft.session.new_insert_id.take() {
+            state.last_insert_id.set(id);
+        }
         self.transactions.next = draft.next;
         self.state.settings = draft.session;
         if draft.assigned.iter().any(|variable| variable.name == "gtid_next") {
@@ -98,11 +101,12 @@ impl Session {
             Result::Ok(after)
         };
         // What may wait is done outside the lock, which every new connection needs.
-        let before = instance.settings.read().clone();
+        let (before, earlier_warnings) = (instance.settings.read().clone(), state.diagnostics.warnings());
         let _quiet = (assigned(&before)?.log.read_only > before.log.read_only)
             .then(|| self.outwait_commits())
             .transpose()?;
-        state.diagnostics.clear();
+        // The assignments are made again below, and warn again.
+        state.diagnostics.restore(earlier_warnings);
         for (_, value) in assignments.iter().filter(|(variable, _)| variable.name == "gtid_purged") {
             state.set_purged(&value.as_datum().to_text())?;
         }

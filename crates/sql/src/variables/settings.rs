@@ -55,6 +55,8 @@ pub(crate) struct Settings {
     pub min_examined_row_limit: u64,
     pub net_read_timeout: u64,
     pub net_write_timeout: u64,
+    /// What a SET that is under way will make `last_insert_id`, if all of it succeeds.
+    pub new_insert_id: Option<u64>,
     pub replay: ReplaySettings,
     pub read_only_transactions: bool,
     pub require_secure_transport: bool,
@@ -115,6 +117,7 @@ impl Default for Settings {
             min_examined_row_limit: 0,
             net_read_timeout: 30,
             net_write_timeout: 60,
+            new_insert_id: None,
             replay: Default::default(),
             read_only_transactions: false,
             require_secure_transport: false,

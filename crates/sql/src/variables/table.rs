@@ -54,8 +54,8 @@ fn set_isolation(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
     Ok(())
 }
 
-fn set_last_insert_id(_: &mut Settings, input: &Input<'_>) -> Result<()> {
-    input.number(0, u64::MAX).map(|id| input.state.last_insert_id.set(id))
+fn set_last_insert_id(settings: &mut Settings, input: &Input<'_>) -> Result<()> {
+    input.number(0, u64::MAX).map(|id| settings.new_insert_id = Some(id))
 }
 
 fn set_locale(settings: &mut Settings, input: &Input<'_>) -> Result<()> {

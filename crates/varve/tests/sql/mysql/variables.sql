@@ -125,3 +125,18 @@ SELECT id, @i := @i + id FROM t ORDER BY id; [once]
 | 3 | 8 |
 other: SELECT @i;
 | NULL |
+
+== A global assignment keeps the warnings of the others
+SET max_error_count = 99999999, GLOBAL max_prepared_stmt_count = DEFAULT;
+-> warning 1292
+SET GLOBAL max_prepared_stmt_count = DEFAULT, @a = 1 / 0;
+-> warning 1365
+
+== A SET that fails leaves last_insert_id
+SET last_insert_id = 5, sql_notes = 'x';
+-> error 1231
+SELECT LAST_INSERT_ID();
+| 0 |
+SET last_insert_id = 5, sql_select_limit = 10 + LAST_INSERT_ID();
+SELECT LAST_INSERT_ID(), @@sql_select_limit;
+| 5 | 10 |
