@@ -156,7 +156,7 @@ fn lengths(ty: &SqlType) -> (Option<u64>, Option<u64>) {
 }
 
 /// The precision and scale of a number.
-fn digits(column: &ColumnDef) -> (Option<u64>, Option<u64>) {
+pub(super) fn digits(column: &ColumnDef) -> (Option<u64>, Option<u64>) {
     let (precision, scale) = match (column.ty, column.style.digits) {
         (SqlType::Int { width, unsigned }, _) => {
             // MySQL counts the digits of the signed type, but for BIGINT.

@@ -4,7 +4,7 @@ use varve_store::{ColumnDef, ProgramDef, TriggerDef};
 use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Result, SqlType, TextSize};
 
-use super::columns::digits_of_second;
+use super::columns::{digits, digits_of_second};
 use super::types::{
     BIGINT, ENUM, LONGTEXT, MEDIUMTEXT, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
 };
@@ -131,22 +131,14 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
         (SqlType::Text { .. }, _) | (_, None) => chars,
         (_, Some(collation)) => Some(ty.max_chars() * u64::from(collation.charset().max_char_bytes())),
     };
-    let digits = match ty {
-        SqlType::Int { .. } => ty.int_range().map(|(_, greatest)| (u64::from(greatest.ilog10()) + 1, 0)),
-        SqlType::Decimal { precision, scale } => Some((precision.into(), scale)),
-        SqlType::Float | SqlType::Double => {
-            Some(column.style.digits.map_or((ty.max_chars(), 0), |(width, scale)| (width.into(), scale)))
-        }
-        SqlType::Bit { bits } => Some((bits.into(), 0)),
-        _ => None,
-    };
+    let (precision, scale) = digits(column);
     let collation = collation.filter(|it| *it != Collation::Binary);
     rows.cells(&[
         &spelled.split(['(', ' ']).next(),
         &chars,
         &bytes,
-        &digits.map(|(precision, _)| precision),
-        &digits.map(|(_, scale)| u64::from(scale)),
+        &precision,
+        &precision.map(|_| scale.unwrap_or(0)),
         &digits_of_second(&ty),
         &collation.map(|it| it.charset().name()),
         &collation.map(|it| it.name()),

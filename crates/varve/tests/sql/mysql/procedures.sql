@@ -473,3 +473,13 @@ CREATE PROCEDURE p(a INT) SET a = DEFAULT;
 -> error 1064
 CREATE FUNCTION f(OUT a INT) RETURNS INT RETURN 1;
 -> error 1064
+
+== The precision of a parameter
+CREATE PROCEDURE p(a MEDIUMINT UNSIGNED, b BIGINT UNSIGNED, c FLOAT, d DOUBLE(5,2), e BIT(3), f YEAR) BEGIN END;
+SELECT numeric_precision, numeric_scale FROM information_schema.parameters WHERE specific_schema = DATABASE() ORDER BY ordinal_position;
+| 7 | 0 |
+| 20 | 0 |
+| 12 | 0 |
+| 5 | 2 |
+| 3 | 0 |
+| NULL | NULL |
