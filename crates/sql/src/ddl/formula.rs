@@ -37,6 +37,7 @@ const UNREPEATABLE: &[&str] = &[
     "now",
     "rand",
     "random_bytes",
+    "roles_graphml",
     "schema",
     "session_user",
     "sysdate",

@@ -185,6 +185,8 @@ CREATE TABLE t (a INT AS (b), b INT AS (1));
 -> error 3107 (HY000): Generated column can refer only to generated columns defined prior to it.
 CREATE TABLE t (a INT AS (RAND()));
 -> error 3763 (HY000): Expression of generated column 'a' contains a disallowed function: rand.
+CREATE TABLE t (a LONGTEXT AS (ROLES_GRAPHML()));
+-> error 3763 (HY000): Expression of generated column 'a' contains a disallowed function: roles_graphml.
 CREATE TABLE t (a INT AS (z));
 -> error 1054 (42S22): Unknown column 'z' in 'generated column function'
 CREATE TABLE t (a INT AS (1) DEFAULT 1);
