@@ -13,6 +13,7 @@ mod change;
 mod condition;
 mod create;
 mod cte;
+mod derived;
 mod expr;
 mod formulas;
 mod from;
@@ -26,6 +27,7 @@ mod needs;
 mod places;
 mod query;
 mod routine;
+mod scope;
 mod select;
 mod size;
 mod subquery;
@@ -45,22 +47,20 @@ use varve_types::{Collation, ColumnMeta, Error, Level, Result, SqlMode, SqlType}
 
 pub(crate) use bound::*;
 pub(crate) use change::{Assignment, Target, ViewCheck};
-pub(crate) use from::{is_updatable, rename};
+pub(crate) use derived::{is_updatable, rename};
 pub(crate) use insert::{Insert, OnDuplicate};
 pub(crate) use load::{Load, LoadField};
 pub(crate) use places::Places;
 pub(crate) use query::Bound;
 pub(crate) use select::select_all;
+pub(crate) use subquery::has_subquery;
 pub(crate) use view::{ViewShape, view_shape};
 
 use crate::parameters::Param;
 use crate::session::{FunctionCall, State};
 use crate::variables::Settings;
 use cte::Cte;
-use names::{Block, Clause, Scope, ScopeTable, TableKind};
-
-/// Views and CTEs nest beyond what the parser can see.
-const MAX_SCOPES: usize = 128;
+use scope::{Block, Clause, Scope, ScopeTable, TableKind};
 
 /// What, besides the schema and the current database, decides the meaning of a statement's text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -255,12 +255,7 @@ pub(crate) fn over_columns(
     state: &State,
 ) -> Result<Expr> {
     // A query takes its columns' names from the statement's text, which is not at hand.
-    if expr.any(&|it| {
-        matches!(
-            it.kind,
-            ast::ExprKind::Subquery(_) | ast::ExprKind::Exists(_) | ast::ExprKind::Quantified(_)
-        )
-    }) {
+    if has_subquery(expr) {
         return Err(Error::unsupported("a subquery in this place"));
     }
     let mut binder = Binder::new(Arguments::new(&[], params, Dialect::of(&state.settings, false), state));

@@ -1,16 +1,17 @@
 //! ROUTINES, PARAMETERS and TRIGGERS.
 
-use varve_store::{ColumnDef, ProgramDef, TriggerDef, ViewSecurity};
+use varve_store::{ColumnDef, ProgramDef, TriggerDef};
 use varve_types::temporal::TemporalKind;
 use varve_types::{Collation, Result, SqlType, TextSize};
 
+use super::columns::{digits, digits_of_second};
 use super::types::{
     BIGINT, ENUM, LONGTEXT, MEDIUMTEXT, TEXT, TIMESTAMP, UBIGINT, UINT, UNUSED, exact, varchar,
 };
-use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant};
+use super::{CATALOG, Columns, NAME, OBJECT_NAME, Rows, SystemTable, instant, yes_or_no};
 use crate::listing::{Cell, NULL};
 use crate::session::State;
-use crate::show::programs::type_text;
+use crate::show::create::{security_text, type_text};
 
 pub(crate) const BODY: SqlType =
     SqlType::Text { size: TextSize::Long, collation: Collation::Utf8mb4NoPadBin };
@@ -103,7 +104,7 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
             ("ACTION_REFERENCE_NEW_TABLE", UNUSED),
             ("ACTION_REFERENCE_OLD_ROW", varchar(3)),
             ("ACTION_REFERENCE_NEW_ROW", varchar(3)),
-            ("CREATED", TemporalKind::Timestamp.with_digits(2)),
+            ("CREATED", FINE_MOMENT),
             ("SQL_MODE", ENUM),
             ("DEFINER", exact(288)),
         ],
@@ -114,10 +115,6 @@ pub(super) static TRIGGERS: SystemTable = SystemTable {
 
 pub(crate) fn character_sets(program: &ProgramDef) -> [&'static str; 3] {
     [program.client_collation.charset().name(), program.collation.name(), program.database_collation.name()]
-}
-
-pub(crate) fn security(program: &ProgramDef) -> &'static str {
-    if program.security == ViewSecurity::Definer { "DEFINER" } else { "INVOKER" }
 }
 
 fn end_with_character_sets(rows: &mut Rows<'_>, program: &ProgramDef) -> Result<()> {
@@ -134,27 +131,15 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
         (SqlType::Text { .. }, _) | (_, None) => chars,
         (_, Some(collation)) => Some(ty.max_chars() * u64::from(collation.charset().max_char_bytes())),
     };
-    let digits = match ty {
-        SqlType::Int { .. } => ty.int_range().map(|(_, greatest)| (u64::from(greatest.ilog10()) + 1, 0)),
-        SqlType::Decimal { precision, scale } => Some((precision.into(), scale)),
-        SqlType::Float | SqlType::Double => {
-            Some(column.style.digits.map_or((ty.max_chars(), 0), |(width, scale)| (width.into(), scale)))
-        }
-        SqlType::Bit { bits } => Some((bits.into(), 0)),
-        _ => None,
-    };
-    let fraction = match ty {
-        SqlType::Temporal { kind, digits } if kind != TemporalKind::Date => Some(u64::from(digits)),
-        _ => None,
-    };
+    let (precision, scale) = digits(column);
     let collation = collation.filter(|it| *it != Collation::Binary);
     rows.cells(&[
         &spelled.split(['(', ' ']).next(),
         &chars,
         &bytes,
-        &digits.map(|(precision, _)| precision),
-        &digits.map(|(_, scale)| u64::from(scale)),
-        &fraction,
+        &precision,
+        &precision.map(|_| scale.unwrap_or(0)),
+        &digits_of_second(&ty),
         &collation.map(|it| it.charset().name()),
         &collation.map(|it| it.name()),
         &spelled,
@@ -163,12 +148,7 @@ fn describe_type(rows: &mut Rows<'_>, column: &ColumnDef) {
 
 fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
     let catalog = state.store().catalog();
-    for def in catalog
-        .databases()
-        .flat_map(|it| it.routines())
-        .map(|it| it.def())
-        .filter(|it| state.sees_routine(&it.program))
-    {
+    for def in state.visible_routines(&catalog) {
         let program = &def.program;
         rows.cells(&[&program.name, &CATALOG, &program.database, &program.name, &def.kind.name()]);
         match &def.returns {
@@ -181,9 +161,9 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
             &NULL,
             &"SQL",
             &"SQL",
-            &if def.is_deterministic { "YES" } else { "NO" },
+            &yes_or_no(def.is_deterministic),
         ]);
-        rows.cells(&[&def.data_access, &NULL, &security(program)]);
+        rows.cells(&[&def.data_access, &NULL, &security_text(program.security)]);
         rows.cells(&[&instant(program.created, 0), &instant(def.altered, 0)]);
         rows.cells(&[&program.sql_mode.to_string(), &def.comment, &program.definer]);
         end_with_character_sets(rows, program)?;
@@ -194,12 +174,7 @@ fn routines(state: &State, rows: &mut Rows<'_>) -> Result<()> {
 /// A function's result is its parameter number 0.
 fn parameters(state: &State, rows: &mut Rows<'_>) -> Result<()> {
     let catalog = state.store().catalog();
-    for def in catalog
-        .databases()
-        .flat_map(|it| it.routines())
-        .map(|it| it.def())
-        .filter(|it| state.sees_routine(&it.program))
-    {
+    for def in state.visible_routines(&catalog) {
         let result = def.returns.iter().map(|column| (0, None, column));
         let parameters =
             (1_u64..).zip(&def.parameters).map(|(at, (mode, column))| (at, Some(mode.name()), column));
