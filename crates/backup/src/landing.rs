@@ -96,7 +96,7 @@ impl Landing {
         let folder = Folder::new(data);
         let lock = folder.try_lock(Access::Removing)?.ok_or_else(|| {
             Error::Refused(format!(
-                "the data folder {} is locked: another process is using it",
+                "the data folder {} is locked: another process is using it; stop that, or choose another folder",
                 data.display()
             ))
         })?;

@@ -36,13 +36,13 @@ pub enum Error {
         detail: String,
     },
     /// The database is already open.
-    #[error("the data folder {} is locked: another process is using it", path.display())]
+    #[error("the data folder {} is locked: another process is using it; stop that, or choose another folder", path.display())]
     Locked {
         /// The data folder.
         path: PathBuf,
     },
     /// The folder holds something other than a database. It was left untouched.
-    #[error("{} is not empty and is not a Varve data folder", path.display())]
+    #[error("{} is not empty and is not a Varve data folder; choose another", path.display())]
     Foreign {
         /// The folder.
         path: PathBuf,

@@ -54,6 +54,9 @@ impl SmallFile {
         };
         let damaged = |error| errors::damaged(format_args!("{}: {error}", self.path.display()));
         match serde_json::from_slice::<Envelope<serde_json::Value>>(&bytes).map_err(damaged)? {
+            Envelope { magic, .. } if magic != MAGIC => {
+                Err(errors::damaged(format_args!("{} is not one of Varve's files", self.path.display())))
+            }
             Envelope { version: ..=FORMAT_VERSION, contents, .. } => {
                 serde_json::from_value(contents).map_err(damaged)
             }

@@ -117,8 +117,7 @@ pub fn run(
     let address = listeners.address();
     tracing::info!("Varve {} is opening {}", env!("CARGO_PKG_VERSION"), config.data.display());
     let also = config.socket.as_ref().map(|path| format!(" and {}", path.display())).unwrap_or_default();
-    let instance = Instance::open(Config { port: address.port(), ..config }, options)
-        .map_err(|error| error.message().to_owned())?;
+    let instance = Instance::open(Config { port: address.port(), ..config }, options).map_err(advised)?;
     let ceiling = file_limit.saturating_sub(own_files).max(file_limit / 8);
     let is_short_of_files = instance.limit_connections(ceiling);
     variables::apply(&set, &instance)?;
@@ -157,6 +156,15 @@ pub fn run(
     node.map_or(Ok(()), |node| node.note_synced())?;
     tracing::info!("shutdown complete");
     Ok(())
+}
+
+fn advised(error: varve_types::Error) -> String {
+    let advice = match error.code() {
+        1021 => "; free some, and start again",
+        1030 => "; check the folder's permissions and its disk, and if a file is damaged, restore a backup",
+        _ => "",
+    };
+    format!("{}{advice}", error.message())
 }
 
 /// Readers are the last to go, since the commits under way may need their acknowledgements.

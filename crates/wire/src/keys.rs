@@ -28,7 +28,7 @@ const RECORD_BYTES: usize = 16_000;
 type Cause = Box<dyn std::error::Error>;
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot use {}: {cause}", path.display())]
+#[error("cannot use {}: {cause}; check that it is there, in PEM form, and that this user may read it", path.display())]
 pub struct KeyError {
     path: PathBuf,
     cause: Cause,

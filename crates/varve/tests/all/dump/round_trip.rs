@@ -64,6 +64,7 @@ fn an_account_is_loaded_though_its_resource_group_is_missing() {
     succeeds(dump(source.address, "--accounts", scratch.path()));
     fails(load(target.address, "", scratch.path()), "reports");
     assert_eq!(target.root().run("SHOW GRANTS FOR ann"), source.root().run("SHOW GRANTS FOR ann"));
+    let target = Server::empty(FLAGS);
     target.root().run("CREATE RESOURCE GROUP reports TYPE = USER");
     succeeds(load(target.address, "", scratch.path()));
     assert_eq!(target.root().run("SHOW CREATE USER ann"), source.root().run("SHOW CREATE USER ann"));
