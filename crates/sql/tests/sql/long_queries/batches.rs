@@ -70,7 +70,7 @@ fn a_filter_over_a_stretch_passes_the_rows_that_it_does_one_by_one() {
     let (_, mut client) = filled(AMPLE_BYTES);
     client.run("ALTER TABLE fact ADD twice INT AS (k * 2) VIRTUAL");
     for (condition, what_it_does) in [
-        ("k + g > 1000", "reads two columns, one with NULLs"),
+        ("k + SIGN(g) > 1000", "reads two columns, one with NULLs"),
         ("g < 7 AND word <> 'a1'", "follows a test on a word"),
         ("CRC32(REPEAT(note, 40)) % 3 = 0", "fills the arena"),
         ("twice % 3 = 0", "reads a column that the rows lack"),
