@@ -344,6 +344,7 @@ def replace_a_primary_that_hangs(replica_set, call):
     threading.Thread(target=error_of, args=[old, insert("slow")], daemon=True).start()
     primary = replica_set.primary(besides=old)
     assert not old.says("/primary") and not old.says("/health")
+    assert all(old.fetch(page, {}, seconds=30)[0] == 200 for page in ["/metrics", "/page/activity"])
     primary.run(insert("next"))
     flag.unlink()
     await_rows(old, "kept next")

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 const PROBE_PERIOD: Duration = Duration::from_millis(500);
 /// A busy disk is not a dead one, so this is long.
-const HUNG_AFTER: Duration = Duration::from_secs(15);
+pub const HUNG_AFTER: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 struct Findings {

@@ -18,6 +18,7 @@ mod registry;
 mod simulation;
 mod status;
 
+pub use disk::HUNG_AFTER;
 pub use error::{Error, Result};
 pub use etcd::EtcdOptions;
 pub use joining::{Candidate, Ticket, refuse_members_folder};

@@ -92,10 +92,14 @@ impl Node {
         &self.registry
     }
 
+    pub fn has_sound_disk(&self) -> bool {
+        self.shared.disk.fault().is_none()
+    }
+
     pub fn health(&self) -> Health {
         let mut health = self.shared.health.lock().clone();
         health.is_primary &= self.shared.lease.id().is_some();
-        let is_sound = self.shared.disk.fault().is_none();
+        let is_sound = self.has_sound_disk();
         (health.is_well, health.is_replica) = (health.is_well && is_sound, health.is_replica && is_sound);
         health
     }

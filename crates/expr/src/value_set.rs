@@ -124,11 +124,12 @@ fn terms(side: &Expr) -> &[Expr] {
     if let Kind::And(terms) = &side.kind { terms } else { std::slice::from_ref(side) }
 }
 
-/// The parts of `column = constant`.
+/// The parts of `column = constant`, either way round.
 fn equality(term: &Expr) -> Option<(&Expr, Datum<'_>, Option<Collation>)> {
     let Kind::Compare { op: CompareOp::Eq, left, right, collation } = &term.kind else { return None };
     match (&left.kind, &right.kind) {
         (Kind::Column(_), Kind::Const(value)) => Some((left, value.as_datum(), *collation)),
+        (Kind::Const(value), Kind::Column(_)) => Some((right, value.as_datum(), *collation)),
         _ => None,
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Engine {
     pub has_backlog: AtomicBool,
     /// Whether nothing has been written for a while.
     pub is_idle: AtomicBool,
+    /// The writer's `flushed_seq` and why its last flush failed, for a report, which must not wait for a write.
+    pub last_flush: Mutex<(SeqNo, Option<Error>)>,
     /// Why the last compaction failed, until one succeeds.
     pub compaction_failure: Mutex<Option<Error>>,
     pub manifest: Mutex<Manifest>,
@@ -66,6 +68,7 @@ impl Engine {
             folder,
             log,
             timeline,
+            last_flush: Mutex::new((writer.flushed_seq, None)),
             writer: Mutex::new(writer),
             flush_ended: Condvar::new(),
             board: Board::default(),

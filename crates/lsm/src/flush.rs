@@ -43,6 +43,7 @@ impl Engine {
             }
             Err(error) => writer.flush_failure = Some((writer.flush_attempts, error.clone())),
         }
+        *self.last_flush.lock() = (writer.flushed_seq, outcome.clone().err());
         drop(writer);
         self.flush_ended.notify_all();
         outcome

@@ -8,6 +8,7 @@ use crate::fs::{FileSystem, OsFs, ReadMode};
 
 /// When a commit is acknowledged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Durability {
     /// After the log is synced: the commit survives a power cut.
     #[default]

@@ -16,10 +16,7 @@ impl Engine {
         let mut traffic = Traffic::default();
         keyspaces.iter().for_each(|keyspace| traffic += &keyspace.traffic);
         let (log_first_seq, log_bytes) = self.log.extent(0);
-        let writer = self.writer.lock();
-        let (flushed_seq, flush_error) =
-            (writer.flushed_seq, writer.flush_failure.clone().map(|(_, error)| error));
-        drop(writer);
+        let (flushed_seq, flush_error) = self.last_flush.lock().clone();
         let snapshots = self.timeline.snapshots();
         let age = self.timeline.oldest_taken_at().map_or(0, |time| self.folder.now().saturating_sub(time));
         let stall = |cause| Stall {

@@ -14,6 +14,7 @@ use crate::resources::Membership;
 /// How much of a running statement the process list can show.
 const SHOWN_STATEMENT_BYTES: usize = 1024;
 
+pub(crate) const COMMIT_STAGE: &str = "waiting for its commit";
 pub(crate) const BACKUP_ROLE: &str = "Backup";
 pub(crate) const LOCK_WAIT_STAGE: &str = "waiting for a lock";
 
@@ -59,6 +60,8 @@ pub(crate) struct Connection {
     pub snapshot: Mutex<Weak<SharedSnapshot>>,
     /// Whether it counts towards `max_connections`, as a client does once it has logged in.
     pub is_seated: AtomicBool,
+    /// Its statement has ended, and its client waits for the disk or for replicas.
+    pub is_committing: AtomicBool,
     hang_up: Box<dyn Fn() + Send + Sync>,
 }
 
@@ -104,6 +107,7 @@ impl Connection {
             membership: Mutex::default(),
             snapshot: Mutex::default(),
             is_seated: false.into(),
+            is_committing: false.into(),
             hang_up,
         }
     }
@@ -132,7 +136,11 @@ impl Connection {
     }
 
     pub fn is_running(&self) -> bool {
-        !self.activity.lock().statement.is_empty()
+        self.awaits_commit() || !self.activity.lock().statement.is_empty()
+    }
+
+    pub fn awaits_commit(&self) -> bool {
+        self.is_committing.load(Ordering::Relaxed)
     }
 
     /// What its statement is doing, if it has one.
@@ -179,10 +187,12 @@ pub(crate) enum Counter {
     RowsRead,
     RowsSent,
     SlowQueries,
+    Deadlocks,
+    LockTimeouts,
 }
 
 /// Each [`Counter`]'s name in SHOW STATUS.
-pub(crate) const COUNTER_NAMES: [&str; 16] = [
+pub(crate) const COUNTER_NAMES: [&str; 18] = [
     "Com_begin",
     "Com_commit",
     "Com_delete",
@@ -199,6 +209,8 @@ pub(crate) const COUNTER_NAMES: [&str; 16] = [
     "Innodb_rows_read",
     "Varve_rows_sent",
     "Slow_queries",
+    "Varve_deadlocks",
+    "Varve_lock_timeouts",
 ];
 
 pub(crate) type Counts = [u64; COUNTER_NAMES.len()];

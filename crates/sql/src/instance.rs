@@ -90,6 +90,7 @@ struct Connections {
     /// What the limit on open files leaves room for.
     ceiling: Option<u64>,
     counts_of_closed: Counts,
+    lock_wait_micros_of_closed: u64,
 }
 
 impl Instance {
@@ -297,6 +298,7 @@ impl Instance {
         connections.open.remove(&connection.id);
         connections.seated -= u64::from(connection.is_seated.load(Ordering::Relaxed));
         connection.counters.add_to(&mut connections.counts_of_closed);
+        connections.lock_wait_micros_of_closed += connection.signal.lock_wait_micros();
     }
 
     pub(crate) fn connection(&self, id: u32) -> Option<Arc<Connection>> {
@@ -317,6 +319,13 @@ impl Instance {
         let mut totals = connections.counts_of_closed;
         connections.open.values().for_each(|connection| connection.counters.add_to(&mut totals));
         totals
+    }
+
+    /// Of every session there has been.
+    pub(crate) fn lock_wait_time(&self) -> Duration {
+        let connections = self.connections.lock();
+        let of_open: u64 = connections.open.values().map(|it| it.signal.lock_wait_micros()).sum();
+        Duration::from_micros(connections.lock_wait_micros_of_closed + of_open)
     }
 
     /// Never zero, and never the same twice.

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use varve_store::{JobReport, LockTotals};
+use varve_store::JobReport;
 use varve_types::Result;
 
-use crate::connection::{BACKUP_ROLE, Connection, Counter, LOCK_WAIT_STAGE};
+use crate::connection::{BACKUP_ROLE, COMMIT_STAGE, Connection, Counter, LOCK_WAIT_STAGE};
 use crate::instance::Instance;
 pub use crate::resources::{Amounts, Histogram};
 
@@ -22,7 +22,9 @@ pub struct Vitals {
     pub connections_accepted: u64,
     pub running: u64,
     pub waiting_for_locks: u64,
-    pub locks: LockTotals,
+    pub lock_wait_time: Duration,
+    pub deadlocks: u64,
+    pub lock_timeouts: u64,
     pub plan_bytes: u64,
 }
 
@@ -48,8 +50,7 @@ pub struct Process {
 
 pub struct Blockage {
     pub waiter: Process,
-    pub time: Duration,
-    /// The first of those in its way, unless that has gone.
+    /// One of those in its way, if that is known.
     pub blocker: Option<Process>,
 }
 
@@ -60,6 +61,7 @@ impl Process {
         let stage = match activity.role {
             _ if connection.signal.waits_for_lock() => LOCK_WAIT_STAGE,
             Some(role) => role,
+            None if connection.awaits_commit() => COMMIT_STAGE,
             None if statement.is_none() => "idle",
             None => connection.stage(),
         };
@@ -79,17 +81,20 @@ impl Instance {
     pub fn vitals(&self) -> Vitals {
         let (connections, (used, statement_times)) = (self.connections(), self.usage.total());
         let count = |holds: fn(&Connection) -> bool| connections.iter().filter(|it| holds(it)).count() as u64;
+        let counts = self.counts();
         Vitals {
             uptime: self.uptime(),
             used,
             statement_times,
-            slow_statements: self.counts()[Counter::SlowQueries as usize],
+            slow_statements: counts[Counter::SlowQueries as usize],
             connections: connections.len() as u64,
             max_connections: self.settings.read().max_connections,
             connections_accepted: self.connections_accepted(),
             running: count(Connection::is_running),
             waiting_for_locks: count(|it| it.signal.waits_for_lock()),
-            locks: self.store.lock_totals(),
+            lock_wait_time: self.lock_wait_time(),
+            deadlocks: counts[Counter::Deadlocks as usize],
+            lock_timeouts: counts[Counter::LockTimeouts as usize],
             plan_bytes: self.plans.bytes(),
         }
     }
@@ -128,13 +133,13 @@ impl Instance {
 
     /// The longest first.
     pub fn blockages(&self, most: usize) -> Vec<Blockage> {
-        let waits = self.store.longest_lock_waits(most);
-        let by_number: HashMap<_, _> =
-            self.connections().into_iter().map(|it| (it.signal.number(), it)).collect();
-        let process = |number: &u32| by_number.get(number).map(|it| Process::of(it));
-        let blockages = waits.iter().filter_map(|wait| {
-            let blocker = wait.blockers.iter().find_map(process);
-            Some(Blockage { waiter: process(&wait.waiter)?, time: wait.time, blocker })
+        let connections = self.connections();
+        let by_number: HashMap<_, _> = connections.iter().map(|it| (it.signal.number(), it)).collect();
+        let mut waiters: Vec<_> = connections.iter().filter(|it| it.signal.waits_for_lock()).collect();
+        waiters.sort_by_cached_key(|it| it.activity.lock().since);
+        let blockages = waiters.into_iter().take(most).map(|waiter| {
+            let blocker = waiter.signal.blocker().and_then(|number| by_number.get(&number));
+            Blockage { waiter: Process::of(waiter), blocker: blocker.map(|it| Process::of(it)) }
         });
         blockages.collect()
     }

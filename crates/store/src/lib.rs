@@ -91,7 +91,7 @@ pub use key_set::KeySet;
 pub use keys::{KeyRange, successor_in};
 pub use keyspaces::{Compaction, Compression, Storage};
 pub use locking_read::{LockingRead, OnConflict, RowVisitor};
-pub use locks::{LockMode, LockTotals, LockWait};
+pub use locks::LockMode;
 pub use memory::{MemoryPool, Reservation};
 pub use program::{
     ParameterMode, ProgramDef, Routine, RoutineDef, RoutineKind, TriggerDef, TriggerEvent, TriggerTiming,

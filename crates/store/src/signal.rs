@@ -1,6 +1,6 @@
 //! How a connection's threads are put to sleep, woken, made to give way and told to stop.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -61,6 +61,8 @@ pub struct Signal {
     may_run_long: AtomicBool,
     is_queued: AtomicBool,
     queued_micros: AtomicU64,
+    /// The number of one of those that it waits for, or zero.
+    blocker: AtomicU32,
     /// The metadata locks that the session holds through LOCK TABLES.
     pub(crate) locked_tables: Mutex<Vec<Arc<crate::locks::LockSpace>>>,
     pub(crate) has_locked_tables: AtomicBool,
@@ -187,10 +189,18 @@ impl Signal {
 
     /// Runs `wait`, which is for locks of the connections with these numbers.
     pub(crate) fn waiting_for<T>(&self, holders: &[u32], wait: impl FnOnce() -> T) -> T {
-        match &self.scheduler {
+        self.blocker.store(holders.first().copied().unwrap_or(0), Ordering::Relaxed);
+        let result = match &self.scheduler {
             Some(scheduler) => scheduler.waiting_for(holders, wait),
             None => wait(),
-        }
+        };
+        self.blocker.store(0, Ordering::Relaxed);
+        result
+    }
+
+    /// The number of a connection whose lock it waits for, if that is known.
+    pub fn blocker(&self) -> Option<u32> {
+        Some(self.blocker.load(Ordering::Relaxed)).filter(|&number| number != 0)
     }
 
     /// For the rest of the statement, checks fail and waits end once `limit` has passed. An earlier deadline stays.

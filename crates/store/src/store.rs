@@ -25,7 +25,7 @@ use crate::job::Jobs;
 use crate::journal::Journal;
 use crate::keys::{self, KeyRange};
 use crate::keyspaces::Keyspaces;
-use crate::locks::{LockTotals, LockWait, WaitGraph};
+use crate::locks::WaitGraph;
 use crate::memory::MemoryPool;
 use crate::scheduler::Scheduler;
 use crate::settings::{self, LogSettings};
@@ -338,14 +338,6 @@ impl Store {
             ("Varve_table_bytes", stats.table_bytes),
             ("Varve_write_delays", stats.stalls.iter().map(|stall| stall.commits).sum()),
         ]
-    }
-
-    pub fn lock_totals(&self) -> LockTotals {
-        self.waits.totals()
-    }
-
-    pub fn longest_lock_waits(&self, most: usize) -> Vec<LockWait> {
-        self.waits.longest(most)
     }
 
     pub fn index_stats(&self, index: &Index) -> GroupStats {

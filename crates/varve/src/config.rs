@@ -24,6 +24,11 @@ const MYSQL_NAMES: [(&str, &str); 7] = [
     ("sync-binlog", "durability"),
 ];
 
+/// A setting that only the running server could find wrong. Starting again will not help.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadSetting(pub String);
+
 /// The command line, followed by what its file adds.
 pub fn with_file(program: Command, mut words: Vec<OsString>) -> Result<Vec<OsString>, String> {
     // The flags need not be complete yet, and any mistake in them is reported when they are parsed in earnest.
@@ -49,7 +54,7 @@ fn flags_in(path: &Path, command: &Command, given: &ArgMatches) -> Result<Vec<Os
     let (mut flags, mut seen) = (Vec::new(), Vec::new());
     for (key, value) in &table {
         if let ("set", Value::Table(variables)) = (key.as_str(), value) {
-            flags.extend(assignments(variables, given)?);
+            flags.extend(assignments(variables, command, given)?);
             continue;
         }
         if value.is_table() {
@@ -94,10 +99,16 @@ fn flag_for<'a>(key: &str, command: &'a Command) -> Result<(&'a str, &'a Arg), S
 }
 
 /// Those that the command line does not have.
-fn assignments(table: &Table, given: &ArgMatches) -> Result<Vec<OsString>, String> {
+fn assignments(table: &Table, command: &Command, given: &ArgMatches) -> Result<Vec<OsString>, String> {
     let (mut words, mut seen) = (Vec::new(), Vec::new());
     for (key, value) in table {
-        let name = variables::named(key).map_err(|error| format!("under [set], {error}"))?;
+        let name = variables::named(key).map_err(|error| match flag_for(key, command) {
+            Ok(_) => format!("'{key}' is a flag, so move it above [set]"),
+            Err(advice) if MYSQL_NAMES.iter().any(|it| it.0 == key.replace('_', "-")) => {
+                advice + ", above [set]"
+            }
+            Err(_) => format!("under [set], {error}"),
+        })?;
         if seen.contains(&name) {
             return Err(format!("{name} is given twice"));
         }

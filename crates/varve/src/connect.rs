@@ -2,30 +2,35 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgAction, Args, ValueEnum};
 use varve_wire::Endpoint;
 
 const PASSWORD_VARIABLES: [&str; 2] = ["VARVE_PASSWORD", "MYSQL_PWD"];
 
+// As MySQL's clients have it. Were `-h db1` a request for help, a script would do nothing and succeed.
 #[derive(Args)]
+#[command(disable_help_flag = true)]
 pub struct Connect {
     /// The server's name or address
-    #[arg(long, default_value = "127.0.0.1")]
+    #[arg(short, long, default_value = "127.0.0.1")]
     pub host: String,
     /// Its TCP port
-    #[arg(long, value_name = "N", default_value_t = 3306)]
+    #[arg(short = 'P', long, value_name = "N", default_value_t = 3306)]
     pub port: u16,
     #[command(flatten)]
     login: Login,
+    /// Print help
+    #[arg(long, action = ArgAction::Help, display_order = usize::MAX)]
+    help: Option<bool>,
 }
 
 #[derive(Args)]
 pub struct Login {
     /// The account to log in as
-    #[arg(long, default_value = "root")]
+    #[arg(short, long, default_value = "root")]
     user: String,
     /// Ask for the password, in place of taking it from VARVE_PASSWORD or MYSQL_PWD
-    #[arg(long)]
+    #[arg(short, long)]
     password: bool,
     /// Take the password from the [client] group of this option file
     #[arg(long, value_name = "FILE", conflicts_with = "password")]

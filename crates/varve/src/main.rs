@@ -124,12 +124,12 @@ fn main() -> ExitCode {
         Command::Plan(arguments) => plan::run(arguments),
         Command::Check(arguments) => return check::run(&arguments),
     };
-    match result {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(error) if logging::has_started() => tracing::error!("{error}"),
-        Err(error) => eprintln!("varve: {error}"),
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    match logging::has_started() {
+        true => tracing::error!("{error}"),
+        false => eprintln!("varve: {error}"),
     }
-    ExitCode::FAILURE
+    if error.is::<config::BadSetting>() { BAD_CONFIGURATION.into() } else { ExitCode::FAILURE }
 }
 
 fn print_completions(shell: Shell) -> Result<(), Box<dyn Error>> {

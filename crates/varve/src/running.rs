@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use sd_notify::NotifyState;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use varve_cluster::{Kind, Node, NodeOptions};
 use varve_replication::Replicator;
 use varve_server::{CertificateFiles, HttpListener, Keys, Listeners, Server, Watched};
 use varve_sql::{Config, Instance, StoreOptions};
 
+use crate::config::BadSetting;
 use crate::logging::LogFlags;
 use crate::membership::{Joined, MemberFlags};
 use crate::process::{catch_signals, keep_files_private, raise_file_limit};
@@ -107,6 +108,8 @@ pub fn run(
     let joined = member.join(kind, &config, &mut options)?;
     varve_backup::refuse_unfinished(&config.data)?;
     catch_signals(&Arc::default())?;
+    // Log rotation sends it to MySQL, and a terminal that closes sends it to all.
+    signal_hook::flag::register(SIGHUP, Arc::default())?;
     let mut stop_signals = Signals::new([SIGTERM, SIGINT])?;
     let file_limit = raise_file_limit().unwrap_or(u64::MAX);
     let own_files = options.engine.tuning.open_files as u64 + OTHER_FILES + varve_server::SPARE_DESCRIPTORS;
@@ -120,9 +123,12 @@ pub fn run(
     let instance = Instance::open(Config { port: address.port(), ..config }, options).map_err(advised)?;
     let ceiling = file_limit.saturating_sub(own_files).max(file_limit / 8);
     let is_short_of_files = instance.limit_connections(ceiling);
-    variables::apply(&set, &instance)?;
+    variables::apply(&set, &instance).map_err(BadSetting)?;
     let certificate = ssl_cert.zip(ssl_key).map(|(chain, key)| CertificateFiles { chain, key });
-    let keys = Keys::open(&instance.config().data, certificate)?;
+    let keys = match (certificate.is_some(), Keys::open(&instance.config().data, certificate)) {
+        (true, Err(error)) => return Err(BadSetting(error.to_string()).into()),
+        (_, keys) => keys?,
+    };
     let replicator = replicate(&instance).map_err(|error| error.message().to_owned())?;
     let (certificate, tls) = (keys.fingerprint.clone(), Arc::clone(&keys.tls));
     let server = Server::start(Arc::clone(&instance), Arc::clone(replicator.source()), listeners, keys)

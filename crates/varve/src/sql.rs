@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use signal_hook::consts::SIGINT;
+use signal_hook::consts::{SIGINT, SIGPIPE};
 use signal_hook::iterator::Signals;
 use varve_transfer::shell::{self, Layout, Shell};
 use varve_wire::Endpoint;
@@ -63,6 +63,9 @@ pub fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         }
         None => shell.run_script(io::stdin()),
     };
+    if outcome.as_ref().is_err_and(shell::has_lost_reader) {
+        std::process::exit(128 + SIGPIPE);
+    }
     Ok(outcome.map_err(|error| shell::describe(&error))?)
 }
 

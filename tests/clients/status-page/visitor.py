@@ -143,5 +143,5 @@ with webdriver.Chrome(options, webdriver.ChromeService("/usr/bin/chromedriver"))
     assert "by_total" in secure.read().decode()
 
     os.kill(PID, signal.SIGKILL)
-    await_text("#trouble", "does not answer")
+    await_text("#silence", "does not answer")
 print("ok: charts, tables, logins, TLS, and markup shown as text")

@@ -87,10 +87,15 @@ impl Receiver {
             }
             if !(is_fetching && was_connected) && self.task.fault().is_none_or(|last| last.error != error) {
                 tracing::warn!(
-                    "cannot follow {}:{}, and will try again: {}; check the source, the network and the account",
+                    "cannot follow {}:{}, and will try again: {}; {}",
                     self.upstream.host,
                     self.upstream.port,
-                    error.message()
+                    error.message(),
+                    if error.code() == DISK_FULL {
+                        "free some space"
+                    } else {
+                        "check the source, the network and the account"
+                    }
                 );
             }
             self.task.set_fault(Some(&error));

@@ -12,7 +12,7 @@ use super::login::Viewer;
 const MOST_ROWS: usize = 10;
 const LONG: Duration = Duration::from_secs(1);
 
-pub(super) fn report(instance: &Instance, viewer: Viewer) -> Result<Value> {
+pub(super) fn report(instance: &Instance, trouble: Option<&str>, viewer: Viewer) -> Result<Value> {
     let process = |it: Process| {
         json!({
             "id": it.id,
@@ -36,7 +36,8 @@ pub(super) fn report(instance: &Instance, viewer: Viewer) -> Result<Value> {
             "rowsRead": used.rows_read,
         })
     };
-    let wait = |Blockage { waiter, time, blocker }| json!({ "waiter": process(waiter), "seconds": time.as_secs_f64(), "blocker": blocker.map(process) });
+    let wait =
+        |Blockage { waiter, blocker }| json!({ "waiter": process(waiter), "blocker": blocker.map(process) });
     let (jobs, mut processes) = (instance.schema_jobs()?, instance.long_processes(LONG, MOST_ROWS));
     // A job says more than the statement that began it.
     processes.retain(|it| !jobs.iter().any(|(_, statement)| it.statement.as_ref() == Some(statement)));
@@ -51,12 +52,18 @@ pub(super) fn report(instance: &Instance, viewer: Viewer) -> Result<Value> {
             "error": viewer.may_see(job.error.map(|error| error.message().to_owned())),
         })
     });
-    let failure = instance.store().engine().stats().background_error;
+    let failure = instance.store().engine().stats().background_error.map(|error| {
+        let cause = viewer.may_see(error.to_string());
+        format!(
+            "Storage is failing: {}",
+            cause.as_deref().unwrap_or("log in, or read the server's log, to see why.")
+        )
+    });
     Ok(json!({
         "statements": Value::from_iter(instance.costliest_statements(MOST_ROWS).into_iter().map(statement)),
         "waits": Value::from_iter(instance.blockages(MOST_ROWS).into_iter().map(wait)),
         "processes": Value::from_iter(processes.into_iter().map(process)),
         "jobs": Value::from_iter(jobs),
-        "failure": viewer.may_see(failure.map(|error| error.to_string())),
+        "trouble": failure.as_deref().or(trouble),
     }))
 }

@@ -57,13 +57,13 @@ impl Roll {
     }
 }
 
-fn of_lone_server(Watched { replicator, .. }: &Watched, viewer: Viewer) -> Value {
+fn of_lone_server(Watched { instance, replicator, .. }: &Watched, viewer: Viewer) -> Value {
     let source = replicator.replica_status().map(|status| {
         let fault = status.applier_fault.or(status.receiver_fault);
         json!({
             "address": format!("{}:{}", status.host, status.port),
             "role": "source",
-            "isWell": status.source.is_connected && fault.is_none(),
+            "isWell": status.source.is_connected && (status.is_applying || instance.is_log_server()),
             "lagSeconds": status.lag_seconds,
             "note": viewer.may_see(fault.map(|it| it.error.message().to_owned())),
         })

@@ -8,9 +8,11 @@ use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
+use varve_cluster::Health;
 use varve_sql::vitals::Vitals;
 use varve_sql::{KeyspaceStats, Replication};
 
+use super::health::Condition;
 use super::{Watched, process};
 
 /// The bounds of the histogram's buckets, as powers of two microseconds: from 8 µs to 67 s.
@@ -87,28 +89,25 @@ fn by<const N: usize>(label: &'static str, values: [(&str, u64); N]) -> [(Labels
     values.map(|(name, value)| (vec![(label, name.into())], value as f64))
 }
 
-pub(super) fn text(watched: &Watched) -> Result<String, fmt::Error> {
+pub(super) fn text(watched: &Watched, condition: &Condition) -> Result<String, fmt::Error> {
     let (mut sheet, vitals) = (Sheet::default(), watched.instance.vitals());
-    server(&mut sheet, watched, &vitals);
+    server(&mut sheet, watched, &vitals, &condition.health);
     statements(&mut sheet, &vitals);
     locks(&mut sheet, &vitals);
-    engine(&mut sheet, watched, &vitals);
+    engine(&mut sheet, watched, &vitals, condition.has_sound_disk);
     replication(&mut sheet, watched);
     let (mut registry, mut text) = (Registry::default(), String::new());
     registry.register_collector(Box::new(sheet));
     prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
 }
 
-fn server(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals) {
-    // A scrape must not hang with the disk, so it tries that only after a commit has been refused.
-    let journal = watched.instance.store().journal();
-    let health = watched.health_if(|| !journal.has_refused() || journal.probe().is_ok());
+fn server(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals, health: &Health) {
     let config = watched.instance.config();
-    sheet.gauges("varve_version", "Always 1", by("version", [(env!("CARGO_PKG_VERSION"), 1)]));
+    sheet.gauges("varve_build_info", "Always 1", by("version", [(env!("CARGO_PKG_VERSION"), 1)]));
     sheet.gauge("varve_uptime_seconds", "Time since the start", vitals.uptime.as_secs_f64());
     sheet.gauge("varve_healthy", "1 while it does its part", health.is_well.into());
-    sheet.gauge("varve_primary", "1 while it takes writes", health.is_primary.into());
-    sheet.gauge("varve_replica", "1 while it follows a source, and has tables", health.is_replica.into());
+    let roles = [("primary", health.is_primary.into()), ("replica", health.is_replica.into())];
+    sheet.gauges("varve_role", "1 while a load balancer may use it as that", by("role", roles));
     sheet.gauge("varve_connections", "Open connections", vitals.connections as f64);
     sheet.gauge("varve_connections_limit", "max_connections", vitals.max_connections as f64);
     sheet.counter("varve_connections_accepted", "Connections accepted", vitals.connections_accepted as f64);
@@ -150,15 +149,14 @@ fn statements(sheet: &mut Sheet, Vitals { used, statement_times, running, slow_s
     sheet.0.push(("varve_statement_duration_seconds", "Time of each statement, with its commit", times));
 }
 
-fn locks(sheet: &mut Sheet, Vitals { locks, waiting_for_locks, .. }: &Vitals) {
-    sheet.gauge("varve_lock_waiters", "Connections asleep for a lock", *waiting_for_locks as f64);
-    sheet.counter("varve_lock_waits", "Waits for a lock that have ended", locks.waits as f64);
-    sheet.counter("varve_lock_wait_seconds", "Their time", locks.time.as_secs_f64());
-    sheet.counter("varve_deadlocks", "Those that ended in a deadlock", locks.deadlocks as f64);
-    sheet.counter("varve_lock_timeouts", "Those that timed out", locks.timeouts as f64);
+fn locks(sheet: &mut Sheet, vitals: &Vitals) {
+    sheet.gauge("varve_lock_waiters", "Connections asleep for a lock", vitals.waiting_for_locks as f64);
+    sheet.counter("varve_lock_wait_seconds", "Time asleep for locks", vitals.lock_wait_time.as_secs_f64());
+    sheet.counter("varve_deadlocks", "Statements that got error 1213", vitals.deadlocks as f64);
+    sheet.counter("varve_lock_timeouts", "Statements that got error 1205", vitals.lock_timeouts as f64);
 }
 
-fn engine(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals) {
+fn engine(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals, has_sound_disk: bool) {
     let store = watched.instance.store();
     let (stats, work) = (store.engine().stats(), store.memory());
     let memory = [
@@ -172,6 +170,7 @@ fn engine(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals) {
     let disk = [
         ("tables", stats.table_bytes),
         ("log", stats.log_bytes),
+        ("relay", watched.replicator.replica_status().map_or(0, |status| status.relay_bytes)),
         ("spill", store.spill_space().held_bytes()),
     ];
     sheet.gauges("varve_disk_bytes", "Space in use", by("use", disk));
@@ -190,7 +189,7 @@ fn engine(sheet: &mut Sheet, watched: &Watched, vitals: &Vitals) {
         "Age of the oldest snapshot",
         stats.oldest_snapshot_age.as_secs_f64(),
     );
-    let has_failed = stats.background_error.is_some();
+    let has_failed = stats.background_error.is_some() || !has_sound_disk;
     sheet.gauge("varve_storage_failing", "1 while the log, a flush or a compaction fails", has_failed.into());
     let cause = |name: &str| vec![("cause", name.replace(' ', "_"))];
     let stalls = stats.stalls.iter();
@@ -230,7 +229,11 @@ fn trees(sheet: &mut Sheet, keyspaces: &[KeyspaceStats]) {
 }
 
 fn replication(sheet: &mut Sheet, Watched { instance, replicator, .. }: &Watched) {
-    sheet.gauge("varve_replicas", "Replicas that read the binary log", replicator.subscribers().len() as f64);
+    sheet.gauge(
+        "varve_connected_replicas",
+        "Replicas that read the binary log",
+        replicator.subscribers().len() as f64,
+    );
     let waiting = instance.store().journal().waiting_commits();
     sheet.gauge(
         "varve_unacknowledged_commits",
@@ -243,7 +246,9 @@ fn replication(sheet: &mut Sheet, Watched { instance, replicator, .. }: &Watched
             "1 while it receives from its source",
             status.source.is_connected.into(),
         );
-        sheet.gauge("varve_replica_applying", "1 while its applier runs", status.is_applying.into());
+        if !instance.is_log_server() {
+            sheet.gauge("varve_replica_applying", "1 while its applier runs", status.is_applying.into());
+        }
         let lag = status.lag_seconds.map(|seconds| (Labels::new(), seconds as f64));
         sheet.gauges("varve_replica_lag_seconds", "Seconds_Behind_Source, if it is known", lag);
     }

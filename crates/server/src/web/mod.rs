@@ -20,6 +20,7 @@ use varve_cluster::Node;
 use varve_replication::Replicator;
 use varve_sql::Instance;
 
+use health::Prober;
 pub use http::HttpListener;
 use http::{Request, Response, Status};
 use members::Roll;
@@ -36,27 +37,35 @@ pub struct Watched {
 impl Watched {
     /// For as long as the process lives.
     pub fn serve(self, listener: HttpListener, tls: Arc<ServerConfig>) -> io::Result<()> {
-        let roll = Roll::default();
+        let (roll, prober) = (Roll::default(), Arc::default());
         let router = move |request: &Request<'_>| {
-            self.route(request, &roll)
+            self.route(request, &roll, &prober)
                 .unwrap_or_else(|error| Response::text(Status::Failed, &error.to_string()))
         };
         listener.serve(Arc::new(router), tls)
     }
 
-    fn route(&self, request: &Request<'_>, roll: &Roll) -> Result<Response, Box<dyn Error>> {
+    fn route(
+        &self,
+        request: &Request<'_>,
+        roll: &Roll,
+        prober: &Arc<Prober>,
+    ) -> Result<Response, Box<dyn Error>> {
         let verdict = |is_so| match is_so {
             true => Response::text(Status::Ok, "yes"),
             false => Response::text(Status::Unavailable, "no"),
         };
         Ok(match request.path {
-            "/primary" => verdict(self.health().is_primary),
-            "/replica" => verdict(self.health().is_replica),
-            "/health" => verdict(self.health().is_well),
+            "/primary" => verdict(self.health(prober).is_primary),
+            "/replica" => verdict(self.health(prober).is_replica),
+            "/health" => verdict(self.health(prober).is_well),
             "/metrics" => {
                 // A browser would save the proper type as a file.
                 let is_scraper = request.header("Accept").is_some_and(|types| types.contains("openmetrics"));
-                Response::ok(if is_scraper { OPEN_METRICS } else { "text/plain" }, metrics::text(self)?)
+                Response::ok(
+                    if is_scraper { OPEN_METRICS } else { "text/plain" },
+                    metrics::text(self, &self.condition(prober))?,
+                )
             }
             "/" => Response::ok("text/html", include_str!("page/index.html")),
             "/page/style.css" => Response::ok("text/css", include_str!("page/style.css")),
@@ -67,10 +76,18 @@ impl Watched {
             path @ ("/page/activity" | "/page/members") => {
                 let viewer = match login::viewer(request, &self.instance) {
                     Ok(viewer) => viewer,
-                    Err(refusal) => return Ok(Response::text(Status::Forbidden, &refusal)),
+                    Err(refusal) => {
+                        tracing::debug!(
+                            "refused a login to the status page from {}: {refusal}",
+                            request.peer.host
+                        );
+                        return Ok(Response::text(Status::Forbidden, &refusal));
+                    }
                 };
                 let report = match path {
-                    "/page/activity" => activity::report(&self.instance, viewer)?,
+                    "/page/activity" => {
+                        activity::report(&self.instance, self.condition(prober).trouble, viewer)?
+                    }
                     _ => roll.report(self, viewer),
                 };
                 Response::ok("application/json", report.to_string())

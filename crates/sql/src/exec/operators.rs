@@ -19,7 +19,7 @@ pub(super) fn encode_key(keys: &[(usize, KeyPart)], row: &[Datum<'_>], out: &mut
 }
 
 /// An operator's expressions, whose long lists are indexed once enough rows have come to pay for that.
-struct Indexing<'p> {
+pub(super) struct Indexing<'p> {
     exprs: Cow<'p, [Expr]>,
     rows: usize,
 }
@@ -28,13 +28,13 @@ impl<'p> Indexing<'p> {
     const PAYING_ROWS: usize = 64;
 
     #[inline]
-    fn new(exprs: &'p [Expr]) -> Self {
+    pub fn new(exprs: &'p [Expr]) -> Self {
         Self { exprs: exprs.into(), rows: 0 }
     }
 
     /// The expressions, for so many more rows.
     #[inline]
-    fn for_rows(&mut self, rows: usize, env: Env<'_, '_>) -> &[Expr] {
+    pub fn for_rows(&mut self, rows: usize, env: Env<'_, '_>) -> &[Expr] {
         if self.rows < Self::PAYING_ROWS {
             self.rows += rows;
             if self.rows >= Self::PAYING_ROWS && has_list_to_index(self.exprs.iter()) {

@@ -1,8 +1,10 @@
 //! Measures each statement, for the tables of use and the slow query log.
 //! One that commits is timed until its commit is done.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use varve_store::{DEADLOCK, LOCK_WAIT_TIMEOUT};
 use varve_syntax::without_secrets;
 use varve_types::Result;
 
@@ -55,6 +57,11 @@ impl Session {
         };
         let sql = &sql[..end.min(sql.len()).min(MAX_STATEMENT_BYTES)];
         let (state, connection) = (&self.state, &self.state.connection);
+        match result.as_ref().map_err(|error| error.code()) {
+            Err(DEADLOCK) => connection.counters.add(Counter::Deadlocks),
+            Err(LOCK_WAIT_TIMEOUT) => connection.counters.add(Counter::LockTimeouts),
+            _ => {}
+        }
         let label_of_text = || {
             let shown = if result.is_ok() { sql.into() } else { without_secrets(sql, 0) };
             Label::of_statement(&shown, state.settings.sql_mode, state.database.as_deref())
@@ -76,6 +83,7 @@ impl Session {
         };
         if result.as_ref().is_ok_and(|outcome| outcome.commit.is_some()) {
             let text = if state.instance.slow_log.is_on() { sql.to_vec() } else { Vec::new() };
+            connection.is_committing.store(true, Ordering::Relaxed);
             self.committing = Some((start, sample, text));
         } else {
             self.record(start, ended, sample, sql);
@@ -86,6 +94,7 @@ impl Session {
     #[inline]
     pub fn commit_finished(&mut self) {
         if let Some((start, sample, sql)) = self.committing.take() {
+            self.state.connection.is_committing.store(false, Ordering::Relaxed);
             self.record(start, Instant::now(), sample, &sql);
         }
     }

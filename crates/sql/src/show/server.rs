@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use varve_types::Level;
 use varve_types::access::Privileges;
 
-use crate::connection::{COUNTER_NAMES, Connection, LOCK_WAIT_STAGE};
+use crate::connection::{COMMIT_STAGE, COUNTER_NAMES, Connection, LOCK_WAIT_STAGE};
 use crate::listing::{Listing, NUMBER, TEXT};
 use crate::session::State;
 use crate::variables::{Reach, Variable};
@@ -122,6 +122,7 @@ pub(crate) fn processes(full: bool, state: &State) -> Listing {
             _ if let Some(role) = activity.role => {
                 (role, if connection.signal.waits_for_lock() { LOCK_WAIT_STAGE } else { "" })
             }
+            (_, None) if connection.awaits_commit() => ("Query", COMMIT_STAGE),
             (_, None) => ("Sleep", ""),
             _ if connection.signal.waits_for_lock() => ("Query", LOCK_WAIT_STAGE),
             _ => ("Query", connection.stage()),

@@ -288,7 +288,7 @@ pub(super) static VARIABLES: &[Variable] = &[
     switch!("unique_checks", Both, unique_checks),
     read_only("varve_durability", Global, |now| match now.config.durability {
         Durability::Fsync => text("fsync"),
-        Durability::Write => text("write"),
+        _ => text("write"),
     }),
     read_only("varve_memory", Global, |now| Number(now.config.memory_bytes as u64)),
     number!(varve_snapshot_keep_seconds, Session, 0, 24 * 3600),

@@ -42,12 +42,7 @@ impl Journal {
         Ok(first.map(|commit| commit.first_seq - 1))
     }
 
-    /// Since the last probe.
-    pub fn has_refused(&self) -> bool {
-        self.has_refused.load(Relaxed)
-    }
-
-    /// Fails if the disk takes no writes, and hangs if the disk does.
+    /// Fails if the disk takes no writes, and hangs if the disk does. Of two at once, only one may notice.
     pub fn probe(&self) -> Result<()> {
         if self.has_refused.swap(false, Relaxed) {
             let filler =

@@ -8,14 +8,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::OwnerId;
 use super::space::LockSpace;
-use crate::errors;
 use crate::keys::Key;
 use crate::signal::{NUMBER_BITS, Signal, Verdict, WaitObserver};
 
@@ -23,7 +21,6 @@ use crate::signal::{NUMBER_BITS, Signal, Verdict, WaitObserver};
 pub(crate) struct WaitGraph {
     waits: Mutex<HashMap<OwnerId, Wait>>,
     last_owner: AtomicU64,
-    totals: Mutex<LockTotals>,
     pub observer: OnceLock<Arc<dyn WaitObserver>>,
 }
 
@@ -33,23 +30,6 @@ pub(super) struct Wait {
     pub signal: Arc<Signal>,
     /// How much work rolling the transaction back would lose.
     pub weight: usize,
-    pub since: Instant,
-}
-
-/// Of the waits that have ended.
-#[derive(Clone, Copy, Default)]
-pub struct LockTotals {
-    pub waits: u64,
-    pub time: Duration,
-    pub deadlocks: u64,
-    pub timeouts: u64,
-}
-
-/// A wait that goes on. Connections are named by their [numbers](Signal::number).
-pub struct LockWait {
-    pub waiter: u32,
-    pub blockers: Vec<u32>,
-    pub time: Duration,
 }
 
 impl WaitGraph {
@@ -73,31 +53,6 @@ impl WaitGraph {
 
     pub(super) fn leave(&self, owner: OwnerId) {
         self.waits.lock().remove(&owner);
-    }
-
-    pub(super) fn count(&self, since: Instant, error_code: Option<u16>) {
-        let mut totals = self.totals.lock();
-        totals.waits += 1;
-        totals.time += since.elapsed();
-        totals.deadlocks += u64::from(error_code == Some(errors::DEADLOCK));
-        totals.timeouts += u64::from(error_code == Some(errors::LOCK_WAIT_TIMEOUT));
-    }
-
-    pub fn totals(&self) -> LockTotals {
-        *self.totals.lock()
-    }
-
-    /// The longest first.
-    pub fn longest(&self, most: usize) -> Vec<LockWait> {
-        let waits = self.waits.lock();
-        let mut longest: Vec<_> = waits.iter().collect();
-        longest.sort_unstable_by_key(|(_, wait)| wait.since);
-        let describe = |(&owner, wait): (&OwnerId, &Wait)| LockWait {
-            waiter: connection_of(owner),
-            blockers: wait.space.lock().blockers(owner, &wait.key).into_iter().map(connection_of).collect(),
-            time: wait.since.elapsed(),
-        };
-        longest.into_iter().take(most).map(describe).collect()
     }
 
     /// Runs `work`, which may block for long, with the observer told.

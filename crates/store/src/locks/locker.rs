@@ -382,7 +382,7 @@ impl Locker {
     }
 
     fn wait(&self, space: &Arc<LockSpace>, key: &[u8], timeout: Duration) -> Result<()> {
-        let (owner, since) = (self.held.owner, Instant::now());
+        let owner = self.held.owner;
         // Locks only break ties between transactions that have changed as many rows.
         let weight = self.rows_changed.saturating_mul(1 << 16).saturating_add(self.held.spaces.len());
         let wait = Wait {
@@ -390,7 +390,6 @@ impl Locker {
             key: Key::from_slice(key),
             signal: Arc::clone(&self.signal),
             weight,
-            since,
         };
         let slept = catch_unwind(AssertUnwindSafe(|| {
             self.graph.enter(owner, wait);
@@ -404,12 +403,10 @@ impl Locker {
         let was_served = verdict == Some(Verdict::Granted) || !space.lock().withdraw(owner, key);
         // Only now, or the lock would later be granted to a transaction that has gone.
         slept.unwrap_or_else(|panic| resume_unwind(panic));
-        let result = match verdict {
+        match verdict {
             Some(Verdict::DeadlockVictim) => Err(errors::deadlock()),
             _ if was_served => Ok(()),
             _ => self.signal.check().and(Err(errors::lock_wait_timeout())),
-        };
-        self.graph.count(since, result.as_ref().err().map(|error| error.code()));
-        result
+        }
     }
 }

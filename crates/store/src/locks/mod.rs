@@ -23,7 +23,6 @@ mod space;
 mod spill;
 
 pub(crate) use graph::WaitGraph;
-pub use graph::{LockTotals, LockWait};
 pub(crate) use locker::{HeldLocks, Locker};
 pub(crate) use space::{Blocked, LockSpace};
 

@@ -22,7 +22,7 @@ pub enum Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    fn cause(&self) -> &Self {
+    pub(crate) fn cause(&self) -> &Self {
         if let Self::Within(_, cause) = self { cause.cause() } else { self }
     }
 

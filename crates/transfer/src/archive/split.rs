@@ -4,8 +4,9 @@
 
 use std::io::Read;
 
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter, memchr2, memmem};
 
+use crate::archive::tokens::Tokens;
 use crate::archive::{Error, Result};
 
 const READ_BYTES: usize = 256 << 10;
@@ -224,6 +225,12 @@ impl<R: Read> Splitter<R> {
         if !self.skip_to_statement()? {
             return Ok(None);
         }
+        if self.is_for_shell
+            && let Some(end) = self.bare_command_end()?
+        {
+            self.lent = end;
+            return Ok(Some((end, self.statement())));
+        }
         let (mut at, mut statement, first) = (0, self.statement(), self.delimiter[0]);
         let matters = |&byte: &u8| byte == first || MATTERS[usize::from(byte)];
         loop {
@@ -255,6 +262,20 @@ impl<R: Read> Splitter<R> {
                 }
             };
         }
+    }
+
+    /// The `mysql` client lets a few words end with their line.
+    fn bare_command_end(&mut self) -> Result<Option<usize>> {
+        for (word, tokens) in [("use", 2), ("exit", 1), ("quit", 1)] {
+            if self.follower_of(0, word.as_bytes())?.is_some_and(|it| it.is_ascii_whitespace()) {
+                let end = self.line_end(0)?;
+                let line = &self.unread()[..end];
+                let is_bare =
+                    Tokens::new(line).count() == tokens && memmem::find(line, &self.delimiter).is_none();
+                return Ok(is_bare.then_some(end));
+            }
+        }
+        Ok(None)
     }
 
     /// The byte after `word`, if that stands at `at`.

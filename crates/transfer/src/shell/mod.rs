@@ -4,7 +4,7 @@ mod layout;
 mod prompt;
 mod upload;
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -40,7 +40,7 @@ impl<W: Write> Shell<W> {
         splitter.is_for_shell = true;
         loop {
             splitter.has_backslash_escapes = self.has_backslash_escapes;
-            let Some(statement) = splitter.next()? else { return Ok(()) };
+            let Some(statement) = splitter.next()?.filter(|it| !is_farewell(it.sql)) else { return Ok(()) };
             self.run(&statement).within(format_args!("line {}", statement.line))?;
         }
     }
@@ -108,6 +108,15 @@ fn escapes(summary: &Summary) -> bool {
 /// Whether the connection can take another statement.
 fn is_recoverable(error: &Error) -> bool {
     matches!(error, Error::Server(ClientError::Server { .. }) | Error::Refused(_))
+}
+
+/// As when the output goes to `head`.
+pub fn has_lost_reader(error: &Error) -> bool {
+    matches!(error.cause(), Error::File(error) if error.kind() == ErrorKind::BrokenPipe)
+}
+
+fn is_farewell(sql: &[u8]) -> bool {
+    [&b"exit"[..], b"quit"].iter().any(|word| sql.trim_ascii().eq_ignore_ascii_case(word))
 }
 
 /// An error can quote what anyone has stored.

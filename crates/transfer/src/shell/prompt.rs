@@ -58,12 +58,9 @@ impl<W: Write> Shell<W> {
                 Err(error) => return Err(failure(error)),
             };
             let command = if draft.text.is_empty() { line.trim().trim_end_matches(';') } else { "" };
-            let mut words = Tokens::new(command.as_bytes());
-            let is_bare_use = words.eat("USE") && words.count() == 1;
             match command.to_ascii_lowercase().as_str() {
                 "exit" | "quit" | "\\q" => return Ok(()),
                 "help" | "\\h" | "?" => writeln!(self.out, "{HELP}")?,
-                _ if is_bare_use => draft.text = format!("{command}\\g"),
                 _ => draft.text.extend([&line, "\n"]),
             }
             if self.run_finished(&mut draft)? {

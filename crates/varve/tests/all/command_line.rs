@@ -34,7 +34,7 @@ fn variables_are_set_at_the_start() {
     assert_eq!(server.root().run(variables), "134217728,0.500000,1,-03:00,,90,1");
     let (status, printed) = varve("serve --port 0 --set time_zone=',x", "");
     assert!(
-        status == 1 && printed.contains("cannot set time_zone: Unknown or incorrect time zone: '',x'"),
+        status == 2 && printed.contains("cannot set time_zone: Unknown or incorrect time zone: '',x'"),
         "{printed}"
     );
 }
@@ -46,6 +46,8 @@ fn a_mistake_in_the_file_is_named() {
         ("datadir = 'd'", "Varve calls it 'data'"),
         ("sync_binlog = 1", "Varve calls it 'durability'"),
         ("[set]\nwait_timeout = 5\nwait-timeout = 6", "wait_timeout is given twice"),
+        ("[set]\nmemory = '1G'", "move it above [set]"),
+        ("[set]\ninnodb_buffer_pool_size = 1", "Varve calls it 'memory', above [set]"),
         ("max_connections = 5", "goes under [set]"),
         ("[set]\nmax_conections = 5", "did you mean 'max_connections'?"),
         ("Http_Port = 0", "did you mean 'http-port'?"),
@@ -87,6 +89,13 @@ fn a_failure_to_start_is_logged_in_the_form_asked_for() {
     let (status, printed) = varve("serve --port 0 --data . --log-format json --log-level warn", "");
     let event: serde_json::Value = serde_json::from_str(&printed).unwrap();
     assert_eq!((status, &event["level"]), (1, &"ERROR".into()));
+}
+
+#[test]
+fn a_client_takes_dash_h_for_a_host() {
+    assert_eq!(varve("backup -h 127.0.0.1 -P 0 --to backups", "").0, 1);
+    let (status, help) = varve("backup --help", "");
+    assert!(status == 0 && help.contains("-h, --host"), "{help}");
 }
 
 #[test]

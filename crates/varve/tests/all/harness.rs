@@ -116,9 +116,13 @@ impl Server {
         raw
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
     /// Sends the signal and waits for the process to end.
     pub fn stop(&mut self, signal: Signal) -> ExitStatus {
-        kill_process(Pid::from_child(&self.process), signal).unwrap();
+        self.signal(signal);
         wait_until("the server exits", || self.process.try_wait().unwrap().is_some());
         self.process.wait().unwrap()
     }

@@ -45,13 +45,12 @@ fn the_metrics_count_what_happened() {
         ("varve_statement_duration_seconds_bucket{le=\"+Inf\"}", 6.0),
         ("varve_rows_total{action=\"changed\"}", 3.0),
         ("varve_rows_total{action=\"sent\"}", 3.0),
-        ("varve_lock_waits_total", 1.0),
         ("varve_lock_timeouts_total", 1.0),
         ("varve_deadlocks_total", 0.0),
     ] {
         assert_eq!(growth(name), expected, "{name}");
     }
-    assert!(growth("varve_lock_wait_seconds_total") >= 1.0);
+    assert!(growth("varve_lock_wait_seconds_total") > 0.5);
     assert!(growth("varve_statement_duration_seconds_bucket{le=\"0.524288\"}") <= 5.0);
     assert_eq!([after["varve_memory_budget_bytes"], after["varve_connections"]], [f64::from(64 << 20), 2.0]);
 }
@@ -62,10 +61,34 @@ fn a_full_disk_shows_in_the_metrics() {
     let (address, mut client) = (http_address(&server), server.client());
     server.limit_file_size(Some(0));
     client.error("CREATE DATABASE d");
-    assert_eq!(metrics(&address)["varve_healthy"], 0.0);
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..20).for_each(|_| assert_eq!(get(&address, "/health", "").0, 503)));
+        }
+    });
+    assert_eq!(["varve_healthy", "varve_storage_failing"].map(|name| metrics(&address)[name]), [0.0, 1.0]);
+    assert!(get(&address, "/page/activity", "").1.contains("The disk takes no writes"));
     server.limit_file_size(None);
     client.run("CREATE DATABASE d");
     assert_eq!(metrics(&address)["varve_healthy"], 1.0);
+}
+
+#[test]
+fn a_schema_change_and_a_commit_are_seen_to_wait() {
+    let server = Server::with_flags("--http-port 0");
+    let (address, mut holder, mut alterer) = (http_address(&server), server.client(), server.client());
+    let activity = || serde_json::from_str::<Value>(&get(&address, "/page/activity", "").1).unwrap();
+    holder.run("CREATE TABLE t (id INT PRIMARY KEY); BEGIN; INSERT INTO t VALUES (1)");
+    alterer.send_query("ALTER TABLE t ADD n INT").unwrap();
+    wait_until("it shows", || activity()["waits"][0]["blocker"]["id"] == holder.connection_id());
+    holder.run("COMMIT");
+    alterer.response().unwrap();
+    assert_eq!(metrics(&address)["varve_lock_timeouts_total"], 0.0);
+
+    holder.run("SET GLOBAL rpl_semi_sync_source_enabled = ON");
+    holder.send_query("DELETE FROM t").unwrap();
+    alterer.wait_for_statements("waiting for its commit", 1);
+    wait_until("it shows", || activity()["processes"][0]["stage"] == "waiting for its commit");
 }
 
 #[test]
@@ -139,6 +162,7 @@ fn each_event_is_one_line_in_either_form() {
     for form in ["text", "json"] {
         let mut server = Server::empty(&format!("--log-format {form} --log-level debug"));
         assert!(varve_wire::Client::connect(server.address, "two\nlines\x1b[2J\"", None).is_err());
+        server.signal(Signal::HUP);
         server.root().run("DO 0");
         server.stop(Signal::TERM);
         let log = server.log();

@@ -9,7 +9,9 @@ use crate::harness::{Queries, Server, wait_until};
 
 fn start(server: &Server, flags: &[&str]) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_varve"));
-    command.args(["sql", "test", "--port", &server.address.port().to_string()]).args(flags);
+    command
+        .args(["sql", "test", "-h127.0.0.1", "-uroot", "-P", &server.address.port().to_string()])
+        .args(flags);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -66,6 +68,8 @@ fn a_script_is_split_as_the_mysql_client_would_and_stops_at_an_error() {
         ";\n//\n\\\\\nvarve: line 9: ERROR 1054 (42S22): Unknown column 'nothing' in 'field list'\n";
     assert_eq!(run(&server, &["--format", "values"], script).unwrap_err(), expected);
     assert_eq!(server.client().run("SELECT COUNT(*) FROM t"), "0");
+    let bare = "use information_schema\nSELECT DATABASE();\nquit\nSELECT 2;";
+    assert_eq!(run(&server, &["--format", "values"], bare).unwrap(), "information_schema\n");
     assert!(run(&server, &[], "SELECT 'open").unwrap_err().contains("ERROR 1064"));
     assert!(run(&server, &[], "-- MySQL dump 10\nDO 1;\n").unwrap_err().contains("cut short"));
 }
@@ -90,6 +94,15 @@ fn an_interrupted_script_leaves_no_statement_running() {
     assert!(!shell.wait().unwrap().success());
     client.wait_for_statements("SLEEP", 0);
     assert_eq!(client.run("SHOW TABLES"), "");
+}
+
+#[test]
+fn an_idle_client_is_told_why_it_was_dropped() {
+    let server = Server::start();
+    let (mut idle, mut other) = (server.client(), server.root());
+    idle.run("SET wait_timeout = 1");
+    wait_until("it is dropped", || !other.run("SHOW PROCESSLIST").contains("test"));
+    assert_eq!(idle.error("SELECT 1"), 4031);
 }
 
 #[test]

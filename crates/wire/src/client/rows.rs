@@ -90,9 +90,15 @@ impl Client {
         loop {
             if let Some(message) = self.inbox.next(self.outbox.sequence, MAX_MESSAGE_BYTES) {
                 self.outbox.sequence = message.next_sequence;
-                return match message.payload? {
-                    [ERROR, details @ ..] => Err(server_error(details)?),
-                    payload => Ok(read(payload)),
+                return match message.payload {
+                    Ok([ERROR, details @ ..]) => Err(server_error(details)?),
+                    Ok(payload) => Ok(read(payload)),
+                    // A server that hangs up on an idle client says why out of turn.
+                    Err(broken) => match self.inbox.next_in_any_order(MAX_MESSAGE_BYTES).map(|it| it.payload)
+                    {
+                        Some(Ok([ERROR, details @ ..])) => Err(server_error(details)?),
+                        _ => Err(broken.into()),
+                    },
                 };
             }
             self.wait()?;

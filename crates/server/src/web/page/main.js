@@ -12,8 +12,6 @@ const KEPT_SAMPLES = 300;
 let samples = [];
 /** It is kept nowhere else, so closing the page logs out. */
 let authorization = "";
-/** @type {string | null} */
-let storageFailure = null;
 
 const byId = (/** @type {string} */ id) => document.getElementById(id);
 
@@ -52,7 +50,6 @@ function showCharts() {
     line("waiting now", level("varve_lock_waiters")),
     line("deadlocks/s", rate("varve_deadlocks_total")),
     line("timeouts/s", rate("varve_lock_timeouts_total")),
-    line("waits/s", rate("varve_lock_waits_total")),
   ]);
   chart("debt", BYTES, times, each("varve_compaction_debt_bytes", "keyspace", level));
 
@@ -81,10 +78,11 @@ function showLevels(now) {
 /** @param {Sample} now */
 function showHeading(now) {
   const isWell = now.get("varve_healthy") === 1;
-  const role = now.get("varve_primary") ? "Takes writes" : now.get("varve_replica") ? "Replica" : "Takes no writes";
+  const role = now.get("varve_role", { role: "primary" }) ? "Takes writes" : now.get("varve_role", { role: "replica" }) ? "Replica" : "Takes no writes";
   Object.assign(byId("role"), { textContent: isWell ? role : "Unhealthy", className: isWell ? "good" : "bad" });
   byId("facts").textContent = [
-    now.all("varve_version")[0].labels.version,
+    location.host,
+    now.all("varve_build_info")[0].labels.version,
     `up ${TIME.show(now.time)}`,
     `${now.get("varve_connections")} connected, ${now.get("varve_statements_running")} running`,
     `${BYTES.show(now.get("varve_disk_bytes"))} on disk, ${BYTES.show(now.get("varve_disk_free_bytes"))} free`,
@@ -100,7 +98,7 @@ function statement(text) {
 const who = (process) => (process.user ? `${process.id} (${process.user})` : `${process.id}`);
 
 /** @param {any} activity */
-function showActivity({ statements, waits, processes, jobs, failure }) {
+function showActivity({ statements, waits, processes, jobs, trouble }) {
   table("statements", statements, "None has run yet.", [
     ["Time", "number", (row) => TIME.show(row.seconds)],
     ["CPU", "number", (row) => TIME.show(row.cpuSeconds)],
@@ -112,7 +110,7 @@ function showActivity({ statements, waits, processes, jobs, failure }) {
     ["Statement", "text", (row) => statement(row.statement)],
   ]);
   table("waits", waits, "Nobody.", [
-    ["For", "number", (row) => TIME.show(row.seconds)],
+    ["Time", "number", (row) => TIME.show(row.waiter.seconds)],
     ["Connection", "", (row) => who(row.waiter)],
     ["Statement", "text", (row) => statement(row.waiter.statement)],
     ["Blocked by", "", ({ blocker }) => (blocker ? who(blocker) : "")],
@@ -139,7 +137,7 @@ function showActivity({ statements, waits, processes, jobs, failure }) {
     ["Stage", "text", (row) => row.stage],
     ["Statement", "text", (row) => statement(row.statement)],
   ]);
-  storageFailure = failure;
+  alarm("trouble", trouble ?? "");
 }
 
 /** @param {any} report */
@@ -162,11 +160,10 @@ async function readMetrics() {
     showHeading(now);
     showCharts();
     showLevels(now);
-    const failing = `Storage is failing: ${storageFailure ?? "log in, or read the server's log, to see why"}`;
-    alarm("trouble", now.get("varve_storage_failing") ? failing : "");
+    alarm("silence", "");
     document.body.className = "";
   } catch (error) {
-    alarm("trouble", `The server does not answer, so these figures are old (${error.message}).`);
+    alarm("silence", `The server does not answer, so these figures are old (${error.message}).`);
     Object.assign(byId("role"), { textContent: "Unreachable", className: "bad" });
     document.body.className = "stale";
   }
@@ -211,6 +208,7 @@ byId("login").addEventListener("submit", (event) => {
   setLogin(String(user), `Basic ${btoa(String.fromCharCode(...bytes))}`, "");
 });
 
+document.title = `Varve at ${location.host}`;
 // Each has its own pace, so that a member that is slow to answer does not stop the charts.
 for (const read of [readMetrics, readActivity, readMembers]) {
   const again = () => read().then(() => setTimeout(again, PERIOD_MS));

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use bumpalo::Bump;
+use varve_expr::Expr;
 use varve_types::{Datum, Result};
 
 use super::spilled::SpilledJoin;
@@ -11,6 +12,7 @@ use super::table::{Buckets, Builder, JoinTable, Key, Records};
 use crate::arena::Arena;
 use crate::exec::feed::Sifter;
 use crate::exec::memo::Memo;
+use crate::exec::operators::Indexing;
 use crate::exec::spill::unpack;
 use crate::exec::{ALL, BATCH_BYTES, BATCH_ROWS, Consumer, Env, Feed, produce, produce_from};
 use crate::plan::HashJoin;
@@ -77,7 +79,7 @@ pub(in crate::exec) fn by_hash(
     {
         built.get_or_init(|| table);
     }
-    let mut spilled = SpilledJoin::default();
+    let (mut spilled, mut residual) = (SpilledJoin::default(), Indexing::new(join.residual.as_slice()));
     produce_from(&join.left, ALL, env, feed, &mut |batch| {
         let table = match built.get() {
             Some(table) => table,
@@ -86,9 +88,9 @@ pub(in crate::exec) fn by_hash(
         match &table.records {
             _ if table.is_empty() && !join.kind.gives_alone(false) => Ok(false),
             Records::Memory(buckets) => {
-                let mut rest = batch;
+                let (mut rest, residual) = (batch, residual.for_rows(batch.len() / join.width, env).first());
                 while !rest.is_empty() {
-                    if !probe(join, buckets, &mut rest, env, out)? {
+                    if !probe((join, residual), buckets, &mut rest, env, out)? {
                         return Ok(false);
                     }
                 }
@@ -105,7 +107,7 @@ pub(in crate::exec) fn by_hash(
 
 /// Takes rows from the front of `rest`: all, unless their keys are long. Each step is taken for all of those, so that its cache misses overlap.
 fn probe(
-    join: &HashJoin,
+    (join, residual): (&HashJoin, Option<&Expr>),
     table: &Buckets,
     rest: &mut &[Datum<'_>],
     env: Env<'_, '_>,
@@ -143,7 +145,7 @@ fn probe(
         {
             match matches.next().filter(|_| join.kind.gives_pairs() || !*has_match) {
                 Some(payload) => {
-                    *has_match |= try_pair(join, row, payload, &mut rows, env, &scratch)?;
+                    *has_match |= try_pair((join, residual), row, payload, &mut rows, env, &scratch)?;
                     tried += 1;
                 }
                 None => {
@@ -164,21 +166,20 @@ fn probe(
 /// Says whether a left row and a right one with its key match. If so, and the join gives pairs, adds theirs to `rows`.
 #[inline]
 pub(super) fn try_pair<'a>(
-    join: &HashJoin,
+    (join, residual): (&HashJoin, Option<&Expr>),
     left: &[Datum<'a>],
     right: &'a [u8],
     rows: &mut Vec<Datum<'a>>,
     env: Env<'_, '_>,
     arena: &'a Bump,
 ) -> Result<bool> {
-    if !join.kind.gives_pairs() && join.residual.is_none() {
+    if !join.kind.gives_pairs() && residual.is_none() {
         return Ok(true);
     }
     let start = rows.len();
     rows.extend_from_slice(left);
     join.right_slots.iter().zip(unpack(right, arena)).for_each(|(slot, value)| rows[start + slot] = value);
-    let matches =
-        join.residual.as_ref().map_or(Ok(true), |it| it.is_true(&rows[start..], &env.context(arena)))?;
+    let matches = residual.map_or(Ok(true), |it| it.is_true(&rows[start..], &env.context(arena)))?;
     if !(matches && join.kind.gives_pairs()) {
         rows.truncate(start);
     }

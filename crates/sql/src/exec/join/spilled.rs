@@ -142,7 +142,8 @@ impl Pairing<'_, '_, '_> {
                 None => break,
             };
             let mut pair = Vec::new();
-            has_match |= try_pair(self.join, row, right, &mut pair, self.env, &arena)?;
+            has_match |=
+                try_pair((self.join, self.join.residual.as_ref()), row, right, &mut pair, self.env, &arena)?;
             if !pair.is_empty() && !self.outbox.push(&pair)? {
                 return Ok(false);
             }
