@@ -189,7 +189,7 @@ def keep(scratch: Path, release: Path) -> None:
     if telling := [it for it in files if any(trace in it.read_bytes() for trace in traces)]:
         raise SystemExit(f"these name this host or its folders: {telling}")
     with suppress(FileNotFoundError):
-        shutil.rmtree(release)
+        sys.exit(f"{release} exists, and a release's files never change; raise the version first")
     for file in files:
         (release / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, release / file)
