@@ -9,9 +9,7 @@ use crate::harness::{Queries, Server, wait_until};
 
 fn start(server: &Server, flags: &[&str]) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_varve"));
-    command
-        .args(["sql", "test", "-h127.0.0.1", "-uroot", "-P", &server.address.port().to_string()])
-        .args(flags);
+    command.args(["sql", "test", "-h127.0.0.1", "-P", &server.address.port().to_string()]).args(flags);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -126,7 +124,7 @@ fn an_error_that_quotes_a_zero_byte_is_still_text() {
 fn a_failure_to_log_in_says_what_to_do() {
     let server = Server::start();
     let complaint = |flags: &[&str]| run(&server, flags, "").unwrap_err();
-    assert!(complaint(&["--user", "nobody"]).contains("; check --user, and give its password"));
+    assert!(complaint(&["-unobody"]).contains("; check --user, and give its password"));
     assert!(
         complaint(&["--ssl-mode", "verify-ca", "--ssl-ca", "missing.pem"]).starts_with("varve: ERROR 2026")
     );

@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, chdir, suppress
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import pymysql
@@ -188,8 +188,6 @@ def keep(scratch: Path, release: Path) -> None:
     traces = [it.encode() for it in [str(scratch), str(HERE), socket.gethostname()] if len(it) > 5]
     if telling := [it for it in files if any(trace in it.read_bytes() for trace in traces)]:
         raise SystemExit(f"these name this host or its folders: {telling}")
-    with suppress(FileNotFoundError):
-        sys.exit(f"{release} exists, and a release's files never change; raise the version first")
     for file in files:
         (release / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, release / file)
@@ -198,6 +196,8 @@ def keep(scratch: Path, release: Path) -> None:
 
 def main() -> None:
     release = HERE / varve("--version").split()[1]
+    if release.exists():
+        raise SystemExit(f"{release} exists, and a release's files never change; raise the version first")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), ExitStack() as stack:
         Path("answers").mkdir()
         record(stack, *store(stack))
